@@ -1,0 +1,30 @@
+load(":backend.bzl", "BACKENDS", "bool_setting", "resolved_backend", "string_setting")
+
+package(default_visibility = ["//visibility:public"])
+
+exports_files(["detect_gpu.sh"])
+
+string_setting(
+    name = "backend",
+    build_setting_default = "auto",
+)
+
+bool_setting(
+    name = "explicit_backend",
+    build_setting_default = False,
+)
+
+resolved_backend(
+    name = "resolved_backend",
+    backend = ":backend",
+    explicit = ":explicit_backend",
+)
+
+# :cuda, :rocm and :emu, for select().
+[
+    config_setting(
+        name = backend,
+        flag_values = {":resolved_backend": backend},
+    )
+    for backend in BACKENDS
+]

@@ -1,0 +1,5 @@
+load("//build_defs:cc.bzl", "kg_proto_library")
+
+package(default_visibility = ["//:__subpackages__"])
+
+kg_proto_library(name = "results")

@@ -1,0 +1,47 @@
+// Public. The element types of tensors.
+
+#ifndef KERNELGATE_RUNTIME_DTYPE_H_
+#define KERNELGATE_RUNTIME_DTYPE_H_
+
+namespace kernelgate {
+
+enum class DType { kF64, kF32, kF16, kBF16, kI8, kU8, kI32 };
+using enum DType;
+
+struct DTypeInfo {
+  const char* name;
+  int bytes;
+  // Both 0 for an integer.
+  int exponent_bits;
+  int mantissa_bits;
+};
+
+inline constexpr DType kAllDTypes[] = {kF64, kF32, kF16, kBF16, kI8, kU8, kI32};
+
+constexpr DTypeInfo InfoOf(DType type) {
+  switch (type) {
+    case kF64:
+      return {"f64", 8, 11, 52};
+    case kF32:
+      return {"f32", 4, 8, 23};
+    case kF16:
+      return {"f16", 2, 5, 10};
+    case kBF16:
+      return {"bf16", 2, 8, 7};
+    case kI8:
+      return {"i8", 1, 0, 0};
+    case kU8:
+      return {"u8", 1, 0, 0};
+    case kI32:
+      return {"i32", 4, 0, 0};
+  }
+  return {"invalid", 0, 0, 0};
+}
+
+constexpr const char* NameOf(DType type) { return InfoOf(type).name; }
+constexpr int SizeOf(DType type) { return InfoOf(type).bytes; }
+constexpr bool IsFloat(DType type) { return InfoOf(type).exponent_bits > 0; }
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_RUNTIME_DTYPE_H_
