@@ -1,0 +1,11 @@
+load("//build_defs:cc.bzl", "kg_cc_library")
+
+kg_cc_library(
+    name = "gemm",
+    hdrs = ["gemm.h"],
+    visibility = ["//ops:__subpackages__"],
+    deps = [
+        "//runtime:dtype",
+        "//runtime:launch",
+    ],
+)

@@ -1,0 +1,42 @@
+// Layer normalisation over the rows of a matrix.
+
+#ifndef KERNELGATE_KERNELS_NORM_LAYERNORM_H_
+#define KERNELGATE_KERNELS_NORM_LAYERNORM_H_
+
+#include <cstdint>
+
+#include "kernelgate/runtime/dtype.h"
+#include "kernelgate/runtime/launch.h"
+
+namespace kernelgate::kernels {
+
+// How every 1/x and 1/sqrt(x) is computed: by correctly rounded division and square root, or by the
+// hardware's approximations, which are within 2 units in the last place of an f32.
+enum class Reciprocal { kExact, kFast };
+
+// y[i][j] = (x[i][j] - mean[i]) / sqrt(variance[i] + epsilon) * gamma[j] + beta[j], computed in
+// f32.
+struct LayerNormArgs {
+  // Of x, y, gamma and beta: f32, f16 or bf16.
+  DType type = kF16;
+  int64_t m = 0;
+  int64_t n = 0;
+  // Strides are from one row to the next, in elements.
+  const void* x = nullptr;
+  int64_t x_stride = 0;
+  const void* gamma = nullptr;
+  const void* beta = nullptr;
+  void* y = nullptr;
+  int64_t y_stride = 0;
+  // Optional outputs of m values: the mean, and 1 / sqrt(variance + epsilon).
+  float* mean = nullptr;
+  float* inverse_deviation = nullptr;
+  float epsilon = 1e-5f;
+  Reciprocal reciprocal = Reciprocal::kExact;
+};
+
+LaunchStatus LayerNormForward(const LayerNormArgs& args, Stream stream);
+
+}  // namespace kernelgate::kernels
+
+#endif  // KERNELGATE_KERNELS_NORM_LAYERNORM_H_

@@ -1,0 +1,44 @@
+// Softmax over any set of axes of a strided tensor.
+
+#ifndef KERNELGATE_KERNELS_SOFTMAX_SOFTMAX_H_
+#define KERNELGATE_KERNELS_SOFTMAX_SOFTMAX_H_
+
+#include <cstdint>
+
+#include "kernelgate/runtime/dtype.h"
+#include "kernelgate/runtime/launch.h"
+
+namespace kernelgate::kernels {
+
+inline constexpr int kMaxSoftmaxRank = 6;
+
+// y = alpha * exp(x - max) / sum(exp(x - max)) + beta * y, computed in f32 with the hardware's
+// exp2. Where all of the reduced values are -inf, or one is +inf or NaN, every result is NaN.
+struct SoftmaxArgs {
+  // Of x and y: f32, f16 or bf16.
+  DType type = kF32;
+  int rank = 0;
+  int64_t extents[kMaxSoftmaxRank] = {};
+  // Bit i is set if the maximum and the sum run over axis i.
+  uint32_t axes = 0;
+  // Strides are in elements, and not negative. No two elements of y may share an address.
+  const void* x = nullptr;
+  int64_t x_strides[kMaxSoftmaxRank] = {};
+  void* y = nullptr;
+  int64_t y_strides[kMaxSoftmaxRank] = {};
+  float alpha = 1;
+  // With 0, y is not read.
+  float beta = 0;
+  // At least SoftmaxWorkspaceBytes(), aligned to 16 bytes. What it holds does not matter.
+  void* workspace = nullptr;
+  int64_t workspace_bytes = 0;
+};
+
+// For the current device; often 0. It does not depend on the pointers, which may still be null.
+int64_t SoftmaxWorkspaceBytes(const SoftmaxArgs& args);
+
+LaunchStatus Softmax(const SoftmaxArgs& args, Stream stream);
+
+}  // namespace kernelgate::kernels
+
+#endif  // KERNELGATE_KERNELS_SOFTMAX_SOFTMAX_H_
