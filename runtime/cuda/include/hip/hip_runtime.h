@@ -1,0 +1,37 @@
+// HIP's kernel language on NVIDIA GPUs: CUDA's, plus the few names that differ.
+
+#ifndef KERNELGATE_RUNTIME_CUDA_INCLUDE_HIP_HIP_RUNTIME_H_
+#define KERNELGATE_RUNTIME_CUDA_INCLUDE_HIP_HIP_RUNTIME_H_
+
+#include <cstdint>
+
+#include "hip/hip_runtime_api.h"
+
+#define HIP_KERNEL_NAME(...) __VA_ARGS__
+#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
+// clang-format off
+#define hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, ...) \
+  kernel<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__)
+// clang-format on
+
+#if defined(__CUDACC__)
+
+// HIP's wave functions take no mask and involve the whole wave. CUDA removed these names for
+// sm_70 and later but still declares them to the host pass, so they are macros.
+#define __shfl(...) __shfl_sync(0xffffffffu, __VA_ARGS__)
+#define __shfl_up(...) __shfl_up_sync(0xffffffffu, __VA_ARGS__)
+#define __shfl_down(...) __shfl_down_sync(0xffffffffu, __VA_ARGS__)
+#define __shfl_xor(...) __shfl_xor_sync(0xffffffffu, __VA_ARGS__)
+#define __ballot(predicate) static_cast<unsigned long long>(__ballot_sync(0xffffffffu, predicate))
+#define __any(predicate) __any_sync(0xffffffffu, predicate)
+#define __all(predicate) __all_sync(0xffffffffu, predicate)
+
+__device__ __forceinline__ unsigned __lane_id() {
+  unsigned lane;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return lane;
+}
+
+#endif  // defined(__CUDACC__)
+
+#endif  // KERNELGATE_RUNTIME_CUDA_INCLUDE_HIP_HIP_RUNTIME_H_
