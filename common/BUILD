@@ -1,4 +1,4 @@
-load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
 
 package(default_visibility = ["//:__subpackages__"])
 
@@ -6,4 +6,27 @@ kg_cc_library(
     name = "status_macros",
     hdrs = ["status_macros.h"],
     deps = ["//third_party:abseil"],
+)
+
+kg_cc_library(
+    name = "files",
+    srcs = ["files.cc"],
+    hdrs = ["files.h"],
+    deps = ["//third_party:abseil"],
+)
+
+kg_cc_library(
+    name = "subprocess",
+    srcs = ["subprocess.cc"],
+    hdrs = ["subprocess.h"],
+    deps = ["//third_party:abseil"],
+)
+
+kg_cc_test(
+    name = "common_test",
+    srcs = ["common_test.cc"],
+    deps = [
+        ":files",
+        ":subprocess",
+    ],
 )

@@ -3,3 +3,8 @@ load("//build_defs:cc.bzl", "kg_proto_library")
 package(default_visibility = ["//:__subpackages__"])
 
 kg_proto_library(name = "results")
+
+kg_proto_library(
+    name = "report",
+    deps = ["results"],
+)

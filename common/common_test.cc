@@ -1,0 +1,81 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "gtest/gtest.h"
+#include "kernelgate/common/files.h"
+#include "kernelgate/common/subprocess.h"
+
+namespace kernelgate {
+namespace {
+
+class Files : public ::testing::Test {
+ protected:
+  TemporaryDirectory folder_ = *TemporaryDirectory::Create();
+  std::string path_ = folder_.path() + "/file";
+};
+
+TEST_F(Files, WritingCreatesFoldersAndLeavesNoDraft) {
+  ASSERT_TRUE(WriteFileAtomically(path_ + "/a/b", std::string("x\0y", 3)).ok());
+  EXPECT_EQ(*ReadFile(path_ + "/a/b"), std::string("x\0y", 3));
+  EXPECT_EQ(RunProcess({"ls", "-A", path_ + "/a"})->out, "b\n");
+}
+
+TEST_F(Files, WritingFollowsLinksAndKeepsPermissions) {
+  ASSERT_TRUE(WriteFileAtomically(path_, "old").ok());
+  ASSERT_EQ(chmod(path_.c_str(), 0640), 0);
+  ASSERT_EQ(symlink(path_.c_str(), (path_ + ".link").c_str()), 0);
+  ASSERT_TRUE(WriteFileAtomically(path_ + ".link", "new").ok());
+  EXPECT_EQ(*ReadFile(path_), "new");
+  struct stat info;
+  ASSERT_EQ(stat(path_.c_str(), &info), 0);
+  EXPECT_EQ(info.st_mode & 0777, 0640u);
+}
+
+TEST_F(Files, ErrorsNameTheFile) {
+  EXPECT_EQ(ReadFile(path_).status().message(), path_ + ": cannot read: No such file or directory");
+  EXPECT_FALSE(ReadFile(folder_.path()).ok());
+  EXPECT_FALSE(WriteFileAtomically(folder_.path(), "x").ok());
+  ASSERT_TRUE(WriteFileAtomically(path_, "12345").ok());
+  EXPECT_EQ(ReadFile(path_, 4).status().message(), path_ + ": larger than the limit of 4 bytes");
+  EXPECT_TRUE(absl::IsOutOfRange(ReadFile("/dev/zero", 100).status()));
+}
+
+TEST(Subprocess, CapturesOutputAndExitCode) {
+  const ProcessResult result =
+      *RunProcess({"sh", "-c", "echo $A$HOME; pwd; echo why >&2; exit 3"},
+                  {.directory = "/", .environment = {{"A", "a"}, {"HOME", {}}}});
+  EXPECT_EQ(result.out, "a\n/\n");
+  EXPECT_EQ(result.Describe(), "exited with 3: why");
+}
+
+TEST(Subprocess, ReportsAMissingProgramAndASignal) {
+  EXPECT_TRUE(absl::IsNotFound(RunProcess({"/no/such/program"}).status()));
+  EXPECT_EQ(RunProcess({"sh", "-c", "kill -KILL $$"})->signal, SIGKILL);
+}
+
+TEST(Subprocess, EndsAProgramThatOutstaysItsLimit) {
+  const ProcessResult result = *RunProcess({"sleep", "1000"}, {.timeout = absl::Milliseconds(20)});
+  EXPECT_FALSE(result.ok());
+  EXPECT_EQ(result.Describe(), "timed out");
+}
+
+TEST(Subprocess, AnInterruptCancelsTheWait) {
+  const auto interrupted = [] {
+    CatchInterrupts();
+    const auto result = RunProcess({"sh", "-c", "kill -INT $PPID; exec sleep 1000"});
+    _exit(absl::IsCancelled(result.status()) ? CaughtInterrupt() : 0);
+  };
+  EXPECT_EXIT(interrupted(), ::testing::ExitedWithCode(SIGINT), "");
+}
+
+TEST(ShellQuote, AShellGivesBackTheSameWord) {
+  EXPECT_EQ(ShellQuote("--case=gemm/f16"), "--case=gemm/f16");
+  for (const std::string word : {"", "a b", "it's", "$HOME", "`x`", "*", "~", "a\nb", "\\", "é#"}) {
+    EXPECT_EQ(RunProcess({"sh", "-c", ShellJoin({"printf", "[%s]", word})})->out, "[" + word + "]");
+  }
+}
+
+}  // namespace
+}  // namespace kernelgate

@@ -1,0 +1,33 @@
+load("//build_defs:cc.bzl", "kg_cc_library")
+
+package(default_visibility = [
+    "//perf_gates:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+kg_cc_library(
+    name = "proto_json",
+    srcs = ["proto_json.cc"],
+    hdrs = ["proto_json.h"],
+    deps = [
+        "//third_party:abseil",
+        "//third_party:protobuf",
+    ],
+)
+
+kg_cc_library(
+    name = "results_io",
+    srcs = ["results_io.cc"],
+    hdrs = ["results_io.h"],
+    visibility = [
+        "//perf_gates:__subpackages__",
+        "//testing:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        ":proto_json",
+        "//common:files",
+        "//common:status_macros",
+        "//perf_gates/proto:results_proto",
+    ],
+)

@@ -1,0 +1,26 @@
+// The JSON form of our protos.
+
+#ifndef KERNELGATE_PERF_GATES_PROTO_JSON_H_
+#define KERNELGATE_PERF_GATES_PROTO_JSON_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "google/protobuf/message.h"
+
+namespace kernelgate::perf_gates {
+
+// Indented, with the proto's own field names. Bytes that are not UTF-8 become U+FFFD.
+std::string ToJson(const google::protobuf::Message& message);
+
+// Skips unknown fields.
+absl::Status FromJson(std::string_view json, google::protobuf::Message& message);
+
+// As FromJson, for a message whose field 1 is its version, which must be from 1 to `newest`.
+absl::Status FromVersionedJson(std::string_view json, int newest,
+                               google::protobuf::Message& message);
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_PROTO_JSON_H_

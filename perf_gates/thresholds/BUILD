@@ -1,0 +1,9 @@
+# <device>/<op>.textproto; see docs/thresholds.md.
+filegroup(
+    name = "thresholds",
+    srcs = glob(
+        ["*/*.textproto"],
+        allow_empty = True,
+    ),
+    visibility = ["//:__subpackages__"],
+)
