@@ -1,0 +1,52 @@
+load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
+
+package(default_visibility = [
+    "//perf_gates:__subpackages__",
+    "//testing:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+kg_cc_library(
+    name = "text",
+    srcs = ["text.cc"],
+    hdrs = ["text.h"],
+    deps = ["//third_party:abseil"],
+)
+
+kg_cc_library(
+    name = "table",
+    srcs = ["table.cc"],
+    hdrs = ["table.h"],
+    deps = [
+        ":text",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
+    name = "units",
+    srcs = ["units.cc"],
+    hdrs = ["units.h"],
+    deps = ["//third_party:abseil"],
+)
+
+kg_cc_library(
+    name = "csv",
+    srcs = ["csv.cc"],
+    hdrs = ["csv.h"],
+    deps = [
+        ":text",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_test(
+    name = "formatting_test",
+    srcs = ["formatting_test.cc"],
+    deps = [
+        ":csv",
+        ":table",
+        ":text",
+        ":units",
+    ],
+)

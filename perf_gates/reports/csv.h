@@ -1,0 +1,21 @@
+// Writes CSV (RFC 4180) that is safe to open in a spreadsheet.
+
+#ifndef KERNELGATE_PERF_GATES_REPORTS_CSV_H_
+#define KERNELGATE_PERF_GATES_REPORTS_CSV_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kernelgate::perf_gates {
+
+// `text` made Printable() and quoted as needed. Text that a spreadsheet would run as a formula
+// gets an apostrophe in front; a plain number such as "-0.05" does not.
+std::string CsvField(std::string_view text);
+
+// The cells as fields, and a newline.
+std::string CsvLine(const std::vector<std::string>& cells);
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_REPORTS_CSV_H_

@@ -1,0 +1,29 @@
+// Handles UTF-8 text that came from outside, such as case names.
+
+#ifndef KERNELGATE_PERF_GATES_REPORTS_TEXT_H_
+#define KERNELGATE_PERF_GATES_REPORTS_TEXT_H_
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kernelgate::perf_gates {
+
+// Removes the first character from `text`, which is not empty. Where that is not valid UTF-8,
+// removes one byte and returns nothing.
+std::optional<char32_t> TakeCodePoint(std::string_view& text);
+
+// `text` as one line of valid UTF-8 that cannot act on a terminal or reorder what is around it.
+// Control characters and invalid bytes are spelled out, as in "\x1b".
+std::string Printable(std::string_view text);
+
+// At most `max_bytes` of `text`, cut between characters, and "..." if there was more.
+std::string Shorten(std::string_view text, size_t max_bytes);
+
+// The terminal columns that printable text takes: two for an ideograph, none for an accent.
+size_t DisplayWidth(std::string_view text);
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_REPORTS_TEXT_H_

@@ -1,0 +1,32 @@
+// Numbers as people read them.
+
+#ifndef KERNELGATE_PERF_GATES_REPORTS_UNITS_H_
+#define KERNELGATE_PERF_GATES_REPORTS_UNITS_H_
+
+#include <cstdint>
+#include <string>
+
+namespace kernelgate::perf_gates {
+
+// Three digits, or more before the point: "0.0123", "1.20", "751", "3020".
+std::string FormatSignificant(double value);
+
+// "850 ns", "12.3 us", "1.10 ms", "2.00 s".
+std::string FormatDuration(double nanoseconds);
+
+// "1,048,576".
+std::string FormatCount(uint64_t count);
+
+// 0.222 is "+22.2%".
+std::string FormatChange(double fraction);
+
+// 0.03 is "3%" and 0.025 is "2.5%".
+std::string FormatPercent(double fraction);
+
+// The rate of a call that does this much work in this time; empty if either is unknown.
+std::string FormatTeraflops(double flops, double nanoseconds);
+std::string FormatGigabytesPerSecond(double bytes, double nanoseconds);
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_REPORTS_UNITS_H_
