@@ -7,6 +7,45 @@ package(default_visibility = [
 ])
 
 kg_cc_library(
+    name = "reports",
+    srcs = ["render.cc"],
+    hdrs = ["render.h"],
+    deps = [
+        ":renderers",
+        "//perf_gates:proto_json",
+        "//perf_gates/proto:report_proto",
+    ],
+)
+
+kg_cc_library(
+    name = "renderers",
+    srcs = [
+        "case_listing.cc",
+        "csv_report.cc",
+        "junit.cc",
+        "markdown.cc",
+        "terminal.cc",
+        "wording.cc",
+        "workflow_commands.cc",
+    ],
+    hdrs = [
+        "case_listing.h",
+        "renderers.h",
+        "wording.h",
+    ],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":csv",
+        ":table",
+        ":text",
+        ":units",
+        "//common:subprocess",
+        "//perf_gates/proto:report_proto",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
     name = "text",
     srcs = ["text.cc"],
     hdrs = ["text.h"],

@@ -1,0 +1,44 @@
+// The table of cases and the explanations below it, which the terminal and Markdown share.
+
+#ifndef KERNELGATE_PERF_GATES_REPORTS_CASE_LISTING_H_
+#define KERNELGATE_PERF_GATES_REPORTS_CASE_LISTING_H_
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "kernelgate/perf_gates/proto/report.pb.h"
+#include "kernelgate/perf_gates/reports/table.h"
+
+namespace kernelgate::perf_gates {
+
+class CaseListing {
+ public:
+  using Cases = std::span<const CaseReport* const>;
+
+  // Names, messages and commands that are longer than `max_text_bytes` are shortened.
+  explicit CaseListing(const Report& report, size_t max_text_bytes = std::string::npos);
+
+  // The first column is the name. Cells are not escaped.
+  Table MakeTable(Cases cases) const;
+
+  // Printable lines that say why cases did not simply pass, and give their commands. A command that
+  // several cases share comes once, at the end.
+  std::string Explain(Cases cases) const;
+
+ private:
+  std::string Name(const CaseReport& row) const;
+  std::string CommandLine(std::string_view label, const std::string& command) const;
+
+  size_t max_text_bytes_;
+  bool several_devices_ = false;
+  bool several_gates_ = false;
+};
+
+// `text` made Printable() line by line, with `indent` before all lines but the first.
+std::string PrintableLines(std::string_view text, std::string_view indent);
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_REPORTS_CASE_LISTING_H_

@@ -1,0 +1,80 @@
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "kernelgate/perf_gates/reports/csv.h"
+#include "kernelgate/perf_gates/reports/renderers.h"
+#include "kernelgate/perf_gates/reports/wording.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+using Cells = std::vector<std::pair<std::string, std::string>>;  // title and value
+
+std::string Number(bool known, double value) {
+  return known ? absl::StrFormat("%.10g", value) : "";
+}
+
+void AddCounts(const std::string& side, const Counts& counts, Cells& cells) {
+  const auto add = [&](const char* name, bool known, uint64_t count) {
+    cells.emplace_back(side + name, known ? absl::StrCat(count) : "");
+  };
+  add("launches", counts.has_launches(), counts.launches());
+  add("global_bytes_read", counts.has_global_bytes_read(), counts.global_bytes_read());
+  add("global_bytes_written", counts.has_global_bytes_written(), counts.global_bytes_written());
+  add("matrix_instructions", counts.has_matrix_instructions(), counts.matrix_instructions());
+  add("barriers", counts.has_barriers(), counts.barriers());
+}
+
+// Scripts rely on this order: new columns go at the end.
+Cells CellsOf(const CaseReport& row) {
+  const Measured& head = row.head();
+  Cells cells = {
+      {"case", row.id()},
+      {"op", row.op()},
+      {"device", row.device()},
+      {"gate", row.id().empty() ? "" : GateName(row.gate())},
+      {"verdict", VerdictName(row.verdict())},
+      {"fails", row.fails() ? "true" : "false"},
+      {"base_ns", Number(row.base().has_time_ns(), row.base().time_ns())},
+      {"head_ns", Number(head.has_time_ns(), head.time_ns())},
+      {"change", Number(row.has_change(), row.change())},
+      {"change_low", Number(row.has_interval(), row.interval().low())},
+      {"change_high", Number(row.has_interval(), row.interval().high())},
+      {"tolerance", Number(row.has_tolerance(), row.tolerance())},
+      {"smallest_detectable", Number(row.has_smallest_detectable(), row.smallest_detectable())},
+      {"tflops", Number(head.has_tflops(), head.tflops())},
+      {"gigabytes_per_second",
+       Number(head.has_gigabytes_per_second(), head.gigabytes_per_second())},
+      {"message", row.message()},
+      {"reproduce_command", row.reproduce_command()},
+      {"mend_command", row.mend_command()},
+  };
+  AddCounts("base_", row.base().counts(), cells);
+  AddCounts("head_", head.counts(), cells);
+  return cells;
+}
+
+std::string Line(const CaseReport& row, std::string Cells::value_type::* part) {
+  std::vector<std::string> fields;
+  for (auto& cell : CellsOf(row)) fields.push_back(std::move(cell.*part));
+  return CsvLine(fields);
+}
+
+}  // namespace
+
+std::string RenderCsv(const Report& report) {
+  std::string out = Line({}, &Cells::value_type::first);
+  for (const std::string& error : report.errors()) {
+    CaseReport row;
+    row.set_fails(true);
+    row.set_message(error);
+    out += Line(row, &Cells::value_type::second);
+  }
+  for (const CaseReport& row : report.cases()) out += Line(row, &Cells::value_type::second);
+  return out;
+}
+
+}  // namespace kernelgate::perf_gates

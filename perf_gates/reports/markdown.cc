@@ -1,0 +1,173 @@
+#include <algorithm>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "kernelgate/common/subprocess.h"
+#include "kernelgate/perf_gates/reports/case_listing.h"
+#include "kernelgate/perf_gates/reports/renderers.h"
+#include "kernelgate/perf_gates/reports/text.h"
+#include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/perf_gates/reports/wording.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+// Small enough that the worst case always fits, however much of it needs escaping.
+constexpr size_t kMaxTextBytes = 1000;
+
+// Backticks that nothing in `text` can close.
+std::string Fence(std::string_view text, size_t at_least) {
+  size_t run = 0;
+  for (const char c : text) {
+    run = c == '`' ? run + 1 : 0;
+    at_least = std::max(at_least, run + 1);
+  }
+  return std::string(at_least, '`');
+}
+
+std::string CodeBlock(const std::string& lines) {
+  const std::string fence = Fence(lines, 3);
+  return lines.empty() ? "" : absl::StrCat(fence, "text\n", lines, fence, "\n\n");
+}
+
+// A bar ends a cell even inside code, and parsers disagree on one that follows a backslash.
+std::string CodeCell(std::string_view text) {
+  if (text.empty()) return "";
+  const std::string code = absl::StrReplaceAll(Printable(text), {{"\\|", "\\\\x7c"}, {"|", "\\|"}});
+  const std::string fence = Fence(code, 1);
+  const char* space = fence.size() > 1 ? " " : "";
+  return absl::StrCat(fence, space, code, space, fence);
+}
+
+// Text for the middle of a line, with no markup, link, mention or issue reference in it.
+std::string Prose(std::string_view text) {
+  const std::string printable =
+      Printable(absl::StrReplaceAll(Shorten(text, kMaxTextBytes), {{"\n", " "}}));
+  std::string out;
+  for (const char c : printable) {
+    if (absl::StrContains("\\`*_[]<>&|~$#:", c) || (c == '.' && out.ends_with("www"))) out += '\\';
+    out += c;
+    if (c == '@' || c == '#') out += "&#8203;";
+  }
+  return out;
+}
+
+std::string MarkdownTable(const Table& table) {
+  if (table.rows.empty()) return "";
+  std::string out;
+  std::string rule;
+  for (const Column& column : table.columns) {
+    absl::StrAppend(&out, "| ", column.title, " ");
+    rule += column.align == Align::kRight ? "|--:" : "|---";
+  }
+  absl::StrAppend(&out, "|\n", rule, "|\n");
+  for (const auto& row : table.rows) {
+    for (size_t c = 0; c < row.size(); ++c) {
+      const bool from_outside = c == 0 || table.columns[c].title == "device";
+      absl::StrAppend(&out, "| ", from_outside ? CodeCell(row[c]) : row[c], " ");
+    }
+    out += "|\n";
+  }
+  return out + "\n";
+}
+
+struct Remark {
+  const char* label;
+  std::string text;
+};
+
+class Document {
+ public:
+  explicit Document(const Report& report)
+      : report_(report), listing_(report, kMaxTextBytes), heading_(Prose(Heading(report))) {
+    for (const CaseReport& row : report.cases()) {
+      const bool plain = row.verdict() == CaseReport::PASS && !row.fails();
+      (plain ? passed_ : notable_).push_back(&row);
+    }
+    for (const std::string& error : report.errors()) remarks_.push_back({"Error", error});
+    for (const bool loosens : {true, false}) {
+      for (const PolicyChange& change : report.policy_changes()) {
+        if (change.loosens() != loosens) continue;
+        remarks_.push_back(
+            {loosens ? "Policy loosened" : "Policy changed", PolicyChangeText(change)});
+      }
+    }
+    for (const std::string& note : report.notes()) remarks_.push_back({"Note", note});
+  }
+
+  size_t entries() const { return std::max(remarks_.size(), notable_.size() + passed_.size()); }
+
+  // With no more than `limit` cases, and as many remarks.
+  std::string Write(size_t limit) const {
+    const auto notable = std::span(notable_).first(std::min(limit, notable_.size()));
+    const auto passed = std::span(passed_).first(std::min(limit - notable.size(), passed_.size()));
+    std::string out = absl::StrCat(
+        "### kernelgate: ", Outcome(report_), "\n\n**", TotalsText(report_), "**",
+        heading_.empty() ? "" : " &middot; ", heading_, "\n\n", Remarks(limit),
+        MarkdownTable(listing_.MakeTable(notable)), CodeBlock(listing_.Explain(notable)));
+    if (!passed.empty()) {
+      absl::StrAppend(&out, "<details><summary>", FormatCount(passed_.size()),
+                      " passed</summary>\n\n", MarkdownTable(listing_.MakeTable(passed)),
+                      CodeBlock(listing_.Explain(passed)), "</details>\n\n");
+    }
+    absl::StrAppend(&out, LeftOut(notable.size(), passed.size()), Patch());
+    out.pop_back();
+    return out;
+  }
+
+ private:
+  std::string Remarks(size_t limit) const {
+    std::string out;
+    for (const Remark& remark : std::span(remarks_).first(std::min(limit, remarks_.size()))) {
+      absl::StrAppend(&out, "- **", remark.label, ":** ", Prose(remark.text), "\n");
+    }
+    if (remarks_.size() > limit) {
+      absl::StrAppend(&out, "- ", FormatCount(remarks_.size() - limit),
+                      " more errors, policy changes or notes are in the JSON report.\n");
+    }
+    return out.empty() ? "" : out + "\n";
+  }
+
+  std::string LeftOut(size_t notable_shown, size_t passed_shown) const {
+    const size_t count = notable_.size() - notable_shown + passed_.size() - passed_shown;
+    if (count == 0) return "";
+    const auto failing =
+        std::ranges::count_if(std::span(notable_).subspan(notable_shown), &CaseReport::fails);
+    return absl::StrCat("Left out for size: ", FormatCount(count), " more (", FormatCount(failing),
+                        " failing). The JSON report has every case.\n\n");
+  }
+
+  std::string Patch() const {
+    if (report_.patch_file().empty() || report_.patch_file().size() > kMaxTextBytes) return "";
+    return "To update the thresholds to this run:\n\n" +
+           CodeBlock(Printable(ShellJoin({"git", "apply", report_.patch_file()})) + "\n");
+  }
+
+  const Report& report_;
+  CaseListing listing_;
+  std::string heading_;
+  std::vector<const CaseReport*> notable_;
+  std::vector<const CaseReport*> passed_;
+  std::vector<Remark> remarks_;
+};
+
+}  // namespace
+
+std::string RenderMarkdown(const Report& report, size_t max_bytes) {
+  const Document document(report);
+  // No entry is shorter than ten bytes.
+  size_t too_many = std::min(document.entries(), max_bytes / 10);
+  if (std::string all = document.Write(too_many); all.size() <= max_bytes) return all;
+  size_t fitting = 0;
+  while (too_many - fitting > 1) {
+    const size_t middle = fitting + (too_many - fitting) / 2;
+    (document.Write(middle).size() <= max_bytes ? fitting : too_many) = middle;
+  }
+  return document.Write(fitting);
+}
+
+}  // namespace kernelgate::perf_gates

@@ -1,0 +1,73 @@
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "kernelgate/perf_gates/reports/case_listing.h"
+#include "kernelgate/perf_gates/reports/renderers.h"
+#include "kernelgate/perf_gates/reports/text.h"
+#include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/perf_gates/reports/wording.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+// GitHub shows this many annotations of each level from one step, and drops the others unseen.
+constexpr size_t kMaxPerLevel = 10;
+
+struct Annotation {
+  std::string title;
+  std::string message;
+  std::string file = "";
+};
+
+std::string Property(std::string_view text) {
+  return absl::StrReplaceAll(Printable(Shorten(text, 200)),
+                             {{"%", "%25"}, {":", "%3A"}, {",", "%2C"}});
+}
+
+std::string Commands(const char* level, std::vector<Annotation> annotations) {
+  if (annotations.size() > kMaxPerLevel) {
+    const size_t more = annotations.size() - (kMaxPerLevel - 1);
+    annotations.resize(kMaxPerLevel);
+    annotations.back() = {"kernelgate", absl::StrCat(FormatCount(more), " more are in the report")};
+  }
+  std::string out;
+  for (const auto& [title, message, file] : annotations) {
+    absl::StrAppend(&out, "::", level, file.empty() ? " " : " file=" + Property(file) + ",",
+                    "title=", Property(title), "::",
+                    absl::StrReplaceAll(PrintableLines(message, ""), {{"%", "%25"}, {"\n", "%0A"}}),
+                    "\n");
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string RenderWorkflowCommands(const Report& report) {
+  std::vector<Annotation> errors, warnings, notices;
+  for (const std::string& error : report.errors()) errors.push_back({"kernelgate", error});
+  for (const PolicyChange& change : report.policy_changes()) {
+    if (change.loosens())
+      warnings.push_back({"policy loosened", PolicyChangeText(change), change.file()});
+  }
+  for (const CaseReport& row : report.cases()) {
+    const auto add_to = [&](std::vector<Annotation>& level) {
+      const std::string details = Details(row);
+      level.push_back({absl::StrCat(VerdictName(row.verdict()), ": ", row.id(),
+                                    row.device().empty() ? "" : " on ", row.device()),
+                       details.empty() ? Reason(row) : details});
+    };
+    if (row.fails()) {
+      add_to(errors);
+    } else if (row.verdict() == CaseReport::INCONCLUSIVE) {
+      add_to(warnings);
+    } else if (row.verdict() == CaseReport::IMPROVED) {
+      add_to(notices);
+    }
+  }
+  return Commands("error", std::move(errors)) + Commands("warning", std::move(warnings)) +
+         Commands("notice", std::move(notices));
+}
+
+}  // namespace kernelgate::perf_gates
