@@ -1,0 +1,43 @@
+// Names a ckProfiler problem from what is printed before and in its result line.
+
+#ifndef KERNELGATE_PERF_GATES_READERS_CK_PROBLEM_H_
+#define KERNELGATE_PERF_GATES_READERS_CK_PROBLEM_H_
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kernelgate::perf_gates {
+
+// The arguments in an echoed command such as "+ bin/ckProfiler gemm 1 0", as "gemm/1/0".
+std::optional<std::string> ParseCkCommand(std::string_view line);
+
+// A line such as "a: dim 2, lengths {8, 4}, strides {4, 1}", as "a=8x4:4,1".
+std::optional<std::string> ParseCkTensors(std::string_view line);
+
+struct CkProblem {
+  std::string command;
+  std::vector<std::string> tensors;
+  bool timed_an_instance = false;
+  // Settings such as KBatch, with the first value tried, and those for which others were tried.
+  std::map<std::string_view, std::string> first_values;
+  std::set<std::string_view> swept;
+
+  bool started() const { return !command.empty() || !tensors.empty() || timed_an_instance; }
+
+  // Takes a "Perf:" line.
+  void AddInstance(std::string_view line);
+
+  // `head` is the result line up to its time. The winning instance is never part of the id.
+  std::string Id(std::string_view head) const;
+
+  // Whether the id includes the data type, without which equal ids may be different problems.
+  bool IdIsComplete(std::string_view head) const;
+};
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_READERS_CK_PROBLEM_H_

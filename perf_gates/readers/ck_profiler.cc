@@ -1,0 +1,201 @@
+// Reads the logs of Composable Kernel's ckProfiler. A case is the best instance of one problem.
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/perf_gates/readers/ck_problem.h"
+#include "kernelgate/perf_gates/readers/fields.h"
+#include "kernelgate/perf_gates/readers/formats.h"
+#include "kernelgate/perf_gates/readers/results_builder.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+// A result, as printed.
+struct Best {
+  int line = 0;
+  std::string_view head = "";
+  std::string_view time = "";
+  std::string_view unit = "ms";
+  std::string_view teraflops = "0";
+  std::string_view gigabytes_per_second = "0";
+};
+
+bool IsResultLine(std::string_view line) {
+  const auto says = [&](const char* words) { return absl::StrContains(line, words); };
+  return says("Best Perf") || says("Best perf") || says("best perf =") ||
+         (line.starts_with("N = ") && says(" : "));
+}
+
+// "HEAD 1.5 ms, [20 TFlops, ]300 GB/s[, instance]"
+absl::StatusOr<Best> ParseResultLine(std::string_view line, int number) {
+  const std::vector<std::string_view> words =
+      absl::StrSplit(line, absl::ByAnyChar(" \t,:="), absl::SkipEmpty());
+  const size_t rate = std::ranges::find(words, "GB/s") - words.begin();
+  const bool has_flops = rate >= 2 && absl::EqualsIgnoreCase(words[rate - 2], "TFlops");
+  const size_t time_to_rate = has_flops ? 5 : 3;
+  if (rate == words.size() || rate < time_to_rate) {
+    return LineError(
+        number, absl::StrCat("the result ", Quoted(line), " is cut off, or has no time and GB/s"));
+  }
+  const std::string_view time = words[rate - time_to_rate];
+  return Best{number,
+              line.substr(0, time.data() - line.data()),
+              time,
+              words[rate - time_to_rate + 1],
+              has_flops ? words[rate - 3] : "0",
+              words[rate - 1]};
+}
+
+class Reader {
+ public:
+  absl::StatusOr<Results> Read(std::string_view text) && {
+    KG_RETURN_IF_ERROR(ForEachLine(
+        text, [&](std::string_view line, int number) { return ReadLine(line, number); }));
+    if (block_) return LineError(block_->line, "the result that starts here is cut off");
+    KG_RETURN_IF_ERROR(AbandonProblem());
+    builder_.SetDevice(architecture_, "");
+    if (!architecture_.empty())
+      builder_.environment().mutable_device()->set_compute_units(compute_units_);
+    return std::move(builder_).Finish();
+  }
+
+ private:
+  absl::Status ReadLine(std::string_view line, int number) {
+    if (block_) return ReadBlockLine(line);
+    if (line.starts_with("Best configuration parameters")) {
+      block_ = Best{number};
+    } else if (IsResultLine(line)) {
+      KG_ASSIGN_OR_RETURN(const Best best, ParseResultLine(line, number));
+      return FinishProblem(best);
+    } else if (line.starts_with("Perf:") && absl::StrContains(line, "GB/s")) {
+      problem_.AddInstance(line);
+    } else if (absl::StrContains(line, "Error: Incorrect") ||
+               absl::StrContains(line, "failed verification")) {
+      return RecordWrongOutput(absl::StrCat("line ", number, " says ", Quoted(line)));
+    } else if (absl::StrContains(line, "is not implemented") && !problem_.command.empty()) {
+      return EndProblem(CaseResult::UNSUPPORTED, line);
+    } else if (auto command = ParseCkCommand(line)) {
+      KG_RETURN_IF_ERROR(AbandonProblem());
+      problem_.command = *std::move(command);
+    } else if (auto tensors = ParseCkTensors(line)) {
+      // Pools and norms print their lengths last, and the other ops their tensors first.
+      if (!line.starts_with("length") && StartsAnotherProblem(*tensors))
+        KG_RETURN_IF_ERROR(AbandonProblem());
+      problem_.tensors.push_back(*std::move(tensors));
+    } else {
+      ReadEnvironment(line);
+    }
+    return absl::OkStatus();
+  }
+
+  // Convolutions give their result on lines of its own, with GB/s last.
+  absl::Status ReadBlockLine(std::string_view line) {
+    const auto value = [&] { return line.substr(0, line.find(", ")); };
+    if (absl::ConsumePrefix(&line, "avg_time:")) block_->time = value();
+    if (absl::ConsumePrefix(&line, "tflops:")) block_->teraflops = value();
+    if (line.starts_with("Best configuration parameters")) {
+      return LineError(block_->line, "the result that starts here is cut off");
+    }
+    if (!absl::ConsumePrefix(&line, "GB/s:")) return absl::OkStatus();
+    Best best = *block_;
+    block_.reset();
+    best.gigabytes_per_second = value();
+    return FinishProblem(best);
+  }
+
+  // The header that Composable Kernel's scripts write, in which the last agent is the GPU.
+  void ReadEnvironment(std::string_view line) {
+    const auto value = [&] { return std::string(absl::StripAsciiWhitespace(line)); };
+    if (absl::ConsumePrefix(&line, "Node name:")) {
+      builder_.environment().set_host(value());
+    } else if (absl::ConsumePrefix(&line, "HIP version:")) {
+      builder_.environment().set_runtime_version(value());
+    } else if (absl::ConsumePrefix(&line, "Environment type:")) {
+      builder_.environment().set_tag(value());
+    } else if (absl::ConsumePrefix(&line, "Compute Unit:")) {
+      if (!absl::SimpleAtoi(line, &compute_units_)) compute_units_ = 0;
+    } else if (line.starts_with("GPU_arch:") && absl::StrContains(line, "gfx")) {
+      line.remove_prefix(line.find("gfx"));
+      architecture_ = line.substr(0, line.find_first_of(": \t"));
+    }
+  }
+
+  bool StartsAnotherProblem(std::string_view tensors) const {
+    const std::string_view name = tensors.substr(0, tensors.find('=') + 1);
+    return problem_.timed_an_instance ||
+           (!problem_.tensors.empty() && problem_.tensors.front().starts_with(name));
+  }
+
+  absl::Status RecordWrongOutput(const std::string& message) {
+    if (problem_.started() || last_.id.empty()) {
+      if (wrong_output_.empty()) wrong_output_ = message;
+      return absl::OkStatus();
+    }
+    // Some ops verify after they print their result.
+    last_.Fail(CaseResult::WRONG, message);
+    return builder_.Add(last_);
+  }
+
+  absl::Status FinishProblem(const Best& best) {
+    const std::optional<double> scale = NanosecondsPer(best.unit);
+    if (!scale) return LineError(best.line, UnknownUnitMessage(best.unit));
+    const std::optional<double> time = ParseNumber(best.time);
+    // "1,5 ms" leaves "1," at the end of the head, where ckProfiler puts a space.
+    if (!time || best.head.ends_with(',')) {
+      return LineError(best.line, "the result's time is not a number such as 1234.5");
+    }
+    last_ = {};
+    last_.id = problem_.Id(best.head);
+    if (!problem_.IdIsComplete(best.head)) last_.origin = best.line;
+    last_.nanoseconds = *time * *scale;
+    last_.flops = ParseNumber(best.teraflops).value_or(0) * 1000 * last_.nanoseconds;
+    last_.bytes = ParseNumber(best.gigabytes_per_second).value_or(0) * last_.nanoseconds;
+    return AddLast();
+  }
+
+  absl::Status AbandonProblem() {
+    if (!problem_.started()) return absl::OkStatus();
+    return EndProblem(CaseResult::ERROR,
+                      "the log has no result for it, so ckProfiler or the copy did not finish");
+  }
+
+  absl::Status EndProblem(CaseResult::Status status, std::string_view why) {
+    last_ = {};
+    last_.id = problem_.Id("");
+    last_.Fail(status, why);
+    return AddLast();
+  }
+
+  absl::Status AddLast() {
+    if (!wrong_output_.empty()) last_.Fail(CaseResult::WRONG, wrong_output_);
+    wrong_output_.clear();
+    problem_ = {};
+    return builder_.Add(last_);
+  }
+
+  ResultsBuilder builder_{
+      {.ambiguity_remedy =
+           "echo each ckProfiler command into the log, as `bash -x SCRIPT 2>&1` does",
+       .work_is_fixed = true}};
+  CkProblem problem_;
+  std::string wrong_output_;
+  std::optional<Best> block_;
+  Observation last_;
+  std::string_view architecture_;
+  int compute_units_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<Results> ReadCkProfiler(std::string_view text) { return Reader().Read(text); }
+
+}  // namespace kernelgate::perf_gates

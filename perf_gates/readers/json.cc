@@ -1,0 +1,128 @@
+#include "kernelgate/perf_gates/readers/json.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "absl/strings/str_cat.h"
+#include "kernelgate/perf_gates/readers/fields.h"
+#include "simdjson.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+using Element = simdjson::dom::element;
+
+// Visits every value, and stops at the first that is not valid.
+bool Walk(simdjson::simdjson_result<ondemand::value> value) {
+  ondemand::json_type type{};
+  if (value.type().get(type) != simdjson::SUCCESS) return false;
+  switch (type) {
+    case ondemand::json_type::object:
+      for (auto field : value.get_object()) {
+        if (field.unescaped_key().error() != simdjson::SUCCESS || !Walk(field.value()))
+          return false;
+      }
+      return true;
+    case ondemand::json_type::array:
+      for (auto item : value.get_array()) {
+        if (!Walk(item)) return false;
+      }
+      return true;
+    case ondemand::json_type::string:
+      return value.get_string().error() == simdjson::SUCCESS;
+    case ondemand::json_type::number:
+      return value.get_number().error() == simdjson::SUCCESS;
+    case ondemand::json_type::boolean:
+      return value.get_bool().error() == simdjson::SUCCESS;
+    default:
+      bool null = false;
+      return value.is_null().get(null) == simdjson::SUCCESS && null;
+  }
+}
+
+// The tree parser tells no position, so a bad document is read again with the streaming one.
+absl::Status SyntaxError(const JsonText& text, simdjson::error_code error) {
+  const std::string_view json = text.json;
+  ondemand::parser parser;
+  ondemand::document document;
+  const char* position = nullptr;
+  if (parser.iterate(json.data(), json.size(), text.json.capacity()).get(document) !=
+          simdjson::SUCCESS ||
+      Walk(document.get_value()) ||
+      document.current_location().get(position) != simdjson::SUCCESS) {
+    return LineError(text.first_line, absl::StrCat("the JSON that starts here is not valid: ",
+                                                   simdjson::error_message(error)));
+  }
+  const std::string_view before = json.substr(0, position - json.data());
+  const std::string_view after = json.substr(before.size());
+  return LineError(text.first_line + static_cast<int>(std::ranges::count(before, '\n')),
+                   absl::StrCat("not valid JSON near ", Quoted(after.substr(0, after.find('\n')))));
+}
+
+}  // namespace
+
+bool Json::is_array() const { return element_ && std::bit_cast<Element>(*element_).is_array(); }
+
+bool Json::is_true() const {
+  bool value = false;
+  return element_ && std::bit_cast<Element>(*element_).get(value) == simdjson::SUCCESS && value;
+}
+
+std::string_view Json::text() const {
+  std::string_view value;
+  if (!element_ || std::bit_cast<Element>(*element_).get(value) != simdjson::SUCCESS) return "";
+  return value;
+}
+
+std::optional<double> Json::number() const {
+  double value = 0;
+  if (element_ && std::bit_cast<Element>(*element_).get(value) == simdjson::SUCCESS) return value;
+  return ParseNumber(text());
+}
+
+Json Json::operator[](std::string_view key) const {
+  Json member;
+  Element value;
+  if (element_ && std::bit_cast<Element>(*element_)[key].get(value) == simdjson::SUCCESS) {
+    member.element_ = std::bit_cast<Handle>(value);
+  }
+  return member;
+}
+
+std::vector<Json::Child> Json::children() const {
+  std::vector<Child> children;
+  if (!element_) return children;
+  const auto add = [&](std::string_view key, Element value) {
+    children.push_back({key, {}});
+    children.back().value.element_ = std::bit_cast<Handle>(value);
+  };
+  const auto element = std::bit_cast<Element>(*element_);
+  if (simdjson::dom::array array; element.get(array) == simdjson::SUCCESS) {
+    for (const Element item : array) add("", item);
+  } else if (simdjson::dom::object object; element.get(object) == simdjson::SUCCESS) {
+    for (const auto member : object) add(member.key, member.value);
+  }
+  return children;
+}
+
+struct JsonParser::State {
+  simdjson::dom::parser parser;
+};
+
+JsonParser::JsonParser() : state_(std::make_unique<State>()) {}
+JsonParser::~JsonParser() = default;
+
+absl::StatusOr<Json> JsonParser::Parse(JsonText& text) {
+  text.json.reserve(text.json.size() + simdjson::SIMDJSON_PADDING);
+  Element root;
+  const simdjson::error_code error = state_->parser.parse(text.json).get(root);
+  if (error == simdjson::MEMALLOC)
+    return absl::ResourceExhaustedError("too little memory to read it");
+  if (error != simdjson::SUCCESS) return SyntaxError(text, error);
+  Json json;
+  json.element_ = std::bit_cast<Json::Handle>(root);
+  return json;
+}
+
+}  // namespace kernelgate::perf_gates

@@ -1,0 +1,62 @@
+// A read-only view of parsed JSON, which keeps simdjson's large header in one source file.
+
+#ifndef KERNELGATE_PERF_GATES_READERS_JSON_H_
+#define KERNELGATE_PERF_GATES_READERS_JSON_H_
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kernelgate/perf_gates/readers/json_scan.h"
+
+namespace kernelgate::perf_gates {
+
+// A value, or the absence of one: looking into the wrong kind of value gives an absent one.
+class Json {
+ public:
+  struct Child;
+
+  bool exists() const { return element_.has_value(); }
+  bool is_array() const;
+  bool is_true() const;
+  // Empty for all but strings.
+  std::string_view text() const;
+  // Of a number, or of a string that holds one.
+  std::optional<double> number() const;
+
+  Json operator[](std::string_view key) const;
+  // The members of an object, or the items of an array with empty keys.
+  std::vector<Child> children() const;
+
+ private:
+  friend class JsonParser;
+  using Handle = std::array<uint64_t, 2>;
+
+  std::optional<Handle> element_;  // the bits of a simdjson::dom::element
+};
+
+struct Json::Child {
+  std::string_view key;
+  Json value;
+};
+
+class JsonParser {
+ public:
+  JsonParser();
+  ~JsonParser();
+
+  // The value lives until the next call. An error names the line.
+  absl::StatusOr<Json> Parse(JsonText& text);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_READERS_JSON_H_

@@ -1,0 +1,41 @@
+// Finds JSON objects among other output, and respells what Google Benchmark writes that is not
+// JSON.
+
+#ifndef KERNELGATE_PERF_GATES_READERS_JSON_SCAN_H_
+#define KERNELGATE_PERF_GATES_READERS_JSON_SCAN_H_
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace kernelgate::perf_gates {
+
+struct JsonText {
+  // With bare NaN and infinities quoted, and stray backslashes doubled. It keeps its lines.
+  std::string json;
+  int first_line = 1;
+};
+
+class JsonScanner {
+ public:
+  explicit JsonScanner(std::string_view text) : rest_(text) {}
+
+  // The next object that starts a line, if any. Fails if it is cut off or nested too deeply.
+  absl::StatusOr<std::optional<JsonText>> Next();
+
+ private:
+  bool SkipToObject();
+  absl::Status CopyObject(std::string& out);
+  absl::Status CopyString(std::string& out);
+  void CopyScalar(std::string& out);
+  std::string_view Take(size_t bytes);
+
+  std::string_view rest_;
+  int line_ = 1;
+};
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_READERS_JSON_SCAN_H_

@@ -1,0 +1,79 @@
+// Gathers other tools' measurements into Results, under the rules that all formats share.
+
+#ifndef KERNELGATE_PERF_GATES_READERS_RESULTS_BUILDER_H_
+#define KERNELGATE_PERF_GATES_READERS_RESULTS_BUILDER_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "kernelgate/perf_gates/proto/results.pb.h"
+
+namespace kernelgate::perf_gates {
+
+// One repetition of a case, or its failure.
+struct Observation {
+  std::string id;
+  // Observations with one id are repetitions only if this agrees too.
+  int64_t origin = 0;
+  CaseResult::Status status = CaseResult::OK;
+  std::string message;
+  double nanoseconds = 0;
+  double flops = 0;
+  double bytes = 0;
+  CaseResult::Cache cache = CaseResult::CACHE_UNKNOWN;
+
+  void Fail(CaseResult::Status failure, std::string_view why) {
+    status = failure;
+    message = why;
+  }
+};
+
+class ResultsBuilder {
+ public:
+  struct Options {
+    // What to do about two different benchmarks that got one id.
+    std::string_view ambiguity_remedy;
+    // Whether repetitions always state the same work, so that other work means another benchmark.
+    bool work_is_fixed = false;
+  };
+
+  explicit ResultsBuilder(Options options);
+
+  // One failed, impossible or ambiguous observation fails its whole case. Errors are limits passed.
+  absl::Status Add(const Observation& observation);
+
+  Environment& environment() { return *results_.mutable_environment(); }
+  // Also derives the key and the back end. Either argument may be empty.
+  void SetDevice(std::string_view architecture, std::string_view product);
+
+  Results Finish() && { return std::move(results_); }
+
+ private:
+  struct Entry {
+    CaseResult* result = nullptr;
+    int64_t origin = 0;
+  };
+
+  Options options_;
+  Results results_;
+  absl::flat_hash_map<std::string, Entry> entries_;
+};
+
+// Keeps an earlier failure, if the case has one.
+void FailCase(CaseResult& result, CaseResult::Status status, std::string message);
+
+// Why a time cannot be a measurement, if it cannot.
+std::optional<std::string> ImpossibleTime(double nanoseconds);
+
+absl::Status CheckCaseLimits(int cases, std::string_view id);
+
+// "Quadro GV100" is "quadro-gv100".
+std::string Slug(std::string_view text);
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_READERS_RESULTS_BUILDER_H_
