@@ -1,4 +1,4 @@
-load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
 
 kg_cc_library(
     name = "readers",
@@ -64,5 +64,59 @@ kg_cc_library(
         "//perf_gates/reports:text",
         "//third_party:abseil",
         "//third_party:simdjson",
+    ],
+)
+
+kg_cc_library(
+    name = "test_support",
+    testonly = True,
+    srcs = ["test_support.cc"],
+    hdrs = ["test_support.h"],
+    data = glob(["testdata/*"]),
+    deps = [
+        ":readers",
+        "//common:files",
+        "//perf_gates/proto:results_proto",
+        "//third_party:abseil",
+        "//third_party:gtest",
+    ],
+)
+
+kg_cc_test(
+    name = "readers_test",
+    srcs = [
+        "fuzz_test.cc",
+        "input_test.cc",
+        "json_formats_test.cc",
+        "log_formats_test.cc",
+    ],
+    deps = [
+        ":formats",
+        ":readers",
+        ":test_support",
+        "//perf_gates/reports:text",
+        "//third_party:abseil",
+    ],
+)
+
+cc_binary(
+    name = "samples_check",
+    testonly = True,
+    srcs = ["samples_check.cc"],
+    tags = ["manual"],
+    deps = [
+        ":readers",
+        "//third_party:gtest",
+    ],
+)
+
+cc_binary(
+    name = "scaling_benchmark",
+    srcs = ["scaling_benchmark.cc"],
+    deps = [
+        ":readers",
+        "//perf_gates/reports",
+        "//third_party:abseil",
+        "//third_party:benchmark",
     ],
 )

@@ -1,6 +1,7 @@
 // Reads NVBench's JSON: schema 1, and the unversioned layout of 2021.
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <string>
 
@@ -42,9 +43,9 @@ std::optional<double> FindValue(const Json& state, const Summary& wanted) {
   for (const auto& [key, summary] : state["summaries"].children()) {
     if (summary["tag"].text() != wanted.tag && (key.empty() || key != wanted.old_name)) continue;
     for (const auto& [unused, datum] : summary[key.empty() ? "data" : "values"].children()) {
-      if (datum["name"].text() == "value") return datum["value"].number();
+      if (datum["name"].text() == "value") return datum["value"].number().value_or(NAN);
     }
-    return summary["value"]["value"].number();
+    return summary["value"]["value"].number().value_or(NAN);
   }
   return std::nullopt;
 }

@@ -80,12 +80,19 @@ kg_cc_library(
 )
 
 kg_cc_test(
-    name = "formatting_test",
-    srcs = ["formatting_test.cc"],
+    name = "reports_test",
+    srcs = [
+        "formatting_test.cc",
+        "render_test.cc",
+    ],
     deps = [
         ":csv",
+        ":reports",
         ":table",
         ":text",
         ":units",
+        "//perf_gates:proto_json",
+        "//third_party:abseil",
+        "//third_party:protobuf",
     ],
 )
