@@ -1,6 +1,81 @@
 load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:device.bzl", "architectures_setting", "device_toolkit", "kg_device_library")
 
 package(default_visibility = ["//:__subpackages__"])
+
+# sm_NN is machine code, and compute_NN is PTX.
+architectures_setting(
+    name = "cuda_architectures",
+    build_setting_default = [
+        "sm_90a",
+        "compute_80",
+    ],
+    visibility = ["//visibility:public"],
+)
+
+architectures_setting(
+    name = "rocm_architectures",
+    build_setting_default = [
+        "gfx90a",
+        "gfx942",
+        "gfx1100",
+    ],
+    visibility = ["//visibility:public"],
+)
+
+# The library that gives <hip/...> on NVIDIA GPUs.
+label_flag(
+    name = "hip_on_cuda",
+    build_setting_default = "//runtime/cuda:hip_headers",
+    visibility = ["//visibility:public"],
+)
+
+device_toolkit(
+    name = "emu_toolkit",
+    backend = "emu",
+)
+
+alias(
+    name = "toolkit",
+    actual = select({
+        "//build_defs:cuda": "@kernelgate_cuda//:toolkit",
+        "//build_defs:emu": ":emu_toolkit",
+        "//build_defs:rocm": "@kernelgate_rocm//:toolkit",
+    }),
+    visibility = ["//visibility:public"],
+)
+
+# HIP's headers and runtime. Plain C++ that calls HIP lists this in implementation_deps.
+cc_library(
+    name = "hip",
+    defines = select({
+        "//build_defs:cuda": ["KERNELGATE_CUDA"],
+        "//build_defs:emu": ["KERNELGATE_EMU"],
+        "//build_defs:rocm": ["KERNELGATE_ROCM"],
+    }),
+    visibility = ["//visibility:public"],
+    deps = select({
+        "//build_defs:cuda": [
+            ":hip_on_cuda",
+            "@kernelgate_cuda//:runtime",
+        ],
+        "//build_defs:emu": ["//runtime/emu"],
+        "//build_defs:rocm": ["@kernelgate_rocm//:runtime"],
+    }),
+)
+
+# Defines KERNELGATE_HAVE_CUBLAS_HEADERS as 1 or 0, and gives <cublas_v2.h> if it is 1.
+cc_library(
+    name = "cublas_headers",
+    defines = select({
+        "//build_defs:cuda": [],
+        "//conditions:default": ["KERNELGATE_HAVE_CUBLAS_HEADERS=0"],
+    }),
+    deps = select({
+        "//build_defs:cuda": ["@kernelgate_cuda//:cublas_headers"],
+        "//conditions:default": [],
+    }),
+)
 
 kg_cc_library(
     name = "dtype",
@@ -9,14 +84,83 @@ kg_cc_library(
 )
 
 kg_cc_library(
+    name = "launch_headers",
+    hdrs = [
+        "launch.h",
+        "launch_target.h",
+    ],
+    visibility = [":__subpackages__"],
+)
+
+kg_cc_library(
     name = "launch",
+    srcs = ["launch.cc"] + select({
+        "//build_defs:cuda": ["//runtime/cuda:launch_target.cc"],
+        "//build_defs:emu": ["//runtime/emu:launch_target.cc"],
+        "//build_defs:rocm": ["//runtime/rocm:launch_target.cc"],
+    }),
     hdrs = ["launch.h"],
+    implementation_deps = [
+        ":hip",
+        ":launch_headers",
+    ],
     visibility = ["//visibility:public"],
 )
 
 kg_cc_library(
+    name = "products",
+    srcs = ["products.cc"],
+    hdrs = ["products.h"],
+    visibility = [":__subpackages__"],
+    deps = ["//third_party:abseil"],
+)
+
+kg_device_library(
+    name = "device_compiler",
+    srcs = ["device_compiler.hip"],
+    hdrs = ["device_compiler.h"],
+    instrument = False,
+    visibility = ["//visibility:private"],
+)
+
+kg_cc_library(
+    name = "device_headers",
+    hdrs = [
+        "backend.h",
+        "device.h",
+    ],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":dtype",
+        ":launch_headers",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
     name = "device",
+    srcs = ["device.cc"] + select({
+        "//build_defs:cuda": ["//runtime/cuda:backend.cc"],
+        "//build_defs:emu": ["//runtime/emu:backend.cc"],
+        "//build_defs:rocm": ["//runtime/rocm:backend.cc"],
+    }),
     hdrs = ["device.h"],
+    implementation_deps = [
+        ":device_compiler",
+        ":device_headers",
+        ":hip",
+        "//common:status_macros",
+    ] + select({
+        "//build_defs:cuda": [
+            ":products",
+            "//runtime/cuda:nvml",
+        ],
+        "//build_defs:emu": [],
+        "//build_defs:rocm": [
+            ":products",
+            "//runtime/rocm:sysfs",
+        ],
+    }),
     deps = [
         ":dtype",
         ":launch",

@@ -1,0 +1,173 @@
+"""Compiles HIP for the back end in force."""
+
+load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
+load(":device_compile.bzl", "COMPILE_COMMANDS")
+
+DeviceToolkitInfo = provider(
+    "A back end's compiler.",
+    fields = ["backend", "compiler", "flags", "version"],
+)
+
+ArchitecturesInfo = provider("The GPU architectures to compile for.", fields = ["names"])
+
+def _device_toolkit_impl(ctx):
+    return DeviceToolkitInfo(
+        backend = ctx.attr.backend,
+        compiler = ctx.attr.compiler,
+        flags = ctx.attr.flags,
+        version = ctx.attr.version,
+    )
+
+device_toolkit = rule(
+    implementation = _device_toolkit_impl,
+    attrs = {
+        "backend": attr.string(values = COMPILE_COMMANDS.keys()),
+        "compiler": attr.string(doc = "An absolute path. The emulator uses the C++ toolchain's."),
+        "flags": attr.string_list(),
+        "version": attr.string(doc = "Device files are compiled again when it changes."),
+    },
+)
+
+def _architectures_setting_impl(ctx):
+    if not ctx.build_setting_value:
+        fail("name at least one architecture")
+    return ArchitecturesInfo(names = ctx.build_setting_value)
+
+architectures_setting = rule(
+    implementation = _architectures_setting_impl,
+    build_setting = config.string_list(flag = True),
+)
+
+def _preprocessor_flags(context, local_defines):
+    flags = ["-D" + define for define in context.defines.to_list() + local_defines]
+    for flag, folders in [
+        ("-iquote", context.quote_includes),
+        ("-I", context.includes),
+        ("-isystem", depset(transitive = [context.system_includes, context.external_includes])),
+    ]:
+        for folder in folders.to_list():
+            flags += [flag, folder]
+    return flags
+
+def _compile(ctx, cc_toolchain, features, context, source):
+    toolkit = ctx.attr._toolkit[DeviceToolkitInfo]
+    for_cpp = {"action_name": "c++-compile", "feature_configuration": features}
+    variables = cc_common.create_compile_variables(
+        cc_toolchain = cc_toolchain,
+        feature_configuration = features,
+        user_compile_flags = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts,
+    )
+    output = ctx.actions.declare_file("_objs/%s/%s.o" % (ctx.label.name, source.short_path.removeprefix("../")))
+    architectures = {"cuda": ctx.attr._cuda_architectures, "rocm": ctx.attr._rocm_architectures}.get(toolkit.backend)
+    executable, arguments = COMPILE_COMMANDS[toolkit.backend](struct(
+        toolkit = toolkit,
+        cc_toolchain = cc_toolchain,
+        host_compiler = cc_common.get_tool_for_action(**for_cpp),
+        host_flags = list(cc_common.get_memory_inefficient_command_line(variables = variables, **for_cpp)),
+        preprocessor_flags = _preprocessor_flags(context, ctx.attr.local_defines),
+        copts = ctx.attr.copts,
+        instrument = ctx.attr.instrument,
+        architectures = architectures[ArchitecturesInfo].names if architectures else [],
+        rewriter = ctx.executable._rewriter.path,
+        source = source.path,
+        object = output.path,
+    ))
+    ctx.actions.run(
+        executable = executable,
+        arguments = arguments,
+        inputs = depset([source], transitive = [context.headers, cc_toolchain.all_files]),
+        outputs = [output],
+        tools = [ctx.executable._rewriter] if toolkit.backend == "emu" else [],
+        env = {"KERNELGATE_TOOLKIT_VERSION": toolkit.version},
+        use_default_shell_env = True,
+        mnemonic = "HipCompile",
+        progress_message = "Compiling %{input} for " + toolkit.backend,
+    )
+    return output
+
+def _device_library_impl(ctx):
+    cc_toolchain = find_cpp_toolchain(ctx)
+    features = cc_common.configure_features(
+        ctx = ctx,
+        cc_toolchain = cc_toolchain,
+        requested_features = ctx.features,
+        unsupported_features = ctx.disabled_features + ["parse_headers"],
+    )
+    common = {
+        "actions": ctx.actions,
+        "cc_toolchain": cc_toolchain,
+        "feature_configuration": features,
+        "name": ctx.label.name,
+    }
+    deps = [dep[CcInfo] for dep in ctx.attr.deps + [ctx.attr._launch]]
+    hip = ctx.attr._hip[CcInfo]
+
+    # With no sources, this only lays out the headers. HIP stays out of it, so dependents are
+    # compiled in the same way for every back end.
+    exported, _ = cc_common.compile(
+        public_hdrs = ctx.files.hdrs,
+        private_hdrs = [file for file in ctx.files.srcs if file.extension != "hip"],
+        defines = ctx.attr.defines,
+        include_prefix = ctx.attr.include_prefix,
+        strip_include_prefix = ctx.attr.strip_include_prefix,
+        compilation_contexts = [dep.compilation_context for dep in deps],
+        **common
+    )
+    context = cc_common.merge_compilation_contexts(compilation_contexts = [exported, hip.compilation_context])
+    objects = depset([
+        _compile(ctx, cc_toolchain, features, context, file)
+        for file in ctx.files.srcs
+        if file.extension == "hip"
+    ])
+    linking_context, _ = cc_common.create_linking_context_from_compilation_outputs(
+        compilation_outputs = cc_common.create_compilation_outputs(objects = objects, pic_objects = objects),
+        linking_contexts = [dep.linking_context for dep in deps + [hip]],
+        user_link_flags = ctx.attr.linkopts,
+        alwayslink = ctx.attr.alwayslink,
+        disallow_dynamic_library = True,
+        **common
+    )
+    return [DefaultInfo(files = objects), CcInfo(compilation_context = exported, linking_context = linking_context)]
+
+kernelgate_device_library = rule(
+    implementation = _device_library_impl,
+    doc = """A cc_library whose sources are HIP.
+
+They can include <hip/hip_runtime.h> and "kernelgate/runtime/launch.h", and see exactly one of
+KERNELGATE_CUDA, KERNELGATE_ROCM and KERNELGATE_EMU. Plain C++ dependents see nothing of HIP.""",
+    attrs = {
+        "alwayslink": attr.bool(),
+        "copts": attr.string_list(doc = "For the back end's compiler; use select() for any that is not portable."),
+        "defines": attr.string_list(),
+        "deps": attr.label_list(providers = [CcInfo]),
+        "hdrs": attr.label_list(allow_files = True),
+        "include_prefix": attr.string(),
+        "instrument": attr.bool(
+            default = True,
+            doc = "If False, the emulator runs these kernels faster, and neither checks nor counts their memory accesses.",
+        ),
+        "linkopts": attr.string_list(),
+        "local_defines": attr.string_list(),
+        "srcs": attr.label_list(allow_files = [".hip", ".h", ".hpp", ".inc"]),
+        "strip_include_prefix": attr.string(),
+        "_cuda_architectures": attr.label(default = "//runtime:cuda_architectures"),
+        "_hip": attr.label(default = "//runtime:hip"),
+        "_launch": attr.label(default = "//runtime:launch"),
+        "_rewriter": attr.label(default = "//runtime/emu/rewrite:rewrite_hip", executable = True, cfg = "exec"),
+        "_rocm_architectures": attr.label(default = "//runtime:rocm_architectures"),
+        "_toolkit": attr.label(default = "//runtime:toolkit"),
+    },
+    fragments = ["cpp"],
+    provides = [CcInfo],
+    toolchains = use_cpp_toolchain(),
+)
+
+def kg_device_library(name, **kwargs):
+    """For kernelgate's own device code, whose headers are included as "kernelgate/<path>"."""
+    kernelgate_device_library(name = name, strip_include_prefix = "/", include_prefix = "kernelgate", **kwargs)
+
+# For target_compatible_with.
+EMULATOR_ONLY = select({
+    Label("//build_defs:emu"): [],
+    "//conditions:default": [Label("@platforms//:incompatible")],
+})

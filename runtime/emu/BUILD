@@ -1,0 +1,45 @@
+load("//build_defs:cc.bzl", "kg_cc_library")
+
+package(default_visibility = ["//runtime:__subpackages__"])
+
+exports_files([
+    "backend.cc",
+    "launch_target.cc",
+])
+
+cc_library(
+    name = "hip_headers",
+    hdrs = glob(["include/**"]),
+    includes = ["include"],
+)
+
+kg_cc_library(
+    name = "emu",
+    srcs = [
+        "access.cc",
+        "async_copy.cc",
+        "block.cc",
+        "errors.cc",
+        "fiber.cc",
+        "grid.cc",
+        "hooks.cc",
+        "machine.cc",
+        "matrix.cc",
+        "memory.cc",
+        "shuffle.cc",
+        "signals.cc",
+    ],
+    hdrs = glob(["*.h"]),
+    # Every test runs through this code, so it is fast in every compilation mode.
+    copts = [
+        "-O2",
+        "-fno-stack-protector",
+        "-ffp-contract=off",
+        "-ftls-model=initial-exec",
+    ],
+    linkstatic = True,
+    deps = [
+        ":hip_headers",
+        "//runtime:launch_headers",
+    ],
+)

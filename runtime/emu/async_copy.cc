@@ -1,0 +1,77 @@
+#include "kernelgate/runtime/emu/async_copy.h"
+
+#include <cstring>
+#include <vector>
+
+#include "kernelgate/runtime/emu/access.h"
+#include "kernelgate/runtime/emu/block.h"
+#include "kernelgate/runtime/emu/intrinsics.h"
+
+namespace kernelgate::emu {
+namespace {
+
+using internal::Access;
+using internal::Space;
+
+constexpr int kCopyBytes = 16;
+
+struct Copy {
+  void* to;
+  int group;
+  char data[kCopyBytes];
+};
+
+struct Queue {
+  std::vector<Copy> copies;
+  int committed_groups = 0;
+};
+
+Queue queues[kMaxBlockThreads];
+bool queues_used = false;
+
+Queue& ThreadQueue() {
+  internal::RequireIsa(MatrixIsa::kMmaSync, "cp.async");
+  queues_used = true;
+  return queues[internal::current_thread->rank];
+}
+
+}  // namespace
+
+void CpAsync16(void* shared, const void* global, int source_bytes) {
+  Queue& queue = ThreadQueue();
+  if (source_bytes < 0 || source_bytes > kCopyBytes) {
+    internal::Fault(hipErrorLaunchFailure, "cp.async reads 0 to 16 bytes, not %d", source_bytes);
+  }
+  Copy copy = {shared, queue.committed_groups, {}};
+  internal::TouchOperand<Access::kWrite>("cp.async", shared, kCopyBytes, Space::kShared);
+  if (source_bytes > 0) {
+    internal::TouchOperand<Access::kRead>("cp.async", global, source_bytes, Space::kGlobal);
+    std::memcpy(copy.data, global, source_bytes);
+  }
+  // Hardware may write at any time from now, so the old contents are as unreliable as the new.
+  std::memset(shared, kPoison, kCopyBytes);
+  queue.copies.push_back(copy);
+}
+
+void CpAsyncCommit() { ++ThreadQueue().committed_groups; }
+
+void CpAsyncWait(int pending_groups) {
+  Queue& queue = ThreadQueue();
+  auto copy = queue.copies.begin();
+  for (; copy != queue.copies.end() && copy->group < queue.committed_groups - pending_groups;
+       ++copy) {
+    std::memcpy(copy->to, copy->data, kCopyBytes);
+  }
+  queue.copies.erase(queue.copies.begin(), copy);
+}
+
+void internal::DropAsyncCopies() {
+  if (!queues_used) return;
+  queues_used = false;
+  for (Queue& queue : queues) {
+    queue.copies.clear();
+    queue.committed_groups = 0;
+  }
+}
+
+}  // namespace kernelgate::emu

@@ -1,0 +1,48 @@
+// Runs the threads of one block. A wave runs until all its lanes wait at a barrier or have
+// returned, so waves drift as far apart as the kernel's barriers let them.
+
+#ifndef KERNELGATE_RUNTIME_EMU_BLOCK_H_
+#define KERNELGATE_RUNTIME_EMU_BLOCK_H_
+
+#include <cstdint>
+
+#include "hip/emu/kernel_call.h"
+#include "hip/hip_runtime_api.h"
+#include "kernelgate/runtime/emu/fiber.h"
+#include "kernelgate/runtime/launch.h"
+
+namespace kernelgate::emu::internal {
+
+struct Thread {
+  Context context;
+  uint3 index;
+  int rank;  // In the block.
+  int lane;
+};
+
+// The thread that is running.
+inline Thread* current_thread = nullptr;
+
+// Whether the calling host thread is inside a launch.
+constinit inline thread_local bool in_kernel = false;
+
+// Readies the threads of `call`, whose stacks are reserved.
+void StartThreads(const KernelCall& call);
+// False after a fault.
+bool RunBlock(uint3 index);
+
+// Does a wave operation for the lanes in the mask `active`. One wave runs at a time and finishes
+// an operation before the next, so operands and results can live in static arrays by lane.
+using WaveOperation = void (*)(uint64_t active);
+// Suspends the thread until no lane of its wave can run, and `operation` has been done once.
+void JoinWave(WaveOperation operation);
+
+// Faults unless the current device has `instruction`, which comes with `isa`.
+void RequireIsa(MatrixIsa isa, const char* instruction);
+
+// Abandons the launch, with a message that names the kernel, the block and the thread.
+[[noreturn, gnu::format(printf, 2, 3)]] void Fault(hipError_t error, const char* format, ...);
+
+}  // namespace kernelgate::emu::internal
+
+#endif  // KERNELGATE_RUNTIME_EMU_BLOCK_H_

@@ -1,0 +1,86 @@
+// What `kernel<<<grid, block, shared_bytes, stream>>>(arguments)` is rewritten to.
+
+#ifndef KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_EMU_KERNEL_CALL_H_
+#define KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_EMU_KERNEL_CALL_H_
+
+#include <cstddef>
+#include <type_traits>
+
+#include "hip/hip_runtime_api.h"
+
+namespace kernelgate::emu::internal {
+
+struct KernelCall {
+  const char* name = nullptr;
+  // Null where the name is overloaded, or the arguments choose a template's specialization.
+  const void* address = nullptr;
+  dim3 grid;
+  dim3 block;
+  size_t shared_bytes = 0;
+  // Every thread calls run(closure).
+  void (*run)(const void* closure) = nullptr;
+  const void* closure = nullptr;
+  size_t closure_bytes = 0;
+};
+
+void Launch(const KernelCall& call);
+
+// Accepts the name of exactly one function.
+struct AsPointer {
+  template <class... Parameters>
+  auto operator()(void (*kernel)(Parameters...)) const {
+    return kernel;
+  }
+};
+
+template <class Invoke, class... Parameters>
+struct Launcher {
+  KernelCall call;
+  Invoke invoke;
+
+  template <class... Arguments>
+  requires std::is_invocable_v<Invoke, const Arguments&...>
+  void operator()(Arguments... arguments) { Run(arguments...); }
+
+  // For arguments that need the parameter's type, such as NULL and braced lists.
+  void operator()(Parameters... arguments) { Run(arguments...); }
+
+ private:
+  // Passing arguments reads the host's stack, which the hooks would take for the kernel's fault.
+  template <class... Arguments>
+  void Run(const Arguments&... arguments) {
+    const auto closure =
+        [ invoke = invoke, arguments... ]() __attribute__((no_sanitize("thread"))) {
+      invoke(arguments...);
+    };
+    using Closure = decltype(closure);
+    call.run = [](const void* erased) { (*static_cast<Closure*>(erased))(); };
+    call.closure = &closure;
+    call.closure_bytes = sizeof(closure);
+    Launch(call);
+  }
+};
+
+template <class Invoke, class... Parameters>
+Launcher<Invoke, Parameters...> WithAddress(KernelCall call, Invoke invoke,
+                                            void (*kernel)(Parameters...)) {
+  call.address = reinterpret_cast<const void*>(kernel);
+  return {call, invoke};
+}
+
+// `invoke` calls the kernel with its own arguments, and `resolve` passes the kernel to its own.
+template <class Invoke, class Resolve>
+auto Configure(const char* name, Invoke invoke, Resolve resolve, dim3 grid, dim3 block,
+               size_t shared_bytes = 0, hipStream_t /*stream*/ = nullptr) {
+  const KernelCall call = {
+      .name = name, .grid = grid, .block = block, .shared_bytes = shared_bytes};
+  if constexpr (std::is_invocable_v<Resolve, AsPointer>) {
+    return WithAddress(call, invoke, resolve(AsPointer{}));
+  } else {
+    return Launcher<Invoke>{call, invoke};
+  }
+}
+
+}  // namespace kernelgate::emu::internal
+
+#endif  // KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_EMU_KERNEL_CALL_H_

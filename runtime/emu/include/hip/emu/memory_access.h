@@ -1,0 +1,69 @@
+// What `__shared__` declarations are rewritten to, and the C library's copies with hooks.
+
+#ifndef KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_EMU_MEMORY_ACCESS_H_
+#define KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_EMU_MEMORY_ACCESS_H_
+
+#include <cstddef>
+#include <cstring>
+
+namespace kernelgate::emu::internal {
+
+inline constexpr size_t kSharedMarginBytes = 64 << 10;
+
+// Blocks run one at a time, so a static variable serves as each block's own. The margins belong
+// to nothing, which makes an overrun a fault.
+template <class T>
+struct SharedStorage {
+  alignas(1024) char before[kSharedMarginBytes];
+  T value;
+  char after[kSharedMarginBytes];
+};
+
+bool RegisterShared(const volatile void* value, size_t bytes);
+
+// With the same margins.
+alignas(1024) extern char dynamic_shared[];
+
+void* CheckedMove(void* to, const void* from, size_t bytes);
+void* CheckedSet(void* to, int value, size_t bytes);
+
+}  // namespace kernelgate::emu::internal
+
+#if defined(KERNELGATE_EMU_INSTRUMENTED)
+
+// The compiler turns a copy of one word into an assignment, which gets hooks. Others get none.
+[[gnu::always_inline]] inline void* kernelgate_emu_memmove(void* to, const void* from,
+                                                           size_t bytes) {
+  if (__builtin_constant_p(bytes)) {
+    if (bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8) {
+      return __builtin_memcpy(to, from, bytes);
+    }
+    if (bytes == 16) {
+      using Bytes [[gnu::vector_size(16), gnu::aligned(1), gnu::may_alias]] = unsigned;
+      *static_cast<Bytes*>(to) = *static_cast<const Bytes*>(from);
+      return to;
+    }
+  }
+  return kernelgate::emu::internal::CheckedMove(to, from, bytes);
+}
+
+inline void* kernelgate_emu_memset(void* to, int value, size_t bytes) {
+  return kernelgate::emu::internal::CheckedSet(to, value, bytes);
+}
+
+// NOLINTNEXTLINE(cert-dcl58-cpp): the macros below also rename std::memcpy.
+namespace std {
+using ::kernelgate_emu_memmove;
+using ::kernelgate_emu_memset;
+}  // namespace std
+
+#define memcpy kernelgate_emu_memmove
+#define memmove kernelgate_emu_memmove
+#define memset kernelgate_emu_memset
+#define __builtin_memcpy kernelgate_emu_memmove
+#define __builtin_memmove kernelgate_emu_memmove
+#define __builtin_memset kernelgate_emu_memset
+
+#endif  // defined(KERNELGATE_EMU_INSTRUMENTED)
+
+#endif  // KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_EMU_MEMORY_ACCESS_H_

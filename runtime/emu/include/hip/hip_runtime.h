@@ -1,0 +1,51 @@
+// HIP's kernel language on the emulator. `__shared__`, `__noinline__` and `<<<...>>>` are not
+// macros: the compile rule rewrites them after preprocessing.
+
+#ifndef KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_HIP_RUNTIME_H_
+#define KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_HIP_RUNTIME_H_
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "hip/emu/atomics.h"
+#include "hip/emu/collectives.h"
+#include "hip/emu/kernel_call.h"
+#include "hip/emu/math.h"
+#include "hip/emu/memory_access.h"
+#include "hip/hip_runtime_api.h"
+#include "hip/hip_vector_types.h"
+
+// Everything is inlined into a kernel, as on a GPU. The compiler would not report an aggregate
+// that a real call passes or returns, and the linker could pick a callee with no hooks.
+#define __global__ __attribute__((flatten, noipa))
+#define __device__
+#define __host__
+#define __constant__
+#define __forceinline__ inline __attribute__((always_inline))
+#define __launch_bounds__(...)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+
+#define HIP_KERNEL_NAME(...) __VA_ARGS__
+#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
+// clang-format off
+#define hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, ...) \
+  kernel<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__)
+// clang-format on
+
+// The scheduler changes these only while a thread is suspended, so each thread sees constants.
+// Declared so, they get no memory hooks.
+extern const uint3 threadIdx asm("kernelgate_emu_thread_index");
+extern const uint3 blockIdx asm("kernelgate_emu_block_index");
+extern const dim3 blockDim asm("kernelgate_emu_block_size");
+extern const dim3 gridDim asm("kernelgate_emu_grid_size");
+
+[[noreturn]] inline void __trap() { __builtin_trap(); }
+
+template <class T>
+T __ldg(const T* address) {
+  return *address;
+}
+
+#endif  // KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_HIP_RUNTIME_H_

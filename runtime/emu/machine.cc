@@ -1,0 +1,134 @@
+// HIP's device, stream and event calls.
+
+#include "kernelgate/runtime/emu/machine.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <mutex>
+
+#include "hip/hip_runtime_api.h"
+#include "kernelgate/runtime/emu/intrinsics.h"
+#include "kernelgate/runtime/emu/state.h"
+
+namespace kernelgate::emu {
+namespace {
+
+thread_local int current_device = 0;
+
+bool IsDevice(int ordinal) { return ordinal >= 0 && ordinal < kDeviceCount; }
+
+}  // namespace
+
+const DeviceModel& CurrentDevice() { return kDevices[current_device]; }
+
+int Architecture() { return CurrentDevice().target.architecture; }
+
+Counts ReadCounts() {
+  const std::lock_guard lock(internal::device_mutex);
+  return internal::counts;
+}
+
+void SetOrder(Order order) {
+  const std::lock_guard lock(internal::device_mutex);
+  internal::order = order;
+}
+
+}  // namespace kernelgate::emu
+
+namespace emu = kernelgate::emu;
+using emu::internal::Record;
+
+hipError_t hipGetDeviceCount(int* count) {
+  *count = emu::kDeviceCount;
+  return hipSuccess;
+}
+
+hipError_t hipGetDevice(int* device) {
+  *device = emu::current_device;
+  return hipSuccess;
+}
+
+hipError_t hipSetDevice(int device) {
+  if (!emu::IsDevice(device)) return Record(hipErrorInvalidDevice);
+  emu::current_device = device;
+  return hipSuccess;
+}
+
+hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
+  if (!emu::IsDevice(device)) return Record(hipErrorInvalidDevice);
+  const emu::DeviceModel& model = emu::kDevices[device];
+  std::snprintf(properties->name, sizeof(properties->name), "%s", model.description);
+  properties->totalGlobalMem = emu::kMemoryBytes;
+  properties->sharedMemPerBlock = model.default_shared_bytes;
+  properties->warpSize = model.target.wave_size;
+  properties->maxThreadsPerBlock = emu::kMaxBlockThreads;
+  std::copy_n(emu::kMaxBlockSize, 3, properties->maxThreadsDim);
+  std::copy_n(emu::kMaxGridSize, 3, properties->maxGridSize);
+  properties->multiProcessorCount = model.target.compute_units;
+  properties->l2CacheSize = emu::kCacheBytes;
+  return hipSuccess;
+}
+
+hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device) {
+  hipDeviceProp_t properties;
+  if (const hipError_t error = hipGetDeviceProperties(&properties, device)) return error;
+  switch (attribute) {
+    case hipDeviceAttributeMaxThreadsPerBlock:
+      *value = properties.maxThreadsPerBlock;
+      return hipSuccess;
+    case hipDeviceAttributeWarpSize:
+      *value = properties.warpSize;
+      return hipSuccess;
+    case hipDeviceAttributeMultiprocessorCount:
+      *value = properties.multiProcessorCount;
+      return hipSuccess;
+    case hipDeviceAttributeMaxSharedMemoryPerBlock:
+      *value = static_cast<int>(properties.sharedMemPerBlock);
+      return hipSuccess;
+    case hipDeviceAttributeL2CacheSize:
+      *value = properties.l2CacheSize;
+      return hipSuccess;
+  }
+  return Record(hipErrorInvalidValue);
+}
+
+// All work is done in the order of the calls, so streams and events need no state.
+struct ihipStream_t {};
+struct ihipEvent_t {};
+
+hipError_t hipStreamCreate(hipStream_t* stream) {
+  *stream = new ihipStream_t;
+  return hipSuccess;
+}
+
+hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned /*flags*/) {
+  return hipStreamCreate(stream);
+}
+
+hipError_t hipStreamDestroy(hipStream_t stream) {
+  delete stream;
+  return hipSuccess;
+}
+
+hipError_t hipStreamSynchronize(hipStream_t /*stream*/) { return hipDeviceSynchronize(); }
+
+hipError_t hipStreamWaitEvent(hipStream_t /*stream*/, hipEvent_t /*event*/, unsigned /*flags*/) {
+  return hipSuccess;
+}
+
+hipError_t hipEventCreate(hipEvent_t* event) {
+  *event = new ihipEvent_t;
+  return hipSuccess;
+}
+
+hipError_t hipEventDestroy(hipEvent_t event) {
+  delete event;
+  return hipSuccess;
+}
+
+hipError_t hipEventRecord(hipEvent_t /*event*/, hipStream_t /*stream*/) { return hipSuccess; }
+hipError_t hipEventSynchronize(hipEvent_t /*event*/) { return hipDeviceSynchronize(); }
+
+hipError_t hipEventElapsedTime(float* /*milliseconds*/, hipEvent_t /*start*/, hipEvent_t /*stop*/) {
+  return Record(hipErrorNotSupported);
+}

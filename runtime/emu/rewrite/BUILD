@@ -1,0 +1,23 @@
+load("//build_defs:cc.bzl", "kg_cc_library")
+
+kg_cc_library(
+    name = "rewrite",
+    srcs = [
+        "rewrite.cc",
+        "tokens.cc",
+    ],
+    hdrs = [
+        "rewrite.h",
+        "tokens.h",
+    ],
+    copts = ["-std=c++20"],
+    visibility = ["//runtime:__subpackages__"],
+)
+
+cc_binary(
+    name = "rewrite_hip",
+    srcs = ["main.cc"],
+    copts = ["-std=c++20"],
+    visibility = ["//visibility:public"],
+    deps = [":rewrite"],
+)

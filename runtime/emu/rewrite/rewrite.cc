@@ -1,0 +1,196 @@
+#include "kernelgate/runtime/emu/rewrite/rewrite.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "kernelgate/runtime/emu/rewrite/tokens.h"
+
+namespace kernelgate::emu {
+namespace {
+
+// In these, @ stands for the kernel or the variable, and ` for the emulator's namespace.
+constexpr std::string_view kLaunch =
+    "[&](const auto&... kg_arguments) __attribute__((no_sanitize(\"thread\"))) "
+    "-> decltype(@(kg_arguments...)) { @(kg_arguments...); }, "
+    "[&](auto kg_use) -> decltype(kg_use(@)) { return kg_use(@); }, ";
+constexpr std::string_view kStaticShared =
+    " static `SharedStorage<kg_type_@> kg_storage_@;"
+    " [[maybe_unused]] static constexpr kg_type_@& @ = kg_storage_@.value;"
+    " [[maybe_unused]] static const bool kg_known_@ ="
+    " `RegisterShared(&kg_storage_@.value, sizeof(kg_type_@));";
+constexpr std::string_view kDynamicShared =
+    " [[maybe_unused]] static kg_type_@& @ ="
+    " reinterpret_cast<kg_type_@&>(`dynamic_shared[`kSharedMarginBytes]);";
+
+std::string Expand(std::string_view pattern, std::string_view subject) {
+  std::string text;
+  for (const char c : pattern) {
+    if (c == '@') {
+      text += subject;
+    } else if (c == '`') {
+      text += "::kernelgate::emu::internal::";
+    } else {
+      text += c;
+    }
+  }
+  return text;
+}
+
+class Rewriter {
+ public:
+  explicit Rewriter(std::string_view source)
+      : source_(source), tokens_(Tokenize(source)), count_(static_cast<int>(tokens_.size())) {}
+
+  Rewritten Run() && {
+    for (int i = 0; i < count_; ++i) {
+      if (Is(i, {"<<<"}) && !Is(i - 1, {"operator"})) RewriteLaunch(i);
+      if (Is(i, {"__shared__"})) RewriteShared(i);
+      // The standard library uses the same word inside attributes.
+      if (Is(i, {"__noinline__"}) && !Is(i - 1, {"(", ",", "::", "["})) edits_[i] = "";
+    }
+    // Only tokens are replaced, so line breaks and line markers stay where they were.
+    const char* copied = source_.data();
+    for (const auto& [index, text] : edits_) {
+      const std::string_view old = tokens_[index].text;
+      result_.source.append(copied, old.data()).append(text);
+      copied = old.data() + old.size();
+    }
+    result_.source.append(copied, source_.data() + source_.size());
+    return std::move(result_);
+  }
+
+ private:
+  bool InRange(int i) const { return i >= 0 && i < count_; }
+
+  bool Is(int i, std::initializer_list<std::string_view> texts) const {
+    return InRange(i) && std::ranges::find(texts, tokens_[i].text) != texts.end();
+  }
+
+  bool IsName(int i) const {
+    return InRange(i) && tokens_[i].is_identifier && !Is(i, {"else", "do", "return"});
+  }
+
+  bool Touches(int i) const {
+    return tokens_[i].text.data() + tokens_[i].text.size() == tokens_[i + 1].text.data();
+  }
+
+  void Fail(int i, std::string_view why) {
+    result_.errors.append(tokens_[i].file).append(":").append(std::to_string(tokens_[i].line));
+    result_.errors.append(": error: ").append(why).append("\n");
+  }
+
+  // The partner of the bracket at `i`, looking in direction `step`; `i` if it opens nothing there.
+  int Partner(int i, int step) const {
+    const auto opens = [&](int j) {
+      return step > 0 ? Is(j, {"(", "[", "{"}) : Is(j, {")", "]", "}"});
+    };
+    if (!opens(i)) return i;
+    for (int depth = 0; InRange(i); i += step) {
+      if (Is(i, {"(", "[", "{", ")", "]", "}"})) depth += opens(i) ? 1 : -1;
+      if (depth == 0) break;
+    }
+    return i;
+  }
+
+  // The "<" of the template arguments that end at `i`, or -1.
+  int TemplateStart(int i) const {
+    for (int depth = 0; InRange(i) && !Is(i, {";"}); i = Partner(i, -1) - 1) {
+      if (Is(i, {">"})) ++depth;
+      // Only a name takes template arguments; `1 << 4` and `N << 1` are shifts.
+      if (Is(i, {"<"}) && IsName(i - 1) && !Is(i + 1, {"<", "="}) && --depth == 0) return i;
+    }
+    return -1;
+  }
+
+  // The first token of the expression that ends at `i`, such as `ns::Kernel<T>`; or -1.
+  int KernelStart(int i) const {
+    if (Is(i, {")", "]"})) {
+      const int open = Partner(i, -1);
+      return IsName(open - 1) || Is(open - 1, {">", "]"}) ? KernelStart(open - 1) : open;
+    }
+    if (Is(i, {">"})) i = TemplateStart(i) - 1;
+    if (!IsName(i)) return -1;
+    if (Is(i - 1, {"template"})) --i;
+    if (Is(i - 1, {".", "->"})) return KernelStart(i - 2);
+    if (!Is(i - 1, {"::"})) return i;
+    return IsName(i - 2) || Is(i - 2, {">"}) ? KernelStart(i - 2) : i - 1;
+  }
+
+  // The first ">" of the ">>>" that closes the "<<<" at `i`, or -1.
+  int ConfigurationEnd(int i) const {
+    for (; InRange(i) && !Is(i, {";"}); i = Partner(i, 1) + 1) {
+      if (Is(i, {">"}) && Is(i + 1, {">"}) && Is(i + 2, {">"}) && Is(i + 3, {"("})) return i;
+    }
+    return -1;
+  }
+
+  void RewriteLaunch(int open) {
+    const int start = KernelStart(open - 1);
+    const int close = ConfigurationEnd(open);
+    if (start < 0 || close < 0) return Fail(open, "expected kernel<<<grid, block>>>(arguments)");
+    std::string kernel;
+    for (int i = start; i < open; ++i) {
+      kernel += tokens_[i].text;
+      if (i + 1 < open && !Touches(i)) kernel += ' ';
+      edits_[i] = "";
+    }
+    edits_[open] = Expand(" `Configure(R\"kg(@)kg\", ", kernel) + Expand(kLaunch, kernel);
+    edits_[close] = ")";
+    edits_[close + 1] = edits_[close + 2] = "";
+  }
+
+  // The declaration becomes a typedef of each variable's type, which spares us from parsing the
+  // type. References to the storage follow it.
+  void RewriteShared(int keyword) {
+    int i = keyword;
+    while (i > 0 && !Is(i - 1, {";", "{", "}", ":"})) i = Partner(i - 1, -1);
+    std::string_view pattern = kStaticShared;
+    std::string definitions = ";";
+    int name = -1;
+    for (int angle_depth = 0; InRange(i); i = Partner(i, 1) + 1) {
+      if (Is(i, {"extern"})) pattern = kDynamicShared;
+      if (Is(i, {"extern", "static", "__shared__"})) {
+        edits_[i] = i == keyword ? "typedef" : "";
+      } else if (Is(i, {"alignas", "__attribute__"})) {
+        // The storage is aligned for anything, and an array's typedef cannot take these.
+        for (const int end = Partner(i + 1, 1); i < end; ++i) edits_[i] = "";
+        edits_[i] = "";
+      } else if (Is(i, {"<", ">"})) {
+        const bool opens = Is(i, {"<"}) && IsName(i - 1) && !Is(i + 1, {"<", "="});
+        angle_depth = opens ? angle_depth + 1 : std::max(0, angle_depth - Is(i, {">"}));
+      } else if (angle_depth > 0 && !Is(i, {";"})) {
+        continue;
+      } else if (Is(i, {"="})) {
+        return Fail(i, "a __shared__ variable cannot have an initializer");
+      } else if (IsName(i)) {
+        name = i;
+      } else if (Is(i, {"(", "{"})) {
+        name = -1;
+      } else if (Is(i, {",", ";"})) {
+        if (name < 0) break;
+        edits_[name] = Expand("kg_type_@", tokens_[name].text);
+        definitions += Expand(pattern, tokens_[std::exchange(name, -1)].text);
+        if (Is(i, {","})) continue;
+        edits_[i] = definitions;
+        return;
+      }
+    }
+    Fail(keyword, "expected __shared__ TYPE NAME; give a complex type a name with `using`");
+  }
+
+  std::string_view source_;
+  std::vector<Token> tokens_;
+  int count_;
+  // New text by token index.
+  std::map<int, std::string> edits_;
+  Rewritten result_;
+};
+
+}  // namespace
+
+Rewritten RewriteHip(std::string_view preprocessed) { return Rewriter(preprocessed).Run(); }
+
+}  // namespace kernelgate::emu

@@ -1,0 +1,27 @@
+// What the parts of the emulator share.
+
+#ifndef KERNELGATE_RUNTIME_EMU_STATE_H_
+#define KERNELGATE_RUNTIME_EMU_STATE_H_
+
+#include <mutex>
+
+#include "hip/hip_runtime_api.h"
+#include "kernelgate/runtime/emu/machine.h"
+
+namespace kernelgate::emu::internal {
+
+// Held throughout a launch, and by every call that touches memory or the variables below.
+inline std::mutex device_mutex;
+inline Counts counts;
+inline Order order = Order::kForward;
+
+// Keeps an error for hipGetLastError, and returns it.
+hipError_t Record(hipError_t error);
+
+// A fault waits for the next synchronizing call. Until then, launches do nothing.
+void SetPendingFault(hipError_t error, const char* message);
+bool HasPendingFault();
+
+}  // namespace kernelgate::emu::internal
+
+#endif  // KERNELGATE_RUNTIME_EMU_STATE_H_

@@ -1,0 +1,62 @@
+#include "kernelgate/runtime/backend.h"
+
+#include <fstream>
+#include <string>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/runtime/products.h"
+#include "kernelgate/runtime/rocm/sysfs.h"
+
+namespace kernelgate::runtime {
+namespace {
+
+// Partitions of a card differ in the bus id's last digit, and the card's files are under 0.
+std::string CardFolder(const DeviceInfo& device) {
+  return absl::StrCat("/sys/bus/pci/devices/", device.unit_id.substr(0, device.unit_id.rfind('.')),
+                      ".0");
+}
+
+}  // namespace
+
+const char kNoDeviceMessage[] =
+    "This program was built for the rocm back end, and finds no usable AMD GPU. Check rocminfo, "
+    "access to /dev/kfd and HIP_VISIBLE_DEVICES, or build with --config=emu to run without a GPU.";
+
+absl::Status DescribeDevice(const hipDeviceProp_t& properties, DeviceInfo& device) {
+  char bus_id[32] = {};
+  KG_RETURN_IF_ERROR(Check(hipDeviceGetPCIBusId(bus_id, sizeof(bus_id), device.ordinal),
+                           "reading a device's bus id"));
+  int version = 0;
+  KG_RETURN_IF_ERROR(Check(hipRuntimeGetVersion(&version), "reading HIP's version"));
+  // Such as "gfx942:sramecc+:xnack-".
+  const std::string target = properties.gcnArchName;
+
+  device.backend = "rocm";
+  device.architecture = target.substr(0, target.find(':'));
+  device.unit_id = absl::AsciiStrToLower(bus_id);
+  const int pci_id = ReadPciId(CardFolder(device));
+  device.key = AmdKey(device.architecture, device.product, pci_id, device.compute_units);
+  device.runtime_version = absl::StrCat("HIP ", version / 10'000'000, ".", version / 100'000 % 100,
+                                        ".", version % 100'000);
+  // The kernel's own amdgpu has no version but the kernel's.
+  if (!(std::ifstream("/sys/module/amdgpu/version") >> device.driver_version)) {
+    std::ifstream("/proc/sys/kernel/osrelease") >> device.driver_version;
+  }
+  device.last_level_cache_bytes =
+      AmdLastLevelCacheBytes(device.architecture, properties.l2CacheSize);
+  device.peak_bytes_per_second = AmdPeakBytesPerSecond(pci_id);
+  device.peak_16bit_flops =
+      Peak16BitFlops(device.architecture, device.compute_units, properties.clockRate);
+  return absl::OkStatus();
+}
+
+std::optional<Telemetry> ReadTelemetry(const DeviceInfo& device) {
+  return ReadHwmon(CardFolder(device));
+}
+
+std::optional<WorkCounts> ReadWorkCounts() { return std::nullopt; }
+void SetSchedule(Schedule /*schedule*/) {}
+
+}  // namespace kernelgate::runtime

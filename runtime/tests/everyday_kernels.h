@@ -1,0 +1,24 @@
+// Kernels written in the usual HIP way, which must give the same results on every back end.
+
+#ifndef KERNELGATE_RUNTIME_TESTS_EVERYDAY_KERNELS_H_
+#define KERNELGATE_RUNTIME_TESTS_EVERYDAY_KERNELS_H_
+
+#include "kernelgate/runtime/launch.h"
+
+namespace kernelgate {
+
+// *sum += the `quads` * 4 values: float4 loads, shuffles, static shared memory and an atomic.
+LaunchStatus AddUp(const float* values, int quads, float* sum, Stream stream);
+
+// Reverses each run of 96 values, and rounds them to half precision: dynamic shared memory.
+LaunchStatus ReverseAsHalves(const float* in, int runs, float* out, Stream stream);
+
+// Two waves of out[thread] = {up 1, down 1, xor 1, lane 2 of 8, votes of every third lane}.
+inline constexpr int kWaveResults = 5;
+LaunchStatus ExchangeInWaves(int* out, Stream stream);
+
+LaunchStatus LaunchEmptyKernel(int block_threads, Stream stream);
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_RUNTIME_TESTS_EVERYDAY_KERNELS_H_
