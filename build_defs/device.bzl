@@ -81,7 +81,7 @@ def _compile(ctx, cc_toolchain, features, context, source):
         env = {"KERNELGATE_TOOLKIT_VERSION": toolkit.version},
         use_default_shell_env = True,
         mnemonic = "HipCompile",
-        progress_message = "Compiling %{input} for " + toolkit.backend,
+        progress_message = "Compiling %s for %s" % (source.short_path, toolkit.backend),
     )
     return output
 

@@ -123,10 +123,13 @@ def _rocm_impl(ctx):
     if not hip and ctx.path("/opt/rocm/include/hip/hip_runtime.h").exists:
         hip = "/opt/rocm"
     llvm = hip
+    flags = []
     if not hip:
         llvm = _environment(ctx, "llvm")
         pins = Label("//build_defs:debian_hip.txt")
         hip = _cached(ctx, [Label("//build_defs:unpack_debs.sh"), pins], pins) + "/usr"
+        ctx.symlink(Label("//runtime/rocm:debian_compat.h"), "include/kernelgate_debian_compat.h")
+        flags = ["-include", "kernelgate_debian_compat.h"]
     clang = _find(ctx, llvm, ["llvm/bin/clang++", "lib/llvm/bin/clang++", "bin/clang++"], "ROCM_PATH")
     ctx.watch(clang)
     bitcode = _find(ctx, llvm, ["amdgcn/bitcode", "lib/amdgcn/bitcode"], "ROCM_PATH")
@@ -135,7 +138,7 @@ def _rocm_impl(ctx):
     ctx.file("BUILD", _ROCM_BUILD.format(
         device_bzl = Label(":device.bzl"),
         clang = repr(str(clang)),
-        flags = repr(["--rocm-path=" + hip, "--rocm-device-lib-path=%s" % bitcode]),
+        flags = repr(flags + ["--rocm-path=" + hip, "--rocm-device-lib-path=%s" % bitcode]),
         version = repr(_run(ctx, [clang, "--version"])),
         lib = library.dirname,
     ))

@@ -34,14 +34,16 @@ Quad MultiplyWide(MatrixOp op, Quad a0, Quad a1, Quad b0, Quad b1, Quad c0, Quad
 Quad UpperResult();
 Quad LoadMatrices(const void* row, bool transpose);
 
+template <int kIndex, class T, int kCount>
+[[gnu::always_inline]] inline uint32_t BitsOrZero(const T (&registers)[kCount]) {
+  if constexpr (kIndex < kCount) return __builtin_bit_cast(uint32_t, registers[kIndex]);
+  return 0;
+}
+
 template <int kFirst, class T, int kCount>
 [[gnu::always_inline]] inline Quad Pack(const T (&registers)[kCount]) {
-  Quad quad = {};
-#pragma GCC unroll 4
-  for (int i = 0; i < 4; ++i) {
-    if (kFirst + i < kCount) quad[i] = __builtin_bit_cast(uint32_t, registers[kFirst + i]);
-  }
-  return quad;
+  return Quad{BitsOrZero<kFirst>(registers), BitsOrZero<kFirst + 1>(registers),
+              BitsOrZero<kFirst + 2>(registers), BitsOrZero<kFirst + 3>(registers)};
 }
 
 template <int kFirst, class T, int kCount>
