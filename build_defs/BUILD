@@ -2,7 +2,10 @@ load(":backend.bzl", "BACKENDS", "bool_setting", "resolved_backend", "string_set
 
 package(default_visibility = ["//visibility:public"])
 
-exports_files(["detect_gpu.sh"])
+exports_files([
+    "detect_gpu.sh",
+    "unpack_debs.sh",
+])
 
 string_setting(
     name = "backend",

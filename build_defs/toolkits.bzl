@@ -77,8 +77,7 @@ def _cached(ctx, command, pins):
     return folder
 
 def _environment(ctx, name):
-    scripts = ctx.path(Label("//:WORKSPACE")).dirname.get_child("tools", "env")
-    return _cached(ctx, [scripts.get_child("ensure"), name], scripts.get_child(name + ".txt"))
+    return _cached(ctx, [Label("//tools/env:ensure"), name], Label("//tools/env:%s.txt" % name))
 
 def _find(ctx, root, candidates, variable):
     for candidate in candidates:

@@ -84,7 +84,7 @@ void UseSharedVariable(SharedVariable& variable) {
   if (static_shared_bytes > device.default_shared_bytes ||
       static_shared_bytes + static_cast<int64_t>(dynamic_span.bytes) >
           device.target.max_shared_bytes) {
-    Fault(hipErrorLaunchOutOfResources,
+    Fault(hipErrorLaunchFailure,
           "%" PRId64 " static and %zu dynamic bytes of shared memory are too much for %s",
           static_shared_bytes, dynamic_span.bytes, device.name);
   }

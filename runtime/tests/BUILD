@@ -20,3 +20,38 @@ kg_cc_test(
         "//third_party:abseil",
     ],
 )
+
+cc_binary(
+    name = "libfake_nvml.so",
+    testonly = True,
+    srcs = ["fake_nvml.cc"],
+    linkshared = True,
+)
+
+# The parts that need no device.
+kg_cc_test(
+    name = "host_test",
+    srcs = [
+        "products_test.cc",
+        "rewrite_test.cc",
+        "telemetry_test.cc",
+    ],
+    data = [":libfake_nvml.so"],
+    deps = [
+        "//runtime:products",
+        "//runtime/cuda:nvml",
+        "//runtime/emu/rewrite",
+        "//runtime/rocm:sysfs",
+    ],
+)
+
+sh_test(
+    name = "scripts_test",
+    size = "small",
+    srcs = ["scripts_test.sh"],
+    data = [
+        "//build_defs:detect_gpu.sh",
+        "//build_defs:unpack_debs.sh",
+        "//tools/env:cache_dir",
+    ],
+)

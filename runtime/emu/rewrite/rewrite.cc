@@ -156,7 +156,7 @@ class Rewriter {
         edits_[i] = i == keyword ? "typedef" : "";
       } else if (Is(i, {"alignas", "__attribute__"})) {
         // The storage is aligned for anything, and an array's typedef cannot take these.
-        for (const int end = Partner(i + 1, 1); i < end; ++i) edits_[i] = "";
+        for (const int end = std::min(Partner(i + 1, 1), count_ - 1); i < end; ++i) edits_[i] = "";
         edits_[i] = "";
       } else if (Is(i, {"<", ">"})) {
         const bool opens = Is(i, {"<"}) && IsName(i - 1) && !Is(i + 1, {"<", "="});

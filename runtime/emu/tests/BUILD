@@ -1,0 +1,38 @@
+load("//build_defs:cc.bzl", "kg_cc_test")
+load("//build_defs:device.bzl", "EMULATOR_ONLY", "kg_device_library")
+
+package(default_testonly = True)
+
+kg_device_library(
+    name = "fixture",
+    hdrs = ["fixture.h"],
+    target_compatible_with = EMULATOR_ONLY,
+    deps = ["//third_party:gtest"],
+)
+
+kg_device_library(
+    name = "instrumented_tests",
+    srcs = [
+        "faults_test.hip",
+        "instructions_test.hip",
+        "language_test.hip",
+    ],
+    deps = [":fixture"],
+    alwayslink = True,
+)
+
+kg_device_library(
+    name = "trusted_tests",
+    srcs = ["trusted_test.hip"],
+    instrument = False,
+    deps = [":fixture"],
+    alwayslink = True,
+)
+
+kg_cc_test(
+    name = "emulator_test",
+    deps = [
+        ":instrumented_tests",
+        ":trusted_tests",
+    ],
+)

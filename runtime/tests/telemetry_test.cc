@@ -1,0 +1,58 @@
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+#include "kernelgate/runtime/cuda/nvml.h"
+#include "kernelgate/runtime/rocm/sysfs.h"
+
+namespace kernelgate::runtime {
+namespace {
+
+std::string Describe(const std::optional<Telemetry>& telemetry) {
+  if (!telemetry) return "none";
+  return std::to_string(telemetry->core_mhz) + "/" + std::to_string(telemetry->memory_mhz) +
+         (telemetry->power_capped ? " capped" : "") + (telemetry->throttled ? " throttled" : "");
+}
+
+TEST(NvmlTest, TellsAPowerCapFromThrottling) {
+  const Nvml nvml("runtime/tests/libfake_nvml.so");
+  EXPECT_EQ(nvml.DriverVersion(), "525.60.13");
+  EXPECT_EQ(Describe(nvml.Read("GPU-1", "")), "1001/1002");
+  EXPECT_EQ(Describe(nvml.Read("GPU-4", "")), "1001/1002 capped");
+  for (const char* uuid : {"GPU-8", "GPU-20", "GPU-40", "GPU-80"}) {
+    EXPECT_EQ(Describe(nvml.Read(uuid, "")), "1001/1002 throttled");
+  }
+  EXPECT_EQ(Describe(nvml.Read("a MIG slice", "0000:1B:00.0")), "1001/1002");
+  EXPECT_EQ(Describe(nvml.Read("unknown", "unknown")), "none");
+}
+
+TEST(NvmlTest, IsSilentWithoutTheLibrary) {
+  const Nvml nvml("runtime/tests/no_such_library.so");
+  EXPECT_EQ(nvml.DriverVersion(), std::nullopt);
+  EXPECT_EQ(Describe(nvml.Read("GPU-0", "")), "none");
+}
+
+TEST(SysfsTest, ReadsClocksPowerAndHeat) {
+  const std::string card = testing::TempDir() + "/card";
+  std::filesystem::remove_all(card);
+  EXPECT_EQ(ReadPciId(card), 0);
+  EXPECT_EQ(Describe(ReadHwmon(card)), "none");
+
+  const std::string hwmon = card + "/hwmon/hwmon3/";
+  std::filesystem::create_directories(hwmon);
+  std::ofstream(card + "/device") << "0x74a1\n";
+  std::ofstream(hwmon + "freq1_input") << "2100000000\n";
+  std::ofstream(hwmon + "freq2_input") << "1300000000\n";
+  std::ofstream(hwmon + "power1_cap") << "750000000\n";
+  std::ofstream(hwmon + "temp2_crit") << "100000\n";
+  EXPECT_EQ(ReadPciId(card), 0x74a1);
+  EXPECT_EQ(Describe(ReadHwmon(card)), "2100/1300");
+  std::ofstream(hwmon + "power1_input") << "748000000\n";
+  std::ofstream(hwmon + "temp2_input") << "101000\n";
+  EXPECT_EQ(Describe(ReadHwmon(card)), "2100/1300 capped throttled");
+}
+
+}  // namespace
+}  // namespace kernelgate::runtime
