@@ -3,9 +3,11 @@
 def kg_cc_library(name, **kwargs):
     native.cc_library(name = name, strip_include_prefix = "/", include_prefix = "kernelgate", **kwargs)
 
-def kg_cc_test(name, deps = [], size = "small", timeout = "moderate", **kwargs):
+def kg_cc_test(name, deps = [], copts = [], size = "small", timeout = "moderate", **kwargs):
     native.cc_test(
         name = name,
+        # Optimising GoogleTest's macros takes far longer than running them.
+        copts = ["-O0", "-U_FORTIFY_SOURCE"] + copts,
         size = size,
         timeout = timeout,
         deps = deps + [Label("//third_party:gtest_main")],
