@@ -26,7 +26,8 @@ struct CkProblem {
   std::map<std::string_view, std::string> first_values;
   std::set<std::string_view> swept;
 
-  bool started() const { return !command.empty() || !tensors.empty() || timed_an_instance; }
+  bool printed_anything() const { return !tensors.empty() || timed_an_instance; }
+  bool started() const { return !command.empty() || printed_anything(); }
 
   // Takes a "Perf:" line.
   void AddInstance(std::string_view line);

@@ -84,7 +84,9 @@ class Reader {
     } else if (absl::StrContains(line, "is not implemented") && !problem_.command.empty()) {
       return EndProblem(CaseResult::UNSUPPORTED, line);
     } else if (auto command = ParseCkCommand(line)) {
-      KG_RETURN_IF_ERROR(AbandonProblem());
+      // A script may echo a command that the shell traces too.
+      if (*command != problem_.command || problem_.printed_anything())
+        KG_RETURN_IF_ERROR(AbandonProblem());
       problem_.command = *std::move(command);
     } else if (auto tensors = ParseCkTensors(line)) {
       // Pools and norms print their lengths last, and the other ops their tensors first.

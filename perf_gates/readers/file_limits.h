@@ -11,6 +11,8 @@ inline constexpr size_t kMaxResultFileBytes = size_t{1} << 30;
 inline constexpr int kMaxJsonDepth = 32;
 inline constexpr int kMaxCases = 1'000'000;
 inline constexpr size_t kMaxCaseIdBytes = 16 << 10;
+// Of all ids together, repeats included: one long header can lengthen every id below it.
+inline constexpr size_t kMaxTotalIdBytes = 256 << 20;
 // Longer lines of a log, such as a dumped tensor, are skipped.
 inline constexpr size_t kMaxLogLineBytes = 64 << 10;
 

@@ -48,7 +48,8 @@ TEST(Input, EveryFormatReadsTheSameAsItReallyArrives) {
         {"UTF-16BE", Utf16("\ufeff" + file, false)},
         {"UTF-16 with no BOM", Utf16(file, true)},
         {"banners",
-         "[info] d\xe9marr\xe9 {0}\n{1, 2}\n{\"level\": \"info\"}\n\n" + file + "done.\n"},
+         "[info] d\xe9marr\xe9 {0}\n{1, 2}\n{\"python\": True}\n{\"level\": \"info\"}\n\n" + file +
+             "done.\n"},
         {"colours", with_line_ends("\x1b[0m\n\x1b[1;32m")},
         {"GitHub's log", with_line_ends("\n2026-01-31T12:00:00.1234567Z ")},
         {"Jenkins's log", with_line_ends("\n[2026-01-31T12:00:00.123Z] ")},
@@ -58,6 +59,13 @@ TEST(Input, EveryFormatReadsTheSameAsItReallyArrives) {
     for (const auto& [form, bytes] : forms) {
       EXPECT_EQ(MustRead(bytes).SerializeAsString(), expected) << name << " as " << form;
     }
+  }
+}
+
+TEST(Input, ALogCopiedFromAWebPageReadsTheSame) {
+  for (const char* name : {"ck_profiler.log", "rocblas_bench.csv"}) {
+    EXPECT_EQ(Summary(absl::StrReplaceAll(Fixture(name), {{" ", "\u00a0"}})),
+              Summary(Fixture(name)));
   }
 }
 
@@ -132,10 +140,15 @@ TEST(Input, RefusesWhatPassesALimit) {
   EXPECT_THAT(Summary("N,us\n" + std::string(17'000, '9') + ",1\n"),
               HasSubstr("longer than the limit of 16384 bytes"));
 
+  std::string long_names = "function,a_type," + std::string(16'000, 'N') + ",us\n";
+  for (int i = 0; i < 17'000; ++i) long_names += "f,t,1,1\n";
+  EXPECT_THAT(Summary(long_names), StartsWith("f: its names add up to more than the limit"));
+
   const std::string path = testing::TempDir() + "/huge.json";
   std::ofstream(path).put('{');
   std::filesystem::resize_file(path, (size_t{1} << 30) + 1);  // sparse
-  EXPECT_THAT(std::string(ReadResultsFile(path).status().message()), HasSubstr("huge.json"));
+  EXPECT_THAT(std::string(ReadResultsFile(path).status().message()),
+              testing::AllOf(HasSubstr("huge.json"), HasSubstr("limit")));
   std::filesystem::remove(path);
 
   EXPECT_TRUE(CheckCaseLimits(1'000'000, "a").ok());

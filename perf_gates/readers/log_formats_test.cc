@@ -33,6 +33,9 @@ TEST(RocblasBench, ReadsWhatASpreadsheetSaves) {
   EXPECT_EQ(Summary("N,alpha,us\n8,(1, 0),2.5\n9,(1: 0),3\n"), expected);
   EXPECT_EQ(Summary("Title;;\nN;alpha;us;;\n8;(1: 0);2.5;;\n;;\n9;(1: 0);3;;\n"), expected);
   EXPECT_EQ(Summary("\"N\"\t\"alpha\"\t\"us\"\n8\t\"(1,0)\"\t\" 2.5\"\n9\t(1:0)\t3\n"), expected);
+  EXPECT_EQ(MustRead("\"Device ID 0 : gfx942\"\nN,us\n8,1\n").environment().device().key(),
+            "gfx942");
+  EXPECT_THAT(Summary("us,N\n2.5,8\n"), StartsWith("f:1: the arguments must come before"));
   EXPECT_EQ(Summary("N;us\n8;2,5\n"), "f:2: us is '2,5', not a number such as 1234.5");
 }
 
@@ -120,7 +123,7 @@ TEST(CkProfiler, ResultsAreNeverMatchedByPosition) {
   const std::string result = "Best Perf: 2 ms, 4 GB/s\n";
   EXPECT_THAT(Summary(result + result),
               StartsWith("ck/unnamed: ERROR: several results have this name"));
-  const std::string first = "+ ckProfiler op 1\n" + result;
+  const std::string first = "ckProfiler op 1\n+ ckProfiler op 1\n" + result;
   EXPECT_EQ(Summary(first + "./ckProfiler op 2\n" + result + first),
             "op/1: 2000000 2000000\nop/2: 2000000\n");
 }

@@ -5,7 +5,9 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
@@ -65,6 +67,10 @@ absl::StatusOr<std::optional<Results>> ReadJsonFormats(std::string_view text) {
   while (true) {
     KG_ASSIGN_OR_RETURN(std::optional<JsonText> object, scanner.Next());
     if (!object) return found;
+    // A banner that only looks like JSON need not be valid.
+    if (!absl::StrContains(object->json, "\"benchmarks\"") &&
+        !absl::StrContains(object->json, "\"kernelgate"))
+      continue;
     KG_ASSIGN_OR_RETURN(const Json root, parser.Parse(*object));
     std::optional<absl::StatusOr<Results>> results = ReadObject(root, object->json);
     if (!results) continue;
@@ -80,12 +86,14 @@ absl::StatusOr<Results> ReadAnyFormat(std::string_view bytes) {
     return absl::InvalidArgumentError(
         absl::StrCat("larger than the limit of ", kMaxResultFileBytes, " bytes"));
   }
-  KG_ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes));
+  KG_ASSIGN_OR_RETURN(std::string text, DecodeText(bytes));
   if (absl::StripAsciiWhitespace(text).empty())
     return absl::InvalidArgumentError("the file is empty");
 
   KG_ASSIGN_OR_RETURN(std::optional<Results> from_json, ReadJsonFormats(text));
   if (from_json) return *std::move(from_json);
+  // A log copied from a web page has no-break spaces.
+  absl::StrReplaceAll({{"\u00a0", " "}}, &text);
   KG_ASSIGN_OR_RETURN(Results rocblas, ReadRocblasBench(text));
   KG_ASSIGN_OR_RETURN(Results ck, ReadCkProfiler(text));
   if (rocblas.cases().empty() == ck.cases().empty()) {

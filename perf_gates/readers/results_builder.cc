@@ -34,6 +34,11 @@ ResultsBuilder::ResultsBuilder(Options options) : options_(options) {
 
 absl::Status ResultsBuilder::Add(const Observation& observation) {
   const auto& id = observation.id;
+  id_bytes_ += id.size();
+  if (id_bytes_ > kMaxTotalIdBytes) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("its names add up to more than the limit of ", kMaxTotalIdBytes, " bytes"));
+  }
   const double flops = StatedWork(observation.flops);
   const double bytes = StatedWork(observation.bytes);
   Entry& entry = entries_[id];

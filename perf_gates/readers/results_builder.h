@@ -59,6 +59,7 @@ class ResultsBuilder {
   };
 
   Options options_;
+  size_t id_bytes_ = 0;
   Results results_;
   absl::flat_hash_map<std::string, Entry> entries_;
 };

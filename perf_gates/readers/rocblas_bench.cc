@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/readers/fields.h"
 #include "kernelgate/perf_gates/readers/formats.h"
@@ -123,13 +124,20 @@ class Reader {
 
  private:
   absl::Status ReadLine(std::string_view line, int number) {
+    const std::string_view unquoted = absl::StripPrefix(line, "\"");
     if (std::optional<Header> header = ParseHeader(line, number)) {
       KG_RETURN_IF_ERROR(CheckHeaderHasValues());
+      if (header->arguments == 0 || header->Find("function") > header->arguments) {
+        return LineError(
+            number,
+            "the arguments must come before the measurements, as rocblas-bench prints them");
+      }
       header_ = std::move(header);
-    } else if (line.starts_with("Device ID ")) {
+    } else if (unquoted.starts_with("Device ID ")) {
       ReadDevice(line);
-    } else if (line.starts_with("rocBLAS error") || line.starts_with("rocBLAS status error") ||
-               line.starts_with("Memory access fault")) {
+    } else if (unquoted.starts_with("rocBLAS error") ||
+               unquoted.starts_with("rocBLAS status error") ||
+               unquoted.starts_with("Memory access fault")) {
       failure_.id = "rocblas-bench";
       failure_.Fail(CaseResult::ERROR, absl::StrCat("line ", number, " says ", Quoted(line)));
     } else if (header_) {
