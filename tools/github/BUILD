@@ -1,4 +1,5 @@
-# Runs under the host's python3, as the commenter does on a runner. It needs no package.
+# These run under the host's python3, as the commenter does on a runner, and need no package.
+
 sh_test(
     name = "comment_test",
     size = "small",
@@ -10,4 +11,12 @@ sh_test(
         "mock_github.py",
     ],
     env = {"PYTHONDONTWRITEBYTECODE": "1"},
+)
+
+sh_test(
+    name = "gate_test",
+    size = "small",
+    timeout = "moderate",
+    srcs = ["gate_test.py"],
+    data = ["gate"],
 )

@@ -1,0 +1,36 @@
+# Gates a pull request. This runs the pull request's code, so it has no secret and cannot write.
+# perf-comment.yml posts its report. See docs/ci.md.
+name: perf gate
+
+on: pull_request
+
+permissions:
+  contents: read
+
+concurrency:
+  group: perf-gate-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+jobs:
+  gate:
+    runs-on: ${{ vars.KERNELGATE_RUNNER || 'ubuntu-24.04' }}
+    timeout-minutes: 90
+    env:
+      BACKEND: ${{ vars.KERNELGATE_BACKEND || 'emu' }}
+      BASE: origin/${{ github.base_ref }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+
+      - name: Gate
+        run: tools/github/gate kernelgate-report --base "$BASE" --config "$BACKEND"
+
+      - name: Keep the reports
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: kernelgate-report
+          path: kernelgate-report
+          overwrite: true
