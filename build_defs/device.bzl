@@ -169,5 +169,5 @@ def kg_device_library(name, **kwargs):
 # For target_compatible_with.
 EMULATOR_ONLY = select({
     Label("//build_defs:emu"): [],
-    "//conditions:default": [Label("@platforms//:incompatible")],
+    "//conditions:default": [Label("//runtime:needs_config_emu")],
 })

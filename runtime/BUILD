@@ -30,6 +30,15 @@ label_flag(
     visibility = ["//visibility:public"],
 )
 
+# No platform has this value. Bazel prints its name when it refuses an EMULATOR_ONLY target.
+constraint_setting(name = "requirement")
+
+constraint_value(
+    name = "needs_config_emu",
+    constraint_setting = ":requirement",
+    visibility = ["//visibility:public"],
+)
+
 device_toolkit(
     name = "emu_toolkit",
     backend = "emu",

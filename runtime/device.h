@@ -64,7 +64,8 @@ struct OwnedStream {
   Stream get() const { return {handle.get()}; }
 };
 absl::StatusOr<OwnedStream> CreateStream();
-// A kernel's fault surfaces here, as an Internal error that names it.
+// A kernel's fault surfaces here, as an Internal error. The emulator names the kernel and carries
+// on; a GPU is of no more use to this process.
 absl::Status Synchronize(Stream stream);
 
 // These two return when the copy is done.

@@ -45,7 +45,13 @@ const char kNoDeviceMessage[] =
     "This program was built for the cuda back end, and finds no usable NVIDIA GPU. Check "
     "nvidia-smi and CUDA_VISIBLE_DEVICES, or build with --config=emu to run without a GPU.";
 
-absl::Status DescribeDevice(const hipDeviceProp_t& properties, DeviceInfo& device) {
+absl::Status DescribeDevice(const hipDeviceProp_t& /*portable*/, DeviceInfo& device) {
+  // With AMD's headers in place of ours, hipDeviceProp_t is another type.
+  cudaDeviceProp properties = {};
+  if (const cudaError_t error = cudaGetDeviceProperties(&properties, device.ordinal)) {
+    return absl::InternalError(
+        absl::StrCat("reading a device's properties: ", cudaGetErrorString(error)));
+  }
   device.backend = "cuda";
   device.architecture = absl::StrCat("sm_", properties.major, properties.minor);
   device.key = NvidiaKey(device.architecture, device.product);

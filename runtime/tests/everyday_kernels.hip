@@ -1,5 +1,6 @@
-#include <hip/hip_fp16.h>
 #include <hip/hip_runtime.h>
+// Most kernels include the two in this order.
+#include <hip/hip_fp16.h>
 
 #include "kernelgate/runtime/tests/everyday_kernels.h"
 #include "kernelgate/runtime/tests/reverse_kernel.h"

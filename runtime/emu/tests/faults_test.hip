@@ -50,6 +50,8 @@ __global__ void Crash(int how, int* out) {
   *out = 1000 / (how - 2);
 }
 
+__global__ void UseStack(int bytes) { *static_cast<volatile char*>(__builtin_alloca(bytes)) = 1; }
+
 __global__ void Nothing() {}
 
 TEST_F(FaultTest, NamesTheKernelAndThreadOfAnOverrunAndRunsTheNextLaunch) {
@@ -127,6 +129,12 @@ TEST_F(FaultTest, SurvivesCrashes) {
     Crash<<<1, 8>>>(how % 3, out);
     EXPECT_TRUE(FailedWith({"kernel Crash", "thread (3,0,0)", causes[how % 3]}));
   }
+}
+
+TEST_F(FaultTest, SurvivesAStackOverflow) {
+  UseStack<<<1, 1>>>(280 << 10);
+  EXPECT_TRUE(FailedWith({"kernel UseStack", "stack overflow"}));
+  UseStack<<<1, 1>>>(200 << 10);
 }
 
 TEST_F(FaultTest, SkipsLaunchesUntilTheFaultIsSeen) {

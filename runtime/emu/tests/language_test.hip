@@ -33,7 +33,7 @@ __device__ __noinline__ T PassThrough(T value) {
 }
 
 template <class T>
-__global__ void Assign(const T* in, T* out) {
+__global__ void Assign(const T* __restrict__ in, T* __restrict__ out) {
   out[threadIdx.x] = PassThrough(in[threadIdx.x]);
 }
 
@@ -65,6 +65,15 @@ TEST_F(LanguageTest, CountsEveryWayOfCopying) {
   EXPECT_EQ(WorkOf([&] { hipMemcpy(out, in, 30, hipMemcpyDeviceToDevice); }), (Work{1, 30, 30, 0}));
   EXPECT_EQ(WorkOf([&] { hipMemset(out, 0, 30); }), (Work{1, 0, 30, 0}));
   EXPECT_EQ(WorkOf([&] { hipMemcpy(out, "host", 4, hipMemcpyHostToDevice); }), Work{});
+}
+
+__global__ void Clear(char* out, int bytes) { memset(out, 0, bytes); }
+
+TEST_F(LanguageTest, CountsAndChecksMemset) {
+  char* out = New<char>(30);
+  EXPECT_EQ(WorkOf([&] { Clear<<<1, 1>>>(out, 30); }), (Work{1, 0, 30, 0}));
+  Clear<<<1, 1>>>(out, 31);
+  EXPECT_TRUE(FailedWith({"out-of-bounds write of 31 bytes"}));
 }
 
 __global__ void Rotate(const int* in, int* out, bool synchronize) {

@@ -16,6 +16,9 @@
 
 #if defined(__CUDACC__)
 
+// This declares the names below too, so it cannot come after the macros.
+#include <cuda_fp16.h>
+
 // HIP's wave functions take no mask and involve the whole wave. CUDA removed these names for
 // sm_70 and later but still declares them to the host pass, so they are macros.
 #define __shfl(...) __shfl_sync(0xffffffffu, __VA_ARGS__)
@@ -23,8 +26,13 @@
 #define __shfl_down(...) __shfl_down_sync(0xffffffffu, __VA_ARGS__)
 #define __shfl_xor(...) __shfl_xor_sync(0xffffffffu, __VA_ARGS__)
 #define __ballot(predicate) static_cast<unsigned long long>(__ballot_sync(0xffffffffu, predicate))
-#define __any(predicate) __any_sync(0xffffffffu, predicate)
 #define __all(predicate) __all_sync(0xffffffffu, predicate)
+// libcu++ has a class of this name, which survives being renamed.
+#define __any kernelgate_any
+
+__device__ __forceinline__ int kernelgate_any(int predicate) {
+  return __any_sync(0xffffffffu, predicate);
+}
 
 __device__ __forceinline__ unsigned __lane_id() {
   unsigned lane;
