@@ -1,0 +1,92 @@
+// The matrix atom of gfx90a and gfx942, for f32, f16, bf16 and i8.
+
+#ifndef KERNELGATE_RUNTIME_KERNEL_MFMA_H_
+#define KERNELGATE_RUNTIME_KERNEL_MFMA_H_
+
+#include <cstdint>
+#include <type_traits>
+
+#include "kernelgate/runtime/kernel/element.h"
+#include "kernelgate/runtime/kernel/matrix.h"
+#include "kernelgate/runtime/kernel/target.h"
+
+namespace kernelgate::device {
+
+// Lane l loads vector l / 16 of row l % 16, and feeds it to two or four instructions. That visits K
+// out of order, but in the same order for A and B, and gives every type one lane map.
+template <class T>
+struct MfmaAtom {
+  using Element = T;
+  using Accumulator = AccumulatorOf<T>;
+  static constexpr int kLanes = 64;
+  static constexpr int kDepthBytes = 4 * kVectorBytes;
+  static constexpr int kResults = 4;
+  static constexpr bool kCompiled = kArchitectureHas<MatrixIsa::kMfma>;
+
+  using FragmentA = Packet<T>;
+  using FragmentB = Packet<T>;
+
+  static KERNELGATE_DEVICE int ResultRow(int lane, int slot) { return lane / 16 * 4 + slot; }
+  static KERNELGATE_DEVICE int ResultColumn(int lane, int /*slot*/) { return lane % 16; }
+
+  static KERNELGATE_DEVICE Packet<T> LoadA(const char* rows, int row_bytes, int lane) {
+    return Packet<T>::Load(rows + lane % 16 * row_bytes + lane / 16 * kVectorBytes);
+  }
+  static KERNELGATE_DEVICE Packet<T> LoadB(const char* rows, int row_bytes, int lane) {
+    return LoadA(rows, row_bytes, lane);
+  }
+
+  static KERNELGATE_DEVICE void Multiply(Accumulator (&results)[kResults], const Packet<T>& a,
+                                         const Packet<T>& b) {
+#pragma unroll
+    for (int i = 0; i < 4; i += 2) {
+      MultiplyPair(results, {a.words[i], a.words[i + 1]}, {b.words[i], b.words[i + 1]});
+    }
+  }
+
+ private:
+  static KERNELGATE_DEVICE void MultiplyPair([[maybe_unused]] Accumulator (&results)[kResults],
+                                             [[maybe_unused]] const uint32_t (&a)[2],
+                                             [[maybe_unused]] const uint32_t (&b)[2]) {
+#if KERNELGATE_HAS_MFMA
+    using Results = Accumulator __attribute__((ext_vector_type(4)));
+    using Halves = _Float16 __attribute__((ext_vector_type(4)));
+    using Shorts = int16_t __attribute__((ext_vector_type(4)));
+    auto d = BitCast<Results>(results);
+    if constexpr (std::is_same_v<T, float>) {
+      d = __builtin_amdgcn_mfma_f32_16x16x4f32(Decode<T>(a[0]), Decode<T>(b[0]), d, 0, 0, 0);
+      d = __builtin_amdgcn_mfma_f32_16x16x4f32(Decode<T>(a[1]), Decode<T>(b[1]), d, 0, 0, 0);
+    } else if constexpr (std::is_same_v<T, Half>) {
+      d = __builtin_amdgcn_mfma_f32_16x16x16f16(BitCast<Halves>(a), BitCast<Halves>(b), d, 0, 0, 0);
+    } else if constexpr (std::is_same_v<T, BFloat16>) {
+      d = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(BitCast<Shorts>(a), BitCast<Shorts>(b), d, 0, 0,
+                                                    0);
+    } else {
+#if defined(__gfx90a__)
+      d = __builtin_amdgcn_mfma_i32_16x16x16i8(a[0], b[0], d, 0, 0, 0);
+      d = __builtin_amdgcn_mfma_i32_16x16x16i8(a[1], b[1], d, 0, 0, 0);
+#else
+      d = __builtin_amdgcn_mfma_i32_16x16x32_i8(BitCast<int64_t>(a), BitCast<int64_t>(b), d, 0, 0,
+                                                0);
+#endif
+    }
+#pragma unroll
+    for (int i = 0; i < kResults; ++i) results[i] = d[i];
+#elif defined(KERNELGATE_EMU)
+    if constexpr (std::is_same_v<T, float>) {
+      emu::Mfma16x16x4F32(results, {Decode<T>(a[0])}, {Decode<T>(b[0])});
+      emu::Mfma16x16x4F32(results, {Decode<T>(a[1])}, {Decode<T>(b[1])});
+    } else if constexpr (std::is_same_v<T, Half>) {
+      emu::Mfma16x16x16F16(results, a, b);
+    } else if constexpr (std::is_same_v<T, BFloat16>) {
+      emu::Mfma16x16x16BF16(results, a, b);
+    } else {
+      emu::Mfma16x16x32I8(results, a, b);
+    }
+#endif
+  }
+};
+
+}  // namespace kernelgate::device
+
+#endif  // KERNELGATE_RUNTIME_KERNEL_MFMA_H_
