@@ -1,11 +1,16 @@
-load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:device.bzl", "kg_device_library")
 
-kg_cc_library(
+kg_device_library(
     name = "copy",
+    srcs = ["copy.hip"],
     hdrs = ["copy.h"],
-    visibility = ["//ops:__subpackages__"],
+    visibility = [
+        "//kernels:__pkg__",
+        "//ops:__subpackages__",
+    ],
     deps = [
+        "//kernels:sizes",
         "//runtime:dtype",
-        "//runtime:launch",
+        "//runtime/kernel",
     ],
 )

@@ -1,11 +1,17 @@
-load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:device.bzl", "kg_device_library")
 
-kg_cc_library(
+kg_device_library(
     name = "layernorm",
+    srcs = ["layernorm.hip"],
     hdrs = ["layernorm.h"],
-    visibility = ["//ops:__subpackages__"],
+    visibility = [
+        "//kernels:__pkg__",
+        "//ops:__subpackages__",
+    ],
     deps = [
+        "//kernels:sizes",
+        "//kernels/rows",
         "//runtime:dtype",
-        "//runtime:launch",
+        "//runtime/kernel",
     ],
 )

@@ -1,0 +1,25 @@
+load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
+load("//build_defs:device.bzl", "EMULATOR_ONLY")
+
+kg_cc_library(
+    name = "sizes",
+    hdrs = ["sizes.h"],
+    visibility = [":__subpackages__"],
+)
+
+# What the ops' tests cannot reach. It takes memory that only the emulator has for free.
+kg_cc_test(
+    name = "launchers_test",
+    srcs = [
+        "arguments_test.cc",
+        "far_offsets_test.cc",
+    ],
+    target_compatible_with = EMULATOR_ONLY,
+    deps = [
+        "//kernels/copy",
+        "//kernels/gemm",
+        "//kernels/norm:layernorm",
+        "//kernels/softmax",
+        "//runtime:device",
+    ],
+)
