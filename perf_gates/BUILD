@@ -10,6 +10,7 @@ kg_cc_library(
     srcs = ["proto_json.cc"],
     hdrs = ["proto_json.h"],
     deps = [
+        "//perf_gates/reports:text",
         "//third_party:abseil",
         "//third_party:protobuf",
     ],
@@ -29,5 +30,22 @@ kg_cc_library(
         "//common:files",
         "//common:status_macros",
         "//perf_gates/proto:results_proto",
+    ],
+)
+
+kg_cc_library(
+    name = "stored_gate_main",
+    srcs = ["stored_gate_main.cc"],
+    hdrs = ["stored_gate_main.h"],
+    visibility = [
+        "//perf_gates:__subpackages__",
+        "//testing:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//common:files",
+        "//common:subprocess",
+        "//perf_gates/runner",
+        "//third_party:abseil",
     ],
 )

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/util/json_util.h"
+#include "kernelgate/perf_gates/reports/text.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -13,28 +14,12 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
-// The length of the well-formed UTF-8 sequence that starts `text`, or 0.
-size_t SequenceLength(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return 1;
-  const size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
-  char32_t code = lead & (0x7F >> length);
-  for (size_t i = 1; i < length; ++i) {
-    if ((text[i] & 0xC0) != 0x80) return 0;
-    code = code << 6 | (text[i] & 0x3F);
-  }
-  constexpr char32_t kSmallest[] = {0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xD800 && code < 0xE000;
-  return code < kSmallest[length] || code > 0x10FFFF || surrogate ? 0 : length;
-}
-
 std::string ValidUtf8(std::string_view text) {
   std::string valid;
   while (!text.empty()) {
-    const size_t length = SequenceLength(text);
-    valid += length > 0 ? text.substr(0, length) : "\xEF\xBF\xBD";
-    text.remove_prefix(length > 0 ? length : 1);
+    const std::string_view before = text;
+    const bool well_formed = TakeCodePoint(text).has_value();
+    valid += well_formed ? before.substr(0, before.size() - text.size()) : "\xEF\xBF\xBD";
   }
   return valid;
 }

@@ -8,3 +8,8 @@ kg_proto_library(
     name = "report",
     deps = ["results"],
 )
+
+kg_proto_library(
+    name = "thresholds",
+    deps = ["results"],
+)

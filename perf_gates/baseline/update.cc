@@ -1,0 +1,201 @@
+#include "kernelgate/perf_gates/baseline/update.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/perf_gates/statistics/summary.h"
+#include "kernelgate/perf_gates/verdict/counts.h"
+#include "kernelgate/perf_gates/verdict/judge.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+constexpr double kDefaultSlackNs = 400;
+// A baseline's standard error, as a share of its tolerance: what is aimed for, and what is taken.
+constexpr double kWantedError = 1.0 / 8;
+constexpr double kLargestError = 1.0 / 4;
+
+double Rounded(double value, int digits) {
+  return std::strtod(absl::StrFormat("%.*g", digits, value).c_str(), nullptr);
+}
+
+Thresholds NewFile(bool timed) {
+  Thresholds file;
+  file.set_version(kThresholdsVersion);
+  file.set_tolerance_percent(timed ? 100 * kDefaultStoredTolerance : 0);
+  if (timed) file.set_slack_ns(kDefaultSlackNs);
+  return file;
+}
+
+struct Timing {
+  double time_ns;
+  double noise;
+  double error;
+  double tolerance;
+};
+
+Timing TimingOf(const CaseMeasurements& c, CasePolicy policy) {
+  const Thresholds new_file = NewFile(/*timed=*/true);
+  if (policy.file->version() == 0) policy.file = &new_file;
+  const Measured measured = Describe(c);
+  const auto count = static_cast<int>(c.times_ns.size());
+  // With too few to trim, the median is what keeps one lucky process out.
+  const double time = TrimOf(count) > 0 ? measured.time_ns() : Median(c.times_ns);
+  return {time, measured.noise(), measured.noise() / std::sqrt(count), policy.TimeTolerance(time)};
+}
+
+std::string WhyUnfit(const CaseMeasurements& c, const CasePolicy& policy) {
+  if (!c.problem.empty()) return c.problem;
+  if (c.unverified) return "it was measured with verification off";
+  if (c.counts) return "";
+  if (c.throttled_samples > 0) return "the device was throttled while it was measured";
+  if (std::ssize(c.times_ns) < kFewestBaselineProcesses) {
+    return absl::StrCat("one lucky run must not become the baseline: that takes ",
+                        kFewestBaselineProcesses, " processes or more, and it has ",
+                        c.times_ns.size());
+  }
+  const Timing timing = TimingOf(c, policy);
+  if (timing.noise <= timing.tolerance && timing.error <= kLargestError * timing.tolerance)
+    return "";
+  return absl::StrCat("too noisy: ", c.times_ns.size(), " processes vary by ",
+                      FormatPercent(timing.noise), " under a tolerance of ",
+                      FormatPercent(timing.tolerance),
+                      "; measure more or on a quieter machine, or give it a tolerance_percent or a "
+                      "quarantine yourself");
+}
+
+// `slower` is set if the new baseline lets anything pass that the old one did not.
+CaseUpdate ChooseAction(const std::string& id, const CaseMeasurements& c, const CasePolicy& policy,
+                        const UpdateOptions& options, bool& slower) {
+  if (std::string why = WhyUnfit(c, policy); !why.empty()) {
+    const bool excused = c.problem.empty() && policy.Quarantined(options.today);
+    return {id, excused ? CaseUpdate::kKept : CaseUpdate::kRefused, excused ? "quarantined" : why};
+  }
+  const CaseThreshold& old = *policy.entry;
+  if (!policy.HasBaseline()) {
+    return {id, CaseUpdate::kAdded, c.counts ? "" : FormatDuration(TimingOf(c, policy).time_ns)};
+  }
+  if (old.has_counts() != c.counts.has_value()) {
+    return {id, CaseUpdate::kRefused,
+            "one of the baseline and the result has counts, and one a time"};
+  }
+  std::string detail;
+  bool fails_gate = false, faster = false;
+  if (c.counts) {
+    if (old.counts().SerializeAsString() == c.counts->SerializeAsString()) {
+      return {id, CaseUpdate::kKept, "unchanged"};
+    }
+    const CountChange exact = CompareCounts(old.counts(), *c.counts, 0);
+    detail = exact.message;
+    slower = exact.verdict == CaseReport::REGRESSION || exact.verdict == CaseReport::ERROR;
+    fails_gate = slower && exact.change.value_or(INFINITY) > policy.CountTolerance();
+    faster = !slower;
+  } else {
+    const Timing timing = TimingOf(c, policy);
+    const double change = timing.time_ns / old.time_ns() - 1;
+    const double old_error = old.noise_percent() / 100 / std::sqrt(std::max(1, old.processes()));
+    detail = absl::StrCat(FormatDuration(old.time_ns()), " -> ", FormatDuration(timing.time_ns),
+                          ", ", FormatChange(change));
+    slower = change > 0;
+    fails_gate = change > policy.TimeTolerance(old.time_ns());
+    faster = -change > 2 * std::hypot(timing.error, old_error, kLeastNoise);
+  }
+  if (faster || !options.reason.empty()) return {id, CaseUpdate::kUpdated, detail};
+  if (fails_gate) {
+    return {id, CaseUpdate::kRefusedAsSlower,
+            "slower (" + detail + "): accept it with --reason=TEXT"};
+  }
+  // Following each small slowdown would let them add up unseen.
+  return {id, CaseUpdate::kKept,
+          detail + (slower ? "; only --reason moves a baseline up" : "; within the noise")};
+}
+
+void Store(const CaseMeasurements& c, const CasePolicy& policy, CaseThreshold& entry) {
+  if (c.counts) {
+    *entry.mutable_counts() = *c.counts;
+    return;
+  }
+  const Timing timing = TimingOf(c, policy);
+  entry.set_time_ns(Rounded(timing.time_ns, 5));
+  entry.set_noise_percent(std::round(timing.noise * 1e4) / 100);
+  entry.set_processes(static_cast<int>(c.times_ns.size()));
+}
+
+Provenance ProvenanceOf(const Environment& environment, absl::CivilDay today) {
+  Provenance provenance;
+  provenance.set_date(environment.date().empty() ? absl::FormatCivilTime(today)
+                                                 : environment.date().substr(0, 10));
+  provenance.set_commit(environment.commit());
+  provenance.set_product(environment.device().product());
+  provenance.set_driver_version(environment.driver_version());
+  provenance.set_compiler(environment.compiler());
+  provenance.set_tag(environment.tag());
+  return provenance;
+}
+
+}  // namespace
+
+std::vector<CaseUpdate> UpdateBaselines(const Measurements& measurements,
+                                        const UpdateOptions& options,
+                                        DeviceThresholds& thresholds) {
+  std::vector<CaseUpdate> updates;
+  for (const std::string& error : measurements.errors) {
+    updates.push_back({"every case", CaseUpdate::kRefused, error});
+  }
+  if (!updates.empty()) return updates;
+
+  const DeviceThresholds before = thresholds;
+  const Policy policy(before);
+  std::map<std::string, CaseThreshold*> entries;
+  for (auto& [op, file] : thresholds.by_op) {
+    for (CaseThreshold& entry : *file.thresholds.mutable_cases()) entries[entry.id()] = &entry;
+  }
+  for (const auto& [id, c] : measurements.cases) {
+    const CasePolicy stored = policy.For(id, c.op);
+    if (!options.filter.Matches(c.op, id) || (c.problem.empty() && !c.unsupported.empty()) ||
+        (options.only_new && stored.HasBaseline())) {
+      continue;
+    }
+    bool slower = false;
+    const auto action = updates.emplace_back(ChooseAction(id, c, stored, options, slower)).action;
+    if (action != CaseUpdate::kAdded && action != CaseUpdate::kUpdated) continue;
+    CaseThreshold& entry =
+        stored.HasEntry() ? *entries.at(id) : *FileFor(c.op, !c.counts, thresholds).add_cases();
+    entry.set_id(id);
+    Store(c, stored, entry);
+    *entry.mutable_provenance() = ProvenanceOf(measurements.environment, options.today);
+    if (slower) entry.mutable_provenance()->set_reason(options.reason);
+  }
+  return updates;
+}
+
+std::set<std::string> ImpreciseCases(const Measurements& measurements, const Policy& policy) {
+  std::set<std::string> ids;
+  for (const auto& [id, c] : measurements.cases) {
+    if (!c.Usable() || c.counts) continue;
+    const Timing timing = TimingOf(c, policy.For(id, c.op));
+    if (timing.error > kWantedError * timing.tolerance) ids.insert(id);
+  }
+  return ids;
+}
+
+Thresholds& FileFor(const std::string& op, bool timed, DeviceThresholds& thresholds) {
+  Thresholds& file = thresholds.by_op[op].thresholds;
+  if (file.version() == 0) file = NewFile(timed);
+  return file;
+}
+
+void RemoveCases(const std::set<std::string>& ids, DeviceThresholds& thresholds) {
+  for (auto& [op, file] : thresholds.by_op) {
+    auto& cases = *file.thresholds.mutable_cases();
+    cases.erase(std::remove_if(cases.begin(), cases.end(),
+                               [&](const CaseThreshold& c) { return ids.contains(c.id()); }),
+                cases.end());
+  }
+}
+
+}  // namespace kernelgate::perf_gates

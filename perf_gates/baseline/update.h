@@ -1,0 +1,45 @@
+// Turns measurements into baselines.
+
+#ifndef KERNELGATE_PERF_GATES_BASELINE_UPDATE_H_
+#define KERNELGATE_PERF_GATES_BASELINE_UPDATE_H_
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "kernelgate/perf_gates/policy/policy.h"
+#include "kernelgate/perf_gates/verdict/measurements.h"
+
+namespace kernelgate::perf_gates {
+
+struct UpdateOptions {
+  CaseFilter filter = {};
+  // Accepts a slower baseline, and is stored with it.
+  std::string reason = "";
+  bool only_new = false;
+  absl::CivilDay today = {};
+};
+
+struct CaseUpdate {
+  enum Action { kAdded, kUpdated, kKept, kPruned, kRefusedAsSlower, kRefused };
+
+  std::string id;
+  Action action;
+  std::string detail;
+};
+
+// Changes `thresholds` for every case that is not refused or kept. Never touches policy.
+std::vector<CaseUpdate> UpdateBaselines(const Measurements& measurements,
+                                        const UpdateOptions& options, DeviceThresholds& thresholds);
+
+// The cases whose baselines more processes would make usefully more exact.
+std::set<std::string> ImpreciseCases(const Measurements& measurements, const Policy& policy);
+
+// The op's file, created with the default policy for times or counts if there is none.
+Thresholds& FileFor(const std::string& op, bool timed, DeviceThresholds& thresholds);
+
+void RemoveCases(const std::set<std::string>& ids, DeviceThresholds& thresholds);
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_BASELINE_UPDATE_H_

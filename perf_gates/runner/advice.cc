@@ -1,0 +1,107 @@
+#include "kernelgate/perf_gates/runner/advice.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_replace.h"
+#include "kernelgate/common/subprocess.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+std::string Join(std::initializer_list<Words> parts) { return ShellJoin(Concatenate(parts)); }
+
+std::string CaseFlag(const CaseReport& row) {
+  return "--case=" +
+         absl::StrReplaceAll(row.id(), {{"\\", "\\\\"}, {"*", "\\*"}, {"?", "\\?"}, {"[", "\\["}});
+}
+
+Words DeviceFlag(const CaseReport& row) {
+  return row.device().empty() ? Words() : Words{"--device=" + row.device()};
+}
+
+std::string Reproduce(const Advice& advice, const CaseReport& row) {
+  if (row.gate() == CaseReport::PAIRED) {
+    const auto dashes = std::find(advice.paired.begin(), advice.paired.end(), "--");
+    return Join({{advice.paired.begin(), dashes}, {CaseFlag(row)}, {dashes, advice.paired.end()}});
+  }
+  if (const auto test = advice.perf_tests.find(row.op()); test != advice.perf_tests.end()) {
+    return Join({advice.bazel,
+                 {"test"},
+                 advice.bazel_flags,
+                 {test->second, "--test_arg=" + CaseFlag(row)}});
+  }
+  if (advice.source.empty()) return "";
+  return Join({advice.kernelgate,
+               {"check", CaseFlag(row)},
+               DeviceFlag(row),
+               advice.thresholds,
+               advice.source});
+}
+
+std::string Mend(const Advice& advice, const CaseReport& row) {
+  const auto test = advice.perf_tests.find(row.op());
+  const bool built = test != advice.perf_tests.end();
+  const auto update = [&](const Words& flags) -> std::string {
+    if (!built && advice.source.empty()) return "";
+    // One command serves all the emulated devices, and every case that lacks a baseline.
+    return Join({advice.kernelgate,
+                 {"baseline", "update"},
+                 flags,
+                 row.device().starts_with("emu-") ? Words() : DeviceFlag(row),
+                 advice.thresholds,
+                 built ? advice.bazel_flags : Words(),
+                 built ? Words{test->second} : advice.source});
+  };
+  if (row.verdict() == CaseReport::REGRESSION) {
+    return update({CaseFlag(row), std::string("--reason=") + kReasonToFillIn});
+  }
+  if (row.gate() != CaseReport::STORED) return "";
+  switch (row.verdict()) {
+    case CaseReport::IMPROVED:
+      return update({CaseFlag(row)});
+    case CaseReport::NO_BASELINE:
+    case CaseReport::NOT_GATED:
+      return built ? update({"--only-new"}) : update({"--only-new", "--op=" + row.op()});
+    case CaseReport::MISSING:
+      return Join({advice.kernelgate,
+                   {"baseline", "prune", CaseFlag(row)},
+                   DeviceFlag(row),
+                   advice.thresholds});
+    default:
+      return "";
+  }
+}
+
+}  // namespace
+
+Words Concatenate(std::initializer_list<Words> parts) {
+  Words words;
+  for (const Words& part : parts) words.insert(words.end(), part.begin(), part.end());
+  return words;
+}
+
+Words KernelgateUnderBazel(bool own_workspace) {
+  if (own_workspace) return {"tools/bazel", "run", "//tools:kernelgate", "--"};
+  return {"bazel", "run", "@kernelgate//tools:kernelgate", "--"};
+}
+
+Advice BazelAdvice(const Plan& plan, bool own_workspace) {
+  const std::string& backend = plan.devices(0).environment().device().backend();
+  Advice advice = {.kernelgate = KernelgateUnderBazel(own_workspace)};
+  advice.bazel = {advice.kernelgate[0]};
+  advice.bazel_flags = {"--config=" + backend};
+  for (const Plan::OpPlan& op : plan.devices(0).ops()) {
+    if (!op.label().empty()) advice.perf_tests[op.name()] = op.label() + "_perf_test";
+  }
+  return advice;
+}
+
+void AddCommands(const Advice& advice, Report& report) {
+  for (CaseReport& row : *report.mutable_cases()) {
+    if (row.gate() == CaseReport::CORRECTNESS) continue;
+    row.set_reproduce_command(Reproduce(advice, row));
+    row.set_mend_command(Mend(advice, row));
+  }
+}
+
+}  // namespace kernelgate::perf_gates

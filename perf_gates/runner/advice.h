@@ -1,0 +1,44 @@
+// The commands that a report offers, in a form that works where the gate ran.
+
+#ifndef KERNELGATE_PERF_GATES_RUNNER_ADVICE_H_
+#define KERNELGATE_PERF_GATES_RUNNER_ADVICE_H_
+
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "kernelgate/perf_gates/proto/report.pb.h"
+
+namespace kernelgate::perf_gates {
+
+using Words = std::vector<std::string>;
+Words Concatenate(std::initializer_list<Words> parts);
+
+inline constexpr char kReasonToFillIn[] = "SAY WHY IT IS SLOWER";
+
+struct Advice {
+  // Runs the kernelgate command.
+  Words kernelgate = {"kernelgate"};
+  // Names the thresholds folder to it; empty where that is the default.
+  Words thresholds = {};
+  // Tells it what to measure, and comes last. Empty if there are no baselines to mend.
+  Words source = {};
+  // Where Bazel builds the ops, each one's perf test, and the flags that choose the back end.
+  std::map<std::string, std::string> perf_tests = {};
+  Words bazel = {};
+  Words bazel_flags = {};
+  // Repeats the paired gate, given --case before any "--".
+  Words paired = {};
+};
+
+// For programs that Bazel builds: here with tools/bazel, or with plain Bazel in another workspace.
+Words KernelgateUnderBazel(bool own_workspace);
+Advice BazelAdvice(const Plan& plan, bool own_workspace);
+
+// Sets the commands of every row but the correctness tests'.
+void AddCommands(const Advice& advice, Report& report);
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_RUNNER_ADVICE_H_

@@ -1,0 +1,101 @@
+#include "kernelgate/perf_gates/runner/check.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+// A baseline's own error does not shrink, so more processes would add little.
+constexpr int kMostProcesses = 15;
+
+std::string Title(const Report& report) {
+  std::set<std::string> ops;
+  for (const CaseReport& row : report.cases()) ops.insert(row.op());
+  return (ops.size() == 1 ? *ops.begin() : absl::StrCat(ops.size(), " ops")) +
+         " against stored thresholds";
+}
+
+// The folder's path in its repository. A bundle's copy came from the default one.
+std::string RepositoryPath(const std::string& folder) {
+  namespace fs = std::filesystem;
+  if (IsBundle(folder + "/..")) return kDefaultThresholdsFolder;
+  std::error_code error;
+  const fs::path relative = fs::path(folder).is_relative()
+                                ? fs::path(folder).lexically_normal()
+                                : fs::path(folder).lexically_relative(fs::current_path(error));
+  return relative.string().starts_with("..") ? kDefaultThresholdsFolder : relative.string();
+}
+
+}  // namespace
+
+void AddFilterFlags(Command& command, CaseFilter& filter) {
+  command.List("--op", "NAME", filter.ops, "Only this op; may be repeated");
+  command.List("--case", "GLOB", filter.patterns, "Only cases with such an id; may be repeated");
+}
+
+void AddProgramFlags(Command& command, ProgramOptions& options) {
+  command.Text(
+      "--device", "KEY", options.device,
+      "The device to use, such as sm_90-h100; any other is an error. Also names the device "
+      "of a program or file that names none");
+  command.Duration("--timeout", options.timeout, "The limit for one measuring process");
+}
+
+void AddOutputFlags(Command& command, Outputs& outputs) {
+  command.Text("--out", "DIR", outputs.folder,
+               "Leave the report, the results and any patch for the thresholds here");
+  command.Text("--markdown", "FILE", outputs.markdown, "Write the report as Markdown");
+  command.Text("--junit", "FILE", outputs.junit, "Write the report as JUnit XML");
+  command.Text("--json", "FILE", outputs.json, "Write the report as JSON; '-' is standard output");
+  command.Text("--csv", "FILE", outputs.csv, "Write the report as CSV");
+}
+
+void AddRequireThresholdsFlag(Command& command, Rules& rules) {
+  const char* variable = std::getenv("KERNELGATE_REQUIRE_THRESHOLDS");
+  const std::string value = variable == nullptr ? "" : variable;
+  rules.require_thresholds = !value.empty() && value != "0";
+  command.Switch(
+      "--require-thresholds", rules.require_thresholds,
+      "Fail on a device that has no thresholds (or set KERNELGATE_REQUIRE_THRESHOLDS=1)");
+}
+
+void AddStrictFlag(Command& command, Rules& rules) {
+  command.Switch("--strict", rules.strict, "Fail if a case is too noisy to judge");
+}
+
+void AddCheckFlags(Command& command, CheckOptions& options) {
+  command.Text("--thresholds", "DIR", options.thresholds, "The folder of <device>/<op>.textproto");
+  AddFilterFlags(command, options.filter);
+  AddProgramFlags(command, options.program);
+  AddRequireThresholdsFlag(command, options.rules);
+  AddStrictFlag(command, options.rules);
+  command.Switch("--whole-suite", options.whole_suite,
+                 "Every op is here, so fail on the thresholds of any other");
+  AddOutputFlags(command, options.outputs);
+}
+
+absl::StatusOr<GateRun> Check(const Program& program, const CheckOptions& options) {
+  return RunGate({.head = &program,
+                  .stored = true,
+                  .thresholds = FolderLoader(options.thresholds),
+                  .filter = options.filter,
+                  .whole_suite = options.whole_suite,
+                  .rules = options.rules,
+                  .schedule = {.max_processes = kMostProcesses}});
+}
+
+int PublishCheck(absl::StatusOr<GateRun> run, const Advice& advice, const CheckOptions& options) {
+  if (!run.ok()) return PublishError(run.status(), options.outputs);
+  run->report.set_title(Title(run->report));
+  AddCommands(advice, run->report);
+  const std::string patch =
+      SuggestPatch(FolderLoader(options.thresholds), RepositoryPath(options.thresholds),
+                   options.rules.today, *run);
+  return Publish(*std::move(run), patch, options.outputs);
+}
+
+}  // namespace kernelgate::perf_gates

@@ -1,0 +1,64 @@
+// Flags and subcommands. A thin layer over CLI11, which is slow to compile, so only one file does.
+
+#ifndef KERNELGATE_PERF_GATES_RUNNER_COMMAND_LINE_H_
+#define KERNELGATE_PERF_GATES_RUNNER_COMMAND_LINE_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+
+namespace CLI {
+class App;
+}  // namespace CLI
+
+namespace kernelgate::perf_gates {
+
+// `names` is "--flag", a positional's name, or both with a comma between. "--a-b" also answers to
+// "--a_b". Values are written through the references, which must last until Parse returns.
+class Command {
+ public:
+  Command(const std::string& name, const std::string& description, const std::string& examples);
+
+  // `run` is called by Parse if this subcommand is chosen, and gives the exit code.
+  Command Subcommand(const std::string& name, const std::string& description,
+                     const std::string& examples = "", std::function<int()> run = nullptr);
+
+  void Switch(const std::string& names, bool& value, const std::string& help);
+  void Text(const std::string& names, const char* type, std::string& value,
+            const std::string& help);
+  void RequiredText(const std::string& names, const char* type, std::string& value,
+                    const std::string& help);
+  // A flag may be repeated, and a positional takes all that are left.
+  void List(const std::string& names, const char* type, std::vector<std::string>& values,
+            const std::string& help);
+  void Count(const std::string& names, int least, int& value, const std::string& help);
+  void Seed(std::optional<uint64_t>& value, const std::string& help);
+  // "3%" gives 0.03. A bare number could mean either, so it is refused.
+  void Percent(const std::string& names, std::optional<double>& value, const std::string& help);
+  // "90s", "5m", or a number of seconds.
+  void Duration(const std::string& names, std::optional<absl::Duration>& value,
+                const std::string& help);
+
+  // Returns an exit code after help, a usage error or a subcommand; otherwise nothing.
+  std::optional<int> Parse(std::vector<std::string> arguments);
+
+ private:
+  struct Root;
+  Command(std::shared_ptr<Root> root, CLI::App* app) : root_(std::move(root)), app_(app) {}
+
+  // `read` says whether the text was valid.
+  void Custom(const std::string& names, const char* type, const std::string& expected,
+              const std::string& help, std::function<bool(const std::string&)> read);
+
+  std::shared_ptr<Root> root_;
+  CLI::App* app_;
+};
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_RUNNER_COMMAND_LINE_H_

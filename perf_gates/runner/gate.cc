@@ -1,0 +1,230 @@
+#include "kernelgate/perf_gates/runner/gate.h"
+
+#include <algorithm>
+#include <chrono>
+#include <random>
+
+#include "absl/strings/str_cat.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/perf_gates/runner/filter_check.h"
+#include "kernelgate/perf_gates/runner/progress.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+// Leaves time for one more round of every case, or for many of a few.
+constexpr double kBudgetPerScreeningTime = 1.6;
+
+const std::string& KeyOf(const Plan::DevicePlan& device) {
+  return device.environment().device().key();
+}
+
+struct Side {
+  const Program* program = nullptr;
+  const Plan::DevicePlan* device = nullptr;
+  std::vector<Results>* processes = nullptr;
+  // From the id in the report, which is the head's, to this side's own.
+  std::map<std::string, std::string> own_ids = {};
+  Measurements measurements = {};
+
+  absl::Status Measure(const std::set<std::string>& wanted) {
+    std::set<std::string> ids;
+    std::map<std::string, std::string> reported_ids;
+    for (const auto& [id, own_id] : own_ids) {
+      if (!wanted.contains(id)) continue;
+      ids.insert(own_id);
+      reported_ids[own_id] = id;
+    }
+    if (ids.empty()) {
+      ++measurements.process_count;  // keeps the pairs in step
+      return absl::OkStatus();
+    }
+    KG_ASSIGN_OR_RETURN(Results results, program->Measure(*device, ids));
+    for (CaseResult& result : *results.mutable_cases()) result.set_id(reported_ids[result.id()]);
+    measurements.Add(results);
+    processes->push_back(std::move(results));
+    return absl::OkStatus();
+  }
+};
+
+// One device's run.
+class DeviceGate {
+ public:
+  DeviceGate(const GateRequest& request, const DeviceThresholds& thresholds, Side base, Side head)
+      : request_(request),
+        policy_(thresholds),
+        rules_(request.rules),
+        base_(std::move(base)),
+        head_(std::move(head)),
+        random_(request.schedule.seed.value_or(std::random_device()())) {
+    // A stored baseline brings its noise with it; a pair of programs needs two rounds to show it.
+    rules_.screening = request.base != nullptr ? 2 : 1;
+    if (request.base != nullptr && request.stored) rules_.false_alarm_rate /= 2;
+    head_.measurements.environment = base_.measurements.environment = head_.device->environment();
+    for (const std::string& id : PlannedCases(*head_.device, request.filter))
+      head_.own_ids[id] = id;
+    if (request.base != nullptr) MatchBaseCases();
+  }
+
+  absl::StatusOr<Report> Run() {
+    std::set<std::string> wanted;
+    for (const Side* side : {&base_, &head_}) {
+      for (const auto& [id, own_id] : side->own_ids) wanted.insert(id);
+    }
+    absl::Duration budget = request_.schedule.budget.value_or(absl::InfiniteDuration());
+    for (int round = 0;; ++round) {
+      const absl::Duration start = Elapsed();
+      KG_RETURN_IF_ERROR(MeasureRound(round, wanted, budget));
+      KG_ASSIGN_OR_RETURN(Judgement judgement, Judge());
+      const std::set<std::string> next =
+          round + 1 < rules_.screening ? TimedCases() : judgement.unsettled;
+      if (round + 1 == rules_.screening && !request_.schedule.budget) {
+        budget = std::max(request_.schedule.usual_budget, kBudgetPerScreeningTime * Elapsed());
+      }
+      if (next.empty() || round + 1 >= request_.schedule.max_processes) return judgement.report;
+      // Starting a process costs too, so fewer cases are not taken to save more than half.
+      const double share = static_cast<double>(next.size()) / static_cast<double>(wanted.size());
+      if (Elapsed() + (Elapsed() - start) * std::clamp(share, 0.5, 2.0) > budget) {
+        judgement.report.add_notes(absl::StrCat("the time budget ran out with ", Cases(next.size()),
+                                                " not fully confirmed; --budget gives more"));
+        return judgement.report;
+      }
+      wanted = next;
+    }
+  }
+
+ private:
+  void MatchBaseCases() {
+    const std::set<std::string> all = PlannedCases(*base_.device);
+    const std::set<std::string> all_in_head = PlannedCases(*head_.device);
+    std::set<std::string> unmatched = PlannedCases(*base_.device, request_.filter);
+    for (const auto& [id, own_id] : head_.own_ids) {
+      const std::string& old_id = policy_.For(id).entry->renamed_from();
+      const bool renamed = !all.contains(id) && !all_in_head.contains(old_id);
+      const std::string& base_id = renamed ? old_id : id;
+      if (all.contains(base_id)) base_.own_ids[id] = base_id;
+      unmatched.erase(base_id);
+    }
+    for (const std::string& id : unmatched) {
+      if (!all_in_head.contains(id)) base_.own_ids[id] = id;
+    }
+  }
+
+  absl::Duration Elapsed() const {
+    return absl::FromChrono(std::chrono::steady_clock::now() - start_);
+  }
+
+  absl::Status MeasureRound(int round, const std::set<std::string>& wanted, absl::Duration budget) {
+    // Random, but each order is followed by the other, so that steady drift favours neither side.
+    head_first_ = round % 2 == 0 ? (random_() & 1) != 0 : !head_first_;
+    const bool screening = round < rules_.screening;
+    const std::string activity =
+        absl::StrCat(screening ? "measuring " : "confirming ", Cases(wanted.size()),
+                     KeyOf(*head_.device).empty() ? "" : " on ", KeyOf(*head_.device));
+    double step = round;
+    for (Side* side : {head_first_ ? &head_ : &base_, head_first_ ? &base_ : &head_}) {
+      progress_.Show(activity, screening ? step / rules_.screening
+                                         : std::max(step / request_.schedule.max_processes,
+                                                    absl::FDivDuration(Elapsed(), budget)));
+      KG_RETURN_IF_ERROR(side->Measure(wanted));
+      step += 0.5;
+    }
+    return absl::OkStatus();
+  }
+
+  // Those that can be compared at all, and not by counts, which one process settles.
+  std::set<std::string> TimedCases() const {
+    std::set<std::string> ids;
+    for (const auto& [id, c] : head_.measurements.cases) {
+      const auto base = base_.measurements.cases.find(id);
+      const bool has_base = base != base_.measurements.cases.end() && base->second.Usable();
+      if (c.Usable() && !c.counts && (has_base || request_.stored)) ids.insert(id);
+    }
+    return ids;
+  }
+
+  absl::StatusOr<Judgement> Judge() const {
+    Judgement all;
+    if (request_.base != nullptr) {
+      const std::string base_device = DeviceName(base_.measurements.environment);
+      const std::string head_device = DeviceName(head_.measurements.environment);
+      if (!base_device.empty() && !head_device.empty() && base_device != head_device) {
+        return absl::FailedPreconditionError(absl::StrCat(
+            "wrong device: the base ran on ", base_device, ", and the head on ", head_device));
+      }
+      all = JudgePaired(base_.measurements, head_.measurements, policy_, rules_);
+    }
+    if (request_.stored) {
+      Judgement stored = JudgeStored(head_.measurements, policy_, request_.filter, rules_);
+      all.report.MergeFrom(stored.report);
+      all.unsettled.merge(stored.unsettled);
+    }
+    return all;
+  }
+
+  const GateRequest& request_;
+  const Policy policy_;
+  Rules rules_;
+  Side base_;
+  Side head_;
+  std::mt19937_64 random_;
+  bool head_first_ = false;
+  Progress progress_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+absl::StatusOr<const Plan::DevicePlan*> BaseDevice(const Program* base, const std::string& key) {
+  if (base == nullptr) return nullptr;
+  for (const Plan::DevicePlan& device : base->plan().devices()) {
+    if (KeyOf(device) == key) return &device;
+  }
+  return absl::FailedPreconditionError(absl::StrCat("wrong device: the head runs on '", key,
+                                                    "', and the base on '",
+                                                    KeyOf(base->plan().devices(0)), "'"));
+}
+
+}  // namespace
+
+ThresholdsLoader FolderLoader(const std::string& folder) {
+  return [folder](const std::string& device, const std::set<std::string>& ops) {
+    return folder.empty() ? DeviceThresholds{.device = device}
+                          : LoadThresholds(folder, device, ops);
+  };
+}
+
+absl::StatusOr<GateRun> RunGate(const GateRequest& request) {
+  struct Device {
+    const Plan::DevicePlan* base;
+    const Plan::DevicePlan* head;
+    DeviceThresholds thresholds;
+  };
+  // Every input is checked before any time is spent on measuring.
+  std::vector<Device> devices;
+  FilterCheck check(request.filter);
+  for (const Plan::DevicePlan& head : request.head->plan().devices()) {
+    if (request.stored && KeyOf(head).empty()) {
+      return absl::InvalidArgumentError(
+          "this program does not name its device: give --device=NAME");
+    }
+    KG_ASSIGN_OR_RETURN(const Plan::DevicePlan* base, BaseDevice(request.base, KeyOf(head)));
+    const std::set<std::string> ops =
+        request.whole_suite ? std::set<std::string>() : PlannedOps(head);
+    KG_ASSIGN_OR_RETURN(DeviceThresholds thresholds, request.thresholds(KeyOf(head), ops));
+    check.See(head);
+    if (base != nullptr) check.See(*base);
+    if (request.stored) check.See(thresholds);
+    devices.push_back({base, &head, std::move(thresholds)});
+  }
+  KG_RETURN_IF_ERROR(check.status());
+
+  GateRun run;
+  for (const Device& device : devices) {
+    DeviceGate gate(request, device.thresholds, {request.base, device.base, &run.base},
+                    {request.head, device.head, &run.head});
+    KG_ASSIGN_OR_RETURN(const Report report, gate.Run());
+    run.report.MergeFrom(report);
+  }
+  return run;
+}
+
+}  // namespace kernelgate::perf_gates

@@ -1,0 +1,219 @@
+#include "kernelgate/perf_gates/runner/program.h"
+
+#include <filesystem>
+#include <map>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "kernelgate/common/files.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/subprocess.h"
+#include "kernelgate/perf_gates/readers/read_results.h"
+#include "kernelgate/perf_gates/results_io.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+constexpr absl::Duration kDefaultTimeout = absl::Minutes(10);
+// Google Benchmark's std::regex overflows its stack on a much longer filter.
+constexpr size_t kLongestFilter = 8000;
+
+std::string ExactRegex(const std::set<std::string>& names) {
+  const auto escape = [](std::string* out, const std::string& name) {
+    for (const char c : name) {
+      // An extended POSIX expression may not escape a closing bracket, and need not.
+      if (absl::StrContains(R"(\^$.|?*+()[{)", c)) *out += '\\';
+      *out += c;
+    }
+  };
+  return absl::StrCat("^(", absl::StrJoin(names, "|", escape), ")$");
+}
+
+// Leaves exactly the cases that were asked for. `failure` says how the process went wrong, if it
+// did.
+void Reconcile(const Plan::DevicePlan& device, const std::set<std::string>& ids,
+               const std::string& failure, Results& results) {
+  std::multimap<std::string, CaseResult> reported;
+  bool explained = false;
+  for (CaseResult& result : *results.mutable_cases()) {
+    explained |= result.status() != CaseResult::OK && result.status() != CaseResult::UNSUPPORTED;
+    reported.emplace(result.id(), result);
+  }
+  results.clear_cases();
+  for (const Plan::OpPlan& op : device.ops()) {
+    for (const std::string& id : op.case_ids()) {
+      if (!ids.contains(id)) continue;
+      if (!reported.contains(id)) {
+        explained = true;
+        reported.emplace(id, CaseResult());
+      }
+      for (auto [entry, end] = reported.equal_range(id); entry != end; ++entry) {
+        CaseResult& result = *results.add_cases() = entry->second;
+        result.set_id(id);
+        result.set_op(op.name());
+      }
+    }
+  }
+  for (CaseResult& result : *results.mutable_cases()) {
+    if (result.status() == CaseResult::NOT_RUN) {
+      result.set_message(failure.empty() ? "the process did not report it" : failure);
+    } else if (!failure.empty() && !explained) {
+      result.set_status(CaseResult::ERROR);
+      result.set_message(failure);
+    }
+  }
+}
+
+}  // namespace
+
+bool IsBundle(const std::string& path) { return PathExists(path + "/BUNDLE"); }
+
+std::string BundleOf(const std::string& program) {
+  std::error_code error;
+  const std::filesystem::path path = std::filesystem::canonical(
+      absl::StrContains(program, '/') ? program : "/proc/self/exe", error);
+  const std::string folder = path.parent_path().parent_path();
+  return !error && IsBundle(folder) ? folder : "";
+}
+
+absl::StatusOr<Program> Program::Open(std::vector<std::string> command,
+                                      const ProgramOptions& options) {
+  if (IsBundle(command[0])) {
+    command[0] += "/bin/profiler";
+    command.insert(command.begin() + 1, "perf");
+  } else if (IsDirectory(command[0])) {
+    return absl::InvalidArgumentError(command[0] + " is not a bundle: it has no file BUNDLE");
+  } else if (!absl::StrContains(command[0], '/') && PathExists(command[0])) {
+    command[0] = "./" + command[0];
+  }
+  Program program;
+  program.command_ = std::move(command);
+  program.timeout_ = options.timeout.value_or(kDefaultTimeout);
+  KG_RETURN_IF_ERROR(program.ListCases(options.device));
+  if (!program.google_benchmark_ && !options.timeout) program.timeout_ = absl::InfiniteDuration();
+  return program;
+}
+
+absl::Status Program::ListCases(const std::string& device) {
+  KG_ASSIGN_OR_RETURN(const TemporaryDirectory folder, TemporaryDirectory::Create());
+  const std::string path = folder.path() + "/plan.json";
+  // The variable stops a Google Benchmark binary that ignores unknown flags from running
+  // everything.
+  KG_ASSIGN_OR_RETURN(
+      ProcessResult run,
+      RunProcess(With({"--plan=" + path}),
+                 {.environment = {{"BENCHMARK_LIST_TESTS", "true"}}, .timeout = timeout_}));
+  const bool ours =
+      PathExists(path) || (run.exit_code == 2 && !absl::StrContains(run.err, "--plan"));
+  if (!ours && !run.timed_out) {
+    KG_ASSIGN_OR_RETURN(run,
+                        RunProcess(With({"--benchmark_list_tests=true"}), {.timeout = timeout_}));
+    if (run.ok()) return ListBenchmarks(run.out, device);
+  }
+  if (!run.ok()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(ShellJoin(command_), " could not list its cases: it ", run.Describe()));
+  }
+  KG_ASSIGN_OR_RETURN(const Plan plan, ReadPlan(path));
+  std::vector<std::string> keys;
+  for (const Plan::DevicePlan& candidate : plan.devices()) {
+    keys.push_back(candidate.environment().device().key());
+    if (device.empty() || MatchesPattern(device, keys.back())) *plan_.add_devices() = candidate;
+  }
+  if (!plan_.devices().empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      keys.empty() ? ShellJoin(command_) + " found no device"
+                   : absl::StrCat("wrong device: ", device, " was asked for, but this machine has ",
+                                  absl::StrJoin(keys, ", ")));
+}
+
+absl::Status Program::ListBenchmarks(const std::string& names, const std::string& device) {
+  google_benchmark_ = true;
+  Plan::DevicePlan& device_plan = *plan_.add_devices();
+  device_plan.mutable_environment()->mutable_device()->set_key(device);
+  Plan::OpPlan& op = *device_plan.add_ops();
+  op.set_name(FileStem(std::filesystem::path(command_[0]).filename().string()));
+  const std::set<std::string> lines = absl::StrSplit(names, '\n', absl::SkipWhitespace());
+  if (lines.empty())
+    return absl::FailedPreconditionError(ShellJoin(command_) + " lists no benchmark");
+
+  // A program may print a banner too. That is what remains when a filter matches nothing.
+  KG_ASSIGN_OR_RETURN(const ProcessResult banner,
+                      RunProcess(With({"--benchmark_list_tests=true", "--benchmark_filter=^$"}),
+                                 {.timeout = timeout_}));
+  const std::set<std::string> not_names = absl::StrSplit(banner.out, '\n');
+  const bool filter_ignored = banner.out == names;
+  for (const std::string& line : lines) {
+    if (filter_ignored || !not_names.contains(line)) op.add_case_ids(line);
+  }
+  return absl::OkStatus();
+}
+
+std::vector<std::string> Program::With(const std::vector<std::string>& flags) const {
+  std::vector<std::string> command = command_;
+  command.insert(command.end(), flags.begin(), flags.end());
+  return command;
+}
+
+absl::StatusOr<std::vector<std::string>> Program::MeasuringFlags(const Plan::DevicePlan& device,
+                                                                 const std::set<std::string>& ids,
+                                                                 const std::string& output) const {
+  if (google_benchmark_) {
+    std::vector<std::string> flags = {"--benchmark_out=" + output, "--benchmark_out_format=json"};
+    if (const std::string regex = ExactRegex(ids);
+        regex.size() < kLongestFilter && ids != PlannedCases(device)) {
+      flags.push_back("--benchmark_filter=" + regex);
+    }
+    return flags;
+  }
+  const std::string cases_file = output + ".cases";
+  KG_RETURN_IF_ERROR(WriteFileAtomically(cases_file, absl::StrJoin(ids, "\n") + "\n"));
+  return std::vector<std::string>{"--measure=" + output,
+                                  "--device=" + device.environment().device().key(),
+                                  "--cases_file=" + cases_file};
+}
+
+absl::StatusOr<Results> Program::Measure(const Plan::DevicePlan& device,
+                                         const std::set<std::string>& ids) const {
+  KG_ASSIGN_OR_RETURN(const TemporaryDirectory folder, TemporaryDirectory::Create());
+  const std::string output = folder.path() + "/results.json";
+  KG_ASSIGN_OR_RETURN(const std::vector<std::string> flags, MeasuringFlags(device, ids, output));
+  KG_ASSIGN_OR_RETURN(const ProcessResult run, RunProcess(With(flags), {.timeout = timeout_}));
+  std::string failure = run.ok() ? "" : "the process " + run.Describe();
+  absl::StatusOr<Results> results = ReadResults(ReadFile(output).value_or(""), "its output");
+  if (!results.ok()) {
+    if (failure.empty()) failure = results.status().message();
+    results = Results();
+    *results->mutable_environment() = device.environment();
+  }
+
+  const std::string& key = device.environment().device().key();
+  DeviceIdentity& identity = *results->mutable_environment()->mutable_device();
+  if (google_benchmark_ && !key.empty()) identity.set_key(key);
+  if (!key.empty() && identity.key() != key) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "wrong device: ", ShellJoin(command_), " ran on '", identity.key(), "', not on ", key));
+  }
+  Reconcile(device, ids, failure, *results);
+  return results;
+}
+
+std::set<std::string> PlannedOps(const Plan::DevicePlan& device) {
+  std::set<std::string> ops;
+  for (const Plan::OpPlan& op : device.ops()) ops.insert(FileStem(op.name()));
+  return ops;
+}
+
+std::set<std::string> PlannedCases(const Plan::DevicePlan& device, const CaseFilter& filter) {
+  std::set<std::string> ids;
+  for (const Plan::OpPlan& op : device.ops()) {
+    for (const std::string& id : op.case_ids()) {
+      if (filter.Matches(op.name(), id)) ids.insert(id);
+    }
+  }
+  return ids;
+}
+
+}  // namespace kernelgate::perf_gates

@@ -1,0 +1,34 @@
+// What the statistics know of one case. Times and changes are natural logarithms throughout.
+
+#ifndef KERNELGATE_PERF_GATES_STATISTICS_COMPARISON_H_
+#define KERNELGATE_PERF_GATES_STATISTICS_COMPARISON_H_
+
+#include <optional>
+#include <vector>
+
+#include "kernelgate/perf_gates/statistics/summary.h"
+
+namespace kernelgate::perf_gates {
+
+// No machine is trusted to repeat better than this, however well a few processes agree.
+inline constexpr double kLeastNoise = 0.003;
+
+struct Comparison {
+  // One value per process, in the order run. `head` is not empty, nor `base` unless `stored`.
+  std::vector<double> base = {};
+  std::vector<double> head = {};
+  // Stands for `base`. A count of 0 means that the centre is exact.
+  std::optional<Summary> stored = std::nullopt;
+  // Whether base[i] and head[i] ran next to each other.
+  bool paired = false;
+  double tolerance = 0;
+  // Anything that tends to grow with the case's noise: its stored noise, or the spread of its
+  // repetitions. How much it says is learned from the suite.
+  double noise_hint = 0;
+  // How many of the first values only screened the case; 0 if their number was fixed beforehand.
+  int screening = 0;
+};
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_STATISTICS_COMPARISON_H_

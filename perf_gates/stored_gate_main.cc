@@ -1,0 +1,82 @@
+#include "kernelgate/perf_gates/stored_gate_main.h"
+
+#include <cstdlib>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "kernelgate/common/files.h"
+#include "kernelgate/common/subprocess.h"
+#include "kernelgate/perf_gates/runner/check.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+constexpr char kExamples[] = R"(Examples:
+  tools/bazel test --config=cuda //ops/gemm:gemm_perf_test --test_arg=--case='gemm/f16/*'
+  BUNDLE/bin/profiler perf --op=gemm --out=results
+
+To measure once with no verdict, use --measure=FILE; see --measure=FILE --help.)";
+
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+// Where Bazel puts a test's outputs once it has left the sandbox.
+std::string TestOutputsFolder(const std::string& label) {
+  return "bazel-testlogs/" + absl::StrReplaceAll(label.substr(label.find("//") + 2), {{":", "/"}}) +
+         "/test.outputs";
+}
+
+Advice ChooseAdvice(const std::vector<std::string>& command, const std::string& bundle,
+                    const Plan& plan, const std::string& thresholds) {
+  Advice advice;
+  const std::string target = Variable("TEST_TARGET");
+  if (!bundle.empty()) {
+    advice = {.kernelgate = {bundle + "/bin/kernelgate"}, .source = {bundle}};
+  } else if (!target.empty()) {
+    advice = BazelAdvice(plan, Variable("TEST_WORKSPACE") == "kernelgate");
+    for (const Plan::OpPlan& op : plan.devices(0).ops())
+      advice.perf_tests.emplace(op.name(), target);
+  } else {
+    advice.source = command;
+    advice.source.insert(advice.source.begin(), "--");
+  }
+  if (thresholds != kDefaultThresholdsFolder || !bundle.empty()) {
+    advice.thresholds = {"--thresholds=" + thresholds};
+  }
+  return advice;
+}
+
+}  // namespace
+
+int StoredGateMain(std::vector<std::string> measuring_command, std::vector<std::string> args) {
+  const std::string bundle = BundleOf(measuring_command[0]);
+  const std::string test_outputs = Variable("TEST_UNDECLARED_OUTPUTS_DIR");
+  CheckOptions options = {
+      .thresholds = bundle.empty() ? kDefaultThresholdsFolder : bundle + "/thresholds",
+      .outputs = {.folder = test_outputs, .junit = Variable("XML_OUTPUT_FILE")}};
+  Command command(ShellJoin(measuring_command), "Gates performance against stored thresholds.",
+                  kExamples);
+  AddCheckFlags(command, options);
+  if (const std::optional<int> code = command.Parse(std::move(args))) return *code;
+
+  const std::string target = Variable("TEST_TARGET");
+  if (options.outputs.folder == test_outputs && absl::StrContains(target, "//")) {
+    options.outputs.folder_as_shown = TestOutputsFolder(target);
+  }
+  // Bazel and bundles leave out an empty folder. Anywhere else, it is the wrong path.
+  if (target.empty() && bundle.empty() && !IsDirectory(options.thresholds)) {
+    return PublishError(
+        absl::NotFoundError(options.thresholds + ": no such folder; name it with --thresholds"),
+        options.outputs);
+  }
+  CatchInterrupts();
+  const absl::StatusOr<Program> program = Program::Open(measuring_command, options.program);
+  if (!program.ok()) return PublishError(program.status(), options.outputs);
+  return PublishCheck(Check(*program, options),
+                      ChooseAdvice(measuring_command, bundle, program->plan(), options.thresholds),
+                      options);
+}
+
+}  // namespace kernelgate::perf_gates

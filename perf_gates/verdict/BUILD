@@ -1,0 +1,34 @@
+load("//build_defs:cc.bzl", "kg_cc_library")
+
+package(default_visibility = [
+    "//perf_gates:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+kg_cc_library(
+    name = "verdict",
+    srcs = [
+        "calibrate.cc",
+        "conclude.cc",
+        "counts.cc",
+        "judge.cc",
+        "measurements.cc",
+        "rows.cc",
+    ],
+    hdrs = [
+        "calibrate.h",
+        "conclude.h",
+        "counts.h",
+        "judge.h",
+        "measurements.h",
+        "rows.h",
+    ],
+    deps = [
+        "//perf_gates/policy",
+        "//perf_gates/proto:report_proto",
+        "//perf_gates/proto:results_proto",
+        "//perf_gates/reports:units",
+        "//perf_gates/statistics",
+        "//third_party:abseil",
+    ],
+)

@@ -1,0 +1,84 @@
+#include "kernelgate/perf_gates/verdict/conclude.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <string>
+#include <tuple>
+
+namespace kernelgate::perf_gates {
+namespace {
+
+using Totals = Report::Totals;
+
+struct Kind {
+  CaseReport::Verdict verdict;
+  void (Totals::*set_total)(int32_t);
+};
+
+constexpr Kind kWorstFirst[] = {
+    {CaseReport::REGRESSION, &Totals::set_regressions},
+    {CaseReport::ERROR, &Totals::set_errors},
+    {CaseReport::MISSING, &Totals::set_missing},
+    {CaseReport::NO_BASELINE, &Totals::set_no_baseline},
+    {CaseReport::WAIVED, &Totals::set_waived},
+    {CaseReport::INCONCLUSIVE, &Totals::set_inconclusive},
+    {CaseReport::QUARANTINED, &Totals::set_quarantined},
+    {CaseReport::IMPROVED, &Totals::set_improved},
+    {CaseReport::REMOVED, &Totals::set_removed},
+    {CaseReport::ADDED, &Totals::set_added},
+    {CaseReport::NOT_GATED, &Totals::set_not_gated},
+    {CaseReport::UNSUPPORTED, &Totals::set_unsupported},
+    {CaseReport::PASS, &Totals::set_passed},
+};
+
+auto SortKey(const CaseReport& row) {
+  const Kind* kind = std::ranges::find(kWorstFirst, row.verdict(), &Kind::verdict);
+  // A regression with no change is a count that rose from zero.
+  const bool unbounded = row.verdict() == CaseReport::REGRESSION && !row.has_change();
+  return std::make_tuple(!row.fails(), kind, unbounded ? -INFINITY : -row.change(),
+                         std::string_view(row.id()), std::string_view(row.device()), row.gate());
+}
+
+template <typename T, typename Key>
+void DropRepeats(google::protobuf::RepeatedPtrField<T>& values, Key key) {
+  std::set<std::string> seen;
+  values.erase(std::remove_if(values.begin(), values.end(),
+                              [&](const T& value) { return !seen.insert(key(value)).second; }),
+               values.end());
+}
+
+}  // namespace
+
+void Conclude(Report& report) {
+  auto& cases = *report.mutable_cases();
+  std::sort(cases.pointer_begin(), cases.pointer_end(),
+            [](const CaseReport* a, const CaseReport* b) { return SortKey(*a) < SortKey(*b); });
+  if (cases.empty() && report.errors().empty()) report.add_errors("there is no case to judge");
+  const auto device = [](const Environment& environment) { return environment.device().key(); };
+  DropRepeats(*report.mutable_notes(), std::identity());
+  DropRepeats(*report.mutable_errors(), std::identity());
+  DropRepeats(*report.mutable_base_environments(), device);
+  DropRepeats(*report.mutable_head_environments(), device);
+
+  const auto count = [&](auto predicate) {
+    return static_cast<int32_t>(std::count_if(cases.begin(), cases.end(), predicate));
+  };
+  Totals& totals = *report.mutable_totals();
+  totals.set_cases(cases.size());
+  totals.set_failing(count([](const CaseReport& row) { return row.fails(); }));
+  for (const Kind& kind : kWorstFirst) {
+    (totals.*kind.set_total)(count([&](const auto& row) { return row.verdict() == kind.verdict; }));
+  }
+  report.set_kernelgate_report_version(kReportVersion);
+  report.set_verdict(totals.regressions() > 0                           ? Report::REGRESSION
+                     : totals.failing() > 0 || !report.errors().empty() ? Report::COULD_NOT_JUDGE
+                                                                        : Report::PASS);
+}
+
+ExitCode ExitCodeOf(const Report& report) {
+  if (report.verdict() == Report::PASS) return kExitPass;
+  return report.verdict() == Report::REGRESSION ? kExitRegression : kExitCouldNotJudge;
+}
+
+}  // namespace kernelgate::perf_gates

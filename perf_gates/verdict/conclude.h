@@ -1,0 +1,22 @@
+// From rows to the verdict on a suite.
+
+#ifndef KERNELGATE_PERF_GATES_VERDICT_CONCLUDE_H_
+#define KERNELGATE_PERF_GATES_VERDICT_CONCLUDE_H_
+
+#include "kernelgate/perf_gates/proto/report.pb.h"
+
+namespace kernelgate::perf_gates {
+
+inline constexpr int kReportVersion = 1;
+
+enum ExitCode { kExitPass = 0, kExitRegression = 1, kExitCouldNotJudge = 2 };
+
+// Sorts the cases worst first, drops repeated notes, and sets the version, totals and verdict.
+// A regression outranks a failure to judge: it is a verdict, whatever else went wrong.
+void Conclude(Report& report);
+
+ExitCode ExitCodeOf(const Report& report);
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_VERDICT_CONCLUDE_H_
