@@ -1,0 +1,26 @@
+load("//build_defs:cc.bzl", "kg_cc_library")
+
+kg_cc_library(
+    name = "cli",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    # Nothing here is hot, and there is much of it to compile.
+    copts = ["-O1"],
+    visibility = ["//tools:__pkg__"],
+    deps = [
+        "//common:files",
+        "//common:status_macros",
+        "//common:subprocess",
+        "//perf_gates:proto_json",
+        "//perf_gates/baseline",
+        "//perf_gates/policy",
+        "//perf_gates/readers",
+        "//perf_gates/reports",
+        "//perf_gates/reports:text",
+        "//perf_gates/runner",
+        "//perf_gates/runner:command_line",
+        "//perf_gates/verdict",
+        "//third_party:abseil",
+    ],
+    alwayslink = True,
+)

@@ -1,0 +1,188 @@
+#include <cstdio>
+#include <memory>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/perf_gates/baseline/update.h"
+#include "kernelgate/perf_gates/reports/text.h"
+#include "kernelgate/perf_gates/runner/check.h"
+#include "kernelgate/perf_gates/runner/filter_check.h"
+#include "kernelgate/perf_gates/runner/progress.h"
+#include "kernelgate/perf_gates/verdict/conclude.h"
+#include "kernelgate/tools/cli/edit_thresholds.h"
+#include "kernelgate/tools/cli/sources.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+constexpr char kExamples[] = R"(Examples:
+  kernelgate baseline update --config=cuda //ops/...
+  kernelgate baseline update bundle --case='gemm/f16/*' --reason='Accumulates in f32 now'
+  kernelgate baseline update results-from-the-h100/ --dry-run
+  kernelgate baseline update --device=ci-runner --thresholds=thresholds -- ./my_benchmark
+
+Exit codes: 0 done, 1 a slowdown needs --reason, 2 anything else was refused.)";
+
+// A noisy case gets up to this many times the processes asked for.
+constexpr int kMostRepeats = 3;
+
+struct Flags {
+  SourceFlags sources;
+  ProgramOptions program;
+  UpdateOptions update = {.today = Today()};
+  EditFlags edit;
+  int processes = kBaselineProcesses;
+  bool keep_going = false;
+  bool prune = false;
+};
+
+absl::Status Measure(const Program& program, const Plan::DevicePlan& device, const Policy& policy,
+                     const Flags& flags, Measurements& into) {
+  std::set<std::string> ids = PlannedCases(device, flags.update.filter);
+  std::erase_if(
+      ids, [&](const auto& id) { return flags.update.only_new && policy.For(id).HasBaseline(); });
+  Progress progress;
+  for (int done = 1; !ids.empty(); ++done) {
+    progress.Show(absl::StrCat("measuring ", Cases(ids.size()), " on ", policy.thresholds().device),
+                  (done - 1.0) / flags.processes);
+    KG_ASSIGN_OR_RETURN(const Results results, program.Measure(device, ids));
+    into.Add(results);
+    const std::set<std::string> imprecise = ImpreciseCases(into, policy);
+    std::erase_if(ids, [&](const std::string& id) {
+      const CaseMeasurements& c = into.cases[id];
+      return !c.Usable() || c.counts || done >= kMostRepeats * flags.processes ||
+             (done >= flags.processes && !imprecise.contains(id));
+    });
+  }
+  return absl::OkStatus();
+}
+
+// One device's share of the sources.
+struct Device {
+  std::vector<std::pair<const Program*, const Plan::DevicePlan*>> programs;
+  Measurements measurements;
+  // Every case that exists, for the ops where that is known.
+  std::map<std::string, std::set<std::string>> cases_by_op;
+  std::set<std::string> ops;
+};
+
+std::map<std::string, Device> ByDevice(const Sources& sources, FilterCheck& check) {
+  std::map<std::string, Device> devices;
+  for (const Program& program : sources.programs) {
+    for (const Plan::DevicePlan& plan : program.plan().devices()) {
+      check.See(plan);
+      Device& device = devices[plan.environment().device().key()];
+      device.programs.emplace_back(&program, &plan);
+      device.ops.merge(PlannedOps(plan));
+      for (const Plan::OpPlan& op : plan.ops()) {
+        device.cases_by_op[op.name()].insert(op.case_ids().begin(), op.case_ids().end());
+      }
+    }
+  }
+  for (auto& [name, measurements] : GroupByDevice(sources.results)) {
+    Device& device = devices[name];
+    for (const auto& [id, c] : measurements.cases) {
+      check.See(c.op, id);
+      device.ops.insert(c.op);
+      if (measurements.whole_ops.contains(c.op)) device.cases_by_op[c.op].insert(id);
+    }
+    device.measurements = std::move(measurements);
+  }
+  return devices;
+}
+
+std::vector<CaseUpdate> Prune(const Device& device, const CaseFilter& filter,
+                              DeviceThresholds& thresholds) {
+  std::vector<CaseUpdate> updates;
+  std::set<std::string> gone;
+  const Policy policy(thresholds);
+  for (const auto& [id, stored] : policy.entries()) {
+    const auto cases = device.cases_by_op.find(stored.op);
+    if (cases == device.cases_by_op.end() || cases->second.contains(id) ||
+        !filter.Matches(stored.op, id)) {
+      continue;
+    }
+    gone.insert(id);
+    updates.push_back({id, CaseUpdate::kPruned, "there is no such case"});
+  }
+  RemoveCases(gone, thresholds);
+  return updates;
+}
+
+// Returns the exit code that the updates call for.
+int Print(const std::string& device, const std::vector<CaseUpdate>& updates) {
+  constexpr const char* kActions[] = {"added", "updated", "kept", "pruned", "REFUSED", "REFUSED"};
+  int code = kExitPass;
+  for (const CaseUpdate& update : updates) {
+    std::printf("%-8s%s  %s%s%s\n", kActions[update.action], Printable(device).c_str(),
+                Printable(update.id).c_str(), update.detail.empty() ? "" : ": ",
+                Printable(update.detail).c_str());
+    if (update.action == CaseUpdate::kRefused) code = kExitCouldNotJudge;
+    if (update.action == CaseUpdate::kRefusedAsSlower) code = std::max<int>(code, kExitRegression);
+  }
+  std::fflush(stdout);
+  return code;
+}
+
+absl::StatusOr<int> Run(Flags& flags, const Invocation& invocation) {
+  absl::StripAsciiWhitespace(&flags.update.reason);
+  KG_ASSIGN_OR_RETURN(flags.edit.thresholds,
+                      FindThresholds(flags.edit.thresholds, invocation, flags.sources.names));
+  KG_ASSIGN_OR_RETURN(const Sources sources, flags.sources.Open(invocation, flags.program));
+  FilterCheck check(flags.update.filter);
+  std::map<std::string, Device> devices = ByDevice(sources, check);
+  std::vector<DeviceThresholds> all;
+  for (const auto& [name, device] : devices) {
+    if (name.empty())
+      return absl::InvalidArgumentError("the source does not name its device: give --device=NAME");
+    KG_ASSIGN_OR_RETURN(all.emplace_back(),
+                        LoadThresholds(flags.edit.thresholds, name, device.ops));
+    if (flags.prune) check.See(all.back());
+  }
+  KG_RETURN_IF_ERROR(check.status());
+
+  int code = kExitPass;
+  for (DeviceThresholds& thresholds : all) {
+    Device& device = devices[thresholds.device];
+    for (const auto& [program, plan] : device.programs) {
+      KG_RETURN_IF_ERROR(Measure(*program, *plan, Policy(thresholds), flags, device.measurements));
+    }
+    code = std::max(code, Print(thresholds.device,
+                                UpdateBaselines(device.measurements, flags.update, thresholds)));
+    if (flags.prune) Print(thresholds.device, Prune(device, flags.update.filter, thresholds));
+  }
+  if (code == kExitPass || flags.keep_going) {
+    KG_RETURN_IF_ERROR(SaveThresholds(all, flags.edit));
+  } else {
+    std::fputs(
+        "kernelgate: nothing was written; --keep-going writes the cases that were not refused\n",
+        stderr);
+  }
+  return code;
+}
+
+}  // namespace
+
+void AddBaselineUpdate(Command& baseline, const Invocation& invocation) {
+  auto flags = std::make_shared<Flags>();
+  Command command =
+      baseline.Subcommand("update", "Store baselines, from fresh processes or from result files",
+                          kExamples, [flags, &invocation] {
+                            const absl::StatusOr<int> code = Run(*flags, invocation);
+                            return code.ok() ? *code : PublishError(code.status());
+                          });
+  flags->sources.AddTo(command);
+  flags->edit.AddTo(command);
+  AddFilterFlags(command, flags->update.filter);
+  AddProgramFlags(command, flags->program);
+  command.Text("--reason", "TEXT", flags->update.reason,
+               "Accept slower baselines, and store why with them");
+  command.Switch("--only-new", flags->update.only_new, "Only cases that have no baseline");
+  command.Switch("--prune", flags->prune, "Also drop the baselines of cases that no longer exist");
+  command.Count("--processes", kFewestBaselineProcesses, flags->processes,
+                "How many to measure (5); a noisy case gets up to three times as many");
+  command.Switch("--keep-going", flags->keep_going, "If some cases are refused, write the others");
+}
+
+}  // namespace kernelgate::perf_gates

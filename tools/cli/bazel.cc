@@ -1,0 +1,85 @@
+#include "kernelgate/tools/cli/bazel.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "kernelgate/common/files.h"
+#include "kernelgate/common/status_macros.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+Words Flags(const BazelFlags& flags, const char* prefix_of_others) {
+  Words words;
+  for (const std::string& config : flags.configs) words.push_back("--config=" + config);
+  for (const std::string& flag : flags.others) words.push_back(prefix_of_others + flag);
+  return words;
+}
+
+}  // namespace
+
+void BazelFlags::AddTo(Command& command) {
+  command.List("--config", "NAME", configs, "A Bazel config, such as cuda, rocm or emu");
+  command.List("--bazel-flag", "FLAG", others, "Another flag for Bazel; may be repeated");
+}
+
+Words BazelFlags::ForBazel() const { return Flags(*this, ""); }
+Words BazelFlags::ForKernelgate() const { return Flags(*this, "--bazel-flag="); }
+
+Bazel::Bazel(const std::string& workspace, std::string directory, Words flags)
+    : program_(PathExists(workspace + "/tools/bazel") ? workspace + "/tools/bazel" : "bazel"),
+      directory_(std::move(directory)),
+      flags_(std::move(flags)) {}
+
+absl::StatusOr<ProcessResult> Bazel::Run(const std::string& verb, const Words& arguments) const {
+  return RunProcess(Concatenate({{program_, verb}, flags_, arguments}),
+                    {.directory = directory_, .capture_out = false, .capture_err = false});
+}
+
+absl::Status Bazel::Build(const Words& targets) const {
+  KG_ASSIGN_OR_RETURN(const ProcessResult result, Run("build", targets));
+  return result.ok() ? absl::OkStatus() : absl::UnknownError("bazel build " + result.Describe());
+}
+
+absl::StatusOr<Words> Bazel::Ask(Words arguments, const std::string& expression) const {
+  KG_ASSIGN_OR_RETURN(const TemporaryDirectory folder, TemporaryDirectory::Create());
+  if (!expression.empty()) {
+    // A large change makes an expression too long for a command line.
+    KG_RETURN_IF_ERROR(WriteFileAtomically(folder.path() + "/query", expression));
+    arguments.push_back("--query_file=" + folder.path() + "/query");
+  }
+  KG_ASSIGN_OR_RETURN(const ProcessResult result,
+                      RunProcess(Concatenate({{program_}, arguments}), {.directory = directory_}));
+  if (!result.ok()) {
+    return absl::UnknownError(absl::StrCat("bazel ", arguments[0], " ", result.Describe()));
+  }
+  return Words(absl::StrSplit(result.out, '\n', absl::SkipEmpty()));
+}
+
+absl::StatusOr<Words> Bazel::Query(const std::string& expression) const {
+  return Ask({"query"}, expression);
+}
+
+absl::StatusOr<Words> Bazel::ConfiguredQuery(const std::string& expression,
+                                             const std::string& output) const {
+  KG_ASSIGN_OR_RETURN(Words lines,
+                      Ask(Concatenate({{"cquery", "--output=" + output}, flags_}), expression));
+  if (output != "label") return lines;
+  // Each label is followed by its configuration.
+  for (std::string& line : lines) line = line.substr(0, line.rfind(" ("));
+  return lines;
+}
+
+absl::StatusOr<std::string> Bazel::ExecutionRoot() const {
+  KG_ASSIGN_OR_RETURN(const Words lines, Ask({"info", "execution_root"}));
+  if (lines.empty()) return absl::UnknownError("bazel info gave no execution root");
+  return lines.back();
+}
+
+void Bazel::Shutdown() const { Ask({"shutdown"}).IgnoreError(); }
+
+std::string QuerySet(const Words& labels) {
+  return labels.empty() ? "set()" : absl::StrCat("set(\"", absl::StrJoin(labels, "\" \""), "\")");
+}
+
+}  // namespace kernelgate::perf_gates

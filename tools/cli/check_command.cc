@@ -1,0 +1,76 @@
+#include <memory>
+
+#include "kernelgate/common/files.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/perf_gates/runner/check.h"
+#include "kernelgate/perf_gates/runner/filter_check.h"
+#include "kernelgate/tools/cli/sources.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+constexpr char kExamples[] = R"(Examples:
+  kernelgate check bundle --op=gemm
+  kernelgate check results/ --thresholds=perf_gates/thresholds
+  kernelgate check --device=ci-runner --thresholds=thresholds -- ./my_benchmark)";
+
+struct Flags {
+  CheckOptions check;
+  SourceFlags sources;
+};
+
+absl::StatusOr<GateRun> CheckResults(std::vector<Results> results, const CheckOptions& options) {
+  GateRun run;
+  FilterCheck check(options.filter);
+  for (auto& [device, head] : GroupByDevice(results)) {
+    if (device.empty()) {
+      return absl::InvalidArgumentError("the results do not name their device: give --device=NAME");
+    }
+    std::set<std::string> ops;
+    for (const auto& [id, c] : head.cases) ops.insert(c.op);
+    KG_ASSIGN_OR_RETURN(const DeviceThresholds thresholds,
+                        LoadThresholds(options.thresholds, device,
+                                       options.whole_suite ? std::set<std::string>() : ops));
+    check.See(thresholds);
+    check.Narrow(head);
+    run.report.MergeFrom(
+        JudgeStored(head, Policy(thresholds), options.filter, options.rules).report);
+  }
+  KG_RETURN_IF_ERROR(check.status());
+  run.head = std::move(results);
+  return run;
+}
+
+absl::StatusOr<GateRun> Run(Flags& flags, const Invocation& invocation) {
+  CheckOptions& options = flags.check;
+  if (!options.thresholds.empty() && !IsDirectory(options.thresholds)) {
+    return absl::NotFoundError(options.thresholds + ": no such folder");
+  }
+  KG_ASSIGN_OR_RETURN(options.thresholds,
+                      FindThresholds(options.thresholds, invocation, flags.sources.names));
+  KG_ASSIGN_OR_RETURN(Sources sources, flags.sources.Open(invocation, options.program));
+  if (sources.programs.empty()) return CheckResults(std::move(sources.results), options);
+  if (sources.programs.size() == 1) return Check(sources.programs[0], options);
+  return absl::InvalidArgumentError(
+      "check takes one program; a bundle or //perf_gates:ci gates several ops as one suite");
+}
+
+}  // namespace
+
+void AddCheck(Command& parent, const Invocation& invocation) {
+  auto flags = std::make_shared<Flags>();
+  Command command = parent.Subcommand(
+      "check", "Gate a program or result files against stored thresholds", kExamples,
+      [flags, &invocation] {
+        absl::StatusOr<GateRun> run = Run(*flags, invocation);
+        return PublishCheck(std::move(run),
+                            {.kernelgate = invocation.kernelgate,
+                             .thresholds = {"--thresholds=" + flags->check.thresholds},
+                             .source = flags->sources.AsArguments(invocation)},
+                            flags->check);
+      });
+  flags->sources.AddTo(command);
+  AddCheckFlags(command, flags->check);
+}
+
+}  // namespace kernelgate::perf_gates

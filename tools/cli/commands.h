@@ -1,0 +1,34 @@
+// The subcommands of `kernelgate`.
+
+#ifndef KERNELGATE_TOOLS_CLI_COMMANDS_H_
+#define KERNELGATE_TOOLS_CLI_COMMANDS_H_
+
+#include <string>
+
+#include "kernelgate/perf_gates/runner/advice.h"
+#include "kernelgate/perf_gates/runner/command_line.h"
+
+namespace kernelgate::perf_gates {
+
+// How and where the command was started.
+struct Invocation {
+  Words kernelgate = {};       // runs it again
+  std::string workspace = "";  // the Bazel workspace that it runs in, if any
+  std::string bundle = "";     // the bundle that it is part of, if any
+  Words after_dashes = {};     // what followed "--"
+};
+
+// `invocation` must outlive the parsing.
+void AddCompare(Command& parent, const Invocation& invocation);
+void AddAb(Command& parent, const Invocation& invocation);
+void AddPullRequest(Command& parent, const Invocation& invocation);
+void AddCheck(Command& parent, const Invocation& invocation);
+void AddCalibrate(Command& parent, const Invocation& invocation);
+void AddReport(Command& parent);
+void AddBaselineUpdate(Command& baseline, const Invocation& invocation);
+// prune, rename, waive and quarantine.
+void AddBaselineEdits(Command& baseline, const Invocation& invocation);
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_TOOLS_CLI_COMMANDS_H_

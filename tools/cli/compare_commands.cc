@@ -1,0 +1,138 @@
+// `compare` and `ab`: a base against a head, from files or from fresh processes.
+
+#include <memory>
+
+#include "absl/strings/str_cat.h"
+#include "kernelgate/common/files.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/perf_gates/readers/read_results.h"
+#include "kernelgate/perf_gates/runner/filter_check.h"
+#include "kernelgate/tools/cli/paired_flags.h"
+#include "kernelgate/tools/cli/sources.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+constexpr char kCompareExamples[] = R"(Examples:
+  kernelgate compare --base before/ --head after/
+  kernelgate compare --base old.json --head new.json --tolerance 10% --markdown report.md
+
+A folder holds one file per process. Folders of equal size pair up in name order.)";
+
+constexpr char kAbExamples[] = R"(Examples:
+  kernelgate ab --base old-bundle --head new-bundle --op gemm
+  kernelgate ab old/my_benchmark new/my_benchmark --budget 5m -- --benchmark_min_time=0.05s
+
+Arguments after -- go to both programs.)";
+
+// With the start-up of both programs, a verdict on one op comes within half a minute.
+constexpr absl::Duration kUsualBudget = absl::Seconds(26);
+
+struct Flags {
+  std::string base;
+  std::string head;
+  std::string thresholds;
+  PairedFlags paired;
+  ProgramOptions program;
+  Schedule schedule = {.usual_budget = kUsualBudget};
+};
+
+// Keeps no file longer than it takes to read.
+absl::StatusOr<std::map<std::string, Measurements>> ReadSide(const std::string& path,
+                                                             FilterCheck& check) {
+  KG_ASSIGN_OR_RETURN(const Words files, ResultFilesAt(path));
+  std::map<std::string, Measurements> devices;
+  for (const std::string& file : files) {
+    KG_ASSIGN_OR_RETURN(const Results results, ReadResultsFile(file));
+    devices[DeviceName(results.environment())].Add(results);
+  }
+  for (auto& [device, measurements] : devices) check.Narrow(measurements);
+  return devices;
+}
+
+absl::StatusOr<GateRun> Compare(const Flags& flags, const Invocation& invocation) {
+  if (!invocation.after_dashes.empty())
+    return absl::InvalidArgumentError("compare runs no program, so it takes nothing after --");
+  FilterCheck check(flags.paired.filter);
+  KG_ASSIGN_OR_RETURN(const auto base, ReadSide(flags.base, check));
+  KG_ASSIGN_OR_RETURN(const auto head, ReadSide(flags.head, check));
+  KG_RETURN_IF_ERROR(check.status());
+  std::map<std::string, DeviceThresholds> thresholds;
+  for (const auto& [device, measurements] : head) {
+    KG_ASSIGN_OR_RETURN(thresholds[device], FolderLoader(flags.thresholds)(device, {}));
+  }
+  GateRun run;
+  run.report = JudgePairedDevices(base, head, thresholds, flags.paired.GetRules());
+  return run;
+}
+
+absl::StatusOr<GateRun> Ab(const Flags& flags, const Invocation& invocation) {
+  CatchInterrupts();
+  const auto open = [&](const std::string& path) {
+    return Program::Open(Concatenate({{path}, invocation.after_dashes}), flags.program);
+  };
+  KG_ASSIGN_OR_RETURN(const Program base, open(flags.base));
+  KG_ASSIGN_OR_RETURN(const Program head, open(flags.head));
+  const bool from_bundle = flags.thresholds.empty() && IsBundle(flags.base);
+  return RunGate(
+      {.head = &head,
+       .base = &base,
+       .thresholds = FolderLoader(from_bundle ? flags.base + "/thresholds" : flags.thresholds),
+       .filter = flags.paired.filter,
+       .rules = flags.paired.GetRules(),
+       .schedule = flags.schedule});
+}
+
+using Gate = absl::StatusOr<GateRun> (*)(const Flags&, const Invocation&);
+
+int Run(const std::string& name, Gate gate, const Flags& flags, const Invocation& invocation) {
+  absl::StatusOr<GateRun> run = flags.thresholds.empty() || IsDirectory(flags.thresholds)
+                                    ? gate(flags, invocation)
+                                    : absl::NotFoundError(flags.thresholds + ": no such folder");
+  if (!run.ok()) return PublishError(run.status(), flags.paired.outputs);
+  run->report.set_title(absl::StrCat(flags.head, " against ", flags.base));
+  const Words& extra = invocation.after_dashes;
+  AddCommands({.paired = Concatenate(
+                   {invocation.kernelgate,
+                    {name, "--base=" + flags.base, "--head=" + flags.head},
+                    flags.thresholds.empty() ? Words() : Words{"--thresholds=" + flags.thresholds},
+                    flags.paired.ToRepeat(),
+                    extra.empty() ? Words() : Words{"--"},
+                    extra})},
+              run->report);
+  return Publish(*std::move(run), "", flags.paired.outputs);
+}
+
+Command Add(Command& parent, const char* name, const char* description, const char* examples,
+            Gate gate, const std::shared_ptr<Flags>& flags, const Invocation& invocation) {
+  Command command = parent.Subcommand(name, description, examples, [=, &invocation] {
+    return Run(name, gate, *flags, invocation);
+  });
+  const std::string kind = gate == Ab ? "a bundle, a perf test or a Google Benchmark binary"
+                                      : "a result file, or a folder of them";
+  command.RequiredText("base,--base", "PATH", flags->base, "Before: " + kind);
+  command.RequiredText("head,--head", "PATH", flags->head, "After: " + kind);
+  flags->paired.AddTo(command);
+  command.Text("--thresholds", "DIR", flags->thresholds,
+               "Take tolerances, waivers, quarantines and noise from these files");
+  command.Switch("--allow-removed", flags->paired.rules.allow_removed,
+                 "Pass a case that only the base has");
+  return command;
+}
+
+}  // namespace
+
+void AddCompare(Command& parent, const Invocation& invocation) {
+  Add(parent, "compare", "Compare two sets of result files", kCompareExamples, Compare,
+      std::make_shared<Flags>(), invocation);
+}
+
+void AddAb(Command& parent, const Invocation& invocation) {
+  auto flags = std::make_shared<Flags>();
+  Command command = Add(parent, "ab", "Run two programs in turn, and compare them", kAbExamples, Ab,
+                        flags, invocation);
+  AddProgramFlags(command, flags->program);
+  AddScheduleFlags(command, flags->schedule, "26s");
+}
+
+}  // namespace kernelgate::perf_gates

@@ -1,0 +1,158 @@
+#include "kernelgate/tools/cli/sources.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "kernelgate/common/files.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/perf_gates/readers/read_results.h"
+#include "kernelgate/perf_gates/verdict/measurements.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char kPerfTestSuffix[] = "_perf_test";
+
+bool IsTarget(const std::string& name) {
+  return (name.starts_with("//") || name.starts_with('@') || name.starts_with(':') ||
+          name.ends_with("...")) &&
+         (name.starts_with("//") || !PathExists(name));
+}
+
+// By content, as a result file from another file system may be marked executable too.
+bool IsProgram(const std::string& path) {
+  std::error_code error;
+  if (!fs::is_regular_file(path, error)) return IsBundle(path);
+  std::string start(4, '\0');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return start == "\177ELF" || start.starts_with("#!");
+}
+
+// Builds the perf tests that `targets` name, or those of the ops that they name.
+absl::StatusOr<Words> BuildPerfTests(const Bazel& bazel, const Words& targets) {
+  KG_ASSIGN_OR_RETURN(const Words found, bazel.Query("attr(tags, '\\bkernelgate_(op|perf)\\b', " +
+                                                     QuerySet(targets) + ")"));
+  std::set<std::string> labels;
+  for (const std::string& label : found) {
+    labels.insert(label.ends_with(kPerfTestSuffix) ? label : label + kPerfTestSuffix);
+  }
+  if (labels.empty()) return absl::NotFoundError(ShellJoin(targets) + " holds no op or perf test");
+  const Words tests(labels.begin(), labels.end());
+  KG_RETURN_IF_ERROR(bazel.Build(tests));
+  KG_ASSIGN_OR_RETURN(Words files, bazel.ConfiguredQuery(QuerySet(tests), "files"));
+  KG_ASSIGN_OR_RETURN(const std::string root, bazel.ExecutionRoot());
+  std::set<std::string> programs;
+  for (const std::string& file : files) {
+    if (file.ends_with(kPerfTestSuffix)) programs.insert(absl::StrCat(root, "/", file));
+  }
+  if (programs.size() < tests.size())
+    return absl::UnknownError("Bazel did not build every perf test");
+  return Words(programs.begin(), programs.end());
+}
+
+absl::StatusOr<std::vector<Results>> ReadAll(const Words& paths, const std::string& device) {
+  std::vector<Results> all;
+  std::set<fs::path> seen;
+  for (const std::string& path : paths) {
+    // What a gate left with --out.
+    const bool outputs = PathExists(path + "/report.json") && IsDirectory(path + "/head");
+    KG_ASSIGN_OR_RETURN(const Words files, ResultFilesAt(outputs ? path + "/head" : path));
+    for (const std::string& file : files) {
+      KG_ASSIGN_OR_RETURN(Results results, ReadResultsFile(file));
+      std::error_code error;
+      if (!seen.insert(fs::weakly_canonical(file, error)).second && !error) {
+        return absl::InvalidArgumentError(file + " is given twice, but is one process");
+      }
+      const std::string name = DeviceName(results.environment());
+      if (name.empty()) results.mutable_environment()->mutable_device()->set_key(device);
+      if (name.empty() || device.empty() || MatchesPattern(device, name)) {
+        all.push_back(std::move(results));
+      }
+    }
+  }
+  if (all.empty()) return absl::NotFoundError("wrong device: no file is from " + device);
+  return all;
+}
+
+}  // namespace
+
+absl::StatusOr<Words> ResultFilesAt(const std::string& path) {
+  if (!IsDirectory(path)) return Words{path};
+  KG_ASSIGN_OR_RETURN(Words files, ListDirectory(path));
+  std::erase_if(files, IsDirectory);
+  if (files.empty()) return absl::NotFoundError(path + ": the folder holds no result file");
+  return files;
+}
+
+void SourceFlags::AddTo(Command& command) {
+  command.List(
+      "source", "SOURCE", names,
+      "Bazel targets, a bundle, a perf test or Google Benchmark binary, or result files and "
+      "folders of them. A command with arguments goes after --");
+  bazel.AddTo(command);
+}
+
+absl::StatusOr<Sources> SourceFlags::Open(const Invocation& invocation,
+                                          const ProgramOptions& options) const {
+  Words targets, programs, files;
+  for (const std::string& name : names) {
+    (IsTarget(name) ? targets : IsProgram(name) ? programs : files).push_back(name);
+  }
+  const Words& command = invocation.after_dashes;
+  if (!files.empty() && (files.size() < names.size() || !command.empty())) {
+    return absl::InvalidArgumentError(files[0] +
+                                      " is no program, bundle or target, and result "
+                                      "files cannot be mixed with those");
+  }
+  if (names.empty() && command.empty()) {
+    if (invocation.bundle.empty()) return absl::InvalidArgumentError("name a SOURCE; see --help");
+    programs.push_back(invocation.bundle);
+  }
+  Sources sources;
+  if (!files.empty()) {
+    KG_ASSIGN_OR_RETURN(sources.results, ReadAll(files, options.device));
+    return sources;
+  }
+  CatchInterrupts();
+  if (!targets.empty()) {
+    KG_ASSIGN_OR_RETURN(const Words built,
+                        BuildPerfTests(Bazel(invocation.workspace, "", bazel.ForBazel()), targets));
+    programs.insert(programs.end(), built.begin(), built.end());
+  }
+  std::vector<Words> commands;
+  for (const std::string& program : programs) commands.push_back({program});
+  if (!command.empty()) commands.push_back(command);
+  for (const Words& each : commands) {
+    KG_ASSIGN_OR_RETURN(sources.programs.emplace_back(), Program::Open(each, options));
+  }
+  return sources;
+}
+
+Words SourceFlags::AsArguments(const Invocation& invocation) const {
+  const Words& command = invocation.after_dashes;
+  if (names.empty() && command.empty()) return {invocation.bundle};
+  return Concatenate(
+      {bazel.ForKernelgate(), names, command.empty() ? Words() : Words{"--"}, command});
+}
+
+absl::StatusOr<std::string> FindThresholds(const std::string& flag, const Invocation& invocation,
+                                           const Words& sources) {
+  if (!flag.empty()) return flag;
+  if (const auto bundle = std::ranges::find_if(sources, IsBundle); bundle != sources.end()) {
+    return *bundle + "/thresholds";
+  }
+  if (!invocation.bundle.empty()) return invocation.bundle + "/thresholds";
+  std::error_code error;
+  const std::string folder =
+      fs::proximate(fs::path(invocation.workspace) / kDefaultThresholdsFolder, error);
+  if (IsDirectory(folder)) return folder;
+  return absl::NotFoundError(absl::StrCat("there is no ", kDefaultThresholdsFolder,
+                                          " here: name a folder with --thresholds"));
+}
+
+}  // namespace kernelgate::perf_gates

@@ -1,0 +1,43 @@
+// Where a command gets its measurements, and its thresholds.
+
+#ifndef KERNELGATE_TOOLS_CLI_SOURCES_H_
+#define KERNELGATE_TOOLS_CLI_SOURCES_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kernelgate/perf_gates/runner/program.h"
+#include "kernelgate/tools/cli/bazel.h"
+#include "kernelgate/tools/cli/commands.h"
+
+namespace kernelgate::perf_gates {
+
+// A result file, or the files in a folder, in the order of their names.
+absl::StatusOr<Words> ResultFilesAt(const std::string& path);
+
+// Holds programs or results, never both.
+struct Sources {
+  std::vector<Program> programs;
+  std::vector<Results> results;
+};
+
+struct SourceFlags {
+  Words names = {};
+  BazelFlags bazel = {};
+
+  void AddTo(Command& command);
+  // Builds Bazel targets, opens programs and reads files. With no name, takes our own bundle.
+  absl::StatusOr<Sources> Open(const Invocation& invocation, const ProgramOptions& options) const;
+  // Gives the same sources to another command.
+  Words AsArguments(const Invocation& invocation) const;
+};
+
+// `flag` if it is set; else the folder of a bundle among `sources`, that of our own bundle, or the
+// workspace's.
+absl::StatusOr<std::string> FindThresholds(const std::string& flag, const Invocation& invocation,
+                                           const Words& sources = {});
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_TOOLS_CLI_SOURCES_H_

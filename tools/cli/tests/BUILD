@@ -1,0 +1,39 @@
+load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
+
+cc_binary(
+    name = "fake_profiler",
+    testonly = True,
+    srcs = ["fake_profiler.cc"],
+    deps = [
+        "//common:files",
+        "//perf_gates:results_io",
+        "//perf_gates:stored_gate_main",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
+    name = "scratch",
+    testonly = True,
+    srcs = ["scratch.cc"],
+    hdrs = ["scratch.h"],
+    data = [
+        ":fake_profiler",
+        "//tools:kernelgate",
+    ],
+    deps = [
+        "//common:files",
+        "//common:subprocess",
+        "//third_party:abseil",
+        "//third_party:gtest",
+    ],
+)
+
+kg_cc_test(
+    name = "commands_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":scratch",
+        "//third_party:abseil",
+    ],
+)
