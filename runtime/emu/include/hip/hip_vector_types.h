@@ -4,22 +4,14 @@
 #define KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_HIP_VECTOR_TYPES_H_
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
-#define KERNELGATE_EMU_VECTORS(name, T)                                 \
-  struct name##1 {                                                      \
-    T x;                                                                \
-  };                                                                    \
-  struct alignas(2 * sizeof(T)) name##2 {                               \
-    T x, y;                                                             \
-  };                                                                    \
-  struct name##3 {                                                      \
-    T x, y, z;                                                          \
-  };                                                                    \
-  struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 {          \
-    T x, y, z, w;                                                       \
-  };                                                                    \
-  constexpr name##1 make_##name##1(T x) { return {x}; }                 \
-  constexpr name##2 make_##name##2(T x, T y) { return {x, y}; }         \
-  constexpr name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; } \
+#define KERNELGATE_EMU_VECTORS(name, T)                                         \
+  struct name##1 { T x; };                                                      \
+  struct alignas(2 * sizeof(T)) name##2 { T x, y; };                            \
+  struct name##3 { T x, y, z; };                                                \
+  struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; }; \
+  constexpr name##1 make_##name##1(T x) { return {x}; }                         \
+  constexpr name##2 make_##name##2(T x, T y) { return {x, y}; }                 \
+  constexpr name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }         \
   constexpr name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
 // NOLINTEND(bugprone-macro-parentheses)
 

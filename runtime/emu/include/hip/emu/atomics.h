@@ -23,13 +23,13 @@ using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_un
 
 }  // namespace kernelgate::emu::internal
 
-#define KERNELGATE_EMU_ATOMIC(name, result)                                                   \
-  template <class T>                                                                          \
-  requires(std::is_arithmetic_v<T> && sizeof(T) >= 4) T name(T* address,                      \
-                                                             std::type_identity_t<T> value) { \
-    using Wrapping [[maybe_unused]] = kernelgate::emu::internal::Wrapping<T>;                 \
-    return kernelgate::emu::internal::Update(                                                 \
-        address, [value]([[maybe_unused]] T old) { return static_cast<T>(result); });         \
+#define KERNELGATE_EMU_ATOMIC(name, result)                                           \
+  template <class T>                                                                  \
+    requires(std::is_arithmetic_v<T> && sizeof(T) >= 4)                               \
+  T name(T* address, std::type_identity_t<T> value) {                                 \
+    using Wrapping [[maybe_unused]] = kernelgate::emu::internal::Wrapping<T>;         \
+    return kernelgate::emu::internal::Update(                                         \
+        address, [value]([[maybe_unused]] T old) { return static_cast<T>(result); }); \
   }
 
 KERNELGATE_EMU_ATOMIC(atomicAdd, static_cast<Wrapping>(old) + static_cast<Wrapping>(value))
@@ -46,8 +46,8 @@ KERNELGATE_EMU_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
 #undef KERNELGATE_EMU_ATOMIC
 
 template <class T>
-requires std::is_integral_v<T> T atomicCAS(T* address, std::type_identity_t<T> expected,
-                                           std::type_identity_t<T> value) {
+  requires std::is_integral_v<T>
+T atomicCAS(T* address, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
   return kernelgate::emu::internal::Update(address,
                                            [=](T old) { return old == expected ? value : old; });
 }

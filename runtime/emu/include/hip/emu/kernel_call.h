@@ -39,8 +39,10 @@ struct Launcher {
   Invoke invoke;
 
   template <class... Arguments>
-  requires std::is_invocable_v<Invoke, const Arguments&...>
-  void operator()(Arguments... arguments) { Run(arguments...); }
+    requires std::is_invocable_v<Invoke, const Arguments&...>
+  void operator()(Arguments... arguments) {
+    Run(arguments...);
+  }
 
   // For arguments that need the parameter's type, such as NULL and braced lists.
   void operator()(Parameters... arguments) { Run(arguments...); }
@@ -49,10 +51,8 @@ struct Launcher {
   // Passing arguments reads the host's stack, which the hooks would take for the kernel's fault.
   template <class... Arguments>
   void Run(const Arguments&... arguments) {
-    const auto closure =
-        [ invoke = invoke, arguments... ]() __attribute__((no_sanitize("thread"))) {
-      invoke(arguments...);
-    };
+    const auto closure = [invoke = invoke, arguments...]()
+                             __attribute__((no_sanitize("thread"))) { invoke(arguments...); };
     using Closure = decltype(closure);
     call.run = [](const void* erased) { (*static_cast<Closure*>(erased))(); };
     call.closure = &closure;

@@ -39,13 +39,15 @@ inline float __frsqrt_rn(float x) { return rsqrtf(x); }
 inline float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 
 template <class A, class B>
-requires(std::is_arithmetic_v<A>&& std::is_arithmetic_v<B>) constexpr auto min(A a, B b) {
+  requires(std::is_arithmetic_v<A> && std::is_arithmetic_v<B>)
+constexpr auto min(A a, B b) {
   const decltype(a + b) x = a, y = b;
   return y < x || x != x ? y : x;
 }
 
 template <class A, class B>
-requires(std::is_arithmetic_v<A>&& std::is_arithmetic_v<B>) constexpr auto max(A a, B b) {
+  requires(std::is_arithmetic_v<A> && std::is_arithmetic_v<B>)
+constexpr auto max(A a, B b) {
   const decltype(a + b) x = a, y = b;
   return y > x || x != x ? y : x;
 }
