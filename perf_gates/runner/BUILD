@@ -51,6 +51,11 @@ kg_cc_library(
         "-O0",
         "-U_FORTIFY_SOURCE",
     ],
+    visibility = [
+        "//perf_gates:__subpackages__",
+        "//testing:__pkg__",
+        "//tools:__subpackages__",
+    ],
     deps = [
         "//third_party:abseil",
         "//third_party:cli11",

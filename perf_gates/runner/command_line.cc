@@ -61,6 +61,15 @@ void Command::List(const std::string& names, const char* type, std::vector<std::
   if (names.starts_with('-')) option->allow_extra_args(false);
 }
 
+void Command::OneOf(const std::string& names, const std::vector<std::string>& choices,
+                    std::string& value, const std::string& help) {
+  app_->add_option(names, value, help)->check(CLI::IsMember(choices));
+}
+
+void Command::Others(std::vector<std::string>& values) {
+  app_->allow_extras()->final_callback([app = app_, &values] { values = app->remaining(); });
+}
+
 void Command::Custom(const std::string& names, const char* type, const std::string& expected,
                      const std::string& help, std::function<bool(const std::string&)> read) {
   const auto check = [=, read = std::move(read)](const std::string& text) {

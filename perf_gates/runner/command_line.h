@@ -36,6 +36,10 @@ class Command {
   // A flag may be repeated, and a positional takes all that are left.
   void List(const std::string& names, const char* type, std::vector<std::string>& values,
             const std::string& help);
+  void OneOf(const std::string& names, const std::vector<std::string>& choices, std::string& value,
+             const std::string& help);
+  // Takes the arguments that nothing else does, in order, in place of refusing them.
+  void Others(std::vector<std::string>& values);
   void Count(const std::string& names, int least, int& value, const std::string& help);
   void Seed(std::optional<uint64_t>& value, const std::string& help);
   // "3%" gives 0.03. A bare number could mean either, so it is refused.

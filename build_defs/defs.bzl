@@ -1,0 +1,8 @@
+"""Public. Every rule that kernelgate offers to BUILD files."""
+
+load(":device.bzl", _kernelgate_device_library = "kernelgate_device_library")
+load(":op.bzl", _kernelgate_op = "kernelgate_op", _kernelgate_op_group = "kernelgate_op_group")
+
+kernelgate_device_library = _kernelgate_device_library
+kernelgate_op = _kernelgate_op
+kernelgate_op_group = _kernelgate_op_group

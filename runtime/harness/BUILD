@@ -1,0 +1,22 @@
+load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:device.bzl", "kg_device_library")
+
+package(default_visibility = ["//testing:__subpackages__"])
+
+kg_cc_library(
+    name = "values",
+    hdrs = ["values.h"],
+    deps = ["//runtime:dtype"],
+)
+
+kg_device_library(
+    name = "harness",
+    srcs = ["harness.hip"],
+    hdrs = ["harness.h"],
+    instrument = False,
+    deps = [
+        ":values",
+        "//runtime:dtype",
+        "//runtime:launch",
+    ],
+)

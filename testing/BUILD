@@ -1,0 +1,214 @@
+load("//build_defs:cc.bzl", "kg_cc_library")
+
+package(default_visibility = [
+    "//ops:__pkg__",
+    "//testing:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+# What an op is written with.
+kg_cc_library(
+    name = "op",
+    srcs = [
+        "bounded.cc",
+        "definition.cc",
+        "encoding.cc",
+        "op.cc",
+        "params.cc",
+        "problem.cc",
+        "tensor.cc",
+        "tensor_state.cc",
+    ],
+    hdrs = [
+        "bounded.h",
+        "definition.h",
+        "encoding.h",
+        "op.h",
+        "params.h",
+        "problem.h",
+        "tensor.h",
+        "tensor_state.h",
+    ],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//runtime:dtype",
+        "//runtime:launch",
+        "//runtime/harness:values",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
+    name = "cases",
+    srcs = ["cases.cc"],
+    hdrs = ["cases.h"],
+    deps = [
+        ":op",
+        "//common:status_macros",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
+    name = "session",
+    srcs = [
+        "device_lock.cc",
+        "session.cc",
+        "watchdog.cc",
+    ],
+    hdrs = [
+        "device_lock.h",
+        "session.h",
+        "watchdog.h",
+    ],
+    linkopts = ["-pthread"],
+    deps = [
+        "//common:status_macros",
+        "//runtime:device",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
+    name = "instance",
+    srcs = [
+        "guarded_buffer.cc",
+        "instance.cc",
+    ],
+    hdrs = [
+        "guarded_buffer.h",
+        "instance.h",
+    ],
+    deps = [
+        ":cases",
+        ":op",
+        ":session",
+        "//common:status_macros",
+        "//runtime:device",
+        "//runtime/harness",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
+    name = "verify",
+    srcs = [
+        "audit.cc",
+        "expected.cc",
+        "sampling.cc",
+        "verify.cc",
+    ],
+    hdrs = [
+        "audit.h",
+        "expected.h",
+        "sampling.h",
+        "verify.h",
+    ],
+    deps = [
+        ":instance",
+        ":op",
+        "//common:status_macros",
+        "//runtime/harness:values",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
+    name = "meter",
+    srcs = [
+        "meter.cc",
+        "stopwatch.cc",
+        "timer.cc",
+    ],
+    hdrs = [
+        "meter.h",
+        "stopwatch.h",
+        "timer.h",
+    ],
+    deps = [
+        ":cases",
+        ":instance",
+        ":session",
+        ":verify",
+        "//common:status_macros",
+        "//perf_gates/proto:results_proto",
+        "//runtime:device",
+        "//runtime/harness",
+        "//third_party:abseil",
+    ],
+)
+
+genrule(
+    name = "commit",
+    outs = ["commit.txt"],
+    cmd = "sed -n 's/^STABLE_GIT_COMMIT /commit: /p' bazel-out/stable-status.txt >$@",
+    stamp = True,
+)
+
+kg_cc_library(
+    name = "environment",
+    srcs = ["environment.cc"],
+    hdrs = ["environment.h"],
+    data = [":commit"],
+    local_defines = ['KERNELGATE_COMMIT_RUNFILE=\\"$(rlocationpath :commit)\\"'],
+    deps = [
+        "//perf_gates/proto:results_proto",
+        "//runtime:device",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
+    name = "flags",
+    srcs = ["flags.cc"],
+    hdrs = ["flags.h"],
+    deps = [
+        ":session",
+        "//perf_gates/runner:command_line",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
+    name = "correctness_suite",
+    srcs = ["correctness_suite.cc"],
+    hdrs = ["correctness_suite.h"],
+    deps = [
+        ":flags",
+        ":verify",
+        "//common:status_macros",
+        "//common:subprocess",
+        "//third_party:abseil",
+        "//third_party:gtest",
+    ],
+)
+
+kg_cc_library(
+    name = "perf_suite",
+    srcs = ["perf_suite.cc"],
+    hdrs = ["perf_suite.h"],
+    deps = [
+        ":environment",
+        ":flags",
+        ":meter",
+        "//common:files",
+        "//common:status_macros",
+        "//perf_gates:results_io",
+        "//perf_gates:stored_gate_main",
+        "//third_party:abseil",
+        "//third_party:benchmark",
+    ],
+)
+
+[
+    cc_library(
+        name = kind + "_main",
+        srcs = [kind + "_main.cc"],
+        visibility = ["//visibility:public"],
+        deps = [":%s_suite" % kind],
+    )
+    for kind in [
+        "correctness",
+        "perf",
+    ]
+]

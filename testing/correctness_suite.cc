@@ -1,0 +1,142 @@
+#include "kernelgate/testing/correctness_suite.h"
+
+#include <cstdlib>
+#include <functional>
+#include <memory>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "gtest/gtest.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/subprocess.h"
+#include "kernelgate/testing/audit.h"
+#include "kernelgate/testing/verify.h"
+
+namespace kernelgate::testing {
+namespace {
+
+using Forgeries = std::set<std::string_view>;
+
+class BodyTest : public ::testing::Test {
+ public:
+  explicit BodyTest(std::function<void()> body) : body_(std::move(body)) {}
+  void TestBody() override { body_(); }
+
+ private:
+  std::function<void()> body_;
+};
+
+std::string ReplayCommand(const CommandLine& line, const Session& session, const std::string& id) {
+  std::vector<std::string> words = line.command;
+  std::string flag_prefix;
+  if (const char* target = std::getenv("TEST_TARGET")) {
+    const char* workspace = std::getenv("TEST_WORKSPACE");
+    const bool ours = workspace != nullptr && std::string_view(workspace) == "kernelgate";
+    words = {ours ? "tools/bazel" : "bazel", "test", "--config=" + session.device().backend,
+             target};
+    flag_prefix = "--test_arg=";
+  }
+  for (const std::string& flag : {"--case=" + id, "--device=" + session.device().key,
+                                  absl::StrCat("--seed=", session.options().seed)}) {
+    words.push_back(flag_prefix + flag);
+  }
+  return ShellJoin(words);
+}
+
+// Only the definition can excuse a case. A launcher that starts to refuse one has regressed.
+absl::StatusOr<Forgeries> Check(Session& session, const Case& test_case) {
+  KG_RETURN_IF_ERROR(runtime::UseDevice(session.device()));
+  KG_ASSIGN_OR_RETURN(Definition definition, Define(test_case));
+  KG_ASSIGN_OR_RETURN(Instance instance,
+                      Instance::Create(session, test_case.id, std::move(definition)));
+  auto rejected = VerifyEveryPass(instance);
+  if (!absl::IsUnimplemented(rejected.status())) return rejected;
+  return absl::InternalError(rejected.status().message());
+}
+
+void TestCase(const CommandLine& line, Session& session, const Case& test_case) {
+  if (session.lost()) GTEST_SKIP() << "an earlier case's fault took the device from this process";
+  const absl::Status status = Check(session, test_case).status();
+  if (absl::IsUnimplemented(status)) GTEST_SKIP() << "unsupported: " << status.message();
+  if (status.ok()) return;
+  ADD_FAILURE_AT(nullptr, -1) << test_case.id << " on " << session.device().key << "\n  "
+                              << status.message()
+                              << "\n  replay: " << ReplayCommand(line, session, test_case.id);
+}
+
+// Each case audits the forgeries that would change its output. This makes sure that, between them,
+// the cases of each variant cover every forgery.
+void TestAuditIsComplete(Session& session, const std::vector<Case>& cases) {
+  for (const std::string& variant : cases.front().op->variants) {
+    Forgeries missing(kForgeries.begin(), kForgeries.end());
+    bool runs_here = false;
+    for (auto each = cases.begin(); each != cases.end() && !missing.empty(); ++each) {
+      if (each->params.variant() != variant) continue;
+      if (session.lost()) GTEST_SKIP() << "a fault took the device from this process";
+      const absl::StatusOr<Forgeries> rejected = Check(session, *each);
+      if (absl::IsUnimplemented(rejected.status())) continue;
+      if (!rejected.ok()) GTEST_SKIP() << each->id << " fails, as its own test reports";
+      runs_here = true;
+      for (const std::string_view forgery : *rejected) missing.erase(forgery);
+    }
+    for (const std::string_view forgery : runs_here ? missing : Forgeries()) {
+      ADD_FAILURE_AT(nullptr, -1) << "no case of " << cases.front().op->name << " (" << variant
+                                  << ") would notice " << forgery
+                                  << ": add a Test case whose output is larger and more varied";
+    }
+  }
+}
+
+void Register(const Session& session, const std::string& name, std::function<void()> body) {
+  ::testing::RegisterTest(session.device().key.c_str(), name.c_str(), nullptr, nullptr, __FILE__,
+                          __LINE__, [body = std::move(body)] { return new BodyTest(body); });
+}
+
+absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
+  KG_ASSIGN_OR_RETURN(const auto ops, FindOps(RegisteredOps(), flags.ops));
+  KG_ASSIGN_OR_RETURN(const auto devices, ChooseDevices(flags.device));
+  std::vector<std::unique_ptr<Session>> sessions;
+  for (const runtime::DeviceInfo& device : devices) {
+    KG_ASSIGN_OR_RETURN(sessions.emplace_back(),
+                        Session::Open(device, DeviceLock::Mode::kShared, flags.session()));
+    Session& session = *sessions.back();
+    std::vector<Case> all;
+    for (const OpSpec* op : ops) {
+      KG_ASSIGN_OR_RETURN(const std::vector<Case> cases, TestCases(*op, device.emulated));
+      all.insert(all.end(), cases.begin(), cases.end());
+      if (!flags.globs.empty()) continue;
+      Register(session, op->name + "/audit",
+               [&session, cases] { TestAuditIsComplete(session, cases); });
+    }
+    KG_ASSIGN_OR_RETURN(all, SelectCases(std::move(all), flags.globs));
+    for (const Case& each : all) {
+      Register(session, each.id, [&line, &session, each] { TestCase(line, session, each); });
+    }
+  }
+  const int code = RUN_ALL_TESTS();
+  const bool may_be_empty =
+      GTEST_FLAG_GET(list_tests) || std::getenv("GTEST_TOTAL_SHARDS") != nullptr;
+  if (::testing::UnitTest::GetInstance()->test_to_run_count() == 0 && !may_be_empty) {
+    return absl::NotFoundError("no test matches the filter '" + GTEST_FLAG_GET(filter) + "'");
+  }
+  return code;
+}
+
+}  // namespace
+
+int CorrectnessMain(CommandLine line) {
+  // An op has hundreds of cases, and a failure should not drown in those that pass.
+  GTEST_FLAG_SET(brief, true);
+  RunFlags flags;
+  ConsumeFlags(line, ::testing::InitGoogleTest);
+  perf_gates::Command command(ShellJoin(line.command), "Checks ops against their CPU references.",
+                              "GoogleTest's flags work too.");
+  flags.AddOpsTo(command);
+  flags.AddTo(command);
+  if (const std::optional<int> code = command.Parse(line.arguments)) return *code;
+  const absl::StatusOr<int> code = Run(line, flags);
+  return code.ok() ? *code : ReportError(code.status());
+}
+
+}  // namespace kernelgate::testing

@@ -1,0 +1,42 @@
+#include "kernelgate/testing/definition.h"
+
+#include <algorithm>
+
+namespace kernelgate::testing {
+
+absl::Status Definition::FirstMistake() const {
+  for (const Tensor& tensor : tensors) {
+    const std::string& mistake = tensor.state().mistake();
+    if (!mistake.empty()) return absl::InvalidArgumentError(mistake);
+  }
+  return refusal;
+}
+
+absl::Status Definition::Check() const {
+  if (absl::Status mistake = FirstMistake(); !mistake.ok()) return mistake;
+  if (!launch) return absl::InvalidArgumentError("the definition never calls Launch");
+  for (const Tensor& tensor : tensors) {
+    const bool expected = std::any_of(
+        expectations.begin(), expectations.end(),
+        [&](const Expectation& each) { return &each.output.state() == &tensor.state(); });
+    if (tensor.state().is_output() && !expected) {
+      return absl::InvalidArgumentError("output " + tensor.state().name() +
+                                        " has no reference: call Expect for it");
+    }
+  }
+  if (expectations.empty()) return absl::InvalidArgumentError("the definition has no output");
+  return absl::OkStatus();
+}
+
+double Definition::Bytes() const {
+  if (bytes) return *bytes;
+  double total = 0;
+  for (const Tensor& tensor : tensors) {
+    const TensorState& state = tensor.state();
+    const int passes = int{state.is_input()} + int{state.is_output()};
+    total += static_cast<double>(state.layout().count) * SizeOf(state.type()) * passes;
+  }
+  return total;
+}
+
+}  // namespace kernelgate::testing

@@ -1,0 +1,54 @@
+// What an op's definition said about one case.
+
+#ifndef KERNELGATE_TESTING_DEFINITION_H_
+#define KERNELGATE_TESTING_DEFINITION_H_
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "kernelgate/testing/problem.h"
+#include "kernelgate/testing/tensor_state.h"
+
+namespace kernelgate::testing {
+
+struct Expectation {
+  Tensor output;
+  // Empty where each element has a reference of its own.
+  std::vector<int64_t> axes;
+  Problem::SliceReference reference;
+};
+
+struct CustomValues {
+  // Empty for every pass.
+  std::string pass;
+  Tensor input;
+  Transform transform;
+};
+
+struct Definition {
+  // In what has been said so far, or in the use of a tensor since.
+  absl::Status FirstMistake() const;
+  // That, or what a finished definition lacks.
+  absl::Status Check() const;
+  double Bytes() const;
+
+  std::vector<Tensor> tensors;
+  std::function<LaunchStatus(Stream)> launch;
+  std::function<LaunchStatus(Stream)> setup;
+  std::vector<Expectation> expectations;
+  std::vector<std::function<void()>> host_references;
+  std::vector<CustomValues> custom_values;
+  DType compute_type = kF32;
+  bool exact = false;
+  bool deterministic = true;
+  double flops = 0;
+  std::optional<double> bytes;
+  absl::Status refusal;
+};
+
+}  // namespace kernelgate::testing
+
+#endif  // KERNELGATE_TESTING_DEFINITION_H_

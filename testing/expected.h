@@ -1,0 +1,43 @@
+// The reference values of one output, and their comparison with what a kernel wrote.
+
+#ifndef KERNELGATE_TESTING_EXPECTED_H_
+#define KERNELGATE_TESTING_EXPECTED_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "kernelgate/testing/bounded.h"
+#include "kernelgate/testing/definition.h"
+
+namespace kernelgate::testing {
+
+// In reads of an input element by the reference, which take some nanoseconds each.
+enum class Effort : int64_t { kQuick = 4'000'000, kThorough = 100'000'000 };
+
+struct Expected {
+  std::vector<int64_t> numbers;
+  std::vector<Bounded> values;
+};
+
+// The elements to check with this effort: all of a small output. `suspects` are added to them.
+Expected ComputeExpected(const Definition& definition, const Expectation& expectation,
+                         Effort effort, uint64_t seed, const std::vector<int64_t>& suspects);
+
+// Whether `got` is what some value within the bound rounds to. An infinite bound accepts nothing.
+bool Accepts(DType type, Bounded expected, double got);
+
+struct Errors {
+  int64_t checked = 0;
+  double max_abs = 0;
+  double max_over_bound = 0;
+};
+
+// Adds to `errors`. DataLoss, with the worst element, if any is outside its bound.
+absl::Status Compare(const TensorState& output, const Expected& expected,
+                     const std::vector<double>& got, Errors& errors);
+
+}  // namespace kernelgate::testing
+
+#endif  // KERNELGATE_TESTING_EXPECTED_H_

@@ -1,0 +1,120 @@
+#include "kernelgate/testing/guarded_buffer.h"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "absl/strings/str_cat.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/testing/encoding.h"
+
+namespace kernelgate::testing {
+namespace {
+
+using harness::Layout;
+using harness::ScanResult;
+using runtime::ToStatus;
+
+int64_t RoundUp(int64_t value, int64_t step) { return (value + step - 1) / step * step; }
+
+absl::StatusOr<runtime::Memory> Upload(const std::vector<uint64_t>& words, Stream stream) {
+  const auto bytes = static_cast<int64_t>(words.size() * sizeof(uint64_t));
+  KG_ASSIGN_OR_RETURN(runtime::Memory memory, runtime::Allocate(bytes));
+  KG_RETURN_IF_ERROR(runtime::CopyToDevice(memory.get(), words.data(), bytes, stream));
+  return memory;
+}
+
+}  // namespace
+
+absl::StatusOr<GuardedBuffer> GuardedBuffer::Create(TensorState& tensor, int64_t guard_bytes,
+                                                    Stream stream) {
+  const int size = SizeOf(tensor.type());
+  GuardedBuffer buffer;
+  buffer.tensor_ = &tensor;
+  buffer.stream_ = stream;
+  buffer.front_bytes_ = RoundUp(guard_bytes, 256) + tensor.misalign() * size;
+  buffer.total_bytes_ =
+      RoundUp(std::max<int64_t>(buffer.front_bytes_ + tensor.span() * size + guard_bytes, 1), 16);
+  auto memory = runtime::Allocate(buffer.total_bytes_);
+  if (!memory.ok()) {
+    return absl::Status(memory.status().code(),
+                        absl::StrCat("tensor ", tensor.name(), ": ", memory.status().message()));
+  }
+  buffer.memory_ = *std::move(memory);
+  KG_ASSIGN_OR_RETURN(buffer.scan_result_, runtime::Allocate(sizeof(ScanResult)));
+  buffer.view_ = {static_cast<std::byte*>(buffer.memory_.get()) + buffer.front_bytes_,
+                  InfoOf(tensor.type()), tensor.layout()};
+  tensor.set_device_pointer(buffer.view_.data);
+  return buffer;
+}
+
+absl::Status GuardedBuffer::UploadCustomValues() {
+  custom_values_ = nullptr;
+  if (!tensor_->transformed() || view_.layout.count == 0) return absl::OkStatus();
+  std::vector<uint64_t> bits(view_.layout.count);
+  for (int64_t i = 0; i < view_.layout.count; ++i) {
+    bits[i] = Encode(tensor_->type(), tensor_->Value(i));
+  }
+  KG_ASSIGN_OR_RETURN(custom_values_, Upload(bits, stream_));
+  return absl::OkStatus();
+}
+
+absl::Status GuardedBuffer::Reset(uint8_t poison) {
+  poison_ = poison;
+  KG_RETURN_IF_ERROR(runtime::SetBytes(memory_.get(), poison, total_bytes_, stream_));
+  if (!tensor_->is_input()) return absl::OkStatus();
+  const auto* custom = static_cast<const uint64_t*>(custom_values_.get());
+  return ToStatus(custom != nullptr ? harness::Scatter(view_, custom, stream_)
+                                    : harness::Fill(view_, tensor_->generator(), stream_));
+}
+
+absl::Status GuardedBuffer::Fingerprint(uint64_t* sum) const {
+  return ToStatus(harness::Fingerprint(memory_.get(), total_bytes_, sum, stream_));
+}
+
+absl::StatusOr<ScanResult> GuardedBuffer::Scan(const harness::View& view) const {
+  ScanResult result;
+  if (view.layout.count == 0) return result;
+  auto* on_device = static_cast<ScanResult*>(scan_result_.get());
+  KG_RETURN_IF_ERROR(runtime::CopyToDevice(on_device, &result, sizeof(result), stream_));
+  KG_RETURN_IF_ERROR(ToStatus(harness::Scan(view, poison_, on_device, stream_)));
+  KG_RETURN_IF_ERROR(runtime::CopyToHost(&result, on_device, sizeof(result), stream_));
+  return result;
+}
+
+absl::StatusOr<ScanResult> GuardedBuffer::Inspect() const {
+  const int size = view_.type.bytes;
+  const auto scan_packed = [&](int64_t from_byte, int64_t to_byte) {
+    return Scan({static_cast<std::byte*>(memory_.get()) + from_byte, view_.type,
+                 Layout::Packed((to_byte - from_byte) / size)});
+  };
+  KG_ASSIGN_OR_RETURN(const ScanResult elements, Scan(view_));
+  KG_ASSIGN_OR_RETURN(const ScanResult whole, scan_packed(0, total_bytes_));
+  if (whole.written == elements.written) return elements;
+
+  std::string where = "in the padding between its elements";
+  const auto before_start = front_bytes_ / size - static_cast<int64_t>(whole.first_written);
+  KG_ASSIGN_OR_RETURN(const ScanResult back,
+                      scan_packed(front_bytes_ + tensor_->span() * size, total_bytes_));
+  if (before_start > 0) {
+    where = absl::StrCat("starting ", before_start, " before its first");
+  } else if (back.written > 0) {
+    where = absl::StrCat("starting ", back.first_written + 1, " past its last");
+  }
+  return absl::DataLossError(absl::StrCat("the kernel wrote ", whole.written - elements.written,
+                                          " element(s) outside ", tensor_->name(), ", ", where));
+}
+
+absl::StatusOr<std::vector<double>> GuardedBuffer::Read(const std::vector<int64_t>& numbers) const {
+  std::vector<double> values(numbers.size());
+  if (numbers.empty()) return values;
+  std::vector<uint64_t> words(numbers.begin(), numbers.end());
+  const int64_t count = std::ssize(words);
+  KG_ASSIGN_OR_RETURN(const runtime::Memory memory, Upload(words, stream_));
+  KG_RETURN_IF_ERROR(
+      ToStatus(harness::Gather(view_, static_cast<uint64_t*>(memory.get()), count, stream_)));
+  KG_RETURN_IF_ERROR(runtime::CopyToHost(words.data(), memory.get(), count * 8, stream_));
+  for (int64_t i = 0; i < count; ++i) values[i] = Decode(tensor_->type(), words[i]);
+  return values;
+}
+
+}  // namespace kernelgate::testing

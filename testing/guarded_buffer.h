@@ -1,0 +1,58 @@
+// A tensor's device memory, with a band of poison on each side and poison in its padding.
+
+#ifndef KERNELGATE_TESTING_GUARDED_BUFFER_H_
+#define KERNELGATE_TESTING_GUARDED_BUFFER_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kernelgate/runtime/device.h"
+#include "kernelgate/runtime/harness/harness.h"
+#include "kernelgate/testing/tensor_state.h"
+
+namespace kernelgate::testing {
+
+// NaN in every float type.
+inline constexpr uint8_t kPoison = 0xff;
+// Any pattern is a valid integer, so a second call gets another: what was not written then differs.
+inline constexpr uint8_t kOtherPoison = 0x7f;
+
+class GuardedBuffer {
+ public:
+  // Points `tensor`, which must outlive the buffer, at the memory.
+  static absl::StatusOr<GuardedBuffer> Create(TensorState& tensor, int64_t guard_bytes,
+                                              Stream stream);
+
+  TensorState& tensor() const { return *tensor_; }
+
+  // Call after the tensor's values change, and before Reset.
+  absl::Status UploadCustomValues();
+
+  // Queued. Poisons everything, then gives an input its values.
+  absl::Status Reset(uint8_t poison);
+  // Queued. Adds a hash of everything, the bands too, to *sum on the device.
+  absl::Status Fingerprint(uint64_t* sum) const;
+
+  // Scans the elements. DataLoss if anything outside them has been written since Reset.
+  absl::StatusOr<harness::ScanResult> Inspect() const;
+  absl::StatusOr<std::vector<double>> Read(const std::vector<int64_t>& numbers) const;
+
+ private:
+  GuardedBuffer() = default;
+  absl::StatusOr<harness::ScanResult> Scan(const harness::View& view) const;
+
+  TensorState* tensor_ = nullptr;
+  Stream stream_;
+  runtime::Memory memory_;
+  runtime::Memory custom_values_;
+  runtime::Memory scan_result_;
+  int64_t front_bytes_ = 0;
+  int64_t total_bytes_ = 0;
+  harness::View view_;
+  uint8_t poison_ = kPoison;
+};
+
+}  // namespace kernelgate::testing
+
+#endif  // KERNELGATE_TESTING_GUARDED_BUFFER_H_

@@ -1,0 +1,130 @@
+#include "kernelgate/testing/instance.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernelgate/common/status_macros.h"
+
+namespace kernelgate::testing {
+namespace {
+
+// Stress values are made on the host, one call each.
+constexpr int64_t kMostStressedElements = int64_t{1} << 24;
+
+}  // namespace
+
+absl::StatusOr<Definition> Define(const Case& test_case) {
+  Definition definition;
+  Problem problem(definition);
+  test_case.op->define(test_case.params, problem);
+  KG_RETURN_IF_ERROR(definition.Check());
+  return definition;
+}
+
+Instance::Instance(Session& session, std::string id, Definition definition)
+    : session_(&session), id_(std::move(id)), definition_(std::move(definition)) {}
+
+absl::StatusOr<Instance> Instance::Create(Session& session, std::string id, Definition definition) {
+  Instance instance(session, std::move(id), std::move(definition));
+  for (const Tensor& tensor : instance.definition_.tensors) {
+    KG_ASSIGN_OR_RETURN(
+        GuardedBuffer buffer,
+        GuardedBuffer::Create(tensor.state(), session.options().guard_bytes, session.stream()));
+    instance.buffers_.push_back(std::move(buffer));
+  }
+  KG_ASSIGN_OR_RETURN(instance.fingerprint_memory_,
+                      runtime::Allocate(std::ssize(instance.buffers_) * 8));
+  return instance;
+}
+
+const GuardedBuffer& Instance::BufferOf(const Tensor& tensor) const {
+  return *std::find_if(buffers_.begin(), buffers_.end(), [&](const GuardedBuffer& buffer) {
+    return &buffer.tensor() == &tensor.state();
+  });
+}
+
+std::vector<Pass> Instance::Passes() const {
+  std::vector<Pass> passes;
+  if (definition_.exact) passes.push_back({Pass::Kind::kExact, "exact"});
+  passes.emplace_back();
+  for (const CustomValues& custom : definition_.custom_values) {
+    const bool known = std::any_of(passes.begin(), passes.end(), [&](const Pass& pass) {
+      return pass.kind == Pass::Kind::kStress && pass.name == custom.pass;
+    });
+    if (known || custom.pass.empty()) continue;
+    if (custom.input.state().layout().count > kMostStressedElements) continue;
+    passes.push_back({Pass::Kind::kStress, custom.pass});
+  }
+  return passes;
+}
+
+absl::Status Instance::Load(const Pass& pass) {
+  int64_t tensor_number = 0;
+  for (GuardedBuffer& buffer : buffers_) {
+    Transform transform;
+    for (const CustomValues& custom : definition_.custom_values) {
+      if (&custom.input.state() != &buffer.tensor()) continue;
+      const bool for_this_pass = pass.kind == Pass::Kind::kStress && custom.pass == pass.name;
+      if (for_this_pass || (custom.pass.empty() && !transform)) transform = custom.transform;
+    }
+    buffer.tensor().SetValues(harness::Hash(session_->options().seed, tensor_number++),
+                              pass.kind == Pass::Kind::kExact, std::move(transform));
+    KG_RETURN_IF_ERROR(buffer.UploadCustomValues());
+    if (buffer.tensor().role() == Role::kIn) KG_RETURN_IF_ERROR(buffer.Reset(kPoison));
+  }
+  KG_ASSIGN_OR_RETURN(loaded_fingerprints_, InputFingerprints());
+  return definition_.Check();
+}
+
+absl::Status Instance::Prepare(uint8_t poison) {
+  return session_->Run(id_, [&] {
+    for (GuardedBuffer& buffer : buffers_) {
+      if (buffer.tensor().role() != Role::kIn) KG_RETURN_IF_ERROR(buffer.Reset(poison));
+    }
+    if (!definition_.setup) return absl::OkStatus();
+    return runtime::ToStatus(definition_.setup(session_->stream()));
+  });
+}
+
+absl::Status Instance::ResetOutputs(uint8_t poison) {
+  for (GuardedBuffer& buffer : buffers_) {
+    if (buffer.tensor().is_output()) KG_RETURN_IF_ERROR(buffer.Reset(poison));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Instance::Call() { return runtime::ToStatus(definition_.launch(session_->stream())); }
+
+absl::Status Instance::FingerprintOutputs(uint64_t* device_sum) const {
+  for (const GuardedBuffer& buffer : buffers_) {
+    if (buffer.tensor().is_output()) KG_RETURN_IF_ERROR(buffer.Fingerprint(device_sum));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<uint64_t>> Instance::InputFingerprints() const {
+  std::vector<uint64_t> sums(buffers_.size());
+  auto* on_device = static_cast<uint64_t*>(fingerprint_memory_.get());
+  const int64_t bytes = std::ssize(sums) * 8;
+  KG_RETURN_IF_ERROR(runtime::SetBytes(on_device, 0, bytes, session_->stream()));
+  for (size_t i = 0; i < buffers_.size(); ++i) {
+    if (buffers_[i].tensor().role() != Role::kIn) continue;
+    KG_RETURN_IF_ERROR(buffers_[i].Fingerprint(on_device + i));
+  }
+  KG_RETURN_IF_ERROR(runtime::CopyToHost(sums.data(), on_device, bytes, session_->stream()));
+  return sums;
+}
+
+absl::Status Instance::CheckInputsAndWorkspace() const {
+  KG_ASSIGN_OR_RETURN(const std::vector<uint64_t> fingerprints, InputFingerprints());
+  for (size_t i = 0; i < buffers_.size(); ++i) {
+    const TensorState& tensor = buffers_[i].tensor();
+    if (fingerprints[i] != loaded_fingerprints_[i]) {
+      return absl::DataLossError("the kernel wrote to its input " + tensor.name() + ", or near it");
+    }
+    if (tensor.role() == Role::kWorkspace) KG_RETURN_IF_ERROR(buffers_[i].Inspect().status());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace kernelgate::testing

@@ -1,0 +1,68 @@
+// One case, set up on a device and ready to be called.
+
+#ifndef KERNELGATE_TESTING_INSTANCE_H_
+#define KERNELGATE_TESTING_INSTANCE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kernelgate/testing/cases.h"
+#include "kernelgate/testing/definition.h"
+#include "kernelgate/testing/guarded_buffer.h"
+#include "kernelgate/testing/session.h"
+
+namespace kernelgate::testing {
+
+// One set of input values.
+struct Pass {
+  enum class Kind { kRandom, kExact, kStress };
+
+  Kind kind = Kind::kRandom;
+  std::string name = "random";
+};
+
+// Runs the op's definition, and needs no device. Unimplemented if the op calls Unsupported.
+absl::StatusOr<Definition> Define(const Case& test_case);
+
+class Instance {
+ public:
+  static absl::StatusOr<Instance> Create(Session& session, std::string id, Definition definition);
+
+  const std::string& id() const { return id_; }
+  const Definition& definition() const { return definition_; }
+  Session& session() const { return *session_; }
+  const GuardedBuffer& BufferOf(const Tensor& tensor) const;
+
+  std::vector<Pass> Passes() const;
+  absl::Status Load(const Pass& pass);
+
+  // Poisons the outputs and the workspace, then runs the op's set-up.
+  absl::Status Prepare(uint8_t poison);
+
+  // These three are queued: use them inside Session::Run.
+  absl::Status ResetOutputs(uint8_t poison);
+  absl::Status Call();
+  absl::Status FingerprintOutputs(uint64_t* device_sum) const;
+
+  // DataLoss if an input differs from what Load left, or the workspace was overrun.
+  absl::Status CheckInputsAndWorkspace() const;
+
+ private:
+  Instance(Session& session, std::string id, Definition definition);
+  absl::StatusOr<std::vector<uint64_t>> InputFingerprints() const;
+
+  Session* session_;
+  std::string id_;
+  Definition definition_;
+  // In the order of the definition's tensors.
+  std::vector<GuardedBuffer> buffers_;
+  runtime::Memory fingerprint_memory_;
+  std::vector<uint64_t> loaded_fingerprints_;
+};
+
+}  // namespace kernelgate::testing
+
+#endif  // KERNELGATE_TESTING_INSTANCE_H_

@@ -1,0 +1,53 @@
+// Measures cases on one device: times on a GPU, counts on the emulator. A measurement stands only
+// if the output is right, the rate is possible and the device was not throttled.
+
+#ifndef KERNELGATE_TESTING_METER_H_
+#define KERNELGATE_TESTING_METER_H_
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "kernelgate/perf_gates/proto/results.pb.h"
+#include "kernelgate/testing/cases.h"
+#include "kernelgate/testing/instance.h"
+#include "kernelgate/testing/timer.h"
+
+namespace kernelgate::testing {
+
+// A result that says NOT_RUN.
+CaseResult PlannedResult(const Case& test_case);
+
+enum class Checks { kNone, kTimedCalls, kEveryPass };
+
+class Meter {
+ public:
+  // Takes one sample and returns its nanoseconds, which are 0 on the emulator.
+  using Sampler = std::function<absl::StatusOr<double>()>;
+  // Calls the sampler repetitions() times, or until it fails.
+  using Loop = std::function<absl::Status(const Sampler&)>;
+
+  static absl::StatusOr<Meter> Create(Session& session, Checks checks);
+  // With no stopwatch, it counts.
+  Meter(Session& session, std::unique_ptr<Stopwatch> stopwatch, Checks checks);
+
+  int repetitions() const { return stopwatch_ ? 10 : 1; }
+
+  CaseResult Measure(const Case& test_case);
+  CaseResult Measure(const Case& test_case, const Loop& loop);
+
+ private:
+  absl::Status Run(const Case& test_case, const Loop& loop, CaseResult& result);
+  absl::Status Count(Instance& instance, const Loop& loop, CaseResult& result);
+  absl::Status Time(Instance& instance, Cache cache, const Loop& loop, CaseResult& result);
+
+  Session& session_;
+  std::unique_ptr<Stopwatch> stopwatch_;
+  std::optional<DeviceWarmer> warmer_;
+  Checks checks_;
+};
+
+}  // namespace kernelgate::testing
+
+#endif  // KERNELGATE_TESTING_METER_H_

@@ -1,0 +1,119 @@
+// Public. One case of an op: its tensors, its launch and its CPU reference.
+
+#ifndef KERNELGATE_TESTING_PROBLEM_H_
+#define KERNELGATE_TESTING_PROBLEM_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "kernelgate/runtime/launch.h"
+#include "kernelgate/testing/tensor.h"
+
+namespace kernelgate {
+
+// An element may be off by absolute + relative * |expected|.
+struct Tolerance {
+  double absolute = 0;
+  double relative = 0;
+};
+
+namespace testing {
+struct Definition;
+}
+
+// Mistakes, such as a negative size, are kept and reported with the case's name after the
+// definition returns.
+class Problem {
+ public:
+  using ElementReference = std::function<Bounded(const Index&)>;
+  using SliceReference = std::function<ElementReference(const Slice&)>;
+  // Gets an element's position and the random value that it would have had.
+  using Values = std::function<double(const Index&, double random)>;
+
+  explicit Problem(testing::Definition& definition) : definition_(definition) {}
+
+  Tensor In(std::string name, DType type, Shape shape, TensorOptions options = {});
+  Tensor Out(std::string name, DType type, Shape shape, TensorOptions options = {});
+  // Gets its first values back before each call that is checked.
+  Tensor InOut(std::string name, DType type, Shape shape, TensorOptions options = {});
+  // Holds garbage, but for what Setup writes.
+  Tensor Workspace(int64_t bytes);
+
+  // The op: queues any number of kernels on the stream. Returns LaunchStatus, hipError_t or void.
+  template <class Function>
+  void Launch(Function function) {
+    SetLaunch(Adapt(std::move(function)));
+  }
+  // Untimed work before the first call on new inputs, such as reordering weights.
+  template <class Function>
+  void Setup(Function function) {
+    SetSetup(Adapt(std::move(function)));
+  }
+
+  // Each output needs one of these three.
+  void Expect(const Tensor& output, ElementReference reference);
+  // For elements that share statistics: `reference` runs once for each slice along `axes`, and
+  // returns the reference for the elements of that slice.
+  void ExpectSlices(const Tensor& output, std::vector<int64_t> axes, SliceReference reference);
+  // For a whole-tensor function that reads the inputs' host() and writes the outputs' host().
+  void ExpectHost(const std::vector<Tensor>& outputs, Tolerance tolerance,
+                  std::function<void()> reference);
+
+  // Adds a pass on small integers that must match exactly. For sums, products, maxima and moves.
+  void Exact();
+  // Adds a pass on hard inputs, if `input` has at most 2^24 elements. Calls that share a name make
+  // one pass.
+  void Stress(std::string name, const Tensor& input, Values values);
+  // Gives an input these values in every pass. They are made on the host.
+  void Generate(const Tensor& input, Values values);
+  // The type that the kernel computes in, which sets the bounds. The default is f32.
+  void ComputeType(DType type);
+  // Two calls need only agree within the bounds, as when floats are summed with atomics.
+  void Nondeterministic();
+
+  void Flops(double flops);
+  // The fewest bytes that the op must move. The default is each input and each output once.
+  void Bytes(double bytes);
+
+  // The parameters make no sense together. Return from the definition after this.
+  void Invalid(std::string why);
+  // This device cannot run the case; it is reported by name. Return from the definition too.
+  void Unsupported(std::string why);
+  // Whether there is no mistake so far, so that shapes and axes are safe to compute with.
+  bool ok() const;
+
+ private:
+  using Call = std::function<LaunchStatus(Stream)>;
+
+  template <class Function>
+  static Call Adapt(Function function) {
+    return [function = std::move(function)](Stream stream) mutable -> LaunchStatus {
+      using Result = decltype(function(stream));
+      if constexpr (std::is_same_v<Result, LaunchStatus>) {
+        return function(stream);
+      } else if constexpr (std::is_void_v<Result>) {
+        function(stream);
+        return LastLaunchStatus();
+      } else {
+        static_assert(std::is_enum_v<Result>, "return LaunchStatus, hipError_t or void");
+        const bool failed = function(stream) != Result{};
+        const LaunchStatus last = LastLaunchStatus();
+        if (!failed || !last.ok()) return last;
+        return {LaunchStatus::kRuntimeError, "the launch function returned an error"};
+      }
+    };
+  }
+
+  void SetLaunch(Call call);
+  void SetSetup(Call call);
+
+  testing::Definition& definition_;
+};
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_TESTING_PROBLEM_H_

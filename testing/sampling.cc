@@ -1,0 +1,61 @@
+#include "kernelgate/testing/sampling.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernelgate/runtime/harness/values.h"
+
+namespace kernelgate::testing {
+
+std::vector<int64_t> ChoosePoints(const Shape& shape, int64_t budget, uint64_t seed) {
+  int64_t count = 1;
+  int64_t columns = 1;
+  for (const int64_t extent : shape) {
+    count *= extent;
+    if (extent > 1) columns = extent;
+  }
+  std::vector<int64_t> points;
+  if (count <= budget) {
+    points.resize(count);
+    std::iota(points.begin(), points.end(), 0);
+    return points;
+  }
+
+  const int64_t rows = count / columns;
+  const auto tiles_along = [](int64_t extent, int64_t side) { return (extent + side - 1) / side; };
+  int64_t side = 1;
+  while (tiles_along(rows, side) * tiles_along(columns, side) > std::max<int64_t>(budget, 1)) {
+    side *= 2;
+  }
+  uint64_t draws = 0;
+  // A tile at the edge may be ragged.
+  const auto inside = [&](int64_t start, int64_t extent) {
+    const auto width = static_cast<uint64_t>(std::min(side, extent - start));
+    return start + static_cast<int64_t>(harness::Hash(seed, draws++) % width);
+  };
+  const auto add = [&](int64_t row, int64_t column) { points.push_back(row * columns + column); };
+
+  for (int64_t row = 0; row < rows; row += side) {
+    for (int64_t column = 0; column < columns; column += side) {
+      const int64_t chosen_row = inside(row, rows);
+      add(chosen_row, inside(column, columns));
+    }
+  }
+  // A matrix one tile thick is all edge, and its edges would treble the budget.
+  if (rows > side && columns > side) {
+    for (int64_t row = 0; row < rows; row += side) {
+      for (const int64_t column : {int64_t{0}, columns - 1}) add(inside(row, rows), column);
+    }
+    for (int64_t column = 0; column < columns; column += side) {
+      for (const int64_t row : {int64_t{0}, rows - 1}) add(row, inside(column, columns));
+    }
+  }
+  for (const int64_t row : {int64_t{0}, rows - 1}) {
+    for (const int64_t column : {int64_t{0}, columns - 1}) add(row, column);
+  }
+  std::sort(points.begin(), points.end());
+  points.erase(std::unique(points.begin(), points.end()), points.end());
+  return points;
+}
+
+}  // namespace kernelgate::testing

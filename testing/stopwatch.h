@@ -1,0 +1,46 @@
+// Times queued work with device events.
+
+#ifndef KERNELGATE_TESTING_STOPWATCH_H_
+#define KERNELGATE_TESTING_STOPWATCH_H_
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kernelgate/runtime/device.h"
+#include "kernelgate/testing/session.h"
+
+namespace kernelgate::testing {
+
+// One lap queues `before`, a cache flush if `cold`, `timed` between two events, and `after`.
+struct Lap {
+  std::string case_id;
+  bool cold = true;
+  std::function<absl::Status(int lap)> before;
+  std::function<absl::Status()> timed;
+  std::function<absl::Status(int lap)> after;
+};
+
+inline constexpr int kMostLaps = 10;
+
+// An interface, so that tests can play a device whose clocks misbehave.
+class Stopwatch {
+ public:
+  virtual ~Stopwatch() = default;
+
+  // The nanoseconds of each of `count` laps, at most kMostLaps.
+  virtual absl::StatusOr<std::vector<double>> Time(const Lap& lap, int count) = 0;
+  // Keeps the device busy for a few milliseconds, always with the same work. Returns its time.
+  virtual absl::StatusOr<double> Exercise() = 0;
+  virtual std::optional<runtime::Telemetry> ReadTelemetry() = 0;
+  virtual double NowSeconds() = 0;
+};
+
+absl::StatusOr<std::unique_ptr<Stopwatch>> CreateDeviceStopwatch(Session& session);
+
+}  // namespace kernelgate::testing
+
+#endif  // KERNELGATE_TESTING_STOPWATCH_H_

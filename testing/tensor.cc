@@ -1,0 +1,33 @@
+#include "kernelgate/testing/tensor.h"
+
+#include <algorithm>
+
+#include "kernelgate/testing/tensor_state.h"
+
+namespace kernelgate {
+
+DType Tensor::type() const { return state_->type(); }
+const Shape& Tensor::shape() const { return state_->shape(); }
+const Shape& Tensor::strides() const { return state_->strides(); }
+Bounded Tensor::operator()(const Index& index) const { return state_->Read(index); }
+void* Tensor::DevicePointer() const { return state_->DevicePointer(); }
+void* Tensor::HostPointer() const { return state_->HostCopy(); }
+
+Slice::Slice(const Shape& shape, std::vector<int64_t> axes, const Index& origin)
+    : axes_(std::move(axes)), shape_(shape), origin_(origin) {
+  std::sort(axes_.begin(), axes_.end());
+  for (const int64_t axis : axes_) size_ *= shape_[axis];
+}
+
+Index Slice::operator[](int64_t number) const {
+  Index index = origin_;
+  for (size_t i = axes_.size(); i > 1; --i) {
+    const int64_t axis = axes_[i - 1];
+    index[axis] = number % shape_[axis];
+    number /= shape_[axis];
+  }
+  if (!axes_.empty()) index[axes_[0]] = number;
+  return index;
+}
+
+}  // namespace kernelgate

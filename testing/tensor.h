@@ -1,0 +1,121 @@
+// Public. A tensor of a problem: device memory for the launch, and values for the reference.
+
+#ifndef KERNELGATE_TESTING_TENSOR_H_
+#define KERNELGATE_TESTING_TENSOR_H_
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "kernelgate/runtime/dtype.h"
+#include "kernelgate/testing/bounded.h"
+
+namespace kernelgate {
+
+using Shape = std::vector<int64_t>;
+
+// The position of one element.
+class Index {
+ public:
+  static constexpr int kMaxRank = 8;
+
+  Index() = default;
+  template <std::integral... Positions>
+    requires(sizeof...(Positions) <= kMaxRank)
+  explicit Index(Positions... positions)
+      : positions_{static_cast<int64_t>(positions)...}, rank_(sizeof...(Positions)) {}
+  static Index Origin(int rank) {
+    Index origin;
+    origin.rank_ = rank;
+    return origin;
+  }
+
+  int rank() const { return rank_; }
+  int64_t operator[](int64_t axis) const { return positions_[axis]; }
+  int64_t& operator[](int64_t axis) { return positions_[axis]; }
+
+ private:
+  std::array<int64_t, kMaxRank> positions_ = {};
+  int rank_ = 0;
+};
+
+struct Range {
+  double low;
+  double high;
+};
+
+struct TensorOptions {
+  // In elements; packed row-major if empty. An input may broadcast with a stride of 0.
+  Shape strides = {};
+  // Of an input's random values. The default is [-1, 1) for floats, the whole of an 8-bit
+  // integer type, and [-1000, 1000] for a wider one.
+  std::optional<Range> range = {};
+  // Elements by which the tensor starts past a 256-byte boundary.
+  int64_t misalign = 0;
+};
+
+namespace testing {
+class TensorState;
+}
+
+// A cheap handle: capture it by value.
+class Tensor {
+ public:
+  explicit Tensor(std::shared_ptr<testing::TensorState> state) : state_(std::move(state)) {}
+
+  DType type() const;
+  const Shape& shape() const;
+  const Shape& strides() const;
+
+  // For Problem::Launch and Problem::Setup: memory is allocated after the definition has run.
+  template <class T = void>
+  T* device() const {
+    return static_cast<T*>(DevicePointer());
+  }
+
+  // For Problem::Expect: an input element, as it was before the launch.
+  Bounded operator()(const Index& index) const;
+  template <std::integral... Positions>
+  Bounded operator()(Positions... positions) const {
+    return (*this)(Index(positions...));
+  }
+
+  // For Problem::ExpectHost: a host copy with the same type and strides.
+  template <class T = void>
+  T* host() const {
+    return static_cast<T*>(HostPointer());
+  }
+
+  // Not public.
+  testing::TensorState& state() const { return *state_; }
+
+ private:
+  void* DevicePointer() const;
+  void* HostPointer() const;
+
+  std::shared_ptr<testing::TensorState> state_;
+};
+
+// The elements of a shape that differ from `origin` only along `axes`, in row-major order.
+class Slice {
+ public:
+  Slice(const Shape& shape, std::vector<int64_t> axes, const Index& origin);
+
+  int64_t size() const { return size_; }
+  Index operator[](int64_t number) const;
+
+ private:
+  std::vector<int64_t> axes_;
+  Shape shape_;
+  Index origin_;
+  int64_t size_ = 1;
+};
+
+}  // namespace kernelgate
+
+#endif  // KERNELGATE_TESTING_TENSOR_H_

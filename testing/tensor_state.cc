@@ -1,0 +1,205 @@
+#include "kernelgate/testing/tensor_state.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "kernelgate/testing/encoding.h"
+
+namespace kernelgate::testing {
+namespace {
+
+static_assert(Index::kMaxRank == harness::kMaxRank);
+
+// Far above any device's memory, and low enough that sums of byte counts cannot overflow.
+constexpr double kMostElements = 0x1p52;
+constexpr int64_t kMostCachedValues = int64_t{1} << 20;
+// Sums of a million products of these are exact in f32, and one dropped product mostly shows.
+constexpr Range kSmallIntegers = {-3, 3};
+
+Range DefaultRange(DType type) {
+  if (IsFloat(type)) return {-1, 1};
+  const auto [lowest, highest] = LimitsOf(type);
+  return {std::max(lowest, -1000.0), std::min(highest, 1000.0)};
+}
+
+std::string Bracketed(const Shape& list) {
+  return absl::StrCat("[", absl::StrJoin(list, ", "), "]");
+}
+
+}  // namespace
+
+std::string ToString(const Index& index) {
+  Shape positions(index.rank());
+  for (int axis = 0; axis < index.rank(); ++axis) positions[axis] = index[axis];
+  return Bracketed(positions);
+}
+
+TensorState::TensorState(std::string name, Role role, DType type, Shape shape,
+                         TensorOptions options)
+    : name_(std::move(name)),
+      role_(role),
+      type_(type),
+      shape_(std::move(shape)),
+      options_(std::move(options)) {
+  // The definition goes on after a mistake, and may index the strides.
+  if (!LayOut()) options_.strides.resize(shape_.size());
+}
+
+void TensorState::NoteMistake(const std::string& what) {
+  if (mistake_.empty()) {
+    mistake_ = absl::StrCat("tensor ", name_, " of shape ", Bracketed(shape_), " ", what);
+  }
+}
+
+bool TensorState::LayOut() {
+  const auto refuse = [this](const std::string& what) {
+    NoteMistake(what);
+    return false;
+  };
+  const int rank = static_cast<int>(shape_.size());
+  Shape& strides = options_.strides;
+  if (rank > Index::kMaxRank) return refuse(absl::StrCat("has over ", Index::kMaxRank, " axes"));
+  if (options_.range && !(options_.range->low <= options_.range->high)) {
+    return refuse("has an empty range of values");
+  }
+  if (options_.misalign < 0 || options_.misalign >= 256) {
+    return refuse("must be misaligned by 0 to 255 elements");
+  }
+  double elements = 1;
+  for (const int64_t extent : shape_) {
+    if (extent < 0) return refuse("has a negative size");
+    elements *= static_cast<double>(std::max<int64_t>(extent, 1));
+  }
+  if (elements > kMostElements) return refuse("is too large: its size overflows");
+
+  if (strides.empty()) {
+    strides.assign(rank, 1);
+    for (int axis = rank - 1; axis > 0; --axis) strides[axis - 1] = strides[axis] * shape_[axis];
+  }
+  if (strides.size() != shape_.size()) return refuse("cannot have strides " + Bracketed(strides));
+  number_strides_.assign(rank, 0);
+  if (std::find(shape_.begin(), shape_.end(), 0) != shape_.end()) {
+    layout_ = harness::Layout::Packed(0);
+    return true;
+  }
+
+  std::vector<std::pair<int64_t, int64_t>> stored;  // stride and extent, innermost axis first
+  for (int axis = rank - 1; axis >= 0; --axis) {
+    if (strides[axis] < 0) return refuse("has a negative stride");
+    if (shape_[axis] == 1 || (strides[axis] == 0 && role_ == Role::kIn)) continue;
+    number_strides_[axis] = layout_.count;
+    layout_.count *= shape_[axis];
+    // Merging axes spares the device a division for each element.
+    if (!stored.empty() && strides[axis] % stored.back().second == 0 &&
+        strides[axis] / stored.back().second == stored.back().first) {
+      stored.back().second *= shape_[axis];
+    } else {
+      stored.emplace_back(strides[axis], shape_[axis]);
+    }
+  }
+  for (auto axis = stored.rbegin(); axis != stored.rend(); ++axis, ++layout_.rank) {
+    std::tie(layout_.strides[layout_.rank], layout_.extents[layout_.rank]) = *axis;
+  }
+
+  std::sort(stored.begin(), stored.end());
+  span_ = 1;
+  for (const auto& [stride, extent] : stored) {
+    if (stride < span_) return refuse("overlaps itself with strides " + Bracketed(strides));
+    if (static_cast<double>(stride) * static_cast<double>(extent) > kMostElements) {
+      return refuse("is too large: with strides " + Bracketed(strides) + " its size overflows");
+    }
+    span_ += stride * (extent - 1);
+  }
+  return true;
+}
+
+int64_t TensorState::Number(const Index& index) const {
+  int64_t number = 0;
+  for (int axis = 0; axis < index.rank(); ++axis) number += index[axis] * number_strides_[axis];
+  return number;
+}
+
+Index TensorState::IndexOf(int64_t number) const {
+  Index index = Index::Origin(static_cast<int>(shape_.size()));
+  for (int axis = 0; axis < index.rank(); ++axis) {
+    if (number_strides_[axis] != 0) index[axis] = number / number_strides_[axis] % shape_[axis];
+  }
+  return index;
+}
+
+void TensorState::SetValues(uint64_t seed, bool small_integers, Transform transform) {
+  Range range = options_.range.value_or(DefaultRange(type_));
+  if (small_integers) {
+    // A declared range is part of the op's contract, such as valid indices.
+    const Range limit = options_.range || !IsFloat(type_) ? range : kSmallIntegers;
+    range = {std::clamp(kSmallIntegers.low, limit.low, limit.high),
+             std::clamp(kSmallIntegers.high, limit.low, limit.high)};
+  }
+  const bool whole = small_integers || !IsFloat(type_);
+  if (whole) range = {std::ceil(range.low), std::floor(range.high)};
+  if (is_input() && range.low > range.high) {
+    NoteMistake("has no whole number in its range of values, which integers and exact passes need");
+    range.high = range.low;
+  }
+  generator_ = {seed, range.low, range.high, whole};
+  transform_ = std::move(transform);
+  cached_values_.clear();
+  host_copy_.clear();
+}
+
+double TensorState::Value(int64_t number) const {
+  const double random = generator_(number);
+  return RoundTo(type_, transform_ ? transform_(IndexOf(number), random) : random);
+}
+
+double TensorState::Read(const Index& index) {
+  ++reads_;
+  bool inside = is_input() && index.rank() == static_cast<int>(shape_.size());
+  for (int axis = 0; inside && axis < index.rank(); ++axis) {
+    inside = index[axis] >= 0 && index[axis] < shape_[axis];
+  }
+  if (!inside) {
+    NoteMistake(is_input() ? "is read by the reference at " + ToString(index)
+                           : "is read by the reference, but is no input");
+    return std::nan("");
+  }
+  if (layout_.count > kMostCachedValues) return Value(Number(index));
+  if (cached_values_.empty()) {
+    cached_values_.resize(layout_.count);
+    for (int64_t i = 0; i < layout_.count; ++i) cached_values_[i] = Value(i);
+  }
+  return cached_values_[Number(index)];
+}
+
+void* TensorState::HostCopy() {
+  if (host_copy_.empty()) {
+    const int size = SizeOf(type_);
+    host_copy_.resize(span_ * size);
+    for (int64_t i = 0; is_input() && i < layout_.count; ++i) {
+      const uint64_t bits = Encode(type_, Value(i));
+      std::memcpy(&host_copy_[layout_.Offset(i) * size], &bits, size);
+    }
+  }
+  return host_copy_.data();
+}
+
+double TensorState::HostValue(const Index& index) {
+  const int size = SizeOf(type_);
+  uint64_t bits = 0;
+  std::memcpy(&bits, static_cast<std::byte*>(HostCopy()) + layout_.Offset(Number(index)) * size,
+              size);
+  return Decode(type_, bits);
+}
+
+void* TensorState::DevicePointer() {
+  if (device_ == nullptr) {
+    NoteMistake("has no device memory yet: call device() inside the function given to Launch");
+  }
+  return device_;
+}
+
+}  // namespace kernelgate::testing

@@ -1,0 +1,88 @@
+// What stands behind a Tensor handle: its geometry, and the values that it holds in this pass.
+
+#ifndef KERNELGATE_TESTING_TENSOR_STATE_H_
+#define KERNELGATE_TESTING_TENSOR_STATE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "kernelgate/runtime/harness/values.h"
+#include "kernelgate/testing/tensor.h"
+
+namespace kernelgate::testing {
+
+enum class Role { kIn, kOut, kInOut, kWorkspace };
+
+// Turns an element's random value into the one that it holds.
+using Transform = std::function<double(const Index&, double random)>;
+
+std::string ToString(const Index& index);
+
+class TensorState {
+ public:
+  TensorState(std::string name, Role role, DType type, Shape shape, TensorOptions options);
+
+  const std::string& name() const { return name_; }
+  Role role() const { return role_; }
+  bool is_input() const { return role_ == Role::kIn || role_ == Role::kInOut; }
+  bool is_output() const { return role_ == Role::kOut || role_ == Role::kInOut; }
+  DType type() const { return type_; }
+  const Shape& shape() const { return shape_; }
+  const Shape& strides() const { return options_.strides; }
+  int64_t misalign() const { return options_.misalign; }
+
+  // The first thing that the op's definition did wrong with this tensor; empty if none.
+  const std::string& mistake() const { return mistake_; }
+
+  // Stored elements are numbered in row-major order; a broadcast axis counts as one long.
+  const harness::Layout& layout() const { return layout_; }
+  int64_t Number(const Index& index) const;
+  Index IndexOf(int64_t number) const;
+  // Elements from the first to the last, padding included.
+  int64_t span() const { return span_; }
+
+  // Chooses the values of a pass. `transform` may be empty.
+  void SetValues(uint64_t seed, bool small_integers, Transform transform);
+  const harness::Generator& generator() const { return generator_; }
+  bool transformed() const { return transform_ != nullptr; }
+  double Value(int64_t number) const;
+
+  double Read(const Index& index);
+  // Calls of Read so far: the measure of a reference's cost.
+  int64_t reads() const { return reads_; }
+
+  void* HostCopy();
+  double HostValue(const Index& index);
+
+  void set_device_pointer(void* pointer) { device_ = pointer; }
+  void* DevicePointer();
+
+ private:
+  void NoteMistake(const std::string& what);
+  bool LayOut();
+
+  std::string name_;
+  Role role_;
+  DType type_;
+  Shape shape_;
+  TensorOptions options_;
+  std::string mistake_;
+
+  harness::Layout layout_;
+  Shape number_strides_;
+  int64_t span_ = 0;
+
+  harness::Generator generator_;
+  Transform transform_;
+  std::vector<double> cached_values_;
+  std::vector<std::byte> host_copy_;
+  int64_t reads_ = 0;
+  void* device_ = nullptr;
+};
+
+}  // namespace kernelgate::testing
+
+#endif  // KERNELGATE_TESTING_TENSOR_STATE_H_

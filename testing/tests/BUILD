@@ -1,0 +1,67 @@
+load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
+load("//build_defs:defs.bzl", "kernelgate_op")
+load("//build_defs:device.bzl", "EMULATOR_ONLY", "kg_device_library")
+
+exports_files(["expect.sh"])
+
+kg_device_library(
+    name = "row_sum_kernel",
+    testonly = True,
+    srcs = ["row_sum.hip"],
+    hdrs = ["row_sum.h"],
+    deps = ["//runtime:launch"],
+)
+
+kg_cc_library(
+    name = "fixture",
+    testonly = True,
+    hdrs = ["fixture.h"],
+    deps = [
+        ":row_sum_kernel",
+        "//testing:cases",
+        "//testing:session",
+        "//third_party:gtest",
+    ],
+)
+
+kg_cc_test(
+    name = "harness_test",
+    srcs = [
+        "cases_test.cc",
+        "meter_test.cc",
+        "numerics_test.cc",
+        "session_test.cc",
+        "verify_test.cc",
+    ],
+    deps = [
+        ":fixture",
+        "//common:files",
+        "//common:status_macros",
+        "//testing:meter",
+        "//testing:op",
+        "//testing:verify",
+    ],
+)
+
+# Its tests are run by the story, with thresholds of its own.
+kernelgate_op(
+    name = "row_sum",
+    testonly = True,
+    srcs = ["story_op.cc"],
+    tags = ["manual"],
+    deps = [":row_sum_kernel"],
+)
+
+sh_test(
+    name = "story_test",
+    size = "small",
+    timeout = "moderate",
+    srcs = ["story_test.sh"],
+    data = [
+        "expect.sh",
+        ":row_sum_perf_test",
+        ":row_sum_test",
+        "//tools:kernelgate",
+    ],
+    target_compatible_with = EMULATOR_ONLY,
+)

@@ -1,0 +1,222 @@
+#include "kernelgate/testing/meter.h"
+
+#include <algorithm>
+
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/testing/tests/fixture.h"
+
+namespace kernelgate::testing {
+namespace {
+
+using ::testing::DoubleNear;
+using ::testing::Each;
+using ::testing::HasSubstr;
+
+// Runs the laps for real, and makes up their times from a model of the clocks.
+struct Machine {
+  double call_nanoseconds = 1e5;
+  // By how much work is slowed after this long under load.
+  std::function<double(double busy_seconds)> slowdown = [](double) { return 1; };
+  std::function<bool(int reading)> throttled = [](int) { return false; };
+  bool power_capped = false;
+  double now_seconds = 0;
+  double busy_seconds = 0;
+  int calls = 0;
+};
+
+class FakeStopwatch : public Stopwatch {
+ public:
+  FakeStopwatch(Session& session, Machine& machine) : session_(session), machine_(machine) {}
+
+  absl::StatusOr<std::vector<double>> Time(const Lap& lap, int count) override {
+    std::vector<double> times;
+    KG_RETURN_IF_ERROR(session_.Run(lap.case_id, [&] {
+      for (int i = 0; i < count; ++i) {
+        KG_RETURN_IF_ERROR(lap.before(i));
+        const int calls_before = machine_.calls;
+        KG_RETURN_IF_ERROR(lap.timed());
+        times.push_back(Work(machine_.call_nanoseconds * (machine_.calls - calls_before)));
+        KG_RETURN_IF_ERROR(lap.after(i));
+      }
+      return absl::OkStatus();
+    }));
+    return times;
+  }
+  absl::StatusOr<double> Exercise() override { return Work(5e6); }
+  std::optional<runtime::Telemetry> ReadTelemetry() override {
+    const bool throttled = machine_.throttled(readings_++);
+    return runtime::Telemetry{throttled ? 600 : 1980, 2619, machine_.power_capped, throttled};
+  }
+  double NowSeconds() override { return machine_.now_seconds; }
+
+ private:
+  double Work(double nanoseconds) {
+    nanoseconds *= machine_.slowdown(machine_.busy_seconds);
+    machine_.busy_seconds += nanoseconds * 1e-9;
+    machine_.now_seconds += nanoseconds * 1e-9;
+    return nanoseconds;
+  }
+
+  Session& session_;
+  Machine& machine_;
+  int readings_ = 0;
+};
+
+class MeterTest : public DeviceTest {
+ protected:
+  // `defect_in` gives the defect of each call, counting from 1.
+  Case RowSumCase(
+      const std::function<Defect(int)>& defect_in = [](int) { return Defect::kNone; },
+      Cache cache = Cache::kCold) {
+    return CaseOf(
+        [this, defect_in](Problem& q) {
+          const RowSumProblem sum(q, 4, 250);
+          q.Launch([=, this](Stream s) { return sum.Launch(defect_in(++machine_.calls), s); });
+          q.Expect(sum.y, sum);
+          q.Flops(1000);
+        },
+        cache);
+  }
+
+  Meter FakeMeter() {
+    return {*session_, std::make_unique<FakeStopwatch>(*session_, machine_), Checks::kTimedCalls};
+  }
+  CaseResult Time(const Case& test_case) {
+    machine_.calls = 0;
+    return FakeMeter().Measure(test_case);
+  }
+
+  Machine machine_;
+};
+
+TEST_F(MeterTest, RightKernelGetsSamplesWorkAndClocks) {
+  for (const Cache cache : {Cache::kCold, Cache::kHot}) {
+    const CaseResult result = Time(RowSumCase([](int) { return Defect::kNone; }, cache));
+    EXPECT_EQ(result.status(), CaseResult::OK) << result.message();
+    EXPECT_EQ(result.cache(), cache == Cache::kCold ? CaseResult::COLD : CaseResult::HOT);
+    EXPECT_EQ(result.samples_ns_size(), 10);
+    EXPECT_THAT(result.samples_ns(), Each(DoubleNear(1e5, 1e-3)));
+    EXPECT_EQ(result.flops(), 1000);
+    EXPECT_EQ(result.bytes(), 4 * (4 * 250 + 4));
+    EXPECT_EQ(result.clocks().min_core_mhz(), 1980);
+    EXPECT_EQ(result.verification().elements_checked(), 4);
+  }
+}
+
+TEST_F(MeterTest, FirstCaseMeasuresAsItWouldLastWhileClocksRamp) {
+  const std::vector<std::function<double(double)>> ramps = {
+      [](double busy) { return busy < 0.15 ? 3.0 : 1.0; },
+      [](double busy) { return std::max(1.0, 3 - 2 * busy / 0.15); },
+      [](double busy) { return std::max(1.0, 3 - 2 * busy / 0.8); }};
+  for (const auto& ramp : ramps) {
+    machine_ = {.slowdown = ramp};
+    Meter meter = FakeMeter();
+    const Case row_sum = RowSumCase();
+    EXPECT_THAT(meter.Measure(row_sum).samples_ns(), Each(DoubleNear(1e5, 1e-3)));
+    // A warm device is not warmed again; one that has gone idle is.
+    const double before = machine_.now_seconds;
+    meter.Measure(row_sum);
+    EXPECT_LT(machine_.now_seconds - before, 0.05);
+    machine_.now_seconds += 5;
+    machine_.busy_seconds = 0;
+    EXPECT_THAT(meter.Measure(row_sum).samples_ns(), Each(DoubleNear(1e5, 1e-3)));
+  }
+}
+
+TEST_F(MeterTest, ThrottlingIsAnEnvironmentErrorThatKeepsItsSamples) {
+  machine_.throttled = [](int) { return true; };
+  const CaseResult result = Time(RowSumCase());
+  EXPECT_EQ(result.status(), CaseResult::BAD_ENVIRONMENT);
+  EXPECT_THAT(result.message(), HasSubstr("down to 600 MHz, in 10 of 10 samples"));
+  EXPECT_EQ(result.samples_ns_size(), 10);
+}
+
+TEST_F(MeterTest, PowerCapAndBriefThrottlingAreRecordedAndStand) {
+  machine_.power_capped = true;
+  machine_.throttled = [](int reading) { return reading == 3; };
+  const CaseResult result = Time(RowSumCase());
+  EXPECT_EQ(result.status(), CaseResult::OK);
+  EXPECT_EQ(result.clocks().power_capped_samples(), 10);
+  EXPECT_EQ(result.clocks().throttled_samples(), 1);
+  EXPECT_EQ(result.samples_ns_size(), 10);
+}
+
+TEST_F(MeterTest, KernelThatGoesWrongOnItsEleventhCallIsRejected) {
+  for (const Defect defect : {Defect::kDropsOneTerm, Defect::kWritesNothing}) {
+    for (const bool recovers : {false, true}) {
+      const CaseResult result = Time(RowSumCase([=](int call) {
+        return call == 11 || (call > 11 && !recovers) ? defect : Defect::kNone;
+      }));
+      EXPECT_EQ(result.status(), CaseResult::WRONG);
+      EXPECT_THAT(result.message(), HasSubstr("changed in lap 11"));
+      EXPECT_EQ(result.samples_ns_size(), 0);
+    }
+  }
+}
+
+TEST_F(MeterTest, KernelThatIsAlwaysWrongIsRejected) {
+  const CaseResult result = Time(RowSumCase([](int) { return Defect::kWritesZeros; }));
+  EXPECT_EQ(result.status(), CaseResult::WRONG);
+  EXPECT_THAT(result.message(), HasSubstr("4 of 4 checked elements"));
+  EXPECT_EQ(result.samples_ns_size(), 0);
+}
+
+TEST_F(MeterTest, RateAboveThePeakIsRejected) {
+  const auto measure_on = [&](double peak_bytes_per_second, double peak_flops) {
+    runtime::DeviceInfo device = session_->device();
+    device.last_level_cache_bytes = 16;
+    device.peak_bytes_per_second = peak_bytes_per_second;
+    device.peak_16bit_flops = peak_flops;
+    Open(device);
+    return Time(RowSumCase());
+  };
+  // 4,000 bytes beyond the cache, and 1,000 operations, in 100 us.
+  EXPECT_EQ(measure_on(4.1e7, 1e12).status(), CaseResult::OK);
+  EXPECT_THAT(measure_on(3.9e7, 1e12).message(), HasSubstr("GB/s is above the device's peak"));
+  EXPECT_THAT(measure_on(4.1e7, 9e6).message(), HasSubstr("TFLOP/s is above the device's peak"));
+  EXPECT_EQ(measure_on(1, 1).status(), CaseResult::WRONG);
+}
+
+TEST_F(MeterTest, ZeroTimeIsAnError) {
+  machine_.call_nanoseconds = 0;
+  EXPECT_EQ(Time(RowSumCase()).status(), CaseResult::ERROR);
+}
+
+TEST_F(MeterTest, OpThatChangesItsTensorInPlaceIsRightAfterTheLoop) {
+  for (const Cache cache : {Cache::kCold, Cache::kHot}) {
+    const CaseResult result = Time(CaseOf(
+        [this](Problem& q) {
+          const Tensor x = q.InOut("x", kF32, {4, 250});
+          q.Launch([=, this](Stream stream) {
+            ++machine_.calls;
+            return RowSum({x.device<float>(), 250, x.device<float>(), 250, 4, 250, Defect::kNone},
+                          stream);
+          });
+          q.Expect(x, [=](const Index& i) {
+            return i[1] > 0 ? x(i) : Sum(250, [&](int64_t j) { return x(i[0], j); });
+          });
+        },
+        cache));
+    EXPECT_EQ(result.status(), CaseResult::OK) << result.message();
+  }
+}
+
+TEST_F(MeterTest, EmulatorCountsTheOpAloneAndGivesNoTime) {
+  if (!session_->device().emulated) GTEST_SKIP() << "a GPU does not count";
+  const CaseResult result = Meter::Create(*session_, Checks::kTimedCalls)->Measure(RowSumCase());
+  EXPECT_EQ(result.status(), CaseResult::OK) << result.message();
+  EXPECT_EQ(result.samples_ns_size(), 0);
+  EXPECT_EQ(result.counts().launches(), 1);
+  EXPECT_EQ(result.counts().global_bytes_read(), 4 * 250 * 4);
+  EXPECT_EQ(result.counts().global_bytes_written(), 4 * 4);
+  EXPECT_EQ(result.counts().barriers(), 4);
+}
+
+TEST_F(MeterTest, UnsupportedCaseKeepsItsReason) {
+  const CaseResult result = Time(CaseOf([](Problem& q) { q.Unsupported("no fp8 here"); }));
+  EXPECT_EQ(result.status(), CaseResult::UNSUPPORTED);
+  EXPECT_EQ(result.message(), "no fp8 here");
+}
+
+}  // namespace
+}  // namespace kernelgate::testing

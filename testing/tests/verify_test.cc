@@ -1,0 +1,238 @@
+#include "kernelgate/testing/verify.h"
+
+#include <cmath>
+#include <cstdint>
+
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/testing/audit.h"
+#include "kernelgate/testing/tests/fixture.h"
+
+namespace kernelgate::testing {
+namespace {
+
+using ::absl::StatusCode;
+using ::testing::ContainsRegex;
+using ::testing::UnorderedElementsAreArray;
+
+constexpr StatusCode kWrong = StatusCode::kDataLoss;
+constexpr StatusCode kInvalid = StatusCode::kInvalidArgument;
+
+class VerifyTest : public DeviceTest {
+ protected:
+  absl::Status Verify(std::function<void(Problem&)> define) {
+    KG_ASSIGN_OR_RETURN(Definition definition, Define(CaseOf(std::move(define))));
+    KG_ASSIGN_OR_RETURN(Instance instance,
+                        Instance::Create(*session_, "op", std::move(definition)));
+    KG_ASSIGN_OR_RETURN(rejected_, VerifyEveryPass(instance));
+    return absl::OkStatus();
+  }
+
+  absl::Status Verify(Defect defect, int64_t rows = 24, int64_t columns = 200) {
+    return Verify([=](Problem& q) {
+      const RowSumProblem sum(q, rows, columns);
+      q.Launch([=](Stream stream) { return sum.Launch(defect, stream); });
+      q.Expect(sum.y, sum);
+    });
+  }
+
+  std::set<std::string_view> rejected_;
+};
+
+LaunchStatus Copy(const Tensor& to, const Tensor& from, int64_t bytes, Stream stream) {
+  EXPECT_TRUE(runtime::CopyOnDevice(to.device(), from.device(), bytes, stream).ok());
+  return LaunchStatus::Ok();
+}
+
+TEST_F(VerifyTest, RightKernelPassesAndEveryForgeryIsRejected) {
+  EXPECT_EQ(Verify(Defect::kNone), absl::OkStatus());
+  EXPECT_THAT(rejected_, UnorderedElementsAreArray(kForgeries));
+}
+
+TEST_F(VerifyTest, FailureGivesIndexGotExpectedAndBound) {
+  EXPECT_THAT(std::string(Verify(Defect::kDropsOneTerm).message()),
+              ContainsRegex("1 of 24 checked elements of y are wrong; the worst is y\\[23\\]: "
+                            "got [-0-9.]+, expected [-0-9.]+, bound 0\\.000[0-9]+"));
+}
+
+TEST_F(VerifyTest, WrongValuesFail) {
+  EXPECT_THAT(Verify(Defect::kWritesZeros), FailsWith(kWrong, "24 of 24"));
+  EXPECT_THAT(Verify(Defect::kWritesNothing), FailsWith(kWrong, "never written"));
+  EXPECT_THAT(Verify(Defect::kSkipsLastRow), FailsWith(kWrong, "y[23]: got nan"));
+  EXPECT_THAT(Verify(Defect::kReadsPadding), FailsWith(kWrong, "y[23]: got nan"));
+}
+
+TEST_F(VerifyTest, StrayWritesFailAndAreLocated) {
+  EXPECT_THAT(Verify(Defect::kWritesPastEnd), FailsWith(kWrong, "starting 3 past its last"));
+  EXPECT_THAT(Verify(Defect::kWritesBeforeStart), FailsWith(kWrong, "starting 2 before its first"));
+  EXPECT_THAT(Verify(Defect::kWritesPadding), FailsWith(kWrong, "in the padding"));
+  EXPECT_THAT(Verify(Defect::kChangesInput), FailsWith(kWrong, "wrote to its input x"));
+}
+
+TEST_F(VerifyTest, MissingBarrierShowsUnderAnotherSchedule) {
+  if (!session_->device().emulated) GTEST_SKIP() << "a GPU's schedule cannot be chosen";
+  EXPECT_THAT(Verify(Defect::kLacksBarrier), FailsWith(kWrong, "second call"));
+}
+
+TEST_F(VerifyTest, ExactPassCatchesWhatALooseBoundAllows) {
+  const auto define = [](bool exact) {
+    return [=](Problem& q) {
+      const RowSumProblem sum(q);
+      q.Generate(sum.x, [](const Index& i, double random) { return i[1] == 199 ? 1 : random; });
+      q.Launch([=](Stream stream) { return sum.Launch(Defect::kDropsOneTerm, stream); });
+      q.Expect(sum.y, [=](const Index& i) { return Bounded(sum(i).value, 1.5); });
+      if (exact) q.Exact();
+    };
+  };
+  EXPECT_EQ(Verify(define(false)), absl::OkStatus());
+  EXPECT_THAT(Verify(define(true)), FailsWith(kWrong, "exact inputs: 1 of 24"));
+}
+
+TEST_F(VerifyTest, AuditFailsACheckThatCannotFail) {
+  const auto with_bound = [](double bound) {
+    return [=](Problem& q) {
+      const RowSumProblem sum(q);
+      q.Launch([=](Stream stream) { return sum.Launch(Defect::kNone, stream); });
+      q.Expect(sum.y, [=](const Index& i) { return Bounded(sum(i).value, bound); });
+    };
+  };
+  EXPECT_THAT(Verify(with_bound(1000)),
+              FailsWith(StatusCode::kFailedPrecondition, "accepts zeros"));
+  EXPECT_THAT(Verify(with_bound(INFINITY)), FailsWith(kWrong, "cannot bound its error"));
+}
+
+TEST_F(VerifyTest, StressValuesReachKernelAndReference) {
+  int stressed_reads = 0;
+  EXPECT_THAT(Verify([&](Problem& q) {
+                const RowSumProblem sum(q);
+                q.Launch([=](Stream stream) { return sum.Launch(Defect::kNone, stream); });
+                q.Expect(sum.y, [&, sum](const Index& i) {
+                  stressed_reads += int{sum.x(0, 0).value == 1e36f};
+                  return sum(i);
+                });
+                q.Stress("large", sum.x, [](const Index&, double) { return 1e36; });
+                q.Stress("overflow", sum.x, [](const Index& i, double) {
+                  return i[1] % 128 == 0 ? 3e38 : i[1] % 128 == 1 ? -3e38 : 0;
+                });
+              }),
+              FailsWith(kWrong, "overflow inputs: "));
+  EXPECT_EQ(stressed_reads, 24);
+}
+
+TEST_F(VerifyTest, UnwrittenElementOfASampledOutputIsFound) {
+  // In the middle of an output whose reference is too costly for more than a few points.
+  for (const DType type : {kF32, kI8}) {
+    const absl::Status status = Verify([&](Problem& q) {
+      constexpr int64_t kCount = 5000, kHole = 2345;
+      const Tensor x = q.In("x", type, {kCount});
+      const Tensor y = q.Out("y", type, {kCount});
+      q.Launch([=](Stream stream) {
+        const int64_t size = SizeOf(type), rest = (kHole + 1) * size;
+        EXPECT_TRUE(runtime::CopyOnDevice(y.device<char>() + rest, x.device<char>() + rest,
+                                          kCount * size - rest, stream)
+                        .ok());
+        return Copy(y, x, kHole * size, stream);
+      });
+      q.Expect(y, [=](const Index& i) {
+        for (int reads = 0; i[0] == kCount - 1 && reads < 4'000'000; ++reads) x(0);
+        return x(i);
+      });
+    });
+    // An integer's poison is a value like any other, and shows only when it changes.
+    EXPECT_THAT(status, FailsWith(kWrong, IsFloat(type) ? "y[2345]" : "never written"));
+  }
+}
+
+TEST_F(VerifyTest, SecondCallMustBeIdenticalUnlessDeclared) {
+  const auto define = [](bool declared) {
+    return [=](Problem& q) {
+      const Tensor x = q.In("x", kF32, {64});
+      const Tensor near = q.In("near", kF32, {64});
+      q.Generate(x, [](const Index& i, double) { return std::sin(i[0]); });
+      q.Generate(near, [](const Index& i, double) { return std::sin(i[0]) + 1e-5; });
+      const Tensor y = q.Out("y", kF32, {64});
+      q.Launch(
+          [=, calls = 0](Stream s) mutable { return Copy(y, calls++ == 0 ? x : near, 256, s); });
+      q.Expect(y, [=](const Index& i) { return Bounded(x(i).value, 1e-4); });
+      if (declared) q.Nondeterministic();
+    };
+  };
+  EXPECT_THAT(Verify(define(false)), FailsWith(kWrong, "different values in y (at [0]"));
+  EXPECT_EQ(Verify(define(true)), absl::OkStatus());
+}
+
+TEST_F(VerifyTest, WorkspaceIsPoisonedButKeepsItsSetUp) {
+  const auto define = [](bool set_up, int64_t workspace_bytes) {
+    return [=](Problem& q) {
+      const Tensor x = q.In("x", kF16, {64});
+      const Tensor y = q.Out("y", kF16, {64});
+      const Tensor workspace = q.Workspace(workspace_bytes);
+      if (set_up) q.Setup([=](Stream stream) { return Copy(workspace, x, 128, stream); });
+      q.Launch([=](Stream stream) { return Copy(y, workspace, 128, stream); });
+      q.Expect(y, [=](const Index& i) { return x(i); });
+    };
+  };
+  EXPECT_EQ(Verify(define(true, 128)), absl::OkStatus());
+  EXPECT_THAT(Verify(define(false, 128)), FailsWith(kWrong, "got nan"));
+  EXPECT_THAT(Verify(define(true, 100)), FailsWith(kWrong, "outside workspace"));
+}
+
+TEST_F(VerifyTest, DeviceAndHostAgreeOnInputsOfEveryType) {
+  for (const DType type : kAllDTypes) {
+    EXPECT_EQ(Verify([&](Problem& q) {
+                const Tensor x = q.In("x", type, {7, 90}, {.strides = {1, 7}, .misalign = 1});
+                const Tensor y = q.Out("y", type, {90, 7});
+                q.Launch([=](Stream stream) { return Copy(y, x, 630L * SizeOf(type), stream); });
+                q.Expect(y, [=](const Index& i) { return x(i[1], i[0]); });
+                q.Exact();
+              }),
+              absl::OkStatus())
+        << NameOf(type);
+  }
+}
+
+TEST_F(VerifyTest, PlainWholeTensorReferenceWorksWithItsTolerance) {
+  const auto define = [](Defect defect) {
+    return [=](Problem& q) {
+      const RowSumProblem sum(q);
+      q.Launch([=](Stream stream) { static_cast<void>(sum.Launch(defect, stream)); });
+      q.ExpectHost({sum.y}, {.absolute = 1e-4}, [=] {
+        for (int64_t i = 0; i < 24; ++i) {
+          for (int j = 0; j < 200; ++j)
+            sum.y.host<float>()[2 * i] += sum.x.host<float>()[i * 203 + j];
+        }
+      });
+    };
+  };
+  EXPECT_EQ(Verify(define(Defect::kNone)), absl::OkStatus());
+  EXPECT_THAT(Verify(define(Defect::kDropsOneTerm)), FailsWith(kWrong, "y[23]"));
+}
+
+TEST_F(VerifyTest, MistakesInADefinitionAreNamed) {
+  const auto launch = [](Stream) {};
+  EXPECT_THAT(Verify([](Problem& q) { RowSumProblem{q}; }),
+              FailsWith(kInvalid, "never calls Launch"));
+  EXPECT_THAT(Verify([&](Problem& q) {
+                RowSumProblem{q};
+                q.Launch(launch);
+              }),
+              FailsWith(kInvalid, "output y has no reference"));
+  EXPECT_THAT(Verify([](Problem& q) { RowSumProblem(q).x.device(); }),
+              FailsWith(kInvalid, "call device() inside"));
+  EXPECT_THAT(Verify([&](Problem& q) {
+                const RowSumProblem sum(q);
+                q.Launch(launch);
+                q.Expect(sum.y, [=](const Index& i) { return sum.x(i[0], 200); });
+              }),
+              FailsWith(kInvalid, "is read by the reference at [23, 200]"));
+}
+
+TEST_F(VerifyTest, SizesThatCannotBeHadAreRefusedByName) {
+  EXPECT_THAT(Verify(Defect::kNone, -1),
+              FailsWith(kInvalid, "x of shape [-1, 200] has a negative"));
+  EXPECT_THAT(Verify(Defect::kNone, 1L << 40, 1L << 40), FailsWith(kInvalid, "overflows"));
+  EXPECT_THAT(Verify(Defect::kNone, 1L << 24, 1L << 24),
+              FailsWith(StatusCode::kResourceExhausted, "tensor x: "));
+}
+
+}  // namespace
+}  // namespace kernelgate::testing

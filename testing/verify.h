@@ -1,0 +1,23 @@
+// Checks a kernel against its reference. A wrong result is a DataLoss error.
+
+#ifndef KERNELGATE_TESTING_VERIFY_H_
+#define KERNELGATE_TESTING_VERIFY_H_
+
+#include <set>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "kernelgate/testing/expected.h"
+#include "kernelgate/testing/instance.h"
+
+namespace kernelgate::testing {
+
+// Checks what the last call left, on the random pass's inputs.
+absl::StatusOr<Errors> VerifyLastCall(Instance& instance, Effort effort);
+
+// Runs every pass, a second call, and the audit. Returns the forgeries that the audit rejected.
+absl::StatusOr<std::set<std::string_view>> VerifyEveryPass(Instance& instance);
+
+}  // namespace kernelgate::testing
+
+#endif  // KERNELGATE_TESTING_VERIFY_H_
