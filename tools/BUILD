@@ -4,3 +4,12 @@ cc_binary(
     visibility = ["//visibility:public"],
     deps = ["//tools/cli"],
 )
+
+cc_binary(
+    name = "profiler",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//ops",
+        "//tools/profiling:main",
+    ],
+)

@@ -35,6 +35,7 @@ kg_device_library(
     ],
     visibility = [
         "//kernels:__pkg__",
+        "//kernels/peers:__pkg__",
         "//ops:__subpackages__",
     ],
     deps = [

@@ -1,0 +1,18 @@
+load("//build_defs:cc.bzl", "kg_cc_test")
+
+# Every op: each folder here is a family that ends its BUILD file with kernelgate_op_group.
+cc_library(
+    name = "ops",
+    visibility = ["//tools:__subpackages__"],
+    deps = ["//ops/%s:ops" % family for family in subpackages(include = ["*"])],
+)
+
+kg_cc_test(
+    name = "sabotage_test",
+    srcs = ["sabotage_test.cc"],
+    deps = [
+        ":ops",
+        "//common:status_macros",
+        "//testing:verify",
+    ],
+)

@@ -1,0 +1,89 @@
+#include "kernelgate/kernels/softmax/softmax.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+
+#include "kernelgate/testing/op.h"
+
+namespace kernelgate {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+void DefineSoftmax(const Params& p, Problem& q) {
+  const Shape& shape = p.List("shape");
+  if (shape.size() > kernels::kMaxSoftmaxRank) return q.Invalid("shape has more than 6 axes");
+  kernels::SoftmaxArgs args = {.type = p.type(),
+                               .rank = static_cast<int>(shape.size()),
+                               .alpha = static_cast<float>(p.Real("alpha")),
+                               .beta = static_cast<float>(p.Real("beta"))};
+  const Tensor x = q.In("x", args.type, shape,
+                        {.strides = p.List("xs"), .range = {{-4, 4}}, .misalign = p["misalign"]});
+  const TensorOptions y_options = {.strides = p.List("ys"), .misalign = p["misalign"]};
+  const Tensor y = args.beta == 0 ? q.Out("y", args.type, shape, y_options)
+                                  : q.InOut("y", args.type, shape, y_options);
+
+  q.ExpectSlices(y, p.List("axes"), [=](const Slice& slice) {
+    Bounded peak = -kInfinity;
+    for (int64_t j = 0; j < slice.size(); ++j) peak = Max(peak, x(slice[j]));
+    const Bounded total = Sum(slice.size(), [&](int64_t j) { return Exp(x(slice[j]) - peak); });
+    return [=](const Index& i) {
+      const Bounded scaled = Exp(x(i) - peak) / total * args.alpha;
+      return args.beta == 0 ? scaled : scaled + y(i) * args.beta;
+    };
+  });
+  q.Stress("huge logits", x, [](const Index&, double random) { return random * 8000; });
+  q.Stress("very negative", x, [](const Index&, double random) { return random - 1000; });
+  q.Stress("some -inf", x, [](const Index&, double r) { return r < 0 ? -kInfinity : r; });
+  q.Stress("mostly -inf", x, [](const Index&, double r) { return r < 3.99 ? -kInfinity : r; });
+  if (!q.ok()) return;
+
+  std::copy(shape.begin(), shape.end(), args.extents);
+  std::copy(x.strides().begin(), x.strides().end(), args.x_strides);
+  std::copy(y.strides().begin(), y.strides().end(), args.y_strides);
+  for (const int64_t axis : p.List("axes")) args.axes |= 1U << axis;
+  args.workspace_bytes = kernels::SoftmaxWorkspaceBytes(args);
+  const Tensor workspace = q.Workspace(args.workspace_bytes);
+  q.Launch([=](Stream stream) mutable {
+    args.x = x.device();
+    args.y = y.device();
+    args.workspace = workspace.device();
+    return kernels::Softmax(args, stream);
+  });
+}
+
+KERNELGATE_OP(softmax) {
+  op.Doc(
+      "y = alpha * exp(x - max) / sum(exp(x - max)) + beta * y, over any set of axes. Where "
+      "all the values reduced are -inf, the results are NaN.");
+  op.Types({kF32, kF16, kBF16})
+      .List("shape", "up to 6 extents")
+      .List("axes", "the axes that the maximum and the sum run over")
+      .List("xs", "strides of x; packed if left out", Shape())
+      .List("ys", "strides of y; packed if left out", Shape())
+      .Real("alpha", "scales the result", 1)
+      .Real("beta", "scales what y held", 0)
+      .Size("misalign", "elements by which each tensor starts off an aligned address", 0);
+
+  op.Test("shape=9x250,1x1,9x7,67x64,5x1024,3x4099,0x8,8x0,130x300 axes=0,1");
+  op.Test("shape=300x128,2x8192,2x20000,2x100000,1x100001 axes=1");
+  op.Test("shape=16x520,100x72,100x67,8192x16 axes=0");
+  op.Test("shape=3x5x7x16 axes=0,1,2,3,0x1,0x2,1x3,2x3,0x2x3,0x1x2x3 dtype=f32,f16");
+  op.Test("shape=2x3x2x3x2x5 axes=1x3x5,0x2x4 dtype=f32");
+  op.Test("shape=6x40 axes=0,1 xs=48x1,1x7,0x1 ys=43x1,1x8 dtype=f32,f16");
+  op.Test("shape=6x512 axes=0,1 misalign=1").Test("shape=6x512,2x40000 axes=0,1 alpha=2 beta=0.5");
+  op.GpuTest("shape=3x65536,3x524288,2x2097152,2x1000003,600x8192 axes=1 dtype=f32,f16");
+  op.GpuTest("shape=8192x64,8192x264,70000x64 axes=0 dtype=f32,f16");
+  // Past 2^31 elements and 2^32 bytes.
+  op.GpuTest("shape=262200x8192 axes=0,1 dtype=f16");
+
+  op.Perf("shape=8192x8192 axes=1,0 dtype=f16,f32");
+  op.Perf("shape=2x32x512x4096 axes=3,2x3 dtype=f16");
+  op.Counted("shape=16x8192,512x256 axes=0,1 dtype=f16,f32");
+  op.Counted("shape=2x2x64x2048 axes=2x3 dtype=f16");
+  op.Define(DefineSoftmax);
+}
+
+}  // namespace
+}  // namespace kernelgate

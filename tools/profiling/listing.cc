@@ -1,0 +1,84 @@
+#include "kernelgate/tools/profiling/listing.h"
+
+#include <cstdio>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/perf_gates/reports/table.h"
+#include "kernelgate/testing/cases.h"
+
+namespace kernelgate::profiler {
+namespace {
+
+using testing::Case;
+using testing::OpSpec;
+using testing::Parameter;
+
+std::string ValuesOf(const Parameter& parameter) {
+  if (parameter.kind == Parameter::Kind::kChoice) return absl::StrJoin(parameter.choices, ", ");
+  if (parameter.kind == Parameter::Kind::kList) return "list, as 2x8x128";
+  return parameter.kind == Parameter::Kind::kSize ? "whole number" : "number";
+}
+
+std::string DefaultOf(const Parameter& parameter) {
+  if (parameter.kind == Parameter::Kind::kChoice) return "each";
+  if (!parameter.fallback) return "required";
+  const std::string text = testing::ToString(*parameter.fallback);
+  return text.empty() ? "none" : text;
+}
+
+absl::StatusOr<std::string> List() {
+  KG_ASSIGN_OR_RETURN(const auto ops, testing::FindOps(testing::RegisteredOps(), {}));
+  perf_gates::Table table = {{{"op"}, {"computes"}}, {}};
+  for (const OpSpec* op : ops)
+    table.rows.push_back({op->name, op->doc.substr(0, op->doc.find(". "))});
+  return perf_gates::FormatTable(table);
+}
+
+absl::StatusOr<std::string> Describe(const std::string& name) {
+  KG_ASSIGN_OR_RETURN(const auto ops, testing::FindOps(testing::RegisteredOps(), {name}));
+  const OpSpec& op = *ops.front();
+  perf_gates::Table flags = {{{"flag"}, {"values"}, {"default"}, {"meaning"}}, {}};
+  for (const Parameter& parameter : op.parameters) {
+    flags.rows.push_back(
+        {"--" + parameter.name, ValuesOf(parameter), DefaultOf(parameter), parameter.help});
+  }
+  std::string text = absl::StrCat(op.name, ": ", op.doc, "\n\n", perf_gates::FormatTable(flags),
+                                  "\nVariants: ", absl::StrJoin(op.variants, ", "), "\n");
+  if (!op.peers.empty()) absl::StrAppend(&text, "Peers: ", absl::StrJoin(op.peers, ", "), "\n");
+  for (const bool emulated : {false, true}) {
+    KG_ASSIGN_OR_RETURN(const std::vector<Case> tests, testing::TestCases(op, emulated));
+    KG_ASSIGN_OR_RETURN(const std::vector<Case> gated, testing::PerfCases(op, emulated));
+    absl::StrAppend(&text, "\nOn ", emulated ? "the emulator" : "a GPU", ", ", tests.size(),
+                    " cases are checked, and these are ", emulated ? "counted" : "timed", ":\n");
+    for (const Case& each : gated) absl::StrAppend(&text, "  ", each.id, "\n");
+  }
+  return text;
+}
+
+int Print(const absl::StatusOr<std::string>& text) {
+  if (!text.ok()) return testing::ReportError(text.status());
+  std::fputs(text->c_str(), stdout);
+  return 0;
+}
+
+}  // namespace
+
+int ListMain(const testing::CommandLine& line) {
+  if (!line.arguments.empty()) {
+    return Print(
+        absl::InvalidArgumentError("list takes no arguments, but got " + line.arguments[0]));
+  }
+  return Print(List());
+}
+
+int DescribeMain(const testing::CommandLine& line) {
+  if (line.arguments.size() != 1) {
+    return Print(absl::InvalidArgumentError("describe takes one op; `profiler list` names them"));
+  }
+  return Print(Describe(line.arguments[0]));
+}
+
+}  // namespace kernelgate::profiler

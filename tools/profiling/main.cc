@@ -1,0 +1,49 @@
+// Lists, describes, runs and times the ops that are linked in.
+
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "kernelgate/testing/correctness_suite.h"
+#include "kernelgate/testing/perf_suite.h"
+#include "kernelgate/tools/profiling/listing.h"
+#include "kernelgate/tools/profiling/run.h"
+
+namespace {
+
+constexpr char kUsage[] = R"(Usage: profiler COMMAND [ARGUMENTS]
+
+  list           The ops.
+  describe OP    An op's parameters, variants and cases.
+  run OP FLAGS   Verifies and times any problem, with the op's variants side by side.
+  test           The correctness tests.
+  perf           The perf gates.
+
+Examples:
+  profiler run gemm --dtype=f16 --layout=rc --m=3840 --n=4096 --k=4096
+  profiler run layernorm_fwd --dtype=f16 --m=1024 --n=8192,65536 --format=csv
+  profiler test --op=softmax
+
+`run`, `test` and `perf` take --help.
+)";
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string name = argc > 1 ? argv[1] : "";
+  if (name == "--help" || name == "-h" || name == "help") {
+    std::fputs(kUsage, stdout);
+    return 0;
+  }
+  if (argc > 1) {
+    const kernelgate::testing::CommandLine line = {{argv[0], name}, {argv + 2, argv + argc}};
+    if (name == "list") return kernelgate::profiler::ListMain(line);
+    if (name == "describe") return kernelgate::profiler::DescribeMain(line);
+    if (name == "run") return kernelgate::profiler::RunMain(line);
+    if (name == "test") return kernelgate::testing::CorrectnessMain(line);
+    if (name == "perf") return kernelgate::testing::PerfMain(line);
+    std::fprintf(stderr, "kernelgate: unknown command '%s'\n\n", name.c_str());
+  }
+  std::fputs(kUsage, stderr);
+  return 2;
+}

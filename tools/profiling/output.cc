@@ -1,0 +1,147 @@
+#include "kernelgate/tools/profiling/output.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
+#include "kernelgate/perf_gates/reports/csv.h"
+#include "kernelgate/perf_gates/reports/table.h"
+#include "kernelgate/perf_gates/reports/text.h"
+#include "kernelgate/perf_gates/reports/units.h"
+
+namespace kernelgate::profiler {
+namespace {
+
+using Fields = std::vector<std::pair<std::string, std::string>>;
+
+// 0 for a case that was not timed.
+double MedianNanoseconds(const CaseResult& result) {
+  std::vector<double> times(result.samples_ns().begin(), result.samples_ns().end());
+  if (times.empty() || result.status() != CaseResult::OK) return 0;
+  std::sort(times.begin(), times.end());
+  return (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2;
+}
+
+std::string StatusOf(const CaseResult& result) {
+  if (result.status() == CaseResult::OK && !result.has_verification()) return "unverified";
+  return absl::AsciiStrToLower(CaseResult::Status_Name(result.status()));
+}
+
+Fields FieldsOf(const Environment& environment) {
+  const DeviceIdentity& device = environment.device();
+  return {{"device", device.key()},
+          {"product", device.product()},
+          {"compute_units", absl::StrCat(device.compute_units())},
+          {"runtime", environment.runtime_version()},
+          {"driver", environment.driver_version()},
+          {"compiler", environment.compiler()},
+          {"host", environment.host()},
+          {"commit", environment.commit()},
+          {"date", environment.date()},
+          {"tag", environment.tag()}};
+}
+
+// Every count, by name; empty where the case has none.
+Fields CountsOf(const CaseResult& result, std::string (*format)(uint64_t)) {
+  Fields fields;
+  for (int i = 0; i < Counts::descriptor()->field_count(); ++i) {
+    const auto* field = Counts::descriptor()->field(i);
+    const bool counted = Counts::GetReflection()->HasField(result.counts(), field);
+    fields.emplace_back(
+        field->name(),
+        counted ? format(Counts::GetReflection()->GetUInt64(result.counts(), field)) : "");
+  }
+  return fields;
+}
+
+std::string Number(bool known, double value) { return known ? absl::StrFormat("%.6g", value) : ""; }
+
+Fields CsvFields(const CaseResult& result, const Environment& environment) {
+  const double time = MedianNanoseconds(result);
+  const bool verified = result.has_verification();
+  Fields fields = {
+      {"case", result.id()},
+      {"op", result.op()},
+      {"variant", result.variant()},
+      {"status", StatusOf(result)},
+      {"time_us", Number(time > 0, time / 1e3)},
+      {"tflops", Number(time > 0 && result.flops() > 0, result.flops() / time / 1e3)},
+      {"gb_per_s", Number(time > 0, result.bytes() / time)},
+      {"max_abs_error", Number(verified, result.verification().max_abs_error())},
+      {"max_error_over_bound", Number(verified, result.verification().max_error_over_bound())},
+      {"message", result.message()}};
+  for (const Fields& more : {CountsOf(result, [](uint64_t count) { return absl::StrCat(count); }),
+                             FieldsOf(environment)}) {
+    fields.insert(fields.end(), more.begin(), more.end());
+  }
+  return fields;
+}
+
+}  // namespace
+
+std::string ResultsToTable(const Results& results) {
+  std::string text;
+  for (const auto& [name, value] : FieldsOf(results.environment())) {
+    if (!value.empty())
+      absl::StrAppendFormat(&text, "%-14s %s\n", name, perf_gates::Printable(value));
+  }
+
+  perf_gates::Table table = {{{"case"}, {"variant"}}, {}};
+  const auto add_column = [&](const std::string& title) {
+    table.columns.push_back({title, perf_gates::Align::kRight});
+  };
+  for (const char* title : {"time", "speed", "TFLOP/s", "GB/s"}) add_column(title);
+  for (const auto& [name, count] : CountsOf({}, perf_gates::FormatCount)) add_column(name);
+  for (const char* title : {"max error", "of bound"}) add_column(title);
+  table.columns.push_back({"status"});
+
+  std::string reasons;
+  std::map<std::string, double> first_times;
+  for (const CaseResult& result : results.cases()) {
+    const std::string problem(absl::StripSuffix(result.id(), "/" + result.variant()));
+    const double time = MedianNanoseconds(result);
+    std::vector<std::string> row = {problem, result.variant(), "", "", "", ""};
+    if (time > 0) {
+      const double first_time = first_times.try_emplace(problem, time).first->second;
+      row = {problem,
+             result.variant(),
+             perf_gates::FormatDuration(time),
+             absl::StrFormat("%.2fx", first_time / time),
+             perf_gates::FormatTeraflops(result.flops(), time),
+             perf_gates::FormatGigabytesPerSecond(result.bytes(), time)};
+    }
+    for (const auto& [name, count] : CountsOf(result, perf_gates::FormatCount))
+      row.push_back(count);
+    const Verification& checked = result.verification();
+    row.push_back(result.has_verification() ? absl::StrFormat("%.2e", checked.max_abs_error())
+                                            : "");
+    row.push_back(
+        result.has_verification() ? absl::StrFormat("%.3f", checked.max_error_over_bound()) : "");
+    row.push_back(StatusOf(result));
+    table.rows.push_back(std::move(row));
+    if (!result.message().empty())
+      absl::StrAppend(&reasons, result.id(), ": ", result.message(), "\n");
+  }
+  return absl::StrCat(text, "\n", perf_gates::FormatTable(table), reasons.empty() ? "" : "\n",
+                      reasons);
+}
+
+std::string ResultsToCsv(const Results& results) {
+  std::vector<std::string> titles;
+  for (const auto& [title, value] : CsvFields({}, {})) titles.push_back(title);
+  std::string text = perf_gates::CsvLine(titles);
+  for (const CaseResult& result : results.cases()) {
+    std::vector<std::string> cells;
+    for (const auto& [title, value] : CsvFields(result, results.environment()))
+      cells.push_back(value);
+    text += perf_gates::CsvLine(cells);
+  }
+  return text;
+}
+
+}  // namespace kernelgate::profiler
