@@ -1,1 +1,13 @@
 exports_files(glob(["*"]))
+
+sh_test(
+    name = "ensure_test",
+    size = "small",
+    srcs = ["ensure_test.sh"],
+    data = [
+        "base.txt",
+        "cache_dir",
+        "ensure",
+        "//testing/tests:expect.sh",
+    ],
+)

@@ -1,0 +1,165 @@
+"""Runs clang-tidy on every C++ and HIP file, with the flags that Bazel compiles it with.
+
+Nearly all of clang-tidy's time goes to library headers. So the files of a folder are checked as
+one translation unit, split where their private names collide, and passes are cached by content.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+OWN_INCLUDE = re.compile(r'#include "kernelgate/([^"]+)"')
+REWRITER = "runtime/emu/rewrite/rewrite_hip"
+
+Flag = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Batch:
+    backend: str
+    sources: tuple[str, ...]
+    flags: tuple[str, ...]
+
+
+def output_of(*command: str | Path) -> str:
+    result = subprocess.run(command, cwd=ROOT, text=True, capture_output=True, check=False)
+    if result.returncode != 0:
+        sys.exit(f"{result.stderr}\n{' '.join(map(str, command))} failed")
+    return result.stdout.strip()
+
+
+def parsing_flags(arguments: list[str]) -> list[Flag]:
+    """Those of a compile command's flags that decide how the file is parsed."""
+    flags: list[Flag] = []
+    for argument, following in zip(arguments, [*arguments[1:], ""]):
+        if argument == "-isystem":
+            flags.append((argument, following))
+        elif argument == "-I" and "_virtual_includes" not in following:
+            flags.append(("-I" + following,))
+        elif re.match(r"-I.|-D[^_]|-D__HIP|-include.|--(hip|rocm)-|-nogpu", argument):
+            flags += [] if "_virtual_includes" in argument else [(argument,)]
+    return flags
+
+
+def compile_flags(backend: str) -> dict[str, list[Flag]]:
+    query = 'mnemonic("(Cpp|Hip)Compile", //...)'
+    graph = output_of("tools/bazel", "aquery", f"--config={backend}", "--output=jsonproto", query)
+    return {
+        source: parsing_flags(action["arguments"])
+        for action in json.loads(graph)["actions"]
+        for source in action["arguments"]
+        if source.endswith((".cc", ".hip")) and (ROOT / source).is_file()
+    }
+
+
+def make_batches(sources: list[str]) -> list[Batch]:
+    flags = {backend: compile_flags(backend) for backend in ("emu", "cuda", "rocm")}
+    groups: dict[tuple[str, Path, str], list[str]] = defaultdict(list)
+    for source in sources:
+        # Real HIP headers suit device code best, and cuBLAS is only seen on CUDA.
+        order = ["rocm", "emu"] if source.endswith(".hip") else ["emu", "cuda", "rocm"]
+        order = ["cuda"] if "cublas" in source else order
+        backend = next((name for name in order if source in flags[name]), None)
+        if backend is None:
+            sys.exit(f"{source} is compiled by no Bazel target")
+        groups[backend, Path(source).parent, Path(source).suffix].append(source)
+    batches = []
+    for (backend, _, _), members in groups.items():
+        merged = {flag: None for member in members for flag in flags[backend][member]}
+        # A define that differs from file to file, such as an op's label, takes one value.
+        unique = {" ".join(flag).split("=")[0]: flag for flag in merged}
+        words = tuple(word for flag in unique.values() for word in flag)
+        batches.append(Batch(backend, tuple(members), words))
+    return sorted(batches, key=lambda batch: -len(batch.sources))
+
+
+class Checker:
+    def __init__(self, scratch: Path) -> None:
+        base = Path(output_of("tools/env/ensure", "base"))
+        self.cache = Path(output_of("tools/env/cache_dir")) / "clang-tidy"
+        self.cache.mkdir(exist_ok=True)
+        self.scratch = scratch
+
+        # Bazel's flags are relative to a root that has these folders.
+        output_of("tools/bazel", "build", "--config=emu", "//" + ":".join(REWRITER.rsplit("/", 1)))
+        output_base = Path(output_of("tools/bazel", "info", "output_base"))
+        (scratch / "external").symlink_to(output_base / "external")
+        (scratch / "runtime").symlink_to(ROOT / "runtime")
+        (scratch / "kernelgate").symlink_to(ROOT)
+        (scratch / "generated").mkdir()
+        protos = [
+            f"kernelgate/{path}" for path in output_of("git", "ls-files", "*.proto").splitlines()
+        ]
+        output_of(base / "bin/protoc", f"-I{scratch}", f"--cpp_out={scratch}/generated", *protos)
+
+        triple = "x86_64-conda-linux-gnu"
+        self.flags = ["-std=c++20", "-I.", "-isystem", "generated", f"--target={triple}"]
+        self.flags += [f"--sysroot={base}/{triple}/sysroot", "-nostdinc++"]
+        for headers in base.glob(f"lib/gcc/{triple}/*/include/c++"):
+            self.flags += ["-isystem", str(headers), "-isystem", str(headers / triple)]
+
+    def stamp(self, batch: Batch) -> Path:
+        pending = [".clang-tidy", "tools/clang_tidy.py", "tools/env/lint.txt", *batch.sources]
+        texts: dict[str, str] = {}
+        while pending:
+            path = pending.pop().replace(".pb.h", ".proto")
+            if path not in texts:
+                texts[path] = (ROOT / path).read_text()
+                pending += OWN_INCLUDE.findall(texts[path])
+        state = repr((batch, self.flags, sorted(texts.items())))
+        return self.cache / hashlib.sha256(state.encode()).hexdigest()
+
+    def run(self, batch: Batch) -> str:
+        """Returns the findings."""
+        stamp = self.stamp(batch)
+        if stamp.exists():
+            return ""
+        unit = self.scratch / f"{stamp.name}.cc"
+        language = ["-xc++"]
+        text = "".join(f'#include "kernelgate/{source}"  // NOLINT\n' for source in batch.sources)
+        if batch.sources[0].endswith(".hip") and batch.backend == "rocm":
+            language = ["-xhip", "--cuda-host-only", "-nogpulib"]
+        elif batch.sources[0].endswith(".hip"):
+            text = "".join(f'#line 1 "{s}"\n{(ROOT / s).read_text()}' for s in batch.sources)
+            text = subprocess.check_output([ROOT / "bazel-bin" / REWRITER], input=text, text=True)
+        unit.write_text(text)
+        command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(unit), "--"]
+        command += [*language, *self.flags, *batch.flags]
+        result = subprocess.run(
+            command, cwd=self.scratch, text=True, capture_output=True, check=False
+        )
+        findings = "" if result.returncode == 0 else result.stdout or result.stderr
+        if "clang-diagnostic-error" in findings and len(batch.sources) > 1:
+            half = len(batch.sources) // 2
+            parts = batch.sources[:half], batch.sources[half:]
+            findings = "".join(self.run(Batch(batch.backend, p, batch.flags)) for p in parts)
+        if not findings:
+            stamp.touch()
+        return findings.replace(f"{self.scratch}/", "").replace("./kernelgate/", "")
+
+
+def main() -> int:
+    listed = output_of("git", "ls-files", "-co", "--exclude-standard", "*.cc", "*.hip").splitlines()
+    wanted = tuple(sys.argv[1:] or [""])
+    batches = make_batches([s for s in listed if s.startswith(wanted) and (ROOT / s).exists()])
+    failed = False
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
+        for findings in pool.map(Checker(Path(scratch)).run, batches):
+            print(findings, end="", flush=True)
+            failed = failed or bool(findings)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
