@@ -97,4 +97,4 @@ expect 2 bin/row_sum_perf_test
 says "row_sum.textproto:$(wc -l <"$file"):.*tolerence_percent"
 echo 'version: 2' >"$file"
 expect 2 bin/row_sum_perf_test
-says 'row_sum.textproto.*version 2'
+says 'row_sum.textproto:1: version is 2'
