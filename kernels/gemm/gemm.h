@@ -16,6 +16,7 @@ namespace kernelgate::kernels {
 enum class GemmLayout { kRR, kRC, kCR, kCC };
 
 // The tile of C that one block computes. kAuto chooses by the size of the problem and the device.
+// f32 without a matrix instruction has only the small one.
 enum class GemmTile { kAuto, kSmall, kLarge };
 
 // C[m][n] = A * B. Floats accumulate in f32, never TF32. i8 accumulates in int32, of which C keeps

@@ -15,6 +15,8 @@ template <class T>
 struct LayerNormOp {
   using Element = T;
   static constexpr bool kManyAxes = false;
+  static constexpr int kExtrasAhead = 4;
+  static constexpr int kBlocksPerUnit = 3;
 
   // Deviations are squared about the mean, not about zero, where a large mean would swamp them.
   struct Statistics {

@@ -2,6 +2,8 @@
 //
 //   Element, Statistics, Scale     the types
 //   kManyAxes                      false if x and y are matrices whose rows are contiguous
+//   kExtrasAhead, kBlocksPerUnit   how many packets' extras to keep in flight, and how many blocks
+//                                  then fit a compute unit's registers
 //   Empty(), Measure(values)       the statistics of no values, and of a power of two of them
 //   Merge(a, b)                    those of two sets together
 //   Finish(statistics)             the Scale that a row's elements are mapped with
@@ -35,7 +37,7 @@ struct Buffers {
 enum class Pass { kBoth, kMeasure, kWrite };
 
 template <class Op, Packing kPacking>
-__global__ void __launch_bounds__(kThreads, 3)
+__global__ void __launch_bounds__(kThreads, Op::kBlocksPerUnit)
     RowKernel(const Plan plan, const Op op, const Buffers<Op> buffers, const Pass pass) {
   constexpr int kRows = Walker<Op, kPacking>::kRows;
   // The second launch starts where the first ended, on what is still in the L2 cache.

@@ -101,7 +101,7 @@ class Merger {
     Statistics sum[1] = {Op::Empty()};
     if (slot < plan_.slots) {
       sum[0] = source(lane)[slot];
-#pragma unroll 2
+#pragma unroll 4
       for (int i = lane + lanes; i < count; i += lanes) sum[0] = op_.Merge(sum[0], source(i)[slot]);
     }
     device::MergeLanes(sum, lanes, 1, Merge{op_});

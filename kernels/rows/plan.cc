@@ -20,7 +20,9 @@ constexpr int kFillThreads = 128;
 constexpr int kLineBytes = 128;
 // Of x for each block, where a row can be cut. Three such blocks fit a compute unit.
 constexpr int kPartBytes = 64 << 10;
-// A window, where a part does not fit and is read twice.
+// The least, where there are too few rows to fill the device.
+constexpr int kLeastPartBytes = 16 << 10;
+// Of x for each block, where all of it is read twice.
 constexpr int kStreamBytes = 32 << 10;
 
 constexpr int kMaxParts = 1024;
@@ -71,8 +73,9 @@ void ChooseTeam(const Request& request, const LaunchTarget& target, Plan& plan) 
     const int lines = PowerOfTwo(plan.rows, std::min(kLineBytes / plan.packet_bytes, kWave));
     plan.team = std::min(plan.team, kThreads / lines);
     // The merge among waves needs a thread for each slot: do without it, or have fewer lines.
-    if (across && plan.team < kThreads / kWave)
+    if (across && plan.team < kThreads / kWave) {
       plan.team = plan.length <= 16 ? 1 : kThreads / kWave;
+    }
   } else if (plan.length > 2) {
     // A wider team reads longer runs, but each member should keep a few steps.
     const int64_t members = std::max<int64_t>(plan.length / 4, 2);
@@ -85,16 +88,18 @@ void ChooseTeam(const Request& request, const LaunchTarget& target, Plan& plan) 
 void ChooseParts(const Request& request, const LaunchTarget& target, Plan& plan) {
   const int64_t bytes = CeilDiv(plan.length, plan.team) * kThreads * plan.packet_bytes;
   if (plan.team == 1) return;
-  plan.parts = PowerOfTwo(CeilDiv(bytes, kPartBytes), target.max_cluster_size);
+  // Few rows are cut finer, to give every compute unit some.
+  const int64_t to_fill = std::min(target.compute_units / plan.blocks(), bytes / kLeastPartBytes);
+  plan.parts = PowerOfTwo(std::max(CeilDiv(bytes, kPartBytes), to_fill), target.max_cluster_size);
   if (plan.parts > 1) plan.exchange = Exchange::kCluster;
   if (!request.may_use_workspace) return;
 
   // Every part reads the statistics of all the others, which must stay small beside its share of x.
   const int64_t part_statistics = int64_t{plan.slots} * request.statistics_bytes;
-  int64_t parts = std::min<int64_t>(bytes / kPartBytes, kMaxParts);
+  int64_t parts = std::min<int64_t>(bytes / kStreamBytes, kMaxParts);
   while (parts > 1 && 8 * parts * part_statistics > bytes / parts) parts /= 2;
   // Two launches read all of x twice, which pays only if little of it could stay in a window.
-  if (parts <= 2 * int64_t{plan.parts}) return;
+  if (bytes / plan.parts <= 2 * kPartBytes || parts <= plan.parts) return;
   plan.parts = static_cast<int>(parts);
   plan.exchange = Exchange::kWorkspace;
   plan.workspace_bytes = plan.blocks() * part_statistics;

@@ -68,10 +68,13 @@ class Walker {
 #pragma unroll 1
     for (int begin = 0; begin < steps_; begin += plan_.window) {
       Open(begin);
-      device::AwaitCopies<0>();
       int step = 0;
 #pragma unroll 1
-      for (; step + kBatch <= count_; step += kBatch) MeasureBatch<kBatch>(step, statistics);
+      for (; step + kBatch <= count_; step += kBatch) {
+        AwaitBatch(step);
+        MeasureBatch<kBatch>(step, statistics);
+      }
+      device::AwaitCopies<0>();
 #pragma unroll 1
       for (; step < count_; ++step) MeasureBatch<1>(step, statistics);
     }
@@ -80,13 +83,14 @@ class Walker {
   // In place of Measure(), where another launch did that.
   KERNELGATE_DEVICE void SkipToEnd() { Open(max(steps_ - 1, 0) / plan_.window * plan_.window); }
 
-  // Starts to load the window's first extras, which need no statistics. They stay a batch ahead.
+  // Starts to load the window's first extras, which need no statistics. They stay kAhead steps
+  // ahead.
   KERNELGATE_DEVICE void LoadAhead() {
     if (ManyAxes()) return;
     ahead_column_ = Index(0) * kWidth;
     ahead_y_ = y_ + Index(0) * RowAxis().y_stride;
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) LoadNextExtras(extras_[i], i < count_);
+    for (int i = 0; i < kAhead; ++i) LoadNextExtras(extras_[i], i < count_);
   }
 
   // After LoadAhead().
@@ -105,6 +109,7 @@ class Walker {
   using Packet = device::Packet<T, kWidth>;
   using Extras = typename Op::template Extras<kWidth>;
   static constexpr int kBatch = kPacking == Packing::kElement ? 8 : 4;
+  static constexpr int kAhead = kPacking == Packing::kElement ? 4 : Op::kExtrasAhead;
 
   // Rows with several axes go one packet at a time, which keeps their divisions out of the batches.
   KERNELGATE_DEVICE bool ManyAxes() const {
@@ -131,13 +136,26 @@ class Walker {
     const int64_t stride = plan_.team * RowAxis().x_stride;
     const int batched = ManyAxes() ? 0 : count_ & -kBatch;
 #pragma unroll 1
-    for (int step = 0; step < batched; step += kBatch) Fill<kBatch>(step, x, stride);
+    for (int step = 0; step < batched; step += kBatch) {
+      Fill<kBatch>(step, x, stride);
+      device::CommitCopies();
+    }
 #pragma unroll 1
     for (int step = batched; step < count_; ++step) {
       if (ManyAxes()) x = x_ + Locate<true>(plan_.geometry.reduced, Index(step)).x;
       Fill<1>(step, x, stride);
     }
     device::CommitCopies();
+  }
+
+  // Each batch is a group of copies, and the steps that are left over are one more.
+  KERNELGATE_DEVICE void AwaitBatch(int step) const {
+    const int later = ManyAxes() ? 0 : (count_ - step) / kBatch;
+    if (later >= 4) return device::AwaitCopies<4>();
+    if (later == 3) return device::AwaitCopies<3>();
+    if (later == 2) return device::AwaitCopies<2>();
+    if (later == 1) return device::AwaitCopies<1>();
+    device::AwaitCopies<0>();
   }
 
   // Advances `x`.
@@ -201,15 +219,15 @@ class Walker {
     T* y = y_ + Index(0) * RowAxis().y_stride;
     const int64_t stride = plan_.team * RowAxis().y_stride;
 #pragma unroll 1
-    for (; step + kBatch <= count_; step += kBatch) {
+    for (; step + kAhead <= count_; step += kAhead) {
 #pragma unroll
-      for (int i = 0; i < kBatch; ++i, y += stride) {
+      for (int i = 0; i < kAhead; ++i, y += stride) {
         WritePacket(step + i, scales, extras_[i], y);
-        LoadNextExtras(extras_[i], step + i + kBatch < count_);
+        LoadNextExtras(extras_[i], step + i + kAhead < count_);
       }
     }
 #pragma unroll
-    for (int i = 0; i < kBatch - 1; ++i, y += stride) {
+    for (int i = 0; i < kAhead - 1; ++i, y += stride) {
       if (step + i < count_) WritePacket(step + i, scales, extras_[i], y);
     }
   }
@@ -224,7 +242,7 @@ class Walker {
   // The steps that the window holds.
   int begin_ = 0;
   int count_ = 0;
-  Extras extras_[kBatch] = {};
+  Extras extras_[kAhead] = {};
   // The place of the next extras to load.
   int64_t ahead_column_ = 0;
   const T* ahead_y_ = nullptr;

@@ -30,6 +30,8 @@ struct SoftmaxOp {
   using Element = T;
   using Statistics = SoftmaxStatistics;
   static constexpr bool kManyAxes = true;
+  static constexpr int kExtrasAhead = 2;
+  static constexpr int kBlocksPerUnit = 4;
 
   struct Scale {
     float max;
