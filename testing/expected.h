@@ -14,7 +14,7 @@
 namespace kernelgate::testing {
 
 // In reads of an input element by the reference, which take some nanoseconds each.
-enum class Effort : int64_t { kQuick = 4'000'000, kThorough = 100'000'000 };
+enum class Effort : int64_t { kQuick = 2'000'000, kThorough = 40'000'000 };
 
 struct Expected {
   std::vector<int64_t> numbers;

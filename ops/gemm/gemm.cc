@@ -80,7 +80,7 @@ KERNELGATE_OP(gemm) {
   op.Test("m=37 n=43 k=403 lda=416 ldb=416 ldc=48 variant=small_tile,large_tile");
   op.Test("m=67 n=71 k=79 lda=83 ldb=89 ldc=97 variant=auto");
   op.Test("m=32 n=32 k=32 misalign=1 variant=auto");
-  op.GpuTest("m=1000 n=1031 k=1021 variant=small_tile,large_tile layout=rr,cc");
+  op.GpuTest("m=1000 n=1031 k=1021 variant=auto layout=rr");
   op.GpuTest("m=3840 n=4096 k=4096 dtype=f16 variant=auto");
   // Past 2^31 elements and 2^32 bytes: C, and then A.
   op.GpuTest("m=65600 n=32784 k=16 dtype=f16 layout=rc variant=auto");

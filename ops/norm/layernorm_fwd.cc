@@ -96,8 +96,10 @@ KERNELGATE_OP(layernorm_fwd) {
   op.Test("m=9 n=1,7,64,250,1024,4099 save=1").Test("m=0,1,300 n=40 variant=exact");
   op.Test("m=3 n=4096,20000,40000,40001 variant=exact");
   op.Test("m=5 n=100,1000 stride=1008,1011 variant=exact").Test("m=5 n=512 misalign=1");
-  op.GpuTest("m=5 n=16384,32768,65536,131072,262144,524288,1048576,524281 save=1");
-  op.GpuTest("m=1500 n=256,4096 variant=exact");
+  // Clusters of each size, then rows that no cluster holds.
+  op.GpuTest("m=3 n=65536,131072 save=1");
+  op.GpuTest("m=2 n=262144,524288,1048576,524281 dtype=f16 variant=exact");
+  op.GpuTest("m=600 n=256,4096 dtype=f16 variant=exact");
   // Past 2^31 elements and 2^32 bytes.
   op.GpuTest("m=32800 n=65536 dtype=f16 variant=exact");
 

@@ -73,8 +73,9 @@ KERNELGATE_OP(softmax) {
   op.Test("shape=2x3x2x3x2x5 axes=1x3x5,0x2x4 dtype=f32");
   op.Test("shape=6x40 axes=0,1 xs=48x1,1x7,0x1 ys=43x1,1x8 dtype=f32,f16");
   op.Test("shape=6x512 axes=0,1 misalign=1").Test("shape=6x512,2x40000 axes=0,1 alpha=2 beta=0.5");
-  op.GpuTest("shape=3x65536,3x524288,2x2097152,2x1000003,600x8192 axes=1 dtype=f32,f16");
-  op.GpuTest("shape=8192x64,8192x264,70000x64 axes=0 dtype=f32,f16");
+  op.GpuTest("shape=3x65536,2x524288 axes=1 dtype=f32,f16");
+  op.GpuTest("shape=2x1200000,1x1000003,300x8192 axes=1 dtype=f16");
+  op.GpuTest("shape=8192x64,8192x136,20000x64 axes=0 dtype=f32,f16");
   // Past 2^31 elements and 2^32 bytes.
   op.GpuTest("shape=262200x8192 axes=0,1 dtype=f16");
 

@@ -133,7 +133,7 @@ TEST_F(VerifyTest, UnwrittenElementOfASampledOutputIsFound) {
         return Copy(y, x, kHole * size, stream);
       });
       q.Expect(y, [=](const Index& i) {
-        for (int reads = 0; i[0] == kCount - 1 && reads < 4'000'000; ++reads) x(0);
+        for (int reads = 0; i[0] == kCount - 1 && reads < 2'000'000; ++reads) x(0);
         return x(i);
       });
     });
