@@ -52,6 +52,7 @@ void ReplaceField(std::string& text, const TextField& field, const std::string& 
     absl::StrAppend(&replacement, std::string(comment), "\n", indent);
   }
   replacement += wanted;
+  if (field.end < text.size() && absl::ascii_isalpha(text[field.end])) replacement += ' ';
   text.replace(field.begin, field.end - field.begin, replacement);
   const size_t end = field.begin + replacement.size();
   const size_t line = LineStart(text, end), next = PastTrailingComment(text, end);

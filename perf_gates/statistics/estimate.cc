@@ -74,8 +74,11 @@ Estimate EstimateRobustly(const Comparison& c, bool use_pairs) {
   // Trimming could cut away a whole mode, and leave false certainty.
   if (!modes) {
     const Estimate trimmed = EstimateChange(c, use_pairs, /*trimmed=*/true);
-    // A few processes cannot spare any, unless one of them is wild.
-    if (c.head.size() >= 8 || 16 * trimmed.variance < estimate.variance) estimate = trimmed;
+    // A few processes cannot spare any, unless one is wild: far from the rest, by more than the
+    // change, so that it is not simply one in which the change did not happen.
+    const bool wild =
+        estimate.variance > std::max(16 * trimmed.variance, trimmed.change * trimmed.change / 2);
+    if (c.head.size() >= 8 || wild) estimate = trimmed;
   }
   estimate.modes = modes;
   estimate.variance += kLeastVariance;

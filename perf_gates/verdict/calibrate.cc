@@ -71,7 +71,7 @@ Report Calibrate(const Measurements& measurements, int processes, const Rules& r
                absl::StrCat("calibration takes ", kFewestProcesses,
                             " processes or more, and it has ", c.times_ns.size()));
     } else {
-      cases.push_back({&row, Logarithms(c.times_ns), Median(c.repetition_spreads)});
+      cases.push_back({&row, Logarithms(c.times_ns), Mean(c.repetition_spreads)});
       count = std::min(count, c.times_ns.size());
     }
   }

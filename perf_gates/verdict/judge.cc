@@ -16,7 +16,7 @@ double NoiseHint(const CasePolicy& policy, const CaseMeasurements& head,
   if (policy.entry->has_noise_percent()) return policy.entry->noise_percent() / 100;
   std::vector<double> spreads = head.repetition_spreads;
   spreads.insert(spreads.end(), base.repetition_spreads.begin(), base.repetition_spreads.end());
-  return spreads.empty() ? 0 : Median(spreads);
+  return spreads.empty() ? 0 : Mean(spreads);
 }
 
 // A case that some processes lack is a failure, unless their partners lack it too.

@@ -1,0 +1,34 @@
+load("//build_defs:cc.bzl", "kg_cc_library")
+
+kg_cc_library(
+    name = "trials",
+    srcs = [
+        "rules.cc",
+        "workloads.cc",
+    ],
+    hdrs = [
+        "rules.h",
+        "workloads.h",
+    ],
+    data = glob(["recordings/*"]),
+    visibility = ["//perf_gates/tests:__pkg__"],
+    deps = [
+        "//common:files",
+        "//common:status_macros",
+        "//perf_gates/readers",
+        "//perf_gates/statistics",
+        "//perf_gates/verdict",
+        "//third_party:abseil",
+    ],
+)
+
+# The figures in docs/method.md.
+cc_binary(
+    name = "study",
+    srcs = ["main.cc"],
+    deps = [
+        ":trials",
+        "//perf_gates/runner:command_line",
+        "//third_party:abseil",
+    ],
+)

@@ -1,0 +1,118 @@
+#include "kernelgate/perf_gates/study/rules.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "kernelgate/perf_gates/statistics/summary.h"
+#include "kernelgate/perf_gates/verdict/judge.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+constexpr double kNormalQuantile975 = 1.959964;
+
+void AddProcess(const Repetitions& repetitions, size_t index, Measurements& side) {
+  CaseMeasurements& c = side.cases[std::to_string(index)];
+  c.processes.push_back(side.process_count);
+  c.times_ns.push_back(ProcessTime(repetitions));
+  c.repetition_spreads.push_back(RepetitionSpread(repetitions));
+}
+
+std::vector<Call> Judge(const Trial& trial, int screening) {
+  const DeviceThresholds none;
+  const Policy policy(none);
+  const int processes = static_cast<int>(trial[0].head.size());
+  Measurements base, head;
+  Judgement judgement;
+  for (int round = 0; round < processes; ++round) {
+    const bool confirming = screening > 0 && round >= screening;
+    if (confirming && judgement.unsettled.empty()) break;
+    for (size_t i = 0; i < trial.size(); ++i) {
+      if (confirming && !judgement.unsettled.contains(std::to_string(i))) continue;
+      AddProcess(trial[i].base[round], i, base);
+      AddProcess(trial[i].head[round], i, head);
+    }
+    base.process_count = head.process_count = round + 1;
+    if (round + 1 == processes || (screening > 0 && round + 1 >= screening)) {
+      judgement = JudgePaired(base, head, policy, {.screening = screening});
+    }
+  }
+  std::vector<Call> calls(trial.size(), Call::kPass);
+  for (const CaseReport& row : judgement.report.cases()) {
+    if (row.verdict() == CaseReport::REGRESSION) calls[std::stoul(row.id())] = Call::kSlower;
+    if (row.verdict() == CaseReport::INCONCLUSIVE)
+      calls[std::stoul(row.id())] = Call::kInconclusive;
+  }
+  return calls;
+}
+
+std::vector<double> Pooled(const Processes& processes) {
+  std::vector<double> all;
+  for (const Repetitions& each : processes) all.insert(all.end(), each.begin(), each.end());
+  return all;
+}
+
+template <typename IsSlower>
+std::vector<Call> EachCase(const Trial& trial, IsSlower is_slower) {
+  std::vector<Call> calls;
+  for (const CaseTrial& c : trial) {
+    calls.push_back(is_slower(Pooled(c.base), Pooled(c.head)) ? Call::kSlower : Call::kPass);
+  }
+  return calls;
+}
+
+}  // namespace
+
+std::vector<Call> Kernelgate(const Trial& trial) { return Judge(trial, 0); }
+std::vector<Call> KernelgateScreened(const Trial& trial) { return Judge(trial, 2); }
+
+std::vector<Call> UTest(const Trial& trial) {
+  return EachCase(trial, [](std::vector<double> base, const std::vector<double>& head) {
+    std::sort(base.begin(), base.end());
+    double u = 0;
+    for (const double value : head) {
+      const auto [low, high] = std::equal_range(base.begin(), base.end(), value);
+      u += static_cast<double>((low - base.begin()) + (high - base.begin())) / 2;
+    }
+    // The normal approximation. Leaving out the correction for ties favours this rule slightly.
+    const auto n = static_cast<double>(base.size()), m = static_cast<double>(head.size());
+    const double z = (std::abs(u - n * m / 2) - 0.5) / std::sqrt(n * m * (n + m + 1) / 12);
+    return z > kNormalQuantile975 && Mean(head) > Mean(base);
+  });
+}
+
+Rule FixedLimit(double limit) {
+  return [limit](const Trial& trial) {
+    return EachCase(trial,
+                    [limit](const std::vector<double>& base, const std::vector<double>& head) {
+                      return Mean(head) > Mean(base) * (1 + limit);
+                    });
+  };
+}
+
+Score ScoreRule(const Rule& rule, const Workload& workload, int processes, double slowdown,
+                int trials) {
+  std::mt19937_64 random(processes);
+  Score score;
+  const double share = 1.0 / trials;
+  for (int number = 0; number < trials; ++number) {
+    Trial trial = workload(processes, random);
+    const std::vector<Call> calls = rule(trial);
+    if (std::ranges::count(calls, Call::kSlower) > 0) score.false_alarms += share;
+    score.inconclusive += share *
+                          static_cast<double>(std::ranges::count(calls, Call::kInconclusive)) /
+                          static_cast<double>(calls.size());
+
+    const size_t slowed = number % trial.size();
+    for (Repetitions& repetitions : trial[slowed].head) {
+      for (double& value : repetitions) value *= 1 + slowdown;
+    }
+    const Call call = rule(trial)[slowed];
+    if (call == Call::kSlower) score.caught += share;
+    if (call == Call::kPass) score.passed += share;
+  }
+  return score;
+}
+
+}  // namespace kernelgate::perf_gates

@@ -1,0 +1,17 @@
+load("//build_defs:cc.bzl", "kg_cc_test")
+
+# The gates as a whole are tested through their commands, in //tools/cli/tests.
+kg_cc_test(
+    name = "perf_gates_test",
+    srcs = glob(["*_test.cc"]),
+    data = glob(["testdata/*"]),
+    deps = [
+        "//common:files",
+        "//common:subprocess",
+        "//perf_gates:results_io",
+        "//perf_gates/policy",
+        "//perf_gates/statistics",
+        "//perf_gates/study:trials",
+        "//third_party:abseil",
+    ],
+)
