@@ -2,7 +2,9 @@
 
 load(":device.bzl", _kernelgate_device_library = "kernelgate_device_library")
 load(":op.bzl", _kernelgate_op = "kernelgate_op", _kernelgate_op_group = "kernelgate_op_group")
+load(":suite.bzl", _kernelgate_suite = "kernelgate_suite")
 
 kernelgate_device_library = _kernelgate_device_library
 kernelgate_op = _kernelgate_op
 kernelgate_op_group = _kernelgate_op_group
+kernelgate_suite = _kernelgate_suite

@@ -1,4 +1,5 @@
 load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:defs.bzl", "kernelgate_suite")
 
 package(default_visibility = [
     "//perf_gates:__subpackages__",
@@ -48,4 +49,10 @@ kg_cc_library(
         "//perf_gates/runner",
         "//third_party:abseil",
     ],
+)
+
+# Every op against its stored thresholds, as one suite.
+kernelgate_suite(
+    name = "ci",
+    profiler = "//tools:profiler",
 )

@@ -1,0 +1,49 @@
+"""A whole suite of ops, gated in one test."""
+
+def _suite_test_impl(ctx):
+    thresholds = ctx.attr.thresholds.label
+    folder = thresholds.package
+    if thresholds.workspace_name:
+        folder = "../%s/%s" % (thresholds.workspace_name, folder)
+    script = ctx.actions.declare_file(ctx.label.name + ".sh")
+    ctx.actions.write(
+        script,
+        "#!/bin/sh\nexec './%s' perf --whole-suite '--thresholds=%s' \"$@\"\n" %
+        (ctx.executable.profiler.short_path, folder or "."),
+        is_executable = True,
+    )
+    runfiles = ctx.runfiles(ctx.files.thresholds).merge(ctx.attr.profiler[DefaultInfo].default_runfiles)
+    return DefaultInfo(executable = script, runfiles = runfiles)
+
+_suite_test = rule(
+    implementation = _suite_test_impl,
+    test = True,
+    attrs = {
+        "profiler": attr.label(executable = True, cfg = "target", mandatory = True),
+        "thresholds": attr.label(mandatory = True),
+    },
+)
+
+def kernelgate_suite(name, profiler, thresholds = "//perf_gates/thresholds", tags = [], timeout = "eternal", **kwargs):
+    """A test that gates every op of a profiler against stored thresholds.
+
+    All the cases share one false-alarm rate, where separate perf tests would each have their own.
+    It also fails on the thresholds of an op that no longer exists. It is tagged "manual", so that
+    `//...` does not time every op twice.
+
+    Args:
+      name: of the test.
+      profiler: a binary that links the ops with kernelgate's profiler main, as //tools:profiler does.
+      thresholds: a filegroup of `*/*.textproto`, in the package that is the thresholds folder.
+      tags: added to those of a timed test.
+      timeout: it includes any wait for the device.
+      **kwargs: for the test, such as `args = ["--strict"]`.
+    """
+    _suite_test(
+        name = name,
+        profiler = profiler,
+        thresholds = thresholds,
+        tags = tags + ["manual", "exclusive", "external"],
+        timeout = timeout,
+        **kwargs
+    )
