@@ -7,10 +7,17 @@ package(default_visibility = [
 
 kg_cc_library(
     name = "baseline",
-    srcs = ["update.cc"],
-    hdrs = ["update.h"],
+    srcs = [
+        "review.cc",
+        "update.cc",
+    ],
+    hdrs = [
+        "review.h",
+        "update.h",
+    ],
     deps = [
         "//perf_gates/policy",
+        "//perf_gates/proto:report_proto",
         "//perf_gates/reports:units",
         "//perf_gates/statistics",
         "//perf_gates/verdict",

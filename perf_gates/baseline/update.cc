@@ -23,14 +23,6 @@ double Rounded(double value, int digits) {
   return std::strtod(absl::StrFormat("%.*g", digits, value).c_str(), nullptr);
 }
 
-Thresholds NewFile(bool timed) {
-  Thresholds file;
-  file.set_version(kThresholdsVersion);
-  file.set_tolerance_percent(timed ? 100 * kDefaultStoredTolerance : 0);
-  if (timed) file.set_slack_ns(kDefaultSlackNs);
-  return file;
-}
-
 struct Timing {
   double time_ns;
   double noise;
@@ -39,7 +31,7 @@ struct Timing {
 };
 
 Timing TimingOf(const CaseMeasurements& c, CasePolicy policy) {
-  const Thresholds new_file = NewFile(/*timed=*/true);
+  const Thresholds new_file = NewThresholds(/*timed=*/true);
   if (policy.file->version() == 0) policy.file = &new_file;
   const Measured measured = Describe(c);
   const auto count = static_cast<int>(c.times_ns.size());
@@ -59,8 +51,7 @@ std::string WhyUnfit(const CaseMeasurements& c, const CasePolicy& policy) {
                         c.times_ns.size());
   }
   const Timing timing = TimingOf(c, policy);
-  if (timing.noise <= timing.tolerance && timing.error <= kLargestError * timing.tolerance)
-    return "";
+  if (!TooNoisy(timing.noise, static_cast<int>(c.times_ns.size()), timing.tolerance)) return "";
   return absl::StrCat("too noisy: ", c.times_ns.size(), " processes vary by ",
                       FormatPercent(timing.noise), " under a tolerance of ",
                       FormatPercent(timing.tolerance),
@@ -125,6 +116,12 @@ void Store(const CaseMeasurements& c, const CasePolicy& policy, CaseThreshold& e
   entry.set_processes(static_cast<int>(c.times_ns.size()));
 }
 
+Thresholds& FileFor(const std::string& op, bool timed, DeviceThresholds& thresholds) {
+  Thresholds& file = thresholds.by_op[op].thresholds;
+  if (file.version() == 0) file = NewThresholds(timed);
+  return file;
+}
+
 Provenance ProvenanceOf(const Environment& environment, absl::CivilDay today) {
   Provenance provenance;
   provenance.set_date(environment.date().empty() ? absl::FormatCivilTime(today)
@@ -183,10 +180,16 @@ std::set<std::string> ImpreciseCases(const Measurements& measurements, const Pol
   return ids;
 }
 
-Thresholds& FileFor(const std::string& op, bool timed, DeviceThresholds& thresholds) {
-  Thresholds& file = thresholds.by_op[op].thresholds;
-  if (file.version() == 0) file = NewFile(timed);
+Thresholds NewThresholds(bool timed) {
+  Thresholds file;
+  file.set_version(kThresholdsVersion);
+  file.set_tolerance_percent(timed ? 100 * kDefaultStoredTolerance : 0);
+  if (timed) file.set_slack_ns(kDefaultSlackNs);
   return file;
+}
+
+bool TooNoisy(double noise, int processes, double tolerance) {
+  return noise > tolerance || noise / std::sqrt(std::max(1, processes)) > kLargestError * tolerance;
 }
 
 void RemoveCases(const std::set<std::string>& ids, DeviceThresholds& thresholds) {

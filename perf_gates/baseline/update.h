@@ -35,8 +35,11 @@ std::vector<CaseUpdate> UpdateBaselines(const Measurements& measurements,
 // The cases whose baselines more processes would make usefully more exact.
 std::set<std::string> ImpreciseCases(const Measurements& measurements, const Policy& policy);
 
-// The op's file, created with the default policy for times or counts if there is none.
-Thresholds& FileFor(const std::string& op, bool timed, DeviceThresholds& thresholds);
+// A file with the default policy for times, or for counts.
+Thresholds NewThresholds(bool timed);
+
+// Whether processes that vary so much are unfit to make a baseline.
+bool TooNoisy(double noise, int processes, double tolerance);
 
 void RemoveCases(const std::set<std::string>& ids, DeviceThresholds& thresholds);
 

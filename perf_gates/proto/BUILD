@@ -13,3 +13,5 @@ kg_proto_library(
     name = "thresholds",
     deps = ["results"],
 )
+
+kg_proto_library(name = "job")

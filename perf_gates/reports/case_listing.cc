@@ -57,12 +57,14 @@ std::vector<std::string> FigureCells(const CaseReport& row) {
   const Measured& head = row.head();
   std::vector<std::string> cells = {TimeCell(row.base()), TimeCell(head)};
   for (const CountColumn& column : kCountColumns) cells.push_back(CountCell(row, column));
-  const bool too_noisy = row.verdict() == CaseReport::INCONCLUSIVE && row.has_smallest_detectable();
+  // With no change to show, as in a calibration, this is the figure that matters.
+  const bool detectable = row.has_smallest_detectable() &&
+                          (row.verdict() == CaseReport::INCONCLUSIVE || !row.has_change());
   cells.insert(
       cells.end(),
       {row.has_change() ? FormatChange(row.change()) : "", IntervalText(row),
        row.has_tolerance() ? FormatPercent(row.tolerance()) : "",
-       too_noisy ? FormatPercent(row.smallest_detectable()) : "",
+       detectable ? FormatPercent(row.smallest_detectable()) : "",
        head.tflops() > 0 ? FormatSignificant(head.tflops()) : "",
        head.gigabytes_per_second() > 0 ? FormatSignificant(head.gigabytes_per_second()) : ""});
   return cells;

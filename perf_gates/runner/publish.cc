@@ -108,7 +108,7 @@ std::string SuggestPatch(const ThresholdsLoader& thresholds, const std::string& 
 }
 
 int Publish(GateRun run, const std::string& patch, const Outputs& outputs) {
-  Conclude(run.report);
+  Conclude(run.report, run.may_be_empty);
   if (!patch.empty() && !outputs.folder.empty()) {
     run.report.set_patch_file(
         (outputs.folder_as_shown.empty() ? outputs.folder : outputs.folder_as_shown) + kPatchName);

@@ -50,11 +50,13 @@ void DropRepeats(google::protobuf::RepeatedPtrField<T>& values, Key key) {
 
 }  // namespace
 
-void Conclude(Report& report) {
+void Conclude(Report& report, bool may_be_empty) {
   auto& cases = *report.mutable_cases();
   std::sort(cases.pointer_begin(), cases.pointer_end(),
             [](const CaseReport* a, const CaseReport* b) { return SortKey(*a) < SortKey(*b); });
-  if (cases.empty() && report.errors().empty()) report.add_errors("there is no case to judge");
+  if (cases.empty() && report.errors().empty() && !may_be_empty) {
+    report.add_errors("there is no case to judge");
+  }
   const auto device = [](const Environment& environment) { return environment.device().key(); };
   DropRepeats(*report.mutable_notes(), std::identity());
   DropRepeats(*report.mutable_errors(), std::identity());

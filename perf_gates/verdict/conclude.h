@@ -13,7 +13,7 @@ enum ExitCode { kExitPass = 0, kExitRegression = 1, kExitCouldNotJudge = 2 };
 
 // Sorts the cases worst first, drops repeated notes, and sets the version, totals and verdict.
 // A regression outranks a failure to judge: it is a verdict, whatever else went wrong.
-void Conclude(Report& report);
+void Conclude(Report& report, bool may_be_empty = false);
 
 ExitCode ExitCodeOf(const Report& report);
 

@@ -14,6 +14,7 @@ kg_cc_library(
         "//perf_gates:proto_json",
         "//perf_gates/baseline",
         "//perf_gates/policy",
+        "//perf_gates/proto:job_proto",
         "//perf_gates/readers",
         "//perf_gates/reports",
         "//perf_gates/reports:text",

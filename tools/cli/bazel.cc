@@ -1,5 +1,6 @@
 #include "kernelgate/tools/cli/bazel.h"
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -61,12 +62,12 @@ absl::StatusOr<Words> Bazel::Query(const std::string& expression) const {
 }
 
 absl::StatusOr<Words> Bazel::ConfiguredQuery(const std::string& expression,
-                                             const std::string& output) const {
-  KG_ASSIGN_OR_RETURN(Words lines,
-                      Ask(Concatenate({{"cquery", "--output=" + output}, flags_}), expression));
-  if (output != "label") return lines;
-  // Each label is followed by its configuration.
-  for (std::string& line : lines) line = line.substr(0, line.rfind(" ("));
+                                             const Words& flags) const {
+  KG_ASSIGN_OR_RETURN(Words lines, Ask(Concatenate({{"cquery"}, flags_, flags}), expression));
+  // A label is followed by its configuration.
+  for (std::string& line : lines) {
+    if (line.ends_with(')')) line = line.substr(0, line.rfind(" ("));
+  }
   return lines;
 }
 
@@ -77,6 +78,11 @@ absl::StatusOr<std::string> Bazel::ExecutionRoot() const {
 }
 
 void Bazel::Shutdown() const { Ask({"shutdown"}).IgnoreError(); }
+
+bool IsOwnWorkspace(const std::string& workspace) {
+  return absl::StrContains(ReadFile(workspace + "/WORKSPACE").value_or(""),
+                           R"(workspace(name = "kernelgate"))");
+}
 
 std::string QuerySet(const Words& labels) {
   return labels.empty() ? "set()" : absl::StrCat("set(\"", absl::StrJoin(labels, "\" \""), "\")");

@@ -34,8 +34,7 @@ class Bazel {
 
   // Both give a line of output for each target. A plain query takes every branch of a select().
   absl::StatusOr<Words> Query(const std::string& expression) const;
-  absl::StatusOr<Words> ConfiguredQuery(const std::string& expression,
-                                        const std::string& output = "label") const;
+  absl::StatusOr<Words> ConfiguredQuery(const std::string& expression, const Words& flags) const;
 
   absl::StatusOr<std::string> ExecutionRoot() const;
   void Shutdown() const;
@@ -47,6 +46,9 @@ class Bazel {
   std::string directory_;
   Words flags_;
 };
+
+// Whether it is kernelgate's own, and not one that depends on it.
+bool IsOwnWorkspace(const std::string& workspace);
 
 // A query's set("a" "b").
 std::string QuerySet(const Words& labels);

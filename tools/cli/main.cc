@@ -6,6 +6,7 @@
 
 #include "kernelgate/common/files.h"
 #include "kernelgate/perf_gates/runner/publish.h"
+#include "kernelgate/tools/cli/bazel.h"
 #include "kernelgate/tools/cli/commands.h"
 
 namespace kernelgate::perf_gates {
@@ -41,9 +42,8 @@ int Main(const std::string& program, Words arguments) {
   if (const std::string folder = TakeVariable("BUILD_WORKING_DIRECTORY"); !folder.empty()) {
     if (chdir(folder.c_str()) != 0)
       return PublishError(absl::NotFoundError("cannot enter " + folder));
-    const bool own_workspace =
-        PathExists(TakeVariable("BUILD_WORKSPACE_DIRECTORY") + "/tools/cli/commands.h");
-    invocation.kernelgate = KernelgateUnderBazel(own_workspace);
+    invocation.kernelgate =
+        KernelgateUnderBazel(IsOwnWorkspace(TakeVariable("BUILD_WORKSPACE_DIRECTORY")));
   }
   invocation.workspace = EnclosingWorkspace();
   if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end()) {
@@ -55,6 +55,7 @@ int Main(const std::string& program, Words arguments) {
   AddCompare(command, invocation);
   AddAb(command, invocation);
 
+  AddPullRequest(command, invocation);
   AddCheck(command, invocation);
   AddCalibrate(command, invocation);
   Command baseline = command.Subcommand("baseline", "Change stored thresholds");

@@ -44,7 +44,7 @@ absl::StatusOr<Words> BuildPerfTests(const Bazel& bazel, const Words& targets) {
   if (labels.empty()) return absl::NotFoundError(ShellJoin(targets) + " holds no op or perf test");
   const Words tests(labels.begin(), labels.end());
   KG_RETURN_IF_ERROR(bazel.Build(tests));
-  KG_ASSIGN_OR_RETURN(Words files, bazel.ConfiguredQuery(QuerySet(tests), "files"));
+  KG_ASSIGN_OR_RETURN(Words files, bazel.ConfiguredQuery(QuerySet(tests), {"--output=files"}));
   KG_ASSIGN_OR_RETURN(const std::string root, bazel.ExecutionRoot());
   std::set<std::string> programs;
   for (const std::string& file : files) {

@@ -12,6 +12,13 @@ cc_binary(
     ],
 )
 
+cc_binary(
+    name = "plain_benchmark",
+    testonly = True,
+    srcs = ["plain_benchmark.cc"],
+    deps = ["//third_party:benchmark"],
+)
+
 kg_cc_library(
     name = "scratch",
     testonly = True,
@@ -19,6 +26,7 @@ kg_cc_library(
     hdrs = ["scratch.h"],
     data = [
         ":fake_profiler",
+        ":plain_benchmark",
         "//tools:kernelgate",
     ],
     deps = [
@@ -31,7 +39,12 @@ kg_cc_library(
 
 kg_cc_test(
     name = "commands_test",
+    timeout = "long",
     srcs = glob(["*_test.cc"]),
+    data = [
+        "fake_bazel.sh",
+        "fake_bundle.sh",
+    ],
     deps = [
         ":scratch",
         "//third_party:abseil",

@@ -3,6 +3,7 @@
 //   device KEY...         what the plan lists
 //   runs_on KEY           what the results claim instead
 //   exit CODE             after measuring
+//   wrong OP...           whose correctness tests fail
 //   silent                exit with 0 and write no results
 //   OP/CASE TIME...       in microseconds, one per process, round and round
 //   OP/CASE counts BYTES
@@ -118,6 +119,11 @@ int Main(const std::string& path, Words arguments) {
   std::map<std::string, std::string> flags;
   for (const std::string& argument : arguments) {
     flags.insert(absl::StrSplit(argument, absl::MaxSplits('=', 1)));
+  }
+  if (flags.contains("test")) {
+    if (std::ranges::count(script["wrong"], flags["--op"]) == 0) return 0;
+    std::cout << "suite.cc:1: Failure\ny[3] is 0, not 1\n[  FAILED  ] case\n";
+    return 1;
   }
   if (flags.contains("--plan")) return ListCases(script, flags["--plan"]);
   if (flags.contains("--measure")) return Measure(script, flags, path + ".log");

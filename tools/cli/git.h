@@ -1,0 +1,42 @@
+// The few things that `kernelgate pr` asks of git. None touches the working tree, index or HEAD.
+
+#ifndef KERNELGATE_TOOLS_CLI_GIT_H_
+#define KERNELGATE_TOOLS_CLI_GIT_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "kernelgate/perf_gates/runner/advice.h"
+
+namespace kernelgate::perf_gates {
+
+class Git {
+ public:
+  // `directory` is in a working tree, and paths are relative to it.
+  explicit Git(std::string directory) : directory_(std::move(directory)) {}
+
+  struct Base {
+    std::string tip;
+    std::string merge_base;
+  };
+  // Fetches a remote branch that the clone lacks, and history that a shallow clone lacks.
+  absl::StatusOr<Base> FindBase(const std::string& name) const;
+
+  // Committed, uncommitted and untracked changes since `commit`, deletions included.
+  absl::StatusOr<Words> ChangedFiles(const std::string& commit) const;
+
+  // Makes `folder` hold the files that `commit` has under `path`, submodules included. Files that
+  // `index` says are there already keep their times, so builds stay incremental.
+  absl::Status Export(const std::string& commit, const std::string& path, const std::string& folder,
+                      const std::string& index) const;
+
+ private:
+  // Its output, without the last line end.
+  absl::StatusOr<std::string> Run(const Words& arguments, const std::string& index = "") const;
+
+  std::string directory_;
+};
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_TOOLS_CLI_GIT_H_

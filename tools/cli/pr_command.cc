@@ -1,0 +1,136 @@
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <functional>
+#include <memory>
+
+#include "absl/strings/str_cat.h"
+#include "kernelgate/common/files.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/tools/cli/commands.h"
+#include "kernelgate/tools/cli/pr_job.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char kExamples[] = R"(Examples:
+  kernelgate pr --base origin/main
+  kernelgate pr --base origin/main --config emu --out results
+
+To build on one machine and measure on another:
+  kernelgate pr --base origin/main --config cuda --build-only job
+  job/head/bin/kernelgate pr --measure job)";
+
+struct Flags {
+  BuildOptions build;
+  MeasureOptions measure;
+  std::string build_only;
+  std::string measure_only;
+};
+
+// One folder for each workspace, beside what tools/env/cache_dir holds.
+std::string CacheFolder(const std::string& workspace) {
+  fs::path root = "/tmp";
+  const auto prefer = [&](const char* variable, const char* under) {
+    if (const char* value = std::getenv(variable); value && *value) root = fs::path(value) / under;
+  };
+  prefer("HOME", ".cache/kernelgate");
+  prefer("XDG_CACHE_HOME", "kernelgate");
+  prefer("KERNELGATE_CACHE", "");
+  return root / "pr" / absl::StrCat(absl::Hex(std::hash<std::string>()(workspace)));
+}
+
+absl::Status Prepare(Flags& flags, const Invocation& invocation) {
+  BuildOptions& build = flags.build;
+  std::string& out = flags.measure.paired.outputs.folder;
+  Words& reproduce = flags.measure.reproduce;
+  reproduce = Concatenate({invocation.kernelgate, {"pr"}, flags.measure.paired.ToRepeat()});
+  if (flags.measure.approve_thresholds) reproduce.emplace_back("--approve-thresholds");
+  if (!invocation.after_dashes.empty()) {
+    return absl::InvalidArgumentError(
+        "pr takes nothing after --; give Bazel flags with --bazel-flag");
+  }
+  if (!flags.measure_only.empty()) {
+    if (!build.base.empty() || !flags.build_only.empty()) {
+      return absl::InvalidArgumentError(
+          "--measure takes a job that is built, so no --base or --build-only");
+    }
+    reproduce.push_back("--measure=" + flags.measure_only);
+    if (out.empty() && IsDirectory(flags.measure_only)) out = flags.measure_only + "/out";
+    return absl::OkStatus();
+  }
+  if (build.base.empty())
+    return absl::InvalidArgumentError("--base is required, such as --base origin/main");
+  if (invocation.workspace.empty()) return absl::NotFoundError("pr must run in a Bazel workspace");
+  build.workspace = invocation.workspace;
+  build.cache = CacheFolder(build.workspace);
+  build.ops = flags.measure.paired.filter.ops;
+  build.thresholds = (fs::path(build.thresholds) / "").lexically_normal().parent_path();
+  if (fs::path(build.thresholds).is_absolute() || build.thresholds.starts_with("..")) {
+    return absl::InvalidArgumentError("--thresholds must be a path from the workspace's root");
+  }
+  reproduce = Concatenate({reproduce, {"--base=" + build.base}, build.bazel.ForKernelgate()});
+  if (build.all || !build.ops.empty()) reproduce.emplace_back("--all");
+  if (build.thresholds != kDefaultThresholdsFolder)
+    reproduce.push_back("--thresholds=" + build.thresholds);
+  if (out.empty()) out = build.cache + "/out";
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int> BuildOnly(const Flags& flags) {
+  std::error_code error;
+  const JobFolder folder = {fs::absolute(flags.build_only, error)};
+  if (PathExists(folder.path) && !fs::is_empty(folder.path, error)) {
+    return absl::AlreadyExistsError(flags.build_only + " exists; remove it, or name another");
+  }
+  if (const absl::Status status = BuildJob(flags.build, folder); !status.ok()) {
+    fs::remove_all(folder.path, error);
+    return status;
+  }
+  std::printf("Copy the job to the machine that measures, then: kernelgate pr %s\n",
+              ShellQuote("--measure=" + flags.build_only).c_str());
+  return 0;
+}
+
+absl::StatusOr<int> Run(Flags& flags, const Invocation& invocation) {
+  KG_RETURN_IF_ERROR(Prepare(flags, invocation));
+  CatchInterrupts();
+  if (!flags.build_only.empty()) return BuildOnly(flags);
+  KG_ASSIGN_OR_RETURN(const TemporaryDirectory scratch, TemporaryDirectory::Create());
+  const JobFolder folder = {flags.measure_only.empty() ? scratch.path() : flags.measure_only};
+  if (flags.measure_only.empty()) KG_RETURN_IF_ERROR(BuildJob(flags.build, folder));
+  KG_ASSIGN_OR_RETURN(JobOutcome outcome, MeasureJob(flags.measure, folder));
+  return Publish(std::move(outcome.run), outcome.patch, flags.measure.paired.outputs);
+}
+
+}  // namespace
+
+void AddPullRequest(Command& parent, const Invocation& invocation) {
+  auto flags = std::make_shared<Flags>();
+  Command command = parent.Subcommand(
+      "pr", "Test and gate the ops that a change affects, against its merge base", kExamples,
+      [flags, &invocation] {
+        const absl::StatusOr<int> code = Run(*flags, invocation);
+        return code.ok() ? *code : PublishError(code.status(), flags->measure.paired.outputs);
+      });
+  BuildOptions& build = flags->build;
+  command.Text("--base", "REF", build.base, "The branch that the change will be merged into");
+  build.bazel.AddTo(command);
+  command.Switch("--all", build.all, "Gate every op, whatever changed");
+  command.Switch("--approve-thresholds", flags->measure.approve_thresholds,
+                 "Judge the change by its own thresholds; for after a review");
+  command.Switch("--stored-only", build.stored_only, "Do not build or measure the merge base");
+  command.Text("--build-only", "DIR", flags->build_only, "Build into this new folder, and stop");
+  command.Text("--measure", "DIR", flags->measure_only, "Test and gate what --build-only made");
+  command.Text("--thresholds", "DIR", build.thresholds,
+               "From the workspace's root (perf_gates/thresholds)");
+  command.Text("--targets", "PATTERN", build.op_pattern, "Where the ops are (//ops/...)");
+  flags->measure.paired.AddTo(command);
+  AddRequireThresholdsFlag(command, flags->measure.paired.rules);
+  AddProgramFlags(command, flags->measure.program);
+  AddScheduleFlags(command, flags->measure.schedule, "10m");
+}
+
+}  // namespace kernelgate::perf_gates

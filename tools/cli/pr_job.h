@@ -1,0 +1,63 @@
+// The two halves of `kernelgate pr`, which meet in a folder that can be copied between machines:
+//   job.json
+//   base/, head/    bundles; absent if there is nothing to measure with them
+//   thresholds/     merge-base/, base-branch/ and head/
+
+#ifndef KERNELGATE_TOOLS_CLI_PR_JOB_H_
+#define KERNELGATE_TOOLS_CLI_PR_JOB_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "kernelgate/perf_gates/runner/gate.h"
+#include "kernelgate/tools/cli/bazel.h"
+#include "kernelgate/tools/cli/paired_flags.h"
+
+namespace kernelgate::perf_gates {
+
+inline constexpr int kJobVersion = 1;
+
+struct JobFolder {
+  std::string path;
+
+  std::string Manifest() const { return path + "/job.json"; }
+  std::string BaseBundle() const { return path + "/base"; }
+  std::string HeadBundle() const { return path + "/head"; }
+  std::string MergeBaseThresholds() const { return path + "/thresholds/merge-base"; }
+  std::string BaseBranchThresholds() const { return path + "/thresholds/base-branch"; }
+  std::string HeadThresholds() const { return path + "/thresholds/head"; }
+};
+
+struct BuildOptions {
+  std::string workspace = "";
+  // Keeps the merge base's files between runs, so that Bazel's outputs for it stay valid.
+  std::string cache = "";
+  std::string base = "";
+  std::string thresholds = kDefaultThresholdsFolder;
+  std::string op_pattern = "//ops/...";
+  BazelFlags bazel = {};
+  Words ops = {};  // to gate, whatever changed
+  bool all = false;
+  bool stored_only = false;
+};
+
+absl::Status BuildJob(BuildOptions options, const JobFolder& folder);
+
+struct MeasureOptions {
+  PairedFlags paired = {};
+  ProgramOptions program = {};
+  Schedule schedule = {.usual_budget = absl::Minutes(10)};
+  bool approve_thresholds = false;
+  Words reproduce = {};  // repeats the run, given --case
+};
+
+struct JobOutcome {
+  GateRun run;
+  std::string patch;
+};
+
+absl::StatusOr<JobOutcome> MeasureJob(const MeasureOptions& options, const JobFolder& folder);
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_TOOLS_CLI_PR_JOB_H_

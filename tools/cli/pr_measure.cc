@@ -1,0 +1,218 @@
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "kernelgate/common/files.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/perf_gates/baseline/review.h"
+#include "kernelgate/perf_gates/proto/job.pb.h"
+#include "kernelgate/perf_gates/proto_json.h"
+#include "kernelgate/perf_gates/reports/text.h"
+#include "kernelgate/perf_gates/runner/progress.h"
+#include "kernelgate/tools/cli/pr_job.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+constexpr size_t kLongestFailure = 1500;
+
+absl::StatusOr<PullRequestJob> ReadJob(const JobFolder& folder) {
+  KG_ASSIGN_OR_RETURN(const std::string json, ReadFile(folder.Manifest()));
+  PullRequestJob job;
+  const absl::Status status = FromVersionedJson(json, kJobVersion, job);
+  if (status.ok()) return job;
+  return absl::InvalidArgumentError(absl::StrCat(folder.Manifest(), ": ", status.message()));
+}
+
+// For every device, not only the one that is measured.
+absl::Status ListChanges(const PullRequestJob& job, const JobFolder& folder, Report& report) {
+  std::map<std::string, std::pair<DeviceThresholds, DeviceThresholds>> devices;
+  KG_ASSIGN_OR_RETURN(auto before, LoadAllThresholds(folder.MergeBaseThresholds()));
+  KG_ASSIGN_OR_RETURN(auto after, LoadAllThresholds(folder.HeadThresholds()));
+  for (DeviceThresholds& device : before) devices[device.device].first = device;
+  for (DeviceThresholds& device : after) devices[device.device].second = device;
+  std::vector<PolicyChange> changes;
+  for (auto& [name, sides] : devices) {
+    sides.second.device = name;
+    std::ranges::move(ListPolicyChanges(sides.first, sides.second, job.thresholds()),
+                      std::back_inserter(changes));
+  }
+  std::ranges::stable_partition(changes, &PolicyChange::loosens);
+  report.mutable_policy_changes()->Add(changes.begin(), changes.end());
+  return absl::OkStatus();
+}
+
+// GoogleTest's first failure, or else how the process ended.
+std::string FirstFailure(const ProcessResult& result) {
+  const size_t failure = result.out.find(": Failure\n");
+  if (failure == std::string::npos) return "the correctness test " + result.Describe();
+  const size_t begin = result.out.find('\n', failure) + 1;
+  return Shorten(result.out.substr(begin, result.out.find("[  FAILED  ]", begin) - begin),
+                 kLongestFailure);
+}
+
+absl::Status TestCorrectness(const std::set<std::string>& ops, const JobFolder& folder,
+                             const MeasureOptions& options, const Advice& advice, Report& report) {
+  Progress progress;
+  double done = 0;
+  for (const std::string& op : ops) {
+    progress.Show("testing " + op, done++ / static_cast<double>(ops.size()));
+    KG_ASSIGN_OR_RETURN(
+        const ProcessResult result,
+        RunProcess({folder.HeadBundle() + "/bin/profiler", "test", "--op=" + op},
+                   {.timeout = options.program.timeout.value_or(absl::InfiniteDuration())}));
+    CaseReport& row = *report.add_cases();
+    row.set_id(op + "_test");
+    row.set_op(op);
+    row.set_gate(CaseReport::CORRECTNESS);
+    row.set_verdict(result.ok() ? CaseReport::PASS : CaseReport::ERROR);
+    row.set_fails(!result.ok());
+    if (!result.ok()) row.set_message(FirstFailure(result));
+    if (const auto test = advice.perf_tests.find(op); test != advice.perf_tests.end()) {
+      row.set_id(test->second.substr(0, test->second.rfind("_perf_test")) + "_test");
+      row.set_reproduce_command(
+          ShellJoin(Concatenate({advice.bazel, {"test"}, advice.bazel_flags, {row.id()}})));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The thresholds of the devices that are measured.
+struct Policies {
+  std::map<std::string, DeviceThresholds> merge_base;
+  std::map<std::string, DeviceThresholds> governing;
+};
+
+absl::StatusOr<Policies> LoadPolicies(const Program& head, const Program* base,
+                                      const JobFolder& folder, bool approved) {
+  std::set<std::string> base_cases;
+  if (base != nullptr) {
+    for (const Plan::DevicePlan& device : base->plan().devices())
+      base_cases.merge(PlannedCases(device));
+  }
+  Policies policies;
+  for (const Plan::DevicePlan& device : head.plan().devices()) {
+    const std::string& key = device.environment().device().key();
+    KG_ASSIGN_OR_RETURN(policies.merge_base[key],
+                        LoadThresholds(folder.MergeBaseThresholds(), key));
+    KG_ASSIGN_OR_RETURN(const auto branch, LoadThresholds(folder.BaseBranchThresholds(), key));
+    KG_ASSIGN_OR_RETURN(const auto proposed, LoadThresholds(folder.HeadThresholds(), key));
+    const DeviceThresholds& merge_base = policies.merge_base[key];
+    policies.governing[key] =
+        WithNewerPolicy(merge_base, branch,
+                        approved ? proposed : WithoutLoosening(merge_base, proposed, base_cases));
+  }
+  return policies;
+}
+
+std::set<std::string> OpsOf(const Program* program) {
+  std::set<std::string> ops;
+  if (program == nullptr) return ops;
+  for (const Plan::DevicePlan& device : program->plan().devices()) ops.merge(PlannedOps(device));
+  return ops;
+}
+
+// Leaves out an op that only another device's thresholds know.
+Words OpsToGate(const PullRequestJob& job, const Program& head, const Program* base,
+                const Policies& policies) {
+  std::set<std::string> known = OpsOf(&head);
+  known.merge(OpsOf(base));
+  for (const auto& [key, thresholds] : policies.governing) {
+    for (const auto& [op, file] : thresholds.by_op) known.insert(op);
+  }
+  Words ops;
+  std::ranges::copy_if(job.ops(), std::back_inserter(ops),
+                       [&](const auto& op) { return known.contains(op); });
+  return ops;
+}
+
+absl::StatusOr<JobOutcome> Gate(const PullRequestJob& job, const MeasureOptions& options,
+                                const JobFolder& folder) {
+  KG_ASSIGN_OR_RETURN(const Program head, Program::Open({folder.HeadBundle()}, options.program));
+  std::optional<Program> base;
+  if (job.base_is_built()) {
+    KG_ASSIGN_OR_RETURN(base, Program::Open({folder.BaseBundle()}, options.program));
+  }
+  if (head.plan().devices(0).environment().device().backend() == "emu" && !job.emulator_chosen()) {
+    return absl::FailedPreconditionError(
+        "the head was built for the emulator, but --config=emu was not given");
+  }
+  GateRequest request = {.head = &head,
+                         .base = base ? &*base : nullptr,
+                         .stored = true,
+                         .filter = options.paired.filter,
+                         .whole_suite = true,
+                         .rules = options.paired.GetRules(),
+                         .schedule = options.schedule};
+  // A deletion is checked against the thresholds, and a fix to a broken base must be able to pass.
+  request.rules.allow_removed = request.rules.forgive_base = true;
+  request.rules.require_thresholds |= job.require_thresholds();
+  KG_ASSIGN_OR_RETURN(const Policies policies,
+                      LoadPolicies(head, request.base, folder, options.approve_thresholds));
+  request.thresholds = [&](const std::string& key, const auto&) {
+    return policies.governing.at(key);
+  };
+
+  const std::set<std::string> head_ops = OpsOf(&head);
+  for (const std::string& op : job.ops()) {
+    if (head_ops.contains(op) || std::ranges::count(job.deleted_ops(), op) > 0) continue;
+    return absl::FailedPreconditionError("the op " + op +
+                                         " is not linked into the profiler, so it cannot be gated");
+  }
+  if (request.filter.ops.empty()) request.filter.ops = OpsToGate(job, head, request.base, policies);
+  JobOutcome outcome;
+  if (request.filter.ops.empty()) {
+    outcome.run.may_be_empty = true;
+    return outcome;
+  }
+
+  Advice advice = BazelAdvice(head.plan(), job.own_workspace());
+  advice.paired = options.reproduce;
+  if (job.thresholds() != kDefaultThresholdsFolder)
+    advice.thresholds = {"--thresholds=" + job.thresholds()};
+  std::set<std::string> tested(request.filter.ops.begin(), request.filter.ops.end());
+  std::erase_if(tested, [&](const std::string& op) { return !head_ops.contains(op); });
+  Report correctness;
+  KG_RETURN_IF_ERROR(TestCorrectness(tested, folder, options, advice, correctness));
+
+  KG_ASSIGN_OR_RETURN(outcome.run, RunGate(request));
+  Report& report = outcome.run.report;
+  report.MergeFrom(correctness);
+  for (Environment& environment : *report.mutable_base_environments())
+    environment.set_commit(job.merge_base());
+  for (const auto& [key, thresholds] : policies.governing) {
+    if (options.approve_thresholds)
+      WaiveAcceptedSlowdowns(policies.merge_base.at(key), thresholds, report);
+  }
+  AddCommands(advice, report);
+  outcome.patch = SuggestPatch(FolderLoader(folder.HeadThresholds()), job.thresholds(),
+                               request.rules.today, outcome.run);
+  return outcome;
+}
+
+}  // namespace
+
+absl::StatusOr<JobOutcome> MeasureJob(const MeasureOptions& options, const JobFolder& folder) {
+  KG_ASSIGN_OR_RETURN(const PullRequestJob job, ReadJob(folder));
+  JobOutcome outcome;
+  outcome.run.may_be_empty = options.paired.filter.patterns.empty();
+  if (!job.ops().empty()) {
+    KG_ASSIGN_OR_RETURN(outcome, Gate(job, options, folder));
+  }
+  Report& report = outcome.run.report;
+  report.set_title(
+      absl::StrCat("this change against ", job.base(), " (", job.merge_base().substr(0, 10), ")"));
+  report.mutable_notes()->MergeFrom(job.notes());
+  KG_RETURN_IF_ERROR(ListChanges(job, folder, report));
+  if (options.approve_thresholds) {
+    report.add_notes("--approve-thresholds: the change was judged by its own thresholds");
+  } else if (std::ranges::any_of(report.policy_changes(), &PolicyChange::loosens)) {
+    report.add_notes(absl::StrCat("the change loosens thresholds, so it was judged by those of ",
+                                  job.base(),
+                                  "; after review, --approve-thresholds judges it by its own"));
+  }
+  return outcome;
+}
+
+}  // namespace kernelgate::perf_gates

@@ -1,0 +1,199 @@
+#include "absl/strings/match.h"
+#include "kernelgate/tools/cli/tests/scratch.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+// A repository whose main branch has two ops and their thresholds. Tests start on a branch of it.
+class PullRequest : public Scratch {
+ protected:
+  void SetUp() override {
+    Write("tools/bazel", *ReadFile("tools/cli/tests/fake_bazel.sh"));
+    Write("tools/bundle", *ReadFile("tools/cli/tests/fake_bundle.sh"));
+    Fake("tools/profiler_start", "");
+    Write(".gitignore", "/.home*\n/out\n/job\n/clone\n/user.bazelrc\n");
+    Write(".home/.gitconfig", "[user]\nname = test\nemail = test@example.com\n");
+    Write("common/shared.h", "");
+    Op("gemm", "gemm/a 100\ngemm/b 200");
+    Op("softmax", "softmax/a 50");
+    ASSERT_TRUE(Gave(Update(), 0));
+    ASSERT_TRUE(Gave(Sh("git init -q -b main && " + kCommit + " && git checkout -q -b work"), 0));
+  }
+
+  void Op(const std::string& name, const std::string& script) {
+    Write("ops/" + name + "/BUILD", "");
+    Write("ops/" + name + "/kernel", script);
+  }
+  Outcome Update(const std::string& flags = "", const std::string& config = "cuda") {
+    return Sh("rm -rf job && tools/bundle --config=" + config +
+              " job && kernelgate baseline update job --thresholds=perf_gates/thresholds " + flags +
+              " && rm -r job .home.builds");
+  }
+  Outcome Pr(const std::string& flags = "") {
+    return Sh("kernelgate pr --base main --config cuda --out out " + flags);
+  }
+
+  const std::string kCommit = "git add -A && git commit -q -m change";
+  const std::string kGemm = "perf_gates/thresholds/sm_90-h100/gemm.textproto";
+};
+
+TEST_F(PullRequest, AChangeThatAffectsNoOpBuildsNothing) {
+  Write("README", "words");
+  EXPECT_TRUE(Gave(Pr(), 0, {"the change affects no op"}));
+  EXPECT_EQ(Read(".home.builds"), "");
+}
+
+TEST_F(PullRequest, GatesOnlyAffectedOpsAndLeavesTheWorkingTreeAlone) {
+  Op("gemm", "gemm/a 104.5\ngemm/b 200");
+  Write("user.bazelrc", "my-flags");
+  const std::string state =
+      "git status --porcelain; git diff; git stash list; git worktree list; cat .git/HEAD";
+  const std::string before = Sh(state).text;
+  const Outcome outcome = Pr();
+  EXPECT_TRUE(Gave(outcome, 1, {"gemm/a (paired): regression", "+4.5%", "//ops:gemm_test"}));
+  EXPECT_FALSE(absl::StrContains(outcome.text, "softmax"));
+  EXPECT_EQ(Sh(state).text, before);
+  EXPECT_TRUE(Gave(Sh("grep -c my-flags .home.builds"), 0, {"2"}));
+  EXPECT_TRUE(Gave(Sh(Offered(outcome, "reproduce")), 1, {"1 regression"}));
+}
+
+TEST_F(PullRequest, ASharedHeaderOrABuildSettingAffectsEveryOp) {
+  Write("common/shared.h", "changed");
+  EXPECT_TRUE(Gave(Pr(), 0, {"the change affects gemm, softmax", "8 passed"}));
+  EXPECT_TRUE(Gave(Sh("git checkout -q . && touch ops/rule.bzl"), 0));
+  EXPECT_TRUE(Gave(Pr(), 0, {"the change affects gemm, softmax"}));
+}
+
+TEST_F(PullRequest, ComparesWithTheMergeBaseNotTheTipOfTheBranch) {
+  ASSERT_TRUE(Gave(Sh("git checkout -q main"), 0));
+  Op("gemm", "gemm/a 50\ngemm/b 200\ngemm/newer 1");
+  ASSERT_TRUE(Gave(Update(), 0));
+  ASSERT_TRUE(Gave(Sh(kCommit + " && git checkout -q work"), 0));
+  EXPECT_TRUE(Gave(Pr("--all"), 0, {"8 passed"}));
+}
+
+TEST_F(PullRequest, AWrongKernelFails) {
+  Op("gemm", "gemm/a 100\ngemm/b 200\nwrong gemm");
+  EXPECT_TRUE(Gave(Pr(), 2, {"//ops:gemm_test (correctness): y[3] is 0, not 1"}));
+}
+
+TEST_F(PullRequest, CannotLoosenItsOwnThresholds) {
+  Op("gemm", "gemm/a 130\ngemm/b 200");
+  const std::string edits[] = {
+      "sed -i 's/^tolerance_percent: 5/tolerance_percent: 50 paired_tolerance_percent: 50/' " +
+          kGemm,
+      "sed -i '/gemm.a/a tolerance_percent: 50 paired_tolerance_percent: 50' " + kGemm,
+      "sed -i 's/time_ns: 100000/time_ns: 130000/' " + kGemm,
+      "sed -i 's/noise_percent: 0/noise_percent: 90/' " + kGemm,
+      "kernelgate baseline waive --case=gemm/a --reason=x --expires=2999-01-01",
+      "kernelgate baseline quarantine --case=gemm/a --reason=x --expires=2999-01-01"};
+  for (const std::string& edit : edits) {
+    ASSERT_TRUE(Gave(Sh("git checkout -q perf_gates && " + edit), 0));
+    EXPECT_TRUE(Gave(Pr(), 1, {"policy LOOSENED: " + kGemm, "2 regressions"})) << edit;
+  }
+  ASSERT_TRUE(Gave(Sh("rm -r perf_gates"), 0));
+  EXPECT_TRUE(Gave(Pr(), 1, {"baseline removed", "3 with no baseline"}));
+}
+
+TEST_F(PullRequest, AReviewedSlowdownPassesOnlyWithApproval) {
+  Op("gemm", "gemm/a 130\ngemm/b 200");
+  EXPECT_TRUE(Gave(Pr("--approve-thresholds"), 1));
+  ASSERT_TRUE(Gave(Update("--reason=Safer"), 0));
+  EXPECT_TRUE(Gave(Pr(), 1, {"100 us -> 130 us (Safer)", "--approve-thresholds"}));
+  EXPECT_TRUE(Gave(Pr("--approve-thresholds"), 0, {"accepted with its new baseline: Safer"}));
+}
+
+TEST_F(PullRequest, AWaiverOnTheBaseBranchHoldsForOlderBranches) {
+  ASSERT_TRUE(
+      Gave(Sh("git checkout -q main && kernelgate baseline waive --case=gemm/a --reason=Known "
+              "--expires=2999-01-01 && " +
+              kCommit + " && git checkout -q work"),
+           0));
+  Op("gemm", "gemm/a 130\ngemm/b 200");
+  EXPECT_TRUE(Gave(Pr(), 0, {"2 waived"}));
+}
+
+TEST_F(PullRequest, ASlowdownFailsThoughAStaleBaselineWouldPassIt) {
+  ASSERT_TRUE(Gave(Sh("git checkout -q main"), 0));
+  Op("softmax", "softmax/a 16.7");
+  ASSERT_TRUE(Gave(Sh(kCommit + " && git checkout -q -B work"), 0));
+  Op("softmax", "softmax/a 33.4");
+  EXPECT_TRUE(Gave(Pr(), 1, {"softmax/a (paired): regression", "now stale"}));
+}
+
+TEST_F(PullRequest, ANewOpLeavesAPatchThatMakesItPass) {
+  Op("conv", "conv/a 10 10.1 9.9");
+  const Outcome outcome = Pr();
+  EXPECT_TRUE(Gave(outcome, 2, {"conv/a (stored): it has no baseline"}));
+  ASSERT_TRUE(Gave(Sh(Offered(outcome, "update the thresholds")), 0));
+  EXPECT_TRUE(Gave(Pr(), 0, {"new baseline", "1 added"}));
+}
+
+TEST_F(PullRequest, ADeletedOpMustTakeItsThresholdsWithIt) {
+  ASSERT_TRUE(Gave(Sh("rm -r ops/softmax"), 0));
+  EXPECT_TRUE(Gave(Pr(), 2, {"softmax/a (stored): it has a baseline"}));
+  ASSERT_TRUE(Gave(Sh("git apply out/thresholds.patch"), 0));
+  EXPECT_TRUE(Gave(Pr(), 0, {"softmax/a: baseline removed", "1 removed"}));
+}
+
+TEST_F(PullRequest, ARenamedCaseIsComparedWithItsOldSelf) {
+  ASSERT_TRUE(Gave(Sh("kernelgate baseline rename gemm/a gemm/z"), 0));
+  Op("gemm", "gemm/z 100\ngemm/b 200");
+  EXPECT_TRUE(Gave(Pr(), 0, {"renamed from gemm/a", "5 cases: 5 passed"}));
+  Op("gemm", "gemm/z 104\ngemm/b 200");
+  EXPECT_TRUE(Gave(Pr(), 1, {"gemm/z (paired): regression"}));
+}
+
+TEST_F(PullRequest, AShallowCloneOfOneBranchFetchesWhatItLacks) {
+  Op("gemm", "gemm/a 130\ngemm/b 200");
+  ASSERT_TRUE(Gave(Sh(kCommit + " && touch README && " + kCommit +
+                      " && git clone -q --depth=1 --branch=work \"file://$PWD\" clone"),
+                   0));
+  EXPECT_TRUE(
+      Gave(Sh("cd clone && kernelgate pr --base origin/nope --config cuda"), 2, {"origin/nope"}));
+  EXPECT_TRUE(
+      Gave(Sh("cd clone && kernelgate pr --base origin/main --config cuda"), 1, {"+30.0%"}));
+}
+
+TEST_F(PullRequest, UsesTheEmulatorOnlyWhenAsked) {
+  ASSERT_TRUE(Gave(Sh("git checkout -q main && rm -r ops/softmax perf_gates/thresholds/*"), 0));
+  Op("gemm", "gemm/a counts 1000");
+  ASSERT_TRUE(Gave(Update("", "emu"), 0));
+  ASSERT_TRUE(Gave(Sh(kCommit + " && git checkout -q -B work"), 0));
+  Op("gemm", "gemm/a counts 2000");
+  EXPECT_TRUE(Gave(Sh("kernelgate pr --base main"), 2, {"found no GPU", "--config=emu"}));
+  EXPECT_TRUE(Gave(Sh("kernelgate pr --base main --config emu"), 1, {"4 regressions"}));
+  Op("gemm", "gemm/a counts 1000\ndevice emu-wave64");
+  EXPECT_TRUE(Gave(Pr(), 2, {"built for the emulator"}));
+}
+
+TEST_F(PullRequest, BuildsOnOneMachineAndMeasuresOnAnother) {
+  Op("gemm", "gemm/a 130\ngemm/b 200");
+  ASSERT_TRUE(Gave(Pr("--build-only job"), 0));
+  EXPECT_EQ(TimesMeasured("job/head/bin/profiler", "gemm/a"), 0);
+  EXPECT_TRUE(Gave(Pr("--build-only job"), 2, {"job exists"}));
+  EXPECT_TRUE(Gave(Sh("mv job moved && rm -rf .git .home ops tools perf_gates WORKSPACE && "
+                      "kernelgate pr --measure moved"),
+                   1, {"2 regressions", "moved/out/thresholds.patch"}));
+}
+
+TEST_F(PullRequest, ABaseThatDoesNotBuildIsAnErrorWithAWayOut) {
+  ASSERT_TRUE(Gave(Sh("git checkout -q main && touch broken && " + kCommit +
+                      " && git checkout -q -B work && rm broken"),
+                   0));
+  EXPECT_TRUE(Gave(Pr("--all"), 2, {"the merge base does not build", "--stored-only"}));
+  EXPECT_TRUE(Gave(Pr("--all --stored-only"), 0, {"5 passed"}));
+}
+
+TEST_F(PullRequest, TheBaseIsBuiltWithItsOwnVersionOfASubmodule) {
+  ASSERT_TRUE(Gave(
+      Sh("git checkout -q main && git rm -rq --cached ops/gemm && (cd ops/gemm && git init -q && " +
+         kCommit + ") && " + kCommit + " && git checkout -q -B work"),
+      0));
+  Op("gemm", "gemm/a 104\ngemm/b 200");
+  ASSERT_TRUE(Gave(Sh("cd ops/gemm && " + kCommit), 0));
+  EXPECT_TRUE(Gave(Pr(), 1, {"gemm/a (paired): regression"}));
+}
+
+}  // namespace
+}  // namespace kernelgate::perf_gates
