@@ -65,8 +65,9 @@ Expected ComputeExpected(const Definition& definition, const Expectation& expect
   add_slice(origins[origins.size() - 1]);
   const int64_t cost =
       Reads(definition) - reads_before + kCostOfAnElement * std::ssize(expected.numbers);
-  std::vector<int64_t> chosen =
-      ChoosePoints(slices_shape, static_cast<int64_t>(effort) / cost, seed);
+  const int64_t budget = static_cast<int64_t>(effort) / cost;
+  std::vector<int64_t> chosen;
+  if (budget > 0 || effort == Effort::kThorough) chosen = ChoosePoints(slices_shape, budget, seed);
   for (const int64_t suspect : suspects) {
     const Index index = output.IndexOf(suspect);
     int64_t slice_number = 0;
