@@ -39,10 +39,18 @@ EDITS = {
         "gemm", "kernels/gemm/async_loop.h", "const bool inside = ", "const bool inside = false && "
     ),
     "shallower_pipeline": Edit("gemm", "kernels/gemm/dispatch.h", "2, 2>, 3,", "2, 2>, 2,"),
-    "row_major_tiles": Edit("gemm", "kernels/gemm/scheduler.h", "Height = 16", "Height = 1"),
+    "shorter_runs": Edit(
+        "layernorm_fwd", "kernels/rows/plan.cc", "PacketSteps = 8", "PacketSteps = 4"
+    ),
+    "wider_tile": Edit(
+        "gemm", "kernels/gemm/dispatch.h", "kLargeTile, 2, 2>", "2 * kLargeTile, 2, 4>"
+    ),
     "lower_occupancy": Edit("softmax", "kernels/softmax/softmax.hip", "PerUnit = 4", "PerUnit = 2"),
     "wrong_result": Edit(
-        "layernorm_fwd", "kernels/norm/layernorm.hip", "Inverse(row.count)", "Inverse(row.count - 1)"
+        "layernorm_fwd",
+        "kernels/norm/layernorm.hip",
+        "Inverse(row.count)",
+        "Inverse(row.count - 1)",
     ),
 }
 

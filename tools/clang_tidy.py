@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-OWN_INCLUDE = re.compile(r'#include "kernelgate/([^"]+)"')
+OWN_INCLUDE = re.compile(r'^#include "kernelgate/([^"]+)"', re.MULTILINE)
 REWRITER = "runtime/emu/rewrite/rewrite_hip"
 
 Flag = tuple[str, ...]
@@ -132,6 +132,7 @@ class Checker:
             language = ["-xhip", "--cuda-host-only", "-nogpulib"]
         elif batch.sources[0].endswith(".hip"):
             text = "".join(f'#line 1 "{s}"\n{(ROOT / s).read_text()}' for s in batch.sources)
+            text = re.sub(r"(?m)(^| )//.*", "", text)  # The rewriter expects no comments.
             text = subprocess.check_output([ROOT / "bazel-bin" / REWRITER], input=text, text=True)
         unit.write_text(text)
         command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(unit), "--"]
@@ -150,7 +151,9 @@ class Checker:
 
 
 def main() -> int:
-    listed = output_of("git", "ls-files", "-co", "--exclude-standard", "*.cc", "*.hip").splitlines()
+    listed = output_of(
+        "git", "ls-files", "-co", "--exclude-standard", "*.cc", "*.hip", ":!examples"
+    ).splitlines()
     wanted = tuple(sys.argv[1:] or [""])
     batches = make_batches([s for s in listed if s.startswith(wanted) and (ROOT / s).exists()])
     failed = False

@@ -97,7 +97,7 @@ class StagedLoader {
     }
   }
 
-  Packet<T, kWords* kPerWord> held_ = {};
+  Packet<T, kWords * kPerWord> held_ = {};
   const T* source_;
   int64_t stride_;
   int64_t depth_left_;

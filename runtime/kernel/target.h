@@ -54,10 +54,10 @@ inline constexpr bool kBackendHas =
 
 // Whether the architecture of this pass has them. Where it does not, a kernel's body is left out.
 template <MatrixIsa kIsa>
-inline constexpr bool kArchitectureHas = kEmulated ||
-                                         (kIsa == MatrixIsa::kMmaSync && KERNELGATE_SM >= 80) ||
-                                         (kIsa == MatrixIsa::kMfma && KERNELGATE_HAS_MFMA) ||
-                                         (kIsa == MatrixIsa::kWmma && KERNELGATE_HAS_WMMA);
+inline constexpr bool kArchitectureHas =
+    kEmulated || (kIsa == MatrixIsa::kMmaSync && KERNELGATE_SM >= 80) ||
+    (kIsa == MatrixIsa::kMfma && KERNELGATE_HAS_MFMA) ||
+    (kIsa == MatrixIsa::kWmma && KERNELGATE_HAS_WMMA);
 
 }  // namespace kernelgate::device
 

@@ -52,13 +52,14 @@ class Rewriter {
       if (Is(i, {"__noinline__"}) && !Is(i - 1, {"(", ",", "::", "["})) edits_[i] = "";
     }
     // Only tokens are replaced, so line breaks and line markers stay where they were.
-    const char* copied = source_.data();
+    size_t copied = 0;
     for (const auto& [index, text] : edits_) {
       const std::string_view old = tokens_[index].text;
-      result_.source.append(copied, old.data()).append(text);
-      copied = old.data() + old.size();
+      const size_t start = old.data() - source_.data();
+      result_.source.append(source_.substr(copied, start - copied)).append(text);
+      copied = start + old.size();
     }
-    result_.source.append(copied, source_.data() + source_.size());
+    result_.source.append(source_.substr(copied));
     return std::move(result_);
   }
 
