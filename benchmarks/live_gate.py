@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs `kernelgate ab` on a GPU: on unchanged code, and on each regression of benchmarks/plant.py."""
+"""Runs `kernelgate ab` on a GPU: on unchanged code, and on each regression of plant.py."""
 
 import argparse
 import itertools

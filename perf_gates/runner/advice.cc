@@ -1,7 +1,5 @@
 #include "kernelgate/perf_gates/runner/advice.h"
 
-#include <algorithm>
-
 #include "absl/strings/str_replace.h"
 #include "kernelgate/common/subprocess.h"
 
@@ -21,8 +19,7 @@ Words DeviceFlag(const CaseReport& row) {
 
 std::string Reproduce(const Advice& advice, const CaseReport& row) {
   if (row.gate() == CaseReport::PAIRED) {
-    const auto dashes = std::find(advice.paired.begin(), advice.paired.end(), "--");
-    return Join({{advice.paired.begin(), dashes}, {CaseFlag(row)}, {dashes, advice.paired.end()}});
+    return Join({advice.paired, {CaseFlag(row)}, advice.paired_end});
   }
   if (const auto test = advice.perf_tests.find(row.op()); test != advice.perf_tests.end()) {
     return Join({advice.bazel,

@@ -28,8 +28,9 @@ struct Advice {
   std::map<std::string, std::string> perf_tests = {};
   Words bazel = {};
   Words bazel_flags = {};
-  // Repeats the paired gate, given --case before any "--".
+  // Repeat the paired gate, with --case between them.
   Words paired = {};
+  Words paired_end = {};
 };
 
 // For programs that Bazel builds: here with tools/bazel, or with plain Bazel in another workspace.

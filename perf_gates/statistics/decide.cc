@@ -118,7 +118,7 @@ void ChooseOutcome(const Comparison& c, const Estimate& estimate, Decision& deci
   } else if (change <= c.tolerance && decision.high <= kRuledOutByPass * c.tolerance &&
              decision.high - change <= 2 * c.tolerance) {
     decision.outcome = Decision::kPass;
-    decision.settled = size + error <= c.tolerance;
+    decision.settled = change + error <= c.tolerance && size <= c.tolerance;
   }
 }
 

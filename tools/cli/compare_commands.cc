@@ -96,9 +96,8 @@ int Run(const std::string& name, Gate gate, const Flags& flags, const Invocation
                    {invocation.kernelgate,
                     {name, "--base=" + flags.base, "--head=" + flags.head},
                     flags.thresholds.empty() ? Words() : Words{"--thresholds=" + flags.thresholds},
-                    flags.paired.ToRepeat(),
-                    extra.empty() ? Words() : Words{"--"},
-                    extra})},
+                    flags.paired.ToRepeat()}),
+               .paired_end = extra.empty() ? Words() : Concatenate({{"--"}, extra})},
               run->report);
   return Publish(*std::move(run), "", flags.paired.outputs);
 }

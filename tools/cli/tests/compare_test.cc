@@ -51,6 +51,15 @@ TEST_F(Compare, TheToleranceDividesPassFromRegression) {
   }
 }
 
+TEST_F(Compare, UnderBazelRunPathsAndCommandsAreTheUsers) {
+  ASSERT_TRUE(Gave(Folders({100}, {200}), 1));
+  Write("WORKSPACE", R"(workspace(name = "kernelgate"))");
+  EXPECT_EQ(Offered(Sh("export BUILD_WORKING_DIRECTORY=$PWD BUILD_WORKSPACE_DIRECTORY=$PWD; cd /; "
+                       "kernelgate compare base head"),
+                    "reproduce"),
+            "tools/bazel run //tools:kernelgate -- compare --base=base --head=head --case=k");
+}
+
 TEST_F(Compare, EqualFoldersPairUpAndUnequalOnesDoNot) {
   const std::vector<double> drifting = {100, 110, 120, 130, 140, 150};
   EXPECT_TRUE(Gave(Folders(drifting, {105, 115.5, 126, 136.5, 147, 157.5}), 1));
@@ -180,6 +189,16 @@ exec ./old "$@")");
   EXPECT_TRUE(
       Gave(Sh("mkdir tmp; TMPDIR=tmp kernelgate ab old new --out out"), 130, {"interrupted"}));
   EXPECT_TRUE(Gave(Sh("test ! -e /proc/$(cat child) && test ! -e out && rmdir tmp"), 0));
+}
+
+TEST_F(Ab, OnlyTheBasesThresholdsSetPolicy) {
+  FakeBundle("old", "gemm/a 100");
+  FakeBundle("new", "gemm/a 110");
+  const std::string loose = "version: 1 paired_tolerance_percent: 20";
+  Write("new/thresholds/sm_90-h100/gemm.textproto", loose);
+  EXPECT_TRUE(Gave(Sh("kernelgate ab old new --budget 1h"), 1));
+  Write("old/thresholds/sm_90-h100/gemm.textproto", loose);
+  EXPECT_TRUE(Gave(Sh("kernelgate ab old new --budget 1h"), 0, {"20%"}));
 }
 
 TEST_F(Ab, RefusesWhatItCannotCompare) {
