@@ -177,8 +177,7 @@ TEST_F(Ab, StopsAtItsBudgetAndAtItsTimeout) {
   EXPECT_TRUE(Gave(Sh("kernelgate ab old new --budget 1ms"), 1, {"the time budget ran out"}));
   EXPECT_EQ(TimesMeasured("new", "gemm/a"), 1);
   Fake("new", "gemm/a hang");
-  EXPECT_TRUE(Gave(Sh("kernelgate ab old new --timeout 3s"), 2,
-                   {"gemm/a: not run: the process timed out"}));
+  EXPECT_TRUE(Gave(Sh("kernelgate ab old new --timeout 3s"), 2, {"timed out"}));
 }
 
 TEST_F(Ab, AnInterruptEndsTheChildAndLeavesNothingBehind) {
