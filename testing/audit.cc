@@ -9,9 +9,6 @@
 namespace kernelgate::testing {
 namespace {
 
-// With fewer, a forgery could lie within sound bounds by chance.
-constexpr int64_t kFewestChanges = 8;
-
 std::vector<double> Forge(std::string_view forgery, std::vector<double> values, double mean) {
   if (forgery == "a shifted output") {
     std::rotate(values.begin(), values.begin() + 1, values.end());
@@ -29,8 +26,13 @@ std::vector<double> Forge(std::string_view forgery, std::vector<double> values, 
 
 absl::Status Audit(const TensorState& output, const Expected& expected,
                    const std::vector<double>& got, std::set<std::string_view>& rejected) {
-  if (std::ssize(got) < kFewestChanges) return absl::OkStatus();
   const DType type = output.type();
+  if (std::ssize(got) < kFewestChanges) {
+    for (size_t i = 0; i < got.size(); ++i) {
+      if (!Accepts(type, expected.values[i], 0)) rejected.insert(kSmallForgery);
+    }
+    return absl::OkStatus();
+  }
   std::vector<double> right(got.size());
   double mean = 0;
   for (size_t i = 0; i < got.size(); ++i) {

@@ -65,11 +65,28 @@ void TestCase(const CommandLine& line, Session& session, const Case& test_case) 
                               << "\n  replay: " << ReplayCommand(line, session, test_case.id);
 }
 
+// As those of a dot product are, however large the case.
+bool OutputsAreAlwaysSmall(const OpSpec& op) {
+  for (const auto& cases : {TestCases(op, /*emulated=*/false), PerfCases(op, /*emulated=*/false)}) {
+    for (const Case& each : cases.value_or(std::vector<Case>())) {
+      const absl::StatusOr<Definition> definition = Define(each);
+      if (!definition.ok()) continue;
+      for (const Expectation& expectation : definition->expectations) {
+        if (expectation.output.state().span() >= kFewestChanges) return false;
+      }
+    }
+  }
+  return true;
+}
+
 // Each case audits the forgeries that would change its output. This makes sure that, between them,
 // the cases of each variant cover every forgery.
 void TestAuditIsComplete(Session& session, const std::vector<Case>& cases) {
+  const Forgeries wanted = OutputsAreAlwaysSmall(*cases.front().op)
+                               ? Forgeries{kSmallForgery}
+                               : Forgeries(kForgeries.begin(), kForgeries.end());
   for (const std::string& variant : cases.front().op->variants) {
-    Forgeries missing(kForgeries.begin(), kForgeries.end());
+    Forgeries missing = wanted;
     bool runs_here = false;
     for (auto each = cases.begin(); each != cases.end() && !missing.empty(); ++each) {
       if (each->params.variant() != variant) continue;

@@ -100,6 +100,20 @@ TEST_F(VerifyTest, AuditFailsACheckThatCannotFail) {
   EXPECT_THAT(Verify(with_bound(INFINITY)), FailsWith(kWrong, "cannot bound its error"));
 }
 
+TEST_F(VerifyTest, AuditOfASingleValueSaysWhetherZeroWouldPass) {
+  const auto with_bound = [](double bound) {
+    return [=](Problem& q) {
+      const RowSumProblem sum(q, /*rows=*/1);
+      q.Launch([=](Stream stream) { return sum.Launch(Defect::kNone, stream); });
+      q.Expect(sum.y, [=](const Index& i) { return Bounded(sum(i).value, bound); });
+    };
+  };
+  EXPECT_EQ(Verify(with_bound(1e-3)), absl::OkStatus());
+  EXPECT_TRUE(rejected_.contains(kSmallForgery));
+  EXPECT_EQ(Verify(with_bound(1000)), absl::OkStatus());
+  EXPECT_TRUE(rejected_.empty());
+}
+
 TEST_F(VerifyTest, StressValuesReachKernelAndReference) {
   int stressed_reads = 0;
   EXPECT_THAT(Verify([&](Problem& q) {
