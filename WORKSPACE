@@ -4,7 +4,3 @@ load("//build_defs:pinned.bzl", "pinned_repositories")
 
 # For this workspace alone: a project that depends on kernelgate brings its own libraries.
 pinned_repositories()
-
-load("//build_defs:repositories.bzl", "kernelgate_repositories")
-
-kernelgate_repositories()

@@ -3,6 +3,7 @@ load(":backend.bzl", "BACKENDS", "bool_setting", "resolved_backend", "string_set
 package(default_visibility = ["//visibility:public"])
 
 exports_files([
+    "benchmark_gate.sh.in",
     "detect_gpu.sh",
     "unpack_debs.sh",
 ])

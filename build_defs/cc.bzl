@@ -1,10 +1,12 @@
 """Rules for kernelgate's own C++, whose headers are included as "kernelgate/<path>"."""
 
+load(":rules.bzl", "cc_library", "cc_test")
+
 def kg_cc_library(name, **kwargs):
-    native.cc_library(name = name, strip_include_prefix = "/", include_prefix = "kernelgate", **kwargs)
+    cc_library(name = name, strip_include_prefix = "/", include_prefix = "kernelgate", **kwargs)
 
 def kg_cc_test(name, deps = [], copts = [], size = "small", timeout = "moderate", **kwargs):
-    native.cc_test(
+    cc_test(
         name = name,
         # Optimising GoogleTest's macros takes far longer than running them.
         copts = ["-O0", "-U_FORTIFY_SOURCE"] + copts,

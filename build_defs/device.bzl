@@ -2,6 +2,7 @@
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
 load(":device_compile.bzl", "COMPILE_COMMANDS")
+load(":rules.bzl", "CcInfo", "cc_common")
 
 DeviceToolkitInfo = provider(
     "A back end's compiler.",

@@ -1,15 +1,16 @@
 """An op, its correctness test and its perf gate."""
 
-_OP_TAG = "kernelgate_op"
+load(":device.bzl", "kernelgate_device_library")
+load(":gate.bzl", "DEFAULT_THRESHOLDS", "DEVICE_VARIABLES", "GATE_VARIABLES", "TIMED_TAGS", "thresholds_folder")
+load(":rules.bzl", "cc_library", "cc_test")
 
-def _runfiles_folder(label):
-    return label.package if not label.workspace_name else "../%s/%s" % (label.workspace_name, label.package)
+_OP_TAG = "kernelgate_op"
 
 def kernelgate_op(
         name,
         srcs,
         deps = [],
-        thresholds = "//perf_gates/thresholds",
+        thresholds = DEFAULT_THRESHOLDS,
         tags = [],
         timeout = "long",
         visibility = None,
@@ -18,20 +19,23 @@ def kernelgate_op(
 
     Args:
       name: the op's name, as given to KERNELGATE_OP.
-      srcs: the C++ file that defines the op.
+      srcs: the file that defines the op: C++, or a .hip file that can hold its kernels too.
       deps: its kernels.
-      thresholds: a filegroup of `*/*.textproto`, in the package that is the thresholds folder.
+      thresholds: a kernelgate_thresholds target.
       tags: for all three targets.
       timeout: of each test. It includes any wait for the device.
       visibility: of all three targets.
-      **kwargs: for the op's cc_library.
+      **kwargs: for the op's cc_library, or its kernelgate_device_library if it has a .hip file.
     """
-    native.cc_library(
+    on_device = type(srcs) == "list" and any([str(file).endswith(".hip") for file in srcs])
+
+    # Only cc_library takes a layer of shell quoting off its defines.
+    define = 'KERNELGATE_OP_LABEL="//%s:%s"' % (native.package_name(), name)
+    (kernelgate_device_library if on_device else cc_library)(
         name = name,
         srcs = srcs,
         alwayslink = True,
-        local_defines = kwargs.pop("local_defines", []) +
-                        ['KERNELGATE_OP_LABEL=\\"//%s:%s\\"' % (native.package_name(), name)],
+        local_defines = kwargs.pop("local_defines", []) + [define if on_device else "'%s'" % define],
         tags = tags + [_OP_TAG],
         visibility = visibility,
         deps = deps + [Label("//testing:op")],
@@ -42,23 +46,23 @@ def kernelgate_op(
         "timeout": timeout,
         "visibility": visibility,
     }
-    native.cc_test(
+    cc_test(
         name = name + "_test",
         args = ["--op=" + name],
+        env_inherit = DEVICE_VARIABLES,
         tags = tags + ["kernelgate_correctness"],
         deps = [name, Label("//testing:correctness_main")],
         **common
     )
-    native.cc_test(
+    cc_test(
         name = name + "_perf_test",
         args = [
             "--op=" + name,
-            "--thresholds=" + _runfiles_folder(native.package_relative_label(thresholds)),
+            "--thresholds=" + thresholds_folder(native.package_relative_label(thresholds)),
         ],
         data = [thresholds],
-        # "external" is the one tag that keeps a test's result out of every cache. "exclusive" keeps
-        # this build's compilers off the host; the device lock keeps other builds off the device.
-        tags = tags + ["kernelgate_perf", "exclusive", "external"],
+        env_inherit = GATE_VARIABLES,
+        tags = tags + ["kernelgate_perf"] + TIMED_TAGS,
         deps = [name, Label("//testing:perf_main")],
         **common
     )
@@ -70,7 +74,7 @@ def kernelgate_op_group(name, **kwargs):
       name: of the library.
       **kwargs: for the cc_library.
     """
-    native.cc_library(
+    cc_library(
         name = name,
         deps = [op for op, rule in native.existing_rules().items() if _OP_TAG in rule.get("tags", ())],
         **kwargs

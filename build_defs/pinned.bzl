@@ -1,5 +1,8 @@
 """Repositories made from the environment that tools/bazel creates. Not for other workspaces."""
 
+load(":libraries.bzl", "USUAL_LABELS")
+load(":repositories.bzl", "kernelgate_repositories")
+
 _LIBRARIES_BUILD = """
 package(default_visibility = ["//visibility:public"])
 
@@ -59,8 +62,9 @@ def _forward_to_native(rules):
     return "".join(["def {0}(**kwargs):\n    native.{0}(**kwargs)\n".format(rule) for rule in rules])
 
 def pinned_repositories():
-    """Declares the pinned libraries, and stand-ins for what Bazel would download by itself."""
+    """Declares the pinned libraries, stand-ins for what Bazel would download, and the rest."""
     _pinned_libraries(name = "kernelgate_pinned")
+    kernelgate_repositories(**{library: "@kernelgate_pinned//:" + library for library in USUAL_LABELS})
     _stand_in(name = "rules_cc", files = {
         "cc/BUILD": "",
         "cc/defs.bzl": _forward_to_native([

@@ -1,6 +1,32 @@
-"""The repositories that kernelgate's rules need: what the host has, and the GPU toolkits."""
+"""Public. The repositories that kernelgate's rules need: the libraries, the host and the toolkits."""
 
+load(":libraries.bzl", "libraries_repository")
 load(":toolkits.bzl", "cuda_repository", "rocm_repository")
+
+_BUILT_IN_RULES = """
+cc_binary = native.cc_binary
+cc_library = native.cc_library
+cc_test = native.cc_test
+sh_test = native.sh_test
+cc_api = cc_common
+cc_info = CcInfo
+"""
+
+_LOADED_RULES = """
+load("@rules_cc//cc:cc_binary.bzl", _cc_binary = "cc_binary")
+load("@rules_cc//cc:cc_library.bzl", _cc_library = "cc_library")
+load("@rules_cc//cc:cc_test.bzl", _cc_test = "cc_test")
+load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
+load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+load("@rules_shell//shell:sh_test.bzl", _sh_test = "sh_test")
+
+cc_binary = _cc_binary
+cc_library = _cc_library
+cc_test = _cc_test
+sh_test = _sh_test
+cc_api = cc_common
+cc_info = CcInfo
+"""
 
 def _host_impl(ctx):
     # tools/bazel looks on every call; other workspaces look once per Bazel server.
@@ -10,10 +36,19 @@ def _host_impl(ctx):
     ctx.file("BUILD", "")
     ctx.file("host.bzl", "DETECTED_BACKEND = %r\n" % backend)
 
+    # Bazel 9 has no built-in C++ rules, and the rules_cc that Bazel 7 brings lacks these files.
+    ctx.file("rules.bzl", _BUILT_IN_RULES if native.bazel_version.startswith("7.") else _LOADED_RULES)
+
 _host = repository_rule(implementation = _host_impl, local = True, configure = True)
 
-def kernelgate_repositories():
-    """Declares the repositories. A toolkit is fetched only when its back end is built."""
+def kernelgate_repositories(**libraries):
+    """Declares the repositories. Nothing is fetched but a missing toolkit whose back end is built.
+
+    Args:
+      **libraries: a label or a list of labels for each library that is not at its usual label,
+        such as `abseil = "//third_party:abseil"`. libraries.bzl has the names and the defaults.
+    """
+    libraries_repository(name = "kernelgate_libraries", libraries = libraries)
     _host(name = "kernelgate_host")
     cuda_repository(name = "kernelgate_cuda")
     rocm_repository(name = "kernelgate_rocm")

@@ -1,19 +1,20 @@
 """A whole suite of ops, gated in one test."""
 
+load(":gate.bzl", "DEFAULT_THRESHOLDS", "GATE_VARIABLES", "TIMED_TAGS", "thresholds_folder")
+
 def _suite_test_impl(ctx):
-    thresholds = ctx.attr.thresholds.label
-    folder = thresholds.package
-    if thresholds.workspace_name:
-        folder = "../%s/%s" % (thresholds.workspace_name, folder)
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
     ctx.actions.write(
         script,
         "#!/bin/sh\nexec './%s' perf --whole-suite '--thresholds=%s' \"$@\"\n" %
-        (ctx.executable.profiler.short_path, folder or "."),
+        (ctx.executable.profiler.short_path, thresholds_folder(ctx.attr.thresholds.label)),
         is_executable = True,
     )
     runfiles = ctx.runfiles(ctx.files.thresholds).merge(ctx.attr.profiler[DefaultInfo].default_runfiles)
-    return DefaultInfo(executable = script, runfiles = runfiles)
+    return [
+        DefaultInfo(executable = script, runfiles = runfiles),
+        RunEnvironmentInfo(inherited_environment = GATE_VARIABLES),
+    ]
 
 _suite_test = rule(
     implementation = _suite_test_impl,
@@ -24,7 +25,7 @@ _suite_test = rule(
     },
 )
 
-def kernelgate_suite(name, profiler, thresholds = "//perf_gates/thresholds", tags = [], timeout = "eternal", **kwargs):
+def kernelgate_suite(name, profiler, thresholds = DEFAULT_THRESHOLDS, tags = [], timeout = "eternal", **kwargs):
     """A test that gates every op of a profiler against stored thresholds.
 
     All the cases share one false-alarm rate, where separate perf tests would each have their own.
@@ -34,7 +35,7 @@ def kernelgate_suite(name, profiler, thresholds = "//perf_gates/thresholds", tag
     Args:
       name: of the test.
       profiler: a binary that links the ops with kernelgate's profiler main, as //tools:profiler does.
-      thresholds: a filegroup of `*/*.textproto`, in the package that is the thresholds folder.
+      thresholds: a kernelgate_thresholds target.
       tags: added to those of a timed test.
       timeout: it includes any wait for the device.
       **kwargs: for the test, such as `args = ["--strict"]`.
@@ -43,7 +44,7 @@ def kernelgate_suite(name, profiler, thresholds = "//perf_gates/thresholds", tag
         name = name,
         profiler = profiler,
         thresholds = thresholds,
-        tags = tags + ["manual", "exclusive", "external"],
+        tags = tags + ["manual"] + TIMED_TAGS,
         timeout = timeout,
         **kwargs
     )

@@ -2,6 +2,7 @@
 
 _CUDA_BUILD = """
 load("{device_bzl}", "device_toolkit")
+load("@rules_cc//cc:defs.bzl", "cc_import", "cc_library")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -26,6 +27,7 @@ cc_library(
 
 _ROCM_BUILD = """
 load("{device_bzl}", "device_toolkit")
+load("@rules_cc//cc:defs.bzl", "cc_library")
 
 package(default_visibility = ["//visibility:public"])
 

@@ -1,4 +1,5 @@
 load("//build_defs:cc.bzl", "kg_cc_test")
+load("//build_defs:rules.bzl", "cc_library")
 
 # Every op: each folder here is a family that ends its BUILD file with kernelgate_op_group.
 cc_library(

@@ -1,5 +1,6 @@
 load("//build_defs:cc.bzl", "kg_cc_library")
 load("//build_defs:defs.bzl", "kernelgate_suite")
+load("//build_defs:rules.bzl", "cc_binary")
 
 package(default_visibility = [
     "//perf_gates:__subpackages__",
@@ -49,6 +50,14 @@ kg_cc_library(
         "//perf_gates/runner",
         "//third_party:abseil",
     ],
+)
+
+# What kernelgate_benchmark runs.
+cc_binary(
+    name = "benchmark_gate",
+    srcs = ["benchmark_gate_main.cc"],
+    visibility = ["//visibility:public"],
+    deps = [":stored_gate_main"],
 )
 
 # Every op against its stored thresholds, as one suite.

@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/runner/check.h"
@@ -36,6 +37,10 @@ Advice ChooseAdvice(const std::vector<std::string>& command, const std::string& 
     advice = {.kernelgate = {bundle + "/bin/kernelgate"}, .source = {bundle}};
   } else if (!target.empty()) {
     advice = BazelAdvice(plan, Variable("TEST_WORKSPACE") == "kernelgate");
+    // A plain benchmark cannot say how it was built, so its rule does.
+    if (const std::string flags = Variable("KERNELGATE_BAZEL_FLAGS"); !flags.empty()) {
+      advice.bazel_flags = absl::StrSplit(flags, ' ');
+    }
     for (const Plan::OpPlan& op : plan.devices(0).ops())
       advice.perf_tests.emplace(op.name(), target);
   } else {

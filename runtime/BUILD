@@ -1,5 +1,6 @@
 load("//build_defs:cc.bzl", "kg_cc_library")
 load("//build_defs:device.bzl", "architectures_setting", "device_toolkit", "kg_device_library")
+load("//build_defs:rules.bzl", "cc_library")
 
 package(default_visibility = ["//:__subpackages__"])
 

@@ -33,7 +33,8 @@ std::string ReplayCommand(const CommandLine& line, const Session& session, const
   if (const char* target = std::getenv("TEST_TARGET")) {
     const char* workspace = std::getenv("TEST_WORKSPACE");
     const bool ours = workspace != nullptr && std::string_view(workspace) == "kernelgate";
-    words = {ours ? "tools/bazel" : "bazel", "test", "--config=" + session.device().backend,
+    const char* backend_flag = ours ? "--config=" : "--@kernelgate//build_defs:backend=";
+    words = {ours ? "tools/bazel" : "bazel", "test", backend_flag + session.device().backend,
              target};
     flag_prefix = "--test_arg=";
   }

@@ -1,3 +1,5 @@
+load("//build_defs:rules.bzl", "cc_binary")
+
 # The gate's command. It has no GPU dependency.
 cc_binary(
     name = "kernelgate",

@@ -1,4 +1,5 @@
 load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
+load("//build_defs:rules.bzl", "cc_binary")
 
 kg_cc_library(
     name = "readers",

@@ -17,6 +17,13 @@ Words DeviceFlag(const CaseReport& row) {
   return row.device().empty() ? Words() : Words{"--device=" + row.device()};
 }
 
+Words ForKernelgate(Words bazel_flags) {
+  for (std::string& flag : bazel_flags) {
+    if (!flag.starts_with("--config=")) flag.insert(0, "--bazel-flag=");
+  }
+  return bazel_flags;
+}
+
 std::string Reproduce(const Advice& advice, const CaseReport& row) {
   if (row.gate() == CaseReport::PAIRED) {
     return Join({advice.paired, {CaseFlag(row)}, advice.paired_end});
@@ -46,7 +53,7 @@ std::string Mend(const Advice& advice, const CaseReport& row) {
                  flags,
                  row.device().starts_with("emu-") ? Words() : DeviceFlag(row),
                  advice.thresholds,
-                 built ? advice.bazel_flags : Words(),
+                 built ? ForKernelgate(advice.bazel_flags) : Words(),
                  built ? Words{test->second} : advice.source});
   };
   if (row.verdict() == CaseReport::REGRESSION) {
@@ -86,7 +93,9 @@ Advice BazelAdvice(const Plan& plan, bool own_workspace) {
   const std::string& backend = plan.devices(0).environment().device().backend();
   Advice advice = {.kernelgate = KernelgateUnderBazel(own_workspace)};
   advice.bazel = {advice.kernelgate[0]};
-  advice.bazel_flags = {"--config=" + backend};
+  // Another workspace may have no such config, or mean something else by it.
+  advice.bazel_flags = {(own_workspace ? "--config=" : "--@kernelgate//build_defs:backend=") +
+                        backend};
   for (const Plan::OpPlan& op : plan.devices(0).ops()) {
     if (!op.label().empty()) advice.perf_tests[op.name()] = op.label() + "_perf_test";
   }

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <string_view>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -19,6 +20,8 @@ namespace {
 constexpr absl::Duration kDefaultTimeout = absl::Minutes(10);
 // Google Benchmark's std::regex overflows its stack on a much longer filter.
 constexpr size_t kLongestFilter = 8000;
+constexpr std::string_view kOpBanner = "kernelgate op: ";
+constexpr std::string_view kDeviceBanner = "kernelgate device: ";
 
 std::string ExactRegex(const std::set<std::string>& names) {
   const auto escape = [](std::string* out, const std::string& name) {
@@ -132,12 +135,11 @@ absl::Status Program::ListCases(const std::string& device) {
 absl::Status Program::ListBenchmarks(const std::string& names, const std::string& device) {
   google_benchmark_ = true;
   Plan::DevicePlan& device_plan = *plan_.add_devices();
-  device_plan.mutable_environment()->mutable_device()->set_key(device);
+  DeviceIdentity& identity = *device_plan.mutable_environment()->mutable_device();
+  identity.set_key(device);
   Plan::OpPlan& op = *device_plan.add_ops();
   op.set_name(FileStem(std::filesystem::path(command_[0]).filename().string()));
   const std::set<std::string> lines = absl::StrSplit(names, '\n', absl::SkipWhitespace());
-  if (lines.empty())
-    return absl::FailedPreconditionError(ShellJoin(command_) + " lists no benchmark");
 
   // A program may print a banner too. That is what remains when a filter matches nothing.
   KG_ASSIGN_OR_RETURN(const ProcessResult banner,
@@ -146,9 +148,17 @@ absl::Status Program::ListBenchmarks(const std::string& names, const std::string
   const std::set<std::string> not_names = absl::StrSplit(banner.out, '\n');
   const bool filter_ignored = banner.out == names;
   for (const std::string& line : lines) {
-    if (filter_ignored || !not_names.contains(line)) op.add_case_ids(line);
+    // The wrapper that a build rule puts around a benchmark says what it is in such a banner.
+    if (line.starts_with(kOpBanner)) {
+      op.set_name(FileStem(line.substr(kOpBanner.size())));
+    } else if (line.starts_with(kDeviceBanner)) {
+      if (device.empty()) identity.set_key(line.substr(kDeviceBanner.size()));
+    } else if (filter_ignored || !not_names.contains(line)) {
+      op.add_case_ids(line);
+    }
   }
-  return absl::OkStatus();
+  if (!op.case_ids().empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(ShellJoin(command_) + " lists no benchmark");
 }
 
 std::vector<std::string> Program::With(const std::vector<std::string>& flags) const {

@@ -1,9 +1,4 @@
+load("//build_defs:defs.bzl", "kernelgate_thresholds")
+
 # <device>/<op>.textproto; see docs/thresholds.md.
-filegroup(
-    name = "thresholds",
-    srcs = glob(
-        ["*/*.textproto"],
-        allow_empty = True,
-    ),
-    visibility = ["//:__subpackages__"],
-)
+kernelgate_thresholds(name = "thresholds")

@@ -1,5 +1,6 @@
 load("//build_defs:cc.bzl", "kg_cc_test")
 load("//build_defs:device.bzl", "kg_device_library")
+load("//build_defs:rules.bzl", "cc_binary", "sh_test")
 
 kg_device_library(
     name = "everyday_kernels",

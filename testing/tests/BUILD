@@ -1,6 +1,7 @@
 load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
 load("//build_defs:defs.bzl", "kernelgate_op")
 load("//build_defs:device.bzl", "EMULATOR_ONLY", "kg_device_library")
+load("//build_defs:rules.bzl", "sh_test")
 
 exports_files(["expect.sh"])
 

@@ -1,3 +1,5 @@
+load("//build_defs:rules.bzl", "sh_test")
+
 exports_files(glob(["*"]))
 
 sh_test(

@@ -1,3 +1,5 @@
+load("//build_defs:rules.bzl", "sh_test")
+
 # These run under the host's python3, as the commenter does on a runner, and need no package.
 
 sh_test(

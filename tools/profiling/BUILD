@@ -1,5 +1,6 @@
 load("//build_defs:cc.bzl", "kg_cc_library")
 load("//build_defs:device.bzl", "EMULATOR_ONLY")
+load("//build_defs:rules.bzl", "sh_test")
 
 # Link this with any ops to get a profiler for them.
 kg_cc_library(

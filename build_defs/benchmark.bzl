@@ -1,0 +1,92 @@
+"""A perf gate for a Google Benchmark binary that knows nothing of kernelgate."""
+
+load(":backend.bzl", "SettingInfo")
+load(":gate.bzl", "DEFAULT_THRESHOLDS", "GATE_VARIABLES", "TIMED_TAGS", "thresholds_folder")
+
+def _quote(word):
+    return "'%s'" % word.replace("'", "'\\''")
+
+def _benchmark_gate_test_impl(ctx):
+    if not ctx.attr.device:
+        fail("device must name the kind of machine that the times hold for, such as \"ci-runner\"")
+
+    # A baseline must come from a binary that is built as the gated one was.
+    flags = ["--compilation_mode=" + ctx.var["COMPILATION_MODE"]]
+    backend = ctx.attr._backend[SettingInfo].value
+    if backend != "auto":
+        flags.append("--%s//build_defs:backend=%s" % ("@kernelgate" if ctx.attr._backend.label.workspace_name else "", backend))
+
+    script = ctx.actions.declare_file(ctx.label.name)
+    ctx.actions.expand_template(
+        template = ctx.file._template,
+        output = script,
+        is_executable = True,
+        substitutions = {
+            "@" + key + "@": " ".join([_quote(word) for word in words])
+            for key, words in {
+                "BAZEL_FLAGS": [" ".join(flags)],
+                "BENCHMARK": ["./" + ctx.executable.benchmark.short_path] + ctx.attr.benchmark_args,
+                "DEVICE": [ctx.attr.device],
+                "GATE": ["./" + ctx.executable._gate.short_path],
+                "OP": [ctx.attr.op],
+                "THRESHOLDS": [thresholds_folder(ctx.attr.thresholds.label)],
+                "WORKSPACE": [ctx.workspace_name],
+            }.items()
+        },
+    )
+    runfiles = ctx.runfiles(ctx.files.thresholds).merge_all([
+        target[DefaultInfo].default_runfiles
+        for target in [ctx.attr.benchmark, ctx.attr._gate]
+    ])
+    return [
+        DefaultInfo(executable = script, runfiles = runfiles),
+        RunEnvironmentInfo(inherited_environment = GATE_VARIABLES),
+    ]
+
+_benchmark_gate_test = rule(
+    implementation = _benchmark_gate_test_impl,
+    test = True,
+    attrs = {
+        "benchmark": attr.label(executable = True, cfg = "target", mandatory = True),
+        "benchmark_args": attr.string_list(),
+        "device": attr.string(),
+        "op": attr.string(),
+        "thresholds": attr.label(mandatory = True),
+        "_backend": attr.label(default = ":backend"),
+        "_gate": attr.label(default = "//perf_gates:benchmark_gate", executable = True, cfg = "target"),
+        "_template": attr.label(default = ":benchmark_gate.sh.in", allow_single_file = True),
+    },
+)
+
+def kernelgate_benchmark(
+        name,
+        benchmark,
+        device,
+        thresholds = DEFAULT_THRESHOLDS,
+        benchmark_args = [],
+        tags = [],
+        timeout = "long",
+        **kwargs):
+    """Defines :NAME_perf_test, which gates every benchmark of a Google Benchmark binary.
+
+    Args:
+      name: the baselines are kept in <device>/NAME.textproto.
+      benchmark: the cc_binary, as it is.
+      device: the kind of machine that the times hold for, such as "ci-runner". It may be a select().
+      thresholds: a kernelgate_thresholds target.
+      benchmark_args: for every run of the binary, such as "--benchmark_min_time=0.1s".
+      tags: added to those of a timed test.
+      timeout: of the test.
+      **kwargs: for the test.
+    """
+    _benchmark_gate_test(
+        name = name + "_perf_test",
+        op = name,
+        benchmark = benchmark,
+        benchmark_args = benchmark_args,
+        device = device,
+        thresholds = thresholds,
+        tags = tags + ["kernelgate_perf"] + TIMED_TAGS,
+        timeout = timeout,
+        **kwargs
+    )

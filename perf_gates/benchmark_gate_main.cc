@@ -1,0 +1,13 @@
+// Gates the program that the first argument names, as an op's perf test gates itself.
+
+#include <cstdio>
+
+#include "kernelgate/perf_gates/stored_gate_main.h"
+
+int main(int argc, char** argv) {
+  if (argc < 2) {
+    std::fputs("Usage: benchmark_gate PROGRAM [FLAG...]\n", stderr);
+    return 2;
+  }
+  return kernelgate::perf_gates::StoredGateMain({argv[1]}, {argv + 2, argv + argc});
+}
