@@ -1,4 +1,5 @@
 load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:rules.bzl", "cc_library")
 
 package(default_visibility = ["//runtime:__subpackages__"])
 
@@ -11,6 +12,7 @@ cc_library(
     name = "hip_headers",
     hdrs = glob(["include/**"]),
     includes = ["include"],
+    deps = ["//runtime/subset"],
 )
 
 kg_cc_library(

@@ -95,6 +95,15 @@ TEST_F(DeviceTest, RunsATemplatedKernelLaunchedFromAHeader) {
   });
 }
 
+TEST_F(DeviceTest, ConstantMemoryAndVectorOperatorsWork) {
+  OnEachDevice([&](const DeviceInfo&) {
+    const float constants[] = {1, 2, 3, 4};
+    float* out = Upload(std::vector<float>(4));
+    ASSERT_TRUE(MixConstants(constants, out, stream()).ok());
+    EXPECT_EQ(Download(out, 4), (std::vector<float>{1, 3.5, 7, 11.5}));
+  });
+}
+
 TEST_F(DeviceTest, ShufflesStayWithinTheirWidth) {
   OnEachDevice([&](const DeviceInfo&) {
     const int wave = CurrentLaunchTarget().wave_size;

@@ -17,6 +17,9 @@ LaunchStatus ReverseAsHalves(const float* in, int runs, float* out, Stream strea
 inline constexpr int kWaveResults = 5;
 LaunchStatus ExchangeInWaves(int* out, Stream stream);
 
+// out[0..3] = ((2 * c + c * c - 1) / 2 for c in `constants`): constant memory and vector operators.
+LaunchStatus MixConstants(const float constants[4], float* out, Stream stream);
+
 LaunchStatus LaunchEmptyKernel(int block_threads, Stream stream);
 
 }  // namespace kernelgate

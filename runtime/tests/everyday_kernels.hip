@@ -10,6 +10,9 @@
 #endif
 
 namespace kernelgate {
+
+__constant__ float mixed[4];
+
 namespace {
 
 __global__ void AddUpKernel(const float4* values, int quads, float* sum) {
@@ -37,6 +40,13 @@ __global__ void ExchangeKernel(int* out) {
   out[4] = __popcll(__ballot(__lane_id() % 3 == 0));
 }
 
+__global__ void MixKernel(float4* out) {
+  const float4 c = make_float4(mixed[0], mixed[1], mixed[2], mixed[3]);
+  float4 value = 2.0f * c + c * c;
+  value -= 1.0f;
+  *out = value / 2.0f;
+}
+
 __global__ void EmptyKernel() {}
 
 }  // namespace
@@ -54,6 +64,17 @@ LaunchStatus ReverseAsHalves(const float* in, int runs, float* out, Stream strea
 LaunchStatus ExchangeInWaves(int* out, Stream stream) {
   hipLaunchKernelGGL(ExchangeKernel, dim3(1), dim3(2 * CurrentLaunchTarget().wave_size), 0, stream,
                      out);
+  return LastLaunchStatus();
+}
+
+LaunchStatus MixConstants(const float constants[4], float* out, Stream stream) {
+  if (hipMemcpyToSymbol(HIP_SYMBOL(mixed), constants, sizeof(mixed)) != hipSuccess) {
+    return {LaunchStatus::kRuntimeError, "could not copy the constants"};
+  }
+  // The stream need not wait for that copy.
+  if (hipDeviceSynchronize() == hipSuccess) {
+    MixKernel<<<1, 1, 0, stream>>>(reinterpret_cast<float4*>(out));
+  }
   return LastLaunchStatus();
 }
 

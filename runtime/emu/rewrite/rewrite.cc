@@ -39,6 +39,21 @@ std::string Expand(std::string_view pattern, std::string_view subject) {
   return text;
 }
 
+bool IsGpuBuiltin(std::string_view name) {
+  return name.starts_with("__builtin_amdgcn_") || name.starts_with("__nvvm_");
+}
+
+// Host headers have assembly too. Only PTX has a dot inside a mnemonic, and only AMD's mnemonics
+// have these prefixes.
+bool IsGpuInstruction(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" {"), text.size()));
+  const std::string_view mnemonic = text.substr(0, text.find_first_of(" \\\""));
+  for (const char* prefix : {"s_", "v_", "ds_", "buffer_", "flat_", "global_"}) {
+    if (mnemonic.starts_with(prefix)) return true;
+  }
+  return !mnemonic.starts_with('.') && mnemonic.find('.') != std::string_view::npos;
+}
+
 class Rewriter {
  public:
   explicit Rewriter(std::string_view source)
@@ -48,6 +63,8 @@ class Rewriter {
     for (int i = 0; i < count_; ++i) {
       if (Is(i, {"<<<"}) && !Is(i - 1, {"operator"})) RewriteLaunch(i);
       if (Is(i, {"__shared__"})) RewriteShared(i);
+      if (Is(i, {"asm", "__asm", "__asm__"}) && HoldsGpuAssembly(i)) Refuse(i, "inline assembly");
+      if (IsGpuBuiltin(tokens_[i].text)) Refuse(i, tokens_[i].text);
       // The standard library uses the same word inside attributes.
       if (Is(i, {"__noinline__"}) && !Is(i - 1, {"(", ",", "::", "["})) edits_[i] = "";
     }
@@ -81,6 +98,19 @@ class Rewriter {
   void Fail(int i, std::string_view why) {
     result_.errors.append(tokens_[i].file).append(":").append(std::to_string(tokens_[i].line));
     result_.errors.append(": error: ").append(why).append("\n");
+  }
+
+  void Refuse(int i, std::string_view what) {
+    Fail(i, std::string(what) + ": outside the HIP subset of kernelgate; see docs/hip-subset.md");
+  }
+
+  bool HoldsGpuAssembly(int keyword) const {
+    int i = keyword + 1;
+    while (Is(i, {"volatile", "__volatile__", "inline", "("})) ++i;
+    for (; InRange(i) && tokens_[i].text.starts_with('"'); ++i) {
+      if (IsGpuInstruction(tokens_[i].text.substr(1))) return true;
+    }
+    return false;
   }
 
   // The partner of the bracket at `i`, looking in direction `step`; `i` if it opens nothing there.

@@ -1,5 +1,6 @@
 load("//build_defs:cc.bzl", "kg_cc_test")
 load("//build_defs:device.bzl", "EMULATOR_ONLY", "kg_device_library")
+load("//build_defs:rules.bzl", "sh_test")
 
 package(default_testonly = True)
 
@@ -35,4 +36,19 @@ kg_cc_test(
         ":instrumented_tests",
         ":trusted_tests",
     ],
+)
+
+sh_test(
+    name = "subset_test",
+    size = "small",
+    timeout = "moderate",
+    srcs = ["subset_test.sh"],
+    data = [
+        "//runtime/emu:header_files",
+        "//runtime/emu/rewrite:rewrite_hip",
+        "//testing/tests:expect.sh",
+    ],
+    env = {"COMPILER": "$(CC)"},
+    target_compatible_with = EMULATOR_ONLY,
+    toolchains = ["@bazel_tools//tools/cpp:current_cc_toolchain"],
 )

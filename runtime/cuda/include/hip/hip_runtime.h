@@ -6,13 +6,8 @@
 #include <cstdint>
 
 #include "hip/hip_runtime_api.h"
-
-#define HIP_KERNEL_NAME(...) __VA_ARGS__
-#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
-// clang-format off
-#define hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, ...) \
-  kernel<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__)
-// clang-format on
+#include "hip/subset/language.h"
+#include "hip/subset/outside.h"
 
 #if defined(__CUDACC__)
 

@@ -70,6 +70,8 @@ using hipDeviceAttribute_t = cudaDeviceAttr;
 #define hipHostGetDevicePointer cudaHostGetDevicePointer
 #define hipMemcpy cudaMemcpy
 #define hipMemcpyAsync cudaMemcpyAsync
+#define hipMemcpyToSymbol cudaMemcpyToSymbol
+#define hipMemcpyFromSymbol cudaMemcpyFromSymbol
 #define hipMemset cudaMemset
 #define hipMemsetAsync cudaMemsetAsync
 #define hipStreamCreate cudaStreamCreate

@@ -27,12 +27,9 @@
 #define __launch_bounds__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
-#define HIP_KERNEL_NAME(...) __VA_ARGS__
-#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
-// clang-format off
-#define hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, ...) \
-  kernel<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__)
-// clang-format on
+// These need the macros above.
+#include "hip/subset/language.h"
+#include "hip/subset/outside.h"
 
 // The scheduler changes these only while a thread is suspended, so each thread sees constants.
 // Declared so, they get no memory hooks.
@@ -46,6 +43,23 @@ extern const dim3 gridDim asm("kernelgate_emu_grid_size");
 template <class T>
 T __ldg(const T* address) {
   return *address;
+}
+
+// A __device__ or __constant__ variable is the host's own.
+template <class T>
+hipError_t hipMemcpyToSymbol(T& symbol, const void* from, size_t bytes, size_t offset = 0,
+                             hipMemcpyKind /*kind*/ = hipMemcpyHostToDevice) {
+  if (offset > sizeof(T) || bytes > sizeof(T) - offset) return hipErrorInvalidValue;
+  memcpy(reinterpret_cast<char*>(&symbol) + offset, from, bytes);
+  return hipSuccess;
+}
+
+template <class T>
+hipError_t hipMemcpyFromSymbol(void* to, const T& symbol, size_t bytes, size_t offset = 0,
+                               hipMemcpyKind /*kind*/ = hipMemcpyDeviceToHost) {
+  if (offset > sizeof(T) || bytes > sizeof(T) - offset) return hipErrorInvalidValue;
+  memcpy(to, reinterpret_cast<const char*>(&symbol) + offset, bytes);
+  return hipSuccess;
 }
 
 #endif  // KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_HIP_RUNTIME_H_

@@ -1,0 +1,50 @@
+// Well-known parts of HIP that kernelgate does not offer. Using one is an error that says so, where
+// the compiler would only find an unknown name.
+
+#ifndef KERNELGATE_RUNTIME_SUBSET_INCLUDE_HIP_SUBSET_OUTSIDE_H_
+#define KERNELGATE_RUNTIME_SUBSET_INCLUDE_HIP_SUBSET_OUTSIDE_H_
+
+#define KERNELGATE_PRAGMA(words) _Pragma(#words)
+#define KERNELGATE_ERROR(message) KERNELGATE_PRAGMA(GCC error #message)
+// clang-format off
+#define KERNELGATE_OUTSIDE(what) \
+  KERNELGATE_ERROR(what: outside the HIP subset of kernelgate; see docs/hip-subset.md)
+// clang-format on
+
+#define hipGraph_t KERNELGATE_OUTSIDE(graphs)
+#define hipGraphExec_t KERNELGATE_OUTSIDE(graphs)
+#define hipStreamBeginCapture KERNELGATE_OUTSIDE(graphs)
+#define hipTextureObject_t KERNELGATE_OUTSIDE(textures)
+#define hipSurfaceObject_t KERNELGATE_OUTSIDE(surfaces)
+#define hipArray_t KERNELGATE_OUTSIDE(texture arrays)
+#define hipModule_t KERNELGATE_OUTSIDE(code modules)
+#define hipFunction_t KERNELGATE_OUTSIDE(code modules)
+#define hipLaunchKernel KERNELGATE_OUTSIDE(launches with an array of arguments)
+#define hipLaunchCooperativeKernel KERNELGATE_OUTSIDE(cooperative launches)
+#define hipMallocManaged KERNELGATE_OUTSIDE(managed memory)
+#define hipMallocAsync KERNELGATE_OUTSIDE(memory pools)
+#define hipFreeAsync KERNELGATE_OUTSIDE(memory pools)
+#define hipMallocPitch KERNELGATE_OUTSIDE(pitched memory)
+#define hipMemcpy2D KERNELGATE_OUTSIDE(pitched memory)
+#define hipMemcpy2DAsync KERNELGATE_OUTSIDE(pitched memory)
+#define hipMemcpyPeer KERNELGATE_OUTSIDE(peer access)
+#define hipDeviceEnablePeerAccess KERNELGATE_OUTSIDE(peer access)
+#define hipStreamAddCallback KERNELGATE_OUTSIDE(host callbacks)
+#define hipLaunchHostFunc KERNELGATE_OUTSIDE(host callbacks)
+
+// CUDA has these, and its own headers use them.
+#if !defined(KERNELGATE_CUDA)
+#define __managed__ KERNELGATE_OUTSIDE(managed memory)
+#define __activemask KERNELGATE_OUTSIDE(wave functions with a mask)
+#define __all_sync KERNELGATE_OUTSIDE(wave functions with a mask)
+#define __any_sync KERNELGATE_OUTSIDE(wave functions with a mask)
+#define __ballot_sync KERNELGATE_OUTSIDE(wave functions with a mask)
+#define __shfl_sync KERNELGATE_OUTSIDE(wave functions with a mask)
+#define __shfl_down_sync KERNELGATE_OUTSIDE(wave functions with a mask)
+#define __shfl_up_sync KERNELGATE_OUTSIDE(wave functions with a mask)
+#define __shfl_xor_sync KERNELGATE_OUTSIDE(wave functions with a mask)
+#define clock64 KERNELGATE_OUTSIDE(device clocks)
+#define wall_clock64 KERNELGATE_OUTSIDE(device clocks)
+#endif
+
+#endif  // KERNELGATE_RUNTIME_SUBSET_INCLUDE_HIP_SUBSET_OUTSIDE_H_
