@@ -14,10 +14,12 @@ from typing import Any
 OPS = ["gemm", "layernorm_fwd", "softmax"]
 
 
-def ab(bundles: Path, head: str, op: str, report: Path) -> tuple[dict[str, Any], float]:
+def ab(
+    bundles: Path, head: str, report: Path, op: str, cases: str = "*"
+) -> tuple[dict[str, Any], float]:
     """The report, and the seconds to reach it."""
     command = [str(bundles / "base/bin/kernelgate"), "ab", f"--op={op}", f"--json={report}"]
-    command += [f"--base={bundles / 'base'}", f"--head={bundles / head}"]
+    command += [f"--base={bundles / 'base'}", f"--head={bundles / head}", f"--case={cases}"]
     start = time.monotonic()
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     seconds = time.monotonic() - start
@@ -40,8 +42,8 @@ def main() -> int:
     mistakes = 0
 
     print("| edit | op | verdict | failing cases | their slowdown | seconds |\n" + "|---" * 6 + "|")
-    for name, op in json.loads((arguments.bundles / "ops.json").read_text()).items():
-        report, seconds = ab(arguments.bundles, name, op, arguments.out / f"{name}.json")
+    for name, (op, cases) in json.loads((arguments.bundles / "ops.json").read_text()).items():
+        report, seconds = ab(arguments.bundles, name, arguments.out / f"{name}.json", op, cases)
         verdict = report.get("verdict", "COULD_NOT_JUDGE")
         mistakes += verdict == "PASS"
         changes = sorted(case["change"] for case in cases_with(report, "REGRESSION"))
@@ -51,7 +53,7 @@ def main() -> int:
 
     times = []
     for number, op in zip(range(1, arguments.unchanged + 1), itertools.cycle(OPS)):
-        report, seconds = ab(arguments.bundles, "base", op, arguments.out / f"same{number}.json")
+        report, seconds = ab(arguments.bundles, "base", arguments.out / f"same{number}.json", op)
         mistakes += report.get("verdict") != "PASS"
         times.append(seconds)
         print(

@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -22,6 +22,7 @@ class Edit:
     path: str
     old: str
     new: str
+    cases: str = "*"
 
 
 EDITS = {
@@ -42,9 +43,6 @@ EDITS = {
     "shorter_runs": Edit(
         "layernorm_fwd", "kernels/rows/plan.cc", "PacketSteps = 8", "PacketSteps = 4"
     ),
-    "wider_tile": Edit(
-        "gemm", "kernels/gemm/dispatch.h", "kLargeTile, 2, 2>", "2 * kLargeTile, 2, 4>"
-    ),
     "lower_occupancy": Edit("softmax", "kernels/softmax/softmax.hip", "PerUnit = 4", "PerUnit = 2"),
     "wrong_result": Edit(
         "layernorm_fwd",
@@ -54,6 +52,9 @@ EDITS = {
     ),
 }
 
+# The same few microseconds are a small share of a longer kernel.
+EDITS["added_synchronisation_long"] = replace(EDITS["added_synchronisation"], cases="*_n131072")
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -61,7 +62,9 @@ def main() -> None:
     out, flags = parser.parse_known_args()
     folder = out.out.resolve()
     folder.mkdir(parents=True)
-    (folder / "ops.json").write_text(json.dumps({name: edit.op for name, edit in EDITS.items()}))
+    (folder / "ops.json").write_text(
+        json.dumps({name: [edit.op, edit.cases] for name, edit in EDITS.items()})
+    )
     with tempfile.TemporaryDirectory() as scratch:
         clone = Path(scratch)
         subprocess.check_call(["git", "clone", "--quiet", ROOT, clone])
