@@ -36,10 +36,10 @@ struct Buffers {
 // With a workspace, the kernel is launched once to measure and once to write.
 enum class Pass { kBoth, kMeasure, kWrite };
 
-template <class Op, Packing kPacking>
+template <class Op, Packing kPacking, bool kHints = false>
 __global__ void __launch_bounds__(kThreads, Op::kBlocksPerUnit)
     RowKernel(const Plan plan, const Op op, const Buffers<Op> buffers, const Pass pass) {
-  constexpr int kRows = Walker<Op, kPacking>::kRows;
+  constexpr int kRows = Walker<Op, kPacking, kHints>::kRows;
   // The second launch starts where the first ended, on what is still in the L2 cache.
   const unsigned block = pass == Pass::kWrite ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
   const unsigned group = block / plan.parts;
@@ -51,8 +51,8 @@ __global__ void __launch_bounds__(kThreads, Op::kBlocksPerUnit)
   const int steps = row < plan.rows ? Filled(steps_left, static_cast<int>(plan.steps)) : 0;
 
   char* shared = device::DynamicShared();
-  Walker<Op, kPacking> walker(plan, op, buffers.x, buffers.y, row, first, steps,
-                              shared + plan.merge_bytes);
+  Walker<Op, kPacking, kHints> walker(plan, op, buffers.x, buffers.y, row, first, steps,
+                                      shared + plan.merge_bytes);
   const Merger<Op, kRows> merger(plan, op, seat, shared);
   const int64_t saved = int64_t{group} * plan.parts * plan.slots;
 
@@ -89,6 +89,11 @@ LaunchStatus LaunchRows(const Plan& plan, const Op& op, const Buffers<Op>& buffe
   if (plan.packing == Packing::kAlongRow) kernel = RowKernel<Op, Packing::kAlongRow>;
   if constexpr (Op::kManyAxes) {
     if (plan.packing == Packing::kAcrossRows) kernel = RowKernel<Op, Packing::kAcrossRows>;
+  } else if constexpr (device::kBackendHas<MatrixIsa::kMmaSync>) {
+    // What is read twice then has a chance to stay in the cache between the two.
+    if (plan.packing == Packing::kAlongRow && plan.steps > plan.window) {
+      kernel = RowKernel<Op, Packing::kAlongRow, /*kHints=*/true>;
+    }
   }
   const device::Grid grid = {plan.blocks(), kThreads, plan.shared_bytes(),
                              plan.exchange == Exchange::kCluster ? plan.parts : 1};

@@ -11,6 +11,7 @@
 
 #include "kernelgate/kernels/rows/plan.h"
 #include "kernelgate/kernels/sizes.h"
+#include "kernelgate/runtime/kernel/cache_hints.h"
 #include "kernelgate/runtime/kernel/element.h"
 #include "kernelgate/runtime/kernel/shared_memory.h"
 
@@ -41,7 +42,8 @@ KERNELGATE_DEVICE Offsets Locate(const Axes& axes, int64_t index) {
   return offsets;
 }
 
-template <class Op, Packing kPacking>
+// With kHints, all but the windows that will be read again are marked to leave the cache first.
+template <class Op, Packing kPacking, bool kHints>
 class Walker {
  public:
   using T = typename Op::Element;
@@ -67,7 +69,7 @@ class Walker {
   KERNELGATE_DEVICE void Measure(Statistics (&statistics)[kRows]) {
 #pragma unroll 1
     for (int begin = 0; begin < steps_; begin += plan_.window) {
-      Open(begin);
+      Open(begin, /*read_again=*/begin + plan_.window < steps_);
       int step = 0;
 #pragma unroll 1
       for (; step + kBatch <= count_; step += kBatch) {
@@ -129,7 +131,8 @@ class Walker {
   }
 
   // Moves the window to step `begin` of the walk, and starts to fill it.
-  KERNELGATE_DEVICE void Open(int begin) {
+  KERNELGATE_DEVICE void Open(int begin, bool read_again = false) {
+    read_again_ = read_again;
     begin_ = begin;
     count_ = min(steps_ - begin, plan_.window);
     const T* x = x_ + Index(0) * RowAxis().x_stride;
@@ -163,7 +166,13 @@ class Walker {
   KERNELGATE_DEVICE void Fill(int step, const T*& x, int64_t stride) const {
     if (kWidth > 1 && device::HasAsyncCopies()) {
 #pragma unroll
-      for (int i = 0; i < kCount; ++i, x += stride) device::CopyAsync(Slot(step + i), x);
+      for (int i = 0; i < kCount; ++i, x += stride) {
+        if constexpr (kHints) {
+          device::CopyAsyncWithHint(Slot(step + i), x, read_again_);
+        } else {
+          device::CopyAsync(Slot(step + i), x);
+        }
+      }
       return;
     }
     Packet packets[kCount];
@@ -203,7 +212,11 @@ class Walker {
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) values[i] = Op::Normalize(x[i], scales[i % kRows]);
     op_.Combine(values, extras);
-    Packet::From(values).Store(y);
+    if constexpr (kHints) {
+      device::StoreStreaming<T>(Packet::From(values), y);
+    } else {
+      Packet::From(values).Store(y);
+    }
   }
 
   KERNELGATE_DEVICE void WriteWindow(const Scale (&scales)[kRows]) {
@@ -242,6 +255,7 @@ class Walker {
   // The steps that the window holds.
   int begin_ = 0;
   int count_ = 0;
+  bool read_again_ = false;
   Extras extras_[kAhead] = {};
   // The place of the next extras to load.
   int64_t ahead_column_ = 0;
