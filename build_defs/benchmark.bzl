@@ -1,7 +1,7 @@
 """A perf gate for a Google Benchmark binary that knows nothing of kernelgate."""
 
 load(":backend.bzl", "SettingInfo")
-load(":gate.bzl", "DEFAULT_THRESHOLDS", "GATE_VARIABLES", "TIMED_TAGS", "thresholds_folder")
+load(":gate.bzl", "DEFAULT_THRESHOLDS", "GATE_VARIABLES", "thresholds_folder", "timed_tags")
 
 def _quote(word):
     return "'%s'" % word.replace("'", "'\\''")
@@ -86,7 +86,7 @@ def kernelgate_benchmark(
         benchmark_args = benchmark_args,
         device = device,
         thresholds = thresholds,
-        tags = tags + ["kernelgate_perf"] + TIMED_TAGS,
+        tags = tags + ["kernelgate_perf"] + timed_tags(kwargs.get("exec_properties")),
         timeout = timeout,
         **kwargs
     )

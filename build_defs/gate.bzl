@@ -2,13 +2,17 @@
 
 DEFAULT_THRESHOLDS = "//perf_gates/thresholds"
 
-# "external" is the one tag that keeps a test's result out of every cache. "exclusive" keeps this
-# build's compilers off the host; the device lock keeps other builds off the device.
-TIMED_TAGS = ["exclusive", "external"]
-
 # The variables that tests read from the caller's environment.
 DEVICE_VARIABLES = ["CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "KERNELGATE_LOCK_DIR"]
 GATE_VARIABLES = DEVICE_VARIABLES + ["KERNELGATE_REQUIRE_THRESHOLDS"]
+
+def timed_tags(exec_properties):
+    """The tags of a timed test, which may run remotely only if it says on what.
+
+    "external" is the one tag that keeps a test's result out of every cache. "exclusive" keeps this
+    build's compilers off the host; the device lock keeps other builds off the device.
+    """
+    return ["exclusive-if-local" if exec_properties else "exclusive", "external"]
 
 def thresholds_folder(label):
     """The folder of a kernelgate_thresholds target, as a running test sees it."""

@@ -1,7 +1,7 @@
 """An op, its correctness test and its perf gate."""
 
 load(":device.bzl", "kernelgate_device_library")
-load(":gate.bzl", "DEFAULT_THRESHOLDS", "DEVICE_VARIABLES", "GATE_VARIABLES", "TIMED_TAGS", "thresholds_folder")
+load(":gate.bzl", "DEFAULT_THRESHOLDS", "DEVICE_VARIABLES", "GATE_VARIABLES", "thresholds_folder", "timed_tags")
 load(":rules.bzl", "cc_library", "cc_test")
 
 _OP_TAG = "kernelgate_op"
@@ -14,6 +14,8 @@ def kernelgate_op(
         tags = [],
         timeout = "long",
         visibility = None,
+        shard_count = None,
+        exec_properties = None,
         **kwargs):
     """Defines :NAME, :NAME_test and :NAME_perf_test.
 
@@ -25,6 +27,8 @@ def kernelgate_op(
       tags: for all three targets.
       timeout: of each test. It includes any wait for the device.
       visibility: of all three targets.
+      shard_count: of each test.
+      exec_properties: of each test, for a remote executor, such as {"test.gpu": "h100"}.
       **kwargs: for the op's cc_library, or its kernelgate_device_library if it has a .hip file.
     """
     on_device = type(srcs) == "list" and any([str(file).endswith(".hip") for file in srcs])
@@ -42,6 +46,8 @@ def kernelgate_op(
         **kwargs
     )
     common = {
+        "exec_properties": exec_properties,
+        "shard_count": shard_count,
         "target_compatible_with": kwargs.get("target_compatible_with"),
         "timeout": timeout,
         "visibility": visibility,
@@ -62,7 +68,7 @@ def kernelgate_op(
         ],
         data = [thresholds],
         env_inherit = GATE_VARIABLES,
-        tags = tags + ["kernelgate_perf"] + TIMED_TAGS,
+        tags = tags + ["kernelgate_perf"] + timed_tags(exec_properties),
         deps = [name, Label("//testing:perf_main")],
         **common
     )

@@ -1,6 +1,6 @@
 """A whole suite of ops, gated in one test."""
 
-load(":gate.bzl", "DEFAULT_THRESHOLDS", "GATE_VARIABLES", "TIMED_TAGS", "thresholds_folder")
+load(":gate.bzl", "DEFAULT_THRESHOLDS", "GATE_VARIABLES", "thresholds_folder", "timed_tags")
 
 def _suite_test_impl(ctx):
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
@@ -44,7 +44,7 @@ def kernelgate_suite(name, profiler, thresholds = DEFAULT_THRESHOLDS, tags = [],
         name = name,
         profiler = profiler,
         thresholds = thresholds,
-        tags = tags + ["manual"] + TIMED_TAGS,
+        tags = tags + ["manual"] + timed_tags(kwargs.get("exec_properties")),
         timeout = timeout,
         **kwargs
     )

@@ -30,3 +30,19 @@ kg_cc_test(
         ":subprocess",
     ],
 )
+
+genrule(
+    name = "version_number",
+    srcs = ["//:VERSION"],
+    outs = ["version_number.h"],
+    cmd = "echo \"#define KERNELGATE_VERSION \\\"$$(cat $<)\\\"\" >$@",
+)
+
+kg_cc_library(
+    name = "version",
+    srcs = ["version.cc"],
+    hdrs = [
+        "version.h",
+        "version_number.h",
+    ],
+)

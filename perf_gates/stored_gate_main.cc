@@ -1,8 +1,11 @@
 #include "kernelgate/perf_gates/stored_gate_main.h"
 
 #include <cstdlib>
+#include <fstream>
 
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/files.h"
@@ -23,9 +26,21 @@ std::string Variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+// Bazel's `shard_count`. It fails a test that does not answer by making the status file.
+Shard BazelShard() {
+  int index = 0, count = 0;
+  if (!absl::SimpleAtoi(Variable("TEST_TOTAL_SHARDS"), &count) ||
+      !absl::SimpleAtoi(Variable("TEST_SHARD_INDEX"), &index) || index < 0 || index >= count) {
+    return {};
+  }
+  const std::ofstream answer(Variable("TEST_SHARD_STATUS_FILE"));
+  return {.number = index + 1, .count = count};
+}
+
 // Where Bazel puts a test's outputs once it has left the sandbox.
-std::string TestOutputsFolder(const std::string& label) {
+std::string TestOutputsFolder(const std::string& label, const Shard& shard) {
   return "bazel-testlogs/" + absl::StrReplaceAll(label.substr(label.find("//") + 2), {{":", "/"}}) +
+         (shard.IsSet() ? absl::StrCat("/shard_", shard.number, "_of_", shard.count) : "") +
          "/test.outputs";
 }
 
@@ -58,9 +73,11 @@ Advice ChooseAdvice(const std::vector<std::string>& command, const std::string& 
 int StoredGateMain(std::vector<std::string> measuring_command, std::vector<std::string> args) {
   const std::string bundle = BundleOf(measuring_command[0]);
   const std::string test_outputs = Variable("TEST_UNDECLARED_OUTPUTS_DIR");
+  const Shard bazel_shard = BazelShard();
   CheckOptions options = {
       .thresholds = bundle.empty() ? kDefaultThresholdsFolder : bundle + "/thresholds",
-      .outputs = {.folder = test_outputs, .junit = Variable("XML_OUTPUT_FILE")}};
+      .outputs = {.folder = test_outputs, .junit = Variable("XML_OUTPUT_FILE")},
+      .shard = bazel_shard};
   Command command(ShellJoin(measuring_command), "Gates performance against stored thresholds.",
                   kExamples);
   AddCheckFlags(command, options);
@@ -68,7 +85,7 @@ int StoredGateMain(std::vector<std::string> measuring_command, std::vector<std::
 
   const std::string target = Variable("TEST_TARGET");
   if (options.outputs.folder == test_outputs && absl::StrContains(target, "//")) {
-    options.outputs.folder_as_shown = TestOutputsFolder(target);
+    options.outputs.folder_as_shown = TestOutputsFolder(target, bazel_shard);
   }
   // Bazel and bundles leave out an empty folder. Anywhere else, it is the wrong path.
   if (target.empty() && bundle.empty() && !IsDirectory(options.thresholds)) {

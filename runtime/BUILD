@@ -121,7 +121,10 @@ kg_cc_library(
     name = "products",
     srcs = ["products.cc"],
     hdrs = ["products.h"],
-    visibility = [":__subpackages__"],
+    visibility = [
+        ":__subpackages__",
+        "//tools/cli:__pkg__",
+    ],
     deps = ["//third_party:abseil"],
 )
 

@@ -149,6 +149,7 @@ int CorrectnessMain(CommandLine line) {
   RunFlags flags;
   ConsumeFlags(line, ::testing::InitGoogleTest);
   perf_gates::Command command(ShellJoin(line.command), "Checks ops against their CPU references.",
+                              "Example:\n  profiler test --op=gemm --case='gemm/f16/*'\n\n"
                               "GoogleTest's flags work too.");
   flags.AddOpsTo(command);
   flags.AddTo(command);

@@ -184,6 +184,7 @@ int PerfMain(CommandLine line) {
 
   MeasureFlags flags;
   perf_gates::Command command(line.command.front(), "Measures perf cases once, with no verdict.",
+                              "Example:\n  profiler perf --op=gemm --measure=gemm.json\n\n"
                               "Google Benchmark's flags work too.");
   command.Text("--plan", "FILE", flags.plan, "Write the devices and their cases here");
   command.Text("--measure", "FILE", flags.measure, "Write the results here");

@@ -17,6 +17,7 @@ kg_cc_library(
     hdrs = [
         "edits.h",
         "policy.h",
+        "text_errors.h",
         "text_fields.h",
         "thresholds_file.h",
         "thresholds_writer.h",

@@ -9,10 +9,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
-#include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/text_format.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/perf_gates/policy/text_errors.h"
 #include "kernelgate/perf_gates/policy/text_fields.h"
 
 namespace kernelgate::perf_gates {
@@ -23,22 +23,6 @@ namespace pb = google::protobuf;
 constexpr char kExtension[] = ".textproto";
 constexpr size_t kMaxBytes = size_t{256} << 20;
 constexpr double kLargestValue = 1e18;
-
-struct Fault {
-  int line = 0;  // from 0
-  std::string message;
-};
-
-struct FirstError : pb::io::ErrorCollector {
-#if GOOGLE_PROTOBUF_VERSION < 4022000
-  void AddError(int line, int, const std::string& message) override {
-#else
-  void RecordError(int line, int, absl::string_view message) override {
-#endif
-    if (!fault) fault = {std::max(line, 0), std::string(message)};
-  }
-  std::optional<Fault> fault;
-};
 
 // Finds the first fault in one message, and its line.
 class Checker {

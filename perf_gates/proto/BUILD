@@ -15,3 +15,5 @@ kg_proto_library(
 )
 
 kg_proto_library(name = "job")
+
+kg_proto_library(name = "fleet")

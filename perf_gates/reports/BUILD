@@ -33,7 +33,7 @@ kg_cc_library(
         "renderers.h",
         "wording.h",
     ],
-    visibility = ["//visibility:private"],
+    visibility = ["//perf_gates/fleet:__pkg__"],
     deps = [
         ":csv",
         ":table",

@@ -63,6 +63,12 @@ std::string TotalsText(const Report& report) {
   return absl::StrCat(Counted(totals.cases(), "case", "s"), ": ", verdicts);
 }
 
+std::string ShardText(const Report::Shard& shard) {
+  return JoinNonEmpty(
+      {absl::StrCat("shard ", shard.number(), "/", shard.count()), Labelled("of ", shard.group())},
+      " ");
+}
+
 std::string Heading(const Report& report) {
   std::set<std::string> devices;
   for (const Environment& environment : report.head_environments())
@@ -70,7 +76,9 @@ std::string Heading(const Report& report) {
   for (const CaseReport& row : report.cases()) devices.insert(row.device());
   std::erase_if(devices,
                 [&](const std::string& key) { return absl::StrContains(report.title(), key); });
-  return JoinNonEmpty({report.title(), Labelled("on ", absl::StrJoin(devices, " and "))}, ", ");
+  return JoinNonEmpty({report.title(), report.has_shard() ? ShardText(report.shard()) : "",
+                       Labelled("on ", absl::StrJoin(devices, " and "))},
+                      ", ");
 }
 
 std::string IntervalText(const CaseReport& row) {

@@ -35,6 +35,9 @@ std::string Details(const CaseReport& row);
 // "FILE: CASE: tolerance 5% -> 20%".
 std::string PolicyChangeText(const PolicyChange& change);
 
+// "shard 2/4 of h100/gemm"
+std::string ShardText(const Report::Shard& shard);
+
 }  // namespace kernelgate::perf_gates
 
 #endif  // KERNELGATE_PERF_GATES_REPORTS_WORDING_H_

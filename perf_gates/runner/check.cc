@@ -15,11 +15,13 @@ constexpr int kMostProcesses = 15;
 std::string Title(const Report& report) {
   std::set<std::string> ops;
   for (const CaseReport& row : report.cases()) ops.insert(row.op());
+  if (report.has_shard()) return "the suite against stored thresholds";
   return (ops.size() == 1 ? *ops.begin() : absl::StrCat(ops.size(), " ops")) +
          " against stored thresholds";
 }
 
-// The folder's path in its repository. A bundle's copy came from the default one.
+}  // namespace
+
 std::string RepositoryPath(const std::string& folder) {
   namespace fs = std::filesystem;
   if (IsBundle(folder + "/..")) return kDefaultThresholdsFolder;
@@ -29,8 +31,6 @@ std::string RepositoryPath(const std::string& folder) {
                                 : fs::path(folder).lexically_relative(fs::current_path(error));
   return relative.string().starts_with("..") ? kDefaultThresholdsFolder : relative.string();
 }
-
-}  // namespace
 
 void AddFilterFlags(Command& command, CaseFilter& filter) {
   command.List("--op", "NAME", filter.ops, "Only this op; may be repeated");
@@ -67,6 +67,14 @@ void AddStrictFlag(Command& command, Rules& rules) {
   command.Switch("--strict", rules.strict, "Fail if a case is too noisy to judge");
 }
 
+void AddShardFlags(Command& command, Shard& shard) {
+  command.Part("--shard", shard.number, shard.count,
+               "Gate only this part of the cases, for `kernelgate merge` to join");
+  command.Text("--shard-group", "NAME", shard.group,
+               "Which suite and machine type this is, where several make one verdict");
+  command.Count("--shard-total", 1, shard.total, "How many shards all the groups have");
+}
+
 void AddCheckFlags(Command& command, CheckOptions& options) {
   command.Text("--thresholds", "DIR", options.thresholds, "The folder of <device>/<op>.textproto");
   AddFilterFlags(command, options.filter);
@@ -75,6 +83,7 @@ void AddCheckFlags(Command& command, CheckOptions& options) {
   AddStrictFlag(command, options.rules);
   command.Switch("--whole-suite", options.whole_suite,
                  "Every op is here, so fail on the thresholds of any other");
+  AddShardFlags(command, options.shard);
   AddOutputFlags(command, options.outputs);
 }
 
@@ -85,7 +94,7 @@ absl::StatusOr<GateRun> Check(const Program& program, const CheckOptions& option
                   .filter = options.filter,
                   .whole_suite = options.whole_suite,
                   .rules = options.rules,
-                  .schedule = {.max_processes = kMostProcesses}});
+                  .schedule = {.max_processes = kMostProcesses, .shard = options.shard}});
 }
 
 int PublishCheck(absl::StatusOr<GateRun> run, const Advice& advice, const CheckOptions& options) {

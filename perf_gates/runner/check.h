@@ -17,6 +17,10 @@ void AddOutputFlags(Command& command, Outputs& outputs);
 // Also reads $KERNELGATE_REQUIRE_THRESHOLDS.
 void AddRequireThresholdsFlag(Command& command, Rules& rules);
 void AddStrictFlag(Command& command, Rules& rules);
+void AddShardFlags(Command& command, Shard& shard);
+
+// The thresholds folder's path in its repository. A bundle's copy came from the default one.
+std::string RepositoryPath(const std::string& folder);
 
 struct CheckOptions {
   std::string thresholds = "";
@@ -25,6 +29,7 @@ struct CheckOptions {
   Rules rules = {.today = Today()};
   ProgramOptions program = {};
   Outputs outputs = {};
+  Shard shard = {};
 };
 
 void AddCheckFlags(Command& command, CheckOptions& options);

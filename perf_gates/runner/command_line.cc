@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "CLI/CLI.hpp"
 #include "absl/strings/numbers.h"
@@ -10,12 +11,14 @@ namespace kernelgate::perf_gates {
 namespace {
 
 constexpr int kUsageError = 2;
+constexpr int kMost = 10000;
 
 }  // namespace
 
 struct Command::Root {
   CLI::App app;
   std::function<int()> chosen;
+  std::map<const CLI::Option*, std::vector<std::string>> choices;
 };
 
 Command::Command(const std::string& name, const std::string& description,
@@ -63,7 +66,7 @@ void Command::List(const std::string& names, const char* type, std::vector<std::
 
 void Command::OneOf(const std::string& names, const std::vector<std::string>& choices,
                     std::string& value, const std::string& help) {
-  app_->add_option(names, value, help)->check(CLI::IsMember(choices));
+  root_->choices[app_->add_option(names, value, help)->check(CLI::IsMember(choices))] = choices;
 }
 
 void Command::Others(std::vector<std::string>& values) {
@@ -79,11 +82,20 @@ void Command::Custom(const std::string& names, const char* type, const std::stri
 }
 
 void Command::Count(const std::string& names, int least, int& value, const std::string& help) {
-  constexpr int kMost = 10000;
   Custom(names, "N",
          "a whole number from " + std::to_string(least) + " to " + std::to_string(kMost), help,
          [&value, least](const std::string& text) {
            return absl::SimpleAtoi(text, &value) && value >= least && value <= kMost;
+         });
+}
+
+void Command::Part(const std::string& names, int& number, int& count, const std::string& help) {
+  Custom(names, "I/N", "a part such as 2/4, counted from 1", help,
+         [&number, &count](const std::string& text) {
+           const size_t slash = text.find('/');
+           return slash != std::string::npos && absl::SimpleAtoi(text.substr(0, slash), &number) &&
+                  absl::SimpleAtoi(text.substr(slash + 1), &count) && number >= 1 &&
+                  number <= count && count <= kMost;
          });
 }
 
@@ -110,6 +122,24 @@ void Command::Duration(const std::string& names, std::optional<absl::Duration>& 
     return (absl::ParseDuration(text, &time) || absl::ParseDuration(text + "s", &time)) &&
            time > absl::ZeroDuration();
   });
+}
+
+void Command::Version(const std::string& text) { app_->set_version_flag("--version", text); }
+
+Syntax Command::GetSyntax() const {
+  Syntax syntax = {app_->get_name(), app_->get_description()};
+  for (const CLI::Option* option : app_->get_options()) {
+    const std::vector<std::string>& choices = root_->choices[option];
+    if (option->get_positional() && !choices.empty()) syntax.positional_choices = choices;
+    for (const std::string& name : option->get_lnames()) {
+      syntax.flags.push_back(
+          {"--" + name, option->get_description(), option->get_items_expected_max() > 0, choices});
+    }
+  }
+  for (CLI::App* app : app_->get_subcommands([](CLI::App*) { return true; })) {
+    syntax.subcommands.push_back(Command(root_, app).GetSyntax());
+  }
+  return syntax;
 }
 
 std::optional<int> Command::Parse(std::vector<std::string> arguments) {

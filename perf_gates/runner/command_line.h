@@ -18,6 +18,22 @@ class App;
 
 namespace kernelgate::perf_gates {
 
+// What a command takes, for shell completion.
+struct Syntax {
+  struct Flag {
+    std::string name;  // "--out"
+    std::string help;
+    bool takes_value;
+    std::vector<std::string> choices;
+  };
+
+  std::string name;
+  std::string description;
+  std::vector<Flag> flags = {};
+  std::vector<std::string> positional_choices = {};
+  std::vector<Syntax> subcommands = {};
+};
+
 // `names` is "--flag", a positional's name, or both with a comma between. "--a-b" also answers to
 // "--a_b". Values are written through the references, which must last until Parse returns.
 class Command {
@@ -41,12 +57,19 @@ class Command {
   // Takes the arguments that nothing else does, in order, in place of refusing them.
   void Others(std::vector<std::string>& values);
   void Count(const std::string& names, int least, int& value, const std::string& help);
+  // "2/4" gives 2 and 4.
+  void Part(const std::string& names, int& number, int& count, const std::string& help);
   void Seed(std::optional<uint64_t>& value, const std::string& help);
   // "3%" gives 0.03. A bare number could mean either, so it is refused.
   void Percent(const std::string& names, std::optional<double>& value, const std::string& help);
   // "90s", "5m", or a number of seconds.
   void Duration(const std::string& names, std::optional<absl::Duration>& value,
                 const std::string& help);
+
+  // Adds --version, which prints `text`.
+  void Version(const std::string& text);
+
+  Syntax GetSyntax() const;
 
   // Returns an exit code after help, a usage error or a subcommand; otherwise nothing.
   std::optional<int> Parse(std::vector<std::string> arguments);

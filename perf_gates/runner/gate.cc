@@ -5,6 +5,7 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/runner/filter_check.h"
 #include "kernelgate/perf_gates/runner/progress.h"
@@ -64,13 +65,14 @@ class DeviceGate {
     for (const std::string& id : PlannedCases(*head_.device, request.filter))
       head_.own_ids[id] = id;
     if (request.base != nullptr) MatchBaseCases();
+    TakeShard(request.schedule.shard);
   }
 
+  // Of every shard, in the report's terms.
+  const std::set<std::string>& all_cases() const { return all_cases_; }
+
   absl::StatusOr<Report> Run() {
-    std::set<std::string> wanted;
-    for (const Side* side : {&base_, &head_}) {
-      for (const auto& [id, own_id] : side->own_ids) wanted.insert(id);
-    }
+    std::set<std::string> wanted = own_cases_;
     absl::Duration budget = request_.schedule.budget.value_or(absl::InfiniteDuration());
     for (int round = 0;; ++round) {
       const absl::Duration start = Elapsed();
@@ -108,6 +110,28 @@ class DeviceGate {
     for (const std::string& id : unmatched) {
       if (!all_in_head.contains(id)) base_.own_ids[id] = id;
     }
+  }
+
+  // After the sides are matched, so that both of a renamed case stay together.
+  void TakeShard(const Shard& shard) {
+    rules_.false_alarm_rate = shard.ShareOf(rules_.false_alarm_rate);
+    for (const Side* side : {&base_, &head_}) {
+      for (const auto& [id, own_id] : side->own_ids) all_cases_.insert(id);
+    }
+    size_t position = 0;
+    for (const std::string& id : all_cases_) {
+      if (shard.Owns(position++)) {
+        own_cases_.insert(id);
+      } else {
+        base_.own_ids.erase(id);
+        head_.own_ids.erase(id);
+      }
+    }
+  }
+
+  // A baseline that has no case at all is the first shard's to report.
+  bool IsOwn(const std::string& id) const {
+    return all_cases_.contains(id) ? own_cases_.contains(id) : request_.schedule.shard.Owns(0);
   }
 
   absl::Duration Elapsed() const {
@@ -156,6 +180,10 @@ class DeviceGate {
     }
     if (request_.stored) {
       Judgement stored = JudgeStored(head_.measurements, policy_, request_.filter, rules_);
+      auto& rows = *stored.report.mutable_cases();
+      rows.erase(std::remove_if(rows.begin(), rows.end(),
+                                [&](const CaseReport& row) { return !IsOwn(row.id()); }),
+                 rows.end());
       all.report.MergeFrom(stored.report);
       all.unsettled.merge(stored.unsettled);
     }
@@ -167,6 +195,8 @@ class DeviceGate {
   Rules rules_;
   Side base_;
   Side head_;
+  std::set<std::string> all_cases_;
+  std::set<std::string> own_cases_;
   std::mt19937_64 random_;
   bool head_first_ = false;
   Progress progress_;
@@ -193,6 +223,11 @@ ThresholdsLoader FolderLoader(const std::string& folder) {
 }
 
 absl::StatusOr<GateRun> RunGate(const GateRequest& request) {
+  const Shard& shard = request.schedule.shard;
+  if (shard.IsSet() ? shard.Total() < shard.count : shard.total > 0 || !shard.group.empty()) {
+    return absl::InvalidArgumentError(
+        "--shard-group and --shard-total need --shard=I/N, with a total of N or more");
+  }
   struct Device {
     const Plan::DevicePlan* base;
     const Plan::DevicePlan* head;
@@ -218,12 +253,17 @@ absl::StatusOr<GateRun> RunGate(const GateRequest& request) {
   KG_RETURN_IF_ERROR(check.status());
 
   GateRun run;
+  std::string suite = absl::StrCat(request.base ? "paired " : "", request.stored ? "stored" : "");
   for (const Device& device : devices) {
     DeviceGate gate(request, device.thresholds, {request.base, device.base, &run.base},
                     {request.head, device.head, &run.head});
     KG_ASSIGN_OR_RETURN(const Report report, gate.Run());
     run.report.MergeFrom(report);
+    absl::StrAppend(&suite, "\n", KeyOf(*device.head), "\n", absl::StrJoin(gate.all_cases(), "\n"));
+    // There may be more shards than cases.
+    run.may_be_empty |= shard.IsSet() && !gate.all_cases().empty();
   }
+  shard.Mark(suite, run.report);
   return run;
 }
 

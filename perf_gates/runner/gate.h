@@ -15,6 +15,7 @@
 #include "absl/time/time.h"
 #include "kernelgate/perf_gates/runner/program.h"
 #include "kernelgate/perf_gates/verdict/judge.h"
+#include "kernelgate/perf_gates/verdict/shard.h"
 
 namespace kernelgate::perf_gates {
 
@@ -25,6 +26,7 @@ struct Schedule {
   absl::Duration usual_budget = absl::InfiniteDuration();
   int max_processes = 24;                       // a side
   std::optional<uint64_t> seed = std::nullopt;  // of the order of base and head
+  Shard shard = {};
 };
 
 // Gives a device's thresholds; those of other ops may be left out, unless `ops` is empty.

@@ -16,6 +16,7 @@ kg_cc_library(
     deps = [
         "//common:files",
         "//common:status_macros",
+        "//perf_gates/fleet:merge",
         "//perf_gates/readers",
         "//perf_gates/statistics",
         "//perf_gates/verdict",

@@ -18,6 +18,7 @@ struct Options {
   std::optional<double> slowdown = 0.05;
   int trials = 3000;
   bool ours_only = false;
+  bool shards = false;
 };
 
 std::string Cell(const Score& score) {
@@ -37,6 +38,17 @@ void PrintRow(const std::string& name, const Workload& workload, int processes, 
   }
   std::puts(row.c_str());
   std::fflush(stdout);
+}
+
+void PrintShardRows(const std::string& name, const Workload& workload, int processes, int trials,
+                    const Options& options) {
+  PrintRow(name + ", whole", workload, processes, trials, options, KernelgateScreened);
+  for (const int count : {4, 16}) {
+    for (const bool merged : {true, false}) {
+      PrintRow(absl::StrFormat("%s, %d %s", name, count, merged ? "shards" : "separate gates"),
+               workload, processes, trials, options, KernelgateSharded(count, merged));
+    }
+  }
 }
 
 int Run(Options options) {
@@ -63,6 +75,10 @@ int Run(Options options) {
     }
     const std::string name = usual ? std::filesystem::path(path).stem().string() : path;
     const int most = std::min(12, static_cast<int>(recording->front().size()) / 2);
+    if (options.shards) {
+      if (most >= 3) PrintShardRows(name, Resampled(*recording), most, options.trials, options);
+      continue;
+    }
     for (const int processes : {12, 6, 3, 1}) {
       if (processes <= most)
         PrintRow(name, Resampled(*recording), processes, options.trials, options);
@@ -73,6 +89,10 @@ int Run(Options options) {
              KernelgateScreened);
   }
   if (!usual) return 0;
+  if (options.shards) {
+    PrintShardRows("200 simulated", Simulated({.cases = 200}), 12, options.trials / 3 + 1, options);
+    return 0;
+  }
   for (const int processes : {12, 6, 3}) {
     PrintRow("1,000 simulated", Simulated({}), processes, options.trials / 3 + 1, options);
   }
@@ -95,6 +115,7 @@ int main(int argc, char** argv) {
   command.Count("--trials", 1, options.trials,
                 "Suites per row (3000); a third as many are simulated");
   command.Switch("--ours-only", options.ours_only, "Skip the other rules");
+  command.Switch("--shards", options.shards, "Show what splitting a screened suite does");
   if (const std::optional<int> code = command.Parse({argv + 1, argv + argc})) return *code;
   return kernelgate::perf_gates::Run(options);
 }

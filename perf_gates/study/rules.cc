@@ -4,8 +4,11 @@
 #include <cmath>
 #include <string>
 
+#include "kernelgate/perf_gates/fleet/merge.h"
 #include "kernelgate/perf_gates/statistics/summary.h"
+#include "kernelgate/perf_gates/verdict/conclude.h"
 #include "kernelgate/perf_gates/verdict/judge.h"
+#include "kernelgate/perf_gates/verdict/shard.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -19,7 +22,7 @@ void AddProcess(const Repetitions& repetitions, size_t index, Measurements& side
   c.repetition_spreads.push_back(RepetitionSpread(repetitions));
 }
 
-std::vector<Call> Judge(const Trial& trial, int screening) {
+Report Judge(const Trial& trial, int screening, const Shard& shard = {}) {
   const DeviceThresholds none;
   const Policy policy(none);
   const int processes = static_cast<int>(trial[0].head.size());
@@ -29,20 +32,29 @@ std::vector<Call> Judge(const Trial& trial, int screening) {
     const bool confirming = screening > 0 && round >= screening;
     if (confirming && judgement.unsettled.empty()) break;
     for (size_t i = 0; i < trial.size(); ++i) {
+      if (!shard.Owns(i)) continue;
       if (confirming && !judgement.unsettled.contains(std::to_string(i))) continue;
       AddProcess(trial[i].base[round], i, base);
       AddProcess(trial[i].head[round], i, head);
     }
     base.process_count = head.process_count = round + 1;
     if (round + 1 == processes || (screening > 0 && round + 1 >= screening)) {
-      judgement = JudgePaired(base, head, policy, {.screening = screening});
+      judgement =
+          JudgePaired(base, head, policy,
+                      {.false_alarm_rate = shard.ShareOf(kFalseAlarmRate), .screening = screening});
     }
   }
-  std::vector<Call> calls(trial.size(), Call::kPass);
-  for (const CaseReport& row : judgement.report.cases()) {
-    if (row.verdict() == CaseReport::REGRESSION) calls[std::stoul(row.id())] = Call::kSlower;
+  shard.Mark("trial", judgement.report);
+  Conclude(judgement.report, /*may_be_empty=*/true);
+  return std::move(judgement.report);
+}
+
+std::vector<Call> Calls(const Report& report) {
+  std::vector<Call> calls(report.cases_size(), Call::kPass);
+  for (const CaseReport& row : report.cases()) {
+    if (row.verdict() == CaseReport::REGRESSION) calls.at(std::stoul(row.id())) = Call::kSlower;
     if (row.verdict() == CaseReport::INCONCLUSIVE)
-      calls[std::stoul(row.id())] = Call::kInconclusive;
+      calls.at(std::stoul(row.id())) = Call::kInconclusive;
   }
   return calls;
 }
@@ -64,8 +76,20 @@ std::vector<Call> EachCase(const Trial& trial, IsSlower is_slower) {
 
 }  // namespace
 
-std::vector<Call> Kernelgate(const Trial& trial) { return Judge(trial, 0); }
-std::vector<Call> KernelgateScreened(const Trial& trial) { return Judge(trial, 2); }
+std::vector<Call> Kernelgate(const Trial& trial) { return Calls(Judge(trial, 0)); }
+std::vector<Call> KernelgateScreened(const Trial& trial) { return Calls(Judge(trial, 2)); }
+
+Rule KernelgateSharded(int count, bool share_the_rate) {
+  return [=](const Trial& trial) {
+    std::vector<ShardReport> shards;
+    for (int number = 1; number <= count; ++number) {
+      const Shard shard = {.number = number, .count = count, .total = share_the_rate ? count : 1};
+      shards.push_back({"", Judge(trial, 2, shard)});
+      shards.back().report.mutable_shard()->set_total(count);
+    }
+    return Calls(MergeShards(shards));
+  };
+}
 
 std::vector<Call> UTest(const Trial& trial) {
   return EachCase(trial, [](std::vector<double> base, const std::vector<double>& head) {

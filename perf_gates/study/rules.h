@@ -17,6 +17,9 @@ using Rule = std::function<std::vector<Call>(const Trial&)>;
 std::vector<Call> Kernelgate(const Trial& trial);
 // As `kernelgate ab` does: two pairs, and then more for the unsettled cases while any are left.
 std::vector<Call> KernelgateScreened(const Trial& trial);
+// The same in shards, which are then merged. Unless they share the false-alarm rate, they stand for
+// as many separate gates.
+Rule KernelgateSharded(int count, bool share_the_rate = true);
 
 // The others pool the repetitions of a side's processes.
 // Google Benchmark's compare.py: a two-sided Mann-Whitney U test at 0.05, and a higher mean.

@@ -31,6 +31,12 @@ TEST(ErrorRates, HoldWhenOnlySuspectsAreMeasuredAgain) {
   EXPECT_GE(score.caught, 0.9);
 }
 
+TEST(ErrorRates, HoldForMergedShardsButNotForAsManySeparateGates) {
+  const Workload suite = Simulated({.cases = 200});
+  EXPECT_LE(ScoreRule(KernelgateSharded(16), suite, 12, 0.05, 334).false_alarms, 0.01);
+  EXPECT_GT(ScoreRule(KernelgateSharded(16, false), suite, 12, 0.05, 334).false_alarms, 0.02);
+}
+
 TEST(ErrorRates, TheUsualRulesCryWolfOnTheSameData) {
   EXPECT_GT(ScoreRule(UTest, Recorded("h100"), 12, 0.05, 30).false_alarms, 0.8);
   EXPECT_GT(ScoreRule(FixedLimit(0.01), Recorded("h200"), 12, 0.05, 30).false_alarms, 0.5);

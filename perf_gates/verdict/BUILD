@@ -14,6 +14,7 @@ kg_cc_library(
         "judge.cc",
         "measurements.cc",
         "rows.cc",
+        "shard.cc",
     ],
     hdrs = [
         "calibrate.h",
@@ -22,6 +23,7 @@ kg_cc_library(
         "judge.h",
         "measurements.h",
         "rows.h",
+        "shard.h",
     ],
     deps = [
         "//perf_gates/policy",

@@ -20,6 +20,9 @@ struct Flags {
 };
 
 absl::StatusOr<GateRun> CheckResults(std::vector<Results> results, const CheckOptions& options) {
+  if (options.shard.IsSet()) {
+    return absl::InvalidArgumentError("--shard splits measuring, so it needs a program, not files");
+  }
   GateRun run;
   FilterCheck check(options.filter);
   for (auto& [device, head] : GroupByDevice(results)) {

@@ -25,6 +25,12 @@ void AddPullRequest(Command& parent, const Invocation& invocation);
 void AddCheck(Command& parent, const Invocation& invocation);
 void AddCalibrate(Command& parent, const Invocation& invocation);
 void AddReport(Command& parent);
+void AddSpread(Command& parent, const Invocation& invocation);
+void AddFleet(Command& parent, const Invocation& invocation);
+void AddMerge(Command& parent);
+void AddDoctor(Command& parent, const Invocation& invocation);
+// `root` must outlive the parsing too.
+void AddCompletion(Command& root);
 void AddBaselineUpdate(Command& baseline, const Invocation& invocation);
 // prune, rename, waive and quarantine.
 void AddBaselineEdits(Command& baseline, const Invocation& invocation);

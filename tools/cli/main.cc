@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "kernelgate/common/files.h"
+#include "kernelgate/common/version.h"
 #include "kernelgate/perf_gates/runner/publish.h"
 #include "kernelgate/tools/cli/bazel.h"
 #include "kernelgate/tools/cli/commands.h"
@@ -14,8 +15,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr char kFooter[] = R"(Exit codes: 0 a pass, 1 a regression, 2 could not judge.
+constexpr char kFooter[] = R"(Examples:
+  kernelgate doctor
+  kernelgate pr --base origin/main
+  kernelgate ab old/my_benchmark new/my_benchmark
+
+Exit codes: 0 a pass, 1 a regression, 2 could not judge.
 `kernelgate COMMAND --help` gives each command's flags and examples.)";
+
+constexpr char kBaselineExamples[] = R"(Examples:
+  kernelgate baseline update --config=emu //ops/...
+  kernelgate baseline prune --op=old_op)";
 
 // So that no child takes them for its own.
 std::string TakeVariable(const char* name) {
@@ -58,10 +68,16 @@ int Main(const std::string& program, Words arguments) {
   AddPullRequest(command, invocation);
   AddCheck(command, invocation);
   AddCalibrate(command, invocation);
-  Command baseline = command.Subcommand("baseline", "Change stored thresholds");
+  Command baseline = command.Subcommand("baseline", "Change stored thresholds", kBaselineExamples);
   AddBaselineUpdate(baseline, invocation);
   AddBaselineEdits(baseline, invocation);
   AddReport(command);
+  AddSpread(command, invocation);
+  AddFleet(command, invocation);
+  AddMerge(command);
+  AddDoctor(command, invocation);
+  AddCompletion(command);
+  command.Version(std::string("kernelgate ") + Version());
   return command.Parse(std::move(arguments)).value_or(0);
 }
 

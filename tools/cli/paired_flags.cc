@@ -30,6 +30,7 @@ void AddScheduleFlags(Command& command, Schedule& schedule, const char* usual_bu
                                 ", or more if screening takes most of that)"));
   command.Count("--max-processes", 1, schedule.max_processes, "The most for one case, a side (24)");
   command.Seed(schedule.seed, "Fixes the random order of base and head");
+  AddShardFlags(command, schedule.shard);
 }
 
 }  // namespace kernelgate::perf_gates

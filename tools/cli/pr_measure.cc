@@ -172,7 +172,10 @@ absl::StatusOr<JobOutcome> Gate(const PullRequestJob& job, const MeasureOptions&
   if (job.thresholds() != kDefaultThresholdsFolder)
     advice.thresholds = {"--thresholds=" + job.thresholds()};
   std::set<std::string> tested(request.filter.ops.begin(), request.filter.ops.end());
-  std::erase_if(tested, [&](const std::string& op) { return !head_ops.contains(op); });
+  size_t position = 0;
+  std::erase_if(tested, [&](const std::string& op) {
+    return !head_ops.contains(op) || !options.schedule.shard.Owns(position++);
+  });
   Report correctness;
   KG_RETURN_IF_ERROR(TestCorrectness(tested, folder, options, advice, correctness));
 
@@ -201,6 +204,7 @@ absl::StatusOr<JobOutcome> MeasureJob(const MeasureOptions& options, const JobFo
     KG_ASSIGN_OR_RETURN(outcome, Gate(job, options, folder));
   }
   Report& report = outcome.run.report;
+  if (!report.has_shard()) options.schedule.shard.Mark("nothing to measure", report);
   report.set_title(
       absl::StrCat("this change against ", job.base(), " (", job.merge_base().substr(0, 10), ")"));
   report.mutable_notes()->MergeFrom(job.notes());

@@ -22,6 +22,7 @@ kg_cc_library(
     deps = [
         "//common:files",
         "//common:status_macros",
+        "//common:version",
         "//perf_gates:results_io",
         "//perf_gates/proto:results_proto",
         "//perf_gates/reports:csv",
@@ -44,6 +45,7 @@ sh_test(
     timeout = "moderate",
     srcs = ["profiler_test.sh"],
     data = [
+        "//:VERSION",
         "//testing/tests:expect.sh",
         "//tools:kernelgate",
         "//tools:profiler",

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "kernelgate/common/version.h"
 #include "kernelgate/testing/correctness_suite.h"
 #include "kernelgate/testing/perf_suite.h"
 #include "kernelgate/tools/profiling/listing.h"
@@ -18,8 +19,11 @@ constexpr char kUsage[] = R"(Usage: profiler COMMAND [ARGUMENTS]
   run OP FLAGS   Verifies and times any problem, with the op's variants side by side.
   test           The correctness tests.
   perf           The perf gates.
+  --version      The version of kernelgate.
 
 Examples:
+  profiler list
+  profiler describe gemm
   profiler run gemm --dtype=f16 --layout=rc --m=3840 --n=4096 --k=4096
   profiler run layernorm_fwd --dtype=f16 --m=1024 --n=8192,65536 --format=csv
   profiler test --op=softmax
@@ -31,8 +35,14 @@ Examples:
 
 int main(int argc, char** argv) {
   const std::string name = argc > 1 ? argv[1] : "";
-  if (name == "--help" || name == "-h" || name == "help") {
+  const bool plain = name == "list" || name == "describe";  // they have no help of their own
+  if (const std::string word = plain && argc > 2 ? argv[2] : name;
+      word == "--help" || word == "-h" || name == "help") {
     std::fputs(kUsage, stdout);
+    return 0;
+  }
+  if (name == "--version") {
+    std::printf("kernelgate profiler %s\n", kernelgate::Version());
     return 0;
   }
   if (argc > 1) {

@@ -2,7 +2,15 @@
 set -euo pipefail
 source testing/tests/expect.sh
 PATH=$PWD/tools:$PATH
+version=$(<VERSION)
 cd "$TEST_TMPDIR"
+
+expect 0 profiler --version
+says "^kernelgate profiler $version$"
+for command in list describe run test perf; do
+  expect 0 profiler "$command" --help
+  says "profiler $command"
+done
 
 expect 0 profiler list
 says '^gemm +C = A B' '^layernorm_fwd ' '^softmax '

@@ -13,6 +13,9 @@ kernelgate_op(
 kernelgate_op(
     name = "histogram",
     srcs = ["histogram.hip"],
+    # To show that both tests can be sharded.
+    exec_properties = {"test.gpu": "any"},
+    shard_count = 2,
     thresholds = THRESHOLDS,
 )
 

@@ -45,6 +45,8 @@ kg_cc_test(
     data = [
         "fake_bazel.sh",
         "fake_bundle.sh",
+        "fleet_v1.textproto",
+        "//:VERSION",
     ],
     deps = [
         ":scratch",

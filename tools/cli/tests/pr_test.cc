@@ -72,6 +72,18 @@ TEST_F(PullRequest, ComparesWithTheMergeBaseNotTheTipOfTheBranch) {
   EXPECT_TRUE(Gave(Pr("--all"), 0, {"8 passed"}));
 }
 
+TEST_F(PullRequest, ShardsShareTheCasesAndTheCorrectnessTests) {
+  const std::string in_shards =
+      "rm -rf job out && kernelgate pr --base main --config cuda --build-only job && "
+      "for i in 1 2; do kernelgate pr --measure job --shard $i/2 --out out/$i >/dev/null; done; "
+      "kernelgate merge out";
+  EXPECT_TRUE(Gave(Sh(in_shards), 0, {"the change affects no op"}));
+  Write("common/shared.h", "changed");
+  EXPECT_TRUE(Gave(Sh(in_shards), 0, {"8 cases: 8 passed"}));
+  Op("softmax", "softmax/a 50\nwrong softmax");
+  EXPECT_TRUE(Gave(Sh(in_shards), 2, {"y[3] is 0, not 1"}));
+}
+
 TEST_F(PullRequest, AWrongKernelFails) {
   Op("gemm", "gemm/a 100\ngemm/b 200\nwrong gemm");
   EXPECT_TRUE(Gave(Pr(), 2, {"//ops:gemm_test (correctness): y[3] is 0, not 1"}));

@@ -1,0 +1,148 @@
+#include "kernelgate/perf_gates/fleet/merge.h"
+
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "kernelgate/perf_gates/reports/wording.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+constexpr int kMostShards = 10000;
+
+// By number.
+using Group = std::map<int, const ShardReport*>;
+
+// Why the report cannot be merged at all, or nothing.
+std::string Defect(const Report& report) {
+  const Report::Shard& shard = report.shard();
+  if (!report.has_shard()) {
+    return report.errors().empty() ? "it is not a shard's report; run the gate with --shard"
+                                   : "the gate failed: " + absl::StrJoin(report.errors(), "; ");
+  }
+  if (shard.number() < 1 || shard.number() > shard.count() || shard.count() > shard.total() ||
+      shard.total() > kMostShards) {
+    return "its shard's numbers are impossible";
+  }
+  return report.totals().cases() == report.cases_size() ? "" : "it has lost some of its cases";
+}
+
+std::string Commit(const google::protobuf::RepeatedPtrField<Environment>& environments) {
+  return environments.empty() ? "" : environments[0].commit();
+}
+
+// How two shards of one verdict disagree, or nothing.
+std::string Disagreement(const Report& a, const Report& b) {
+  if (a.shard().total() != b.shard().total()) {
+    return absl::StrCat("one is among ", a.shard().total(), " shards, and the other among ",
+                        b.shard().total());
+  }
+  for (const auto& [one, other] :
+       {std::pair(Commit(a.head_environments()), Commit(b.head_environments())),
+        std::pair(Commit(a.base_environments()), Commit(b.base_environments()))}) {
+    if (!one.empty() && !other.empty() && one != other) {
+      return absl::StrCat("they measured commits ", one, " and ", other);
+    }
+  }
+  const bool same_suite = a.shard().count() == b.shard().count() &&
+                          a.shard().suite_digest() == b.shard().suite_digest();
+  return a.shard().group() != b.shard().group() || same_suite
+             ? ""
+             : "they differ in their cases, their kind of device or their gates";
+}
+
+void CheckAllAreThere(const std::map<std::string, Group>& groups, const ExpectedShards& expected,
+                      Report& merged) {
+  std::map<std::string, int> counts = expected.count_by_group;
+  int claimed_total = 0, accounted_for = 0;
+  for (const auto& [name, group] : groups) {
+    const ShardReport& first = *group.begin()->second;
+    const Report::Shard& shard = first.report.shard();
+    claimed_total = shard.total();
+    accounted_for += shard.count();
+    if (expected.total == 0) {
+      counts[name] = shard.count();
+    } else if (!counts.contains(name) || counts[name] != shard.count() ||
+               expected.total != shard.total()) {
+      merged.add_errors(absl::StrCat(first.path, ": ", ShardText(shard),
+                                     " is not one of those that the fleet file asks for"));
+    }
+  }
+  for (const auto& [name, count] : counts) {
+    Report::Shard shard;
+    shard.set_group(name);
+    shard.set_count(count);
+    for (int number = 1; number <= count; ++number) {
+      shard.set_number(number);
+      if (groups.contains(name) && groups.at(name).contains(number)) continue;
+      merged.add_errors(ShardText(shard) + " is missing");
+    }
+  }
+  if (expected.total == 0 && accounted_for != claimed_total) {
+    merged.add_errors(absl::StrCat("the verdict needs ", claimed_total,
+                                   " shards, but the groups that reported have ", accounted_for,
+                                   "; --fleet names those that are missing"));
+  }
+}
+
+void Append(const Report& shard, std::set<std::string>& changes_seen, Report& merged) {
+  for (const CaseReport& row : shard.cases()) {
+    CaseReport& copy = *merged.add_cases() = row;
+    // Or a test that fails on one machine type could not be told from the same on another.
+    if (row.device().empty() && shard.head_environments_size() == 1) {
+      copy.set_device(shard.head_environments(0).device().key());
+    }
+  }
+  for (const std::string& error : shard.errors()) {
+    merged.add_errors(absl::StrCat(ShardText(shard.shard()), ": ", error));
+  }
+  for (const PolicyChange& change : shard.policy_changes()) {
+    if (changes_seen.insert(change.SerializeAsString()).second) {
+      *merged.add_policy_changes() = change;
+    }
+  }
+  merged.mutable_notes()->MergeFrom(shard.notes());
+  merged.mutable_base_environments()->MergeFrom(shard.base_environments());
+  merged.mutable_head_environments()->MergeFrom(shard.head_environments());
+}
+
+}  // namespace
+
+Report MergeShards(const std::vector<ShardReport>& shards, const ExpectedShards& expected) {
+  Report merged;
+  std::map<std::string, Group> groups;
+  std::set<std::string> titles, changes_seen;
+  std::vector<const ShardReport*> taken;
+  for (const ShardReport& each : shards) {
+    const Report::Shard& shard = each.report.shard();
+    if (const std::string defect = Defect(each.report); !defect.empty()) {
+      merged.add_errors(absl::StrCat(each.path, ": ", defect));
+      continue;
+    }
+    const auto [place, added] = groups[shard.group()].emplace(shard.number(), &each);
+    if (!added) {
+      merged.add_errors(absl::StrCat(ShardText(shard), " is there twice: ", place->second->path,
+                                     " and ", each.path));
+      continue;
+    }
+    for (const ShardReport* other : taken) {
+      const std::string why = Disagreement(other->report, each.report);
+      if (why.empty()) continue;
+      merged.add_errors(
+          absl::StrCat(other->path, " and ", each.path, " are not from one run: ", why));
+      break;
+    }
+    taken.push_back(&each);
+    titles.insert(each.report.title());
+    Append(each.report, changes_seen, merged);
+  }
+  if (shards.empty()) merged.add_errors("there is no shard's report");
+  CheckAllAreThere(groups, expected, merged);
+  const std::string count = absl::StrCat(taken.size(), taken.size() == 1 ? " shard" : " shards");
+  merged.set_title(titles.size() == 1 ? absl::StrCat(*titles.begin(), ", in ", count) : count);
+  merged.set_merged_shards(static_cast<int>(taken.size()));
+  return merged;
+}
+
+}  // namespace kernelgate::perf_gates
