@@ -9,6 +9,12 @@ kg_cc_library(
 )
 
 kg_cc_library(
+    name = "string_view",
+    hdrs = ["string_view.h"],
+    deps = ["//third_party:abseil"],
+)
+
+kg_cc_library(
     name = "files",
     srcs = ["files.cc"],
     hdrs = ["files.h"],

@@ -12,6 +12,7 @@ kg_cc_library(
     srcs = ["proto_json.cc"],
     hdrs = ["proto_json.h"],
     deps = [
+        "//common:string_view",
         "//perf_gates/reports:text",
         "//third_party:abseil",
         "//third_party:protobuf",

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/util/json_util.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/reports/text.h"
 
 namespace kernelgate::perf_gates {
@@ -14,10 +15,10 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
-std::string ValidUtf8(std::string_view text) {
+std::string ValidUtf8(StringView text) {
   std::string valid;
   while (!text.empty()) {
-    const std::string_view before = text;
+    const StringView before = text;
     const bool well_formed = TakeCodePoint(text).has_value();
     valid += well_formed ? before.substr(0, before.size() - text.size()) : "\xEF\xBF\xBD";
   }
@@ -48,9 +49,9 @@ void MendStrings(Message& message) {
 }
 
 // Found by text, for a file that a newer version has changed too much to parse.
-int VersionInText(std::string_view json, const std::string& field) {
+int VersionInText(StringView json, const std::string& field) {
   const size_t colon = json.find(':', json.find('"' + field + '"'));
-  if (colon == std::string_view::npos) return 0;
+  if (colon == StringView::npos) return 0;
   return static_cast<int>(std::strtol(std::string(json.substr(colon + 1, 9)).c_str(), nullptr, 10));
 }
 
@@ -69,7 +70,7 @@ std::string ToJson(const Message& message) {
   return json;
 }
 
-absl::Status FromJson(std::string_view json, Message& message) {
+absl::Status FromJson(StringView json, Message& message) {
   google::protobuf::util::JsonParseOptions options;
   options.ignore_unknown_fields = true;
   const auto status =
@@ -77,7 +78,7 @@ absl::Status FromJson(std::string_view json, Message& message) {
   return status.ok() ? absl::OkStatus() : absl::InvalidArgumentError(std::string(status.message()));
 }
 
-absl::Status FromVersionedJson(std::string_view json, int newest, Message& message) {
+absl::Status FromVersionedJson(StringView json, int newest, Message& message) {
   const FieldDescriptor* field = message.GetDescriptor()->FindFieldByNumber(1);
   const std::string name(field->name());
   const absl::Status status = FromJson(json, message);

@@ -4,10 +4,10 @@
 #define KERNELGATE_PERF_GATES_PROTO_JSON_H_
 
 #include <string>
-#include <string_view>
 
 #include "absl/status/status.h"
 #include "google/protobuf/message.h"
+#include "kernelgate/common/string_view.h"
 
 namespace kernelgate::perf_gates {
 
@@ -15,11 +15,10 @@ namespace kernelgate::perf_gates {
 std::string ToJson(const google::protobuf::Message& message);
 
 // Skips unknown fields.
-absl::Status FromJson(std::string_view json, google::protobuf::Message& message);
+absl::Status FromJson(StringView json, google::protobuf::Message& message);
 
 // As FromJson, for a message whose field 1 is its version, which must be from 1 to `newest`.
-absl::Status FromVersionedJson(std::string_view json, int newest,
-                               google::protobuf::Message& message);
+absl::Status FromVersionedJson(StringView json, int newest, google::protobuf::Message& message);
 
 }  // namespace kernelgate::perf_gates
 

@@ -25,6 +25,7 @@ kg_cc_library(
     deps = [
         "//common:files",
         "//common:status_macros",
+        "//common:string_view",
         "//perf_gates/proto:thresholds_proto",
         "//third_party:abseil",
         "//third_party:protobuf",

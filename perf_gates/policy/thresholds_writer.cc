@@ -9,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "google/protobuf/text_format.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/policy/text_fields.h"
 
 namespace kernelgate::perf_gates {
@@ -32,22 +33,22 @@ std::string FieldText(const pb::Message& message, const pb::FieldDescriptor* fie
   return absl::StrCat(field->name(), nested ? " { " : ": ", value, nested ? "}" : "");
 }
 
-size_t LineStart(std::string_view text, size_t at) { return text.substr(0, at).rfind('\n') + 1; }
+size_t LineStart(StringView text, size_t at) { return text.substr(0, at).rfind('\n') + 1; }
 
 // Past the rest of the line, if that holds no further token.
-size_t PastTrailingComment(std::string_view text, size_t at) {
+size_t PastTrailingComment(StringView text, size_t at) {
   const size_t next = text.find_first_not_of(" \t", at);
-  if (next == std::string_view::npos) return text.size();
+  if (next == StringView::npos) return text.size();
   if (text[next] != '#' && text[next] != '\n') return at;
   return std::min(text.find('\n', next), text.size() - 1) + 1;
 }
 
-bool IsBlank(std::string_view text) { return absl::StripAsciiWhitespace(text).empty(); }
+bool IsBlank(StringView text) { return absl::StripAsciiWhitespace(text).empty(); }
 
 void ReplaceField(std::string& text, const TextField& field, const std::string& wanted,
                   const std::string& indent) {
   std::string replacement;
-  const std::string_view view = text;
+  const StringView view = text;
   for (const auto comment : CommentsIn(view.substr(field.begin, field.end - field.begin))) {
     absl::StrAppend(&replacement, std::string(comment), "\n", indent);
   }
@@ -94,7 +95,7 @@ struct Layout {
   std::string footer;
 };
 
-std::string Tidy(std::string_view text) {
+std::string Tidy(StringView text) {
   const std::string stripped(absl::StripAsciiWhitespace(text));
   return stripped.empty() ? "" : stripped + "\n";
 }

@@ -15,6 +15,7 @@ kg_cc_library(
         ":input",
         "//common:files",
         "//common:status_macros",
+        "//common:string_view",
         "//perf_gates:results_io",
         "//perf_gates/proto:results_proto",
         "//third_party:abseil",
@@ -39,6 +40,7 @@ kg_cc_library(
     deps = [
         ":input",
         "//common:status_macros",
+        "//common:string_view",
         "//perf_gates:results_io",
         "//perf_gates/proto:results_proto",
         "//third_party:abseil",
@@ -62,6 +64,7 @@ kg_cc_library(
     ],
     deps = [
         "//common:status_macros",
+        "//common:string_view",
         "//perf_gates/reports:text",
         "//third_party:abseil",
         "//third_party:simdjson",

@@ -8,32 +8,32 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "kernelgate/common/string_view.h"
 
 namespace kernelgate::perf_gates {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
+constexpr size_t kNone = StringView::npos;
 
-std::vector<std::string_view> Words(std::string_view text) {
+std::vector<StringView> Words(StringView text) {
   return absl::StrSplit(text, absl::ByAnyChar(" \t"), absl::SkipEmpty());
 }
 
 // Moves `text` past `opening` and the list that it opens. Returns the items, joined by `joint`.
-std::optional<std::string> TakeList(std::string_view& text, std::string_view opening,
-                                    const char* joint) {
+std::optional<std::string> TakeList(StringView& text, StringView opening, const char* joint) {
   const size_t start = text.find(opening);
   const size_t end = text.find('}', start);
   if (end == kNone) return std::nullopt;
-  const std::string_view items = text.substr(start + opening.size(), end - start - opening.size());
+  const StringView items = text.substr(start + opening.size(), end - start - opening.size());
   text.remove_prefix(end + 1);
   return absl::StrReplaceAll(items, {{" ", ""}, {",", joint}});
 }
 
 // "Best Perf for datatype = f16 M = 8, length = 2, 4 :" gives "datatype=f16", "M=8", "length=2,4".
-std::vector<std::string> Settings(std::string_view head) {
+std::vector<std::string> Settings(StringView head) {
   const std::string spaced = absl::StrReplaceAll(
       head, {{"=", " = "}, {"reduce dims", "reduce_dims = "}, {"Stream-K selection ", ""}});
-  const std::vector<std::string_view> words = Words(spaced);
+  const std::vector<StringView> words = Words(spaced);
   std::vector<std::string> settings;
   bool in_value = false;
   for (size_t i = 0; i < words.size(); ++i) {
@@ -54,9 +54,9 @@ std::vector<std::string> Settings(std::string_view head) {
 
 }  // namespace
 
-std::optional<std::string> ParseCkCommand(std::string_view line) {
+std::optional<std::string> ParseCkCommand(StringView line) {
   if (!absl::StrContains(line, "ckProfiler")) return std::nullopt;
-  const std::vector<std::string_view> words = Words(line);
+  const std::vector<StringView> words = Words(line);
   const size_t program = words[0].find_first_not_of("+$#>") == kNone ? 1 : 0;
   // Prose may start with the name too, but has no numbers after an op.
   if (words.size() < program + 3 || !words[program].ends_with("ckProfiler") ||
@@ -66,11 +66,11 @@ std::optional<std::string> ParseCkCommand(std::string_view line) {
   return absl::StrJoin(words.begin() + static_cast<ptrdiff_t>(program) + 1, words.end(), "/");
 }
 
-std::optional<std::string> ParseCkTensors(std::string_view line) {
+std::optional<std::string> ParseCkTensors(StringView line) {
   if (line.starts_with("length =")) return absl::StrJoin(Settings(line), "/");
   std::vector<std::string> tensors;
   for (size_t dim = line.find("dim "); dim != kNone; dim = line.find("dim ")) {
-    const std::vector<std::string_view> before =
+    const std::vector<StringView> before =
         absl::StrSplit(line.substr(0, dim), absl::ByAnyChar(" \t:,"), absl::SkipEmpty());
     const auto lengths = TakeList(line, "lengths {", "x");
     const auto strides = TakeList(line, "strides {", ",");
@@ -82,27 +82,27 @@ std::optional<std::string> ParseCkTensors(std::string_view line) {
   return absl::StrJoin(tensors, "/");
 }
 
-void CkProblem::AddInstance(std::string_view line) {
+void CkProblem::AddInstance(StringView line) {
   timed_an_instance = true;
-  for (const std::string_view setting : {"KBatch", "Grid_size", "strategy"}) {
+  for (const StringView setting : {"KBatch", "Grid_size", "strategy"}) {
     const size_t start = line.rfind(setting);
     if (start == kNone) continue;
-    const std::string_view value = line.substr(start, line.find(',', start) - start);
+    const StringView value = line.substr(start, line.find(',', start) - start);
     if (first_values.emplace(setting, value).first->second != value) swept.insert(setting);
   }
 }
 
-std::string CkProblem::Id(std::string_view head) const {
+std::string CkProblem::Id(StringView head) const {
   if (!command.empty()) return command;
   std::vector<std::string> parts = Settings(head);
   // Of a swept setting the result line gives the winner, which may change from run to run.
-  std::erase_if(
-      parts, [&](std::string_view part) { return swept.contains(part.substr(0, part.find('='))); });
+  std::erase_if(parts,
+                [&](StringView part) { return swept.contains(part.substr(0, part.find('='))); });
   if (!IdIsComplete(head)) parts.insert(parts.end(), tensors.begin(), tensors.end());
   return parts.empty() ? "ck/unnamed" : absl::StrCat("ck/", absl::StrJoin(parts, "/"));
 }
 
-bool CkProblem::IdIsComplete(std::string_view head) const {
+bool CkProblem::IdIsComplete(StringView head) const {
   return !command.empty() || absl::StrContains(head, "datatype");
 }
 

@@ -7,36 +7,37 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "kernelgate/common/string_view.h"
 
 namespace kernelgate::perf_gates {
 
 // The arguments in an echoed command such as "+ bin/ckProfiler gemm 1 0", as "gemm/1/0".
-std::optional<std::string> ParseCkCommand(std::string_view line);
+std::optional<std::string> ParseCkCommand(StringView line);
 
 // A line such as "a: dim 2, lengths {8, 4}, strides {4, 1}", as "a=8x4:4,1".
-std::optional<std::string> ParseCkTensors(std::string_view line);
+std::optional<std::string> ParseCkTensors(StringView line);
 
 struct CkProblem {
   std::string command;
   std::vector<std::string> tensors;
   bool timed_an_instance = false;
   // Settings such as KBatch, with the first value tried, and those for which others were tried.
-  std::map<std::string_view, std::string> first_values;
-  std::set<std::string_view> swept;
+  std::map<StringView, std::string> first_values;
+  std::set<StringView> swept;
 
   bool printed_anything() const { return !tensors.empty() || timed_an_instance; }
   bool started() const { return !command.empty() || printed_anything(); }
 
   // Takes a "Perf:" line.
-  void AddInstance(std::string_view line);
+  void AddInstance(StringView line);
 
   // `head` is the result line up to its time. The winning instance is never part of the id.
-  std::string Id(std::string_view head) const;
+  std::string Id(StringView head) const;
 
   // Whether the id includes the data type, without which equal ids may be different problems.
-  bool IdIsComplete(std::string_view head) const;
+  bool IdIsComplete(StringView head) const;
 };
 
 }  // namespace kernelgate::perf_gates

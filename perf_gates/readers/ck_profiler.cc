@@ -11,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/readers/ck_problem.h"
 #include "kernelgate/perf_gates/readers/fields.h"
 #include "kernelgate/perf_gates/readers/formats.h"
@@ -22,22 +23,22 @@ namespace {
 // A result, as printed.
 struct Best {
   int line = 0;
-  std::string_view head = "";
-  std::string_view time = "";
-  std::string_view unit = "ms";
-  std::string_view teraflops = "0";
-  std::string_view gigabytes_per_second = "0";
+  StringView head = "";
+  StringView time = "";
+  StringView unit = "ms";
+  StringView teraflops = "0";
+  StringView gigabytes_per_second = "0";
 };
 
-bool IsResultLine(std::string_view line) {
+bool IsResultLine(StringView line) {
   const auto says = [&](const char* words) { return absl::StrContains(line, words); };
   return says("Best Perf") || says("Best perf") || says("best perf =") ||
          (line.starts_with("N = ") && says(" : "));
 }
 
 // "HEAD 1.5 ms, [20 TFlops, ]300 GB/s[, instance]"
-absl::StatusOr<Best> ParseResultLine(std::string_view line, int number) {
-  const std::vector<std::string_view> words =
+absl::StatusOr<Best> ParseResultLine(StringView line, int number) {
+  const std::vector<StringView> words =
       absl::StrSplit(line, absl::ByAnyChar(" \t,:="), absl::SkipEmpty());
   const size_t rate = std::ranges::find(words, "GB/s") - words.begin();
   const bool has_flops = rate >= 2 && absl::EqualsIgnoreCase(words[rate - 2], "TFlops");
@@ -46,7 +47,7 @@ absl::StatusOr<Best> ParseResultLine(std::string_view line, int number) {
     return LineError(
         number, absl::StrCat("the result ", Quoted(line), " is cut off, or has no time and GB/s"));
   }
-  const std::string_view time = words[rate - time_to_rate];
+  const StringView time = words[rate - time_to_rate];
   return Best{number,
               line.substr(0, time.data() - line.data()),
               time,
@@ -57,9 +58,9 @@ absl::StatusOr<Best> ParseResultLine(std::string_view line, int number) {
 
 class Reader {
  public:
-  absl::StatusOr<Results> Read(std::string_view text) && {
-    KG_RETURN_IF_ERROR(ForEachLine(
-        text, [&](std::string_view line, int number) { return ReadLine(line, number); }));
+  absl::StatusOr<Results> Read(StringView text) && {
+    KG_RETURN_IF_ERROR(
+        ForEachLine(text, [&](StringView line, int number) { return ReadLine(line, number); }));
     if (block_) return LineError(block_->line, "the result that starts here is cut off");
     KG_RETURN_IF_ERROR(AbandonProblem());
     builder_.SetDevice(architecture_, "");
@@ -69,7 +70,7 @@ class Reader {
   }
 
  private:
-  absl::Status ReadLine(std::string_view line, int number) {
+  absl::Status ReadLine(StringView line, int number) {
     if (block_) return ReadBlockLine(line);
     if (line.starts_with("Best configuration parameters")) {
       block_ = Best{number};
@@ -100,7 +101,7 @@ class Reader {
   }
 
   // Convolutions give their result on lines of its own, with GB/s last.
-  absl::Status ReadBlockLine(std::string_view line) {
+  absl::Status ReadBlockLine(StringView line) {
     const auto value = [&] { return line.substr(0, line.find(", ")); };
     if (absl::ConsumePrefix(&line, "avg_time:")) block_->time = value();
     if (absl::ConsumePrefix(&line, "tflops:")) block_->teraflops = value();
@@ -115,7 +116,7 @@ class Reader {
   }
 
   // The header that Composable Kernel's scripts write, in which the last agent is the GPU.
-  void ReadEnvironment(std::string_view line) {
+  void ReadEnvironment(StringView line) {
     const auto value = [&] { return std::string(absl::StripAsciiWhitespace(line)); };
     if (absl::ConsumePrefix(&line, "Node name:")) {
       builder_.environment().set_host(value());
@@ -131,8 +132,8 @@ class Reader {
     }
   }
 
-  bool StartsAnotherProblem(std::string_view tensors) const {
-    const std::string_view name = tensors.substr(0, tensors.find('=') + 1);
+  bool StartsAnotherProblem(StringView tensors) const {
+    const StringView name = tensors.substr(0, tensors.find('=') + 1);
     return problem_.timed_an_instance ||
            (!problem_.tensors.empty() && problem_.tensors.front().starts_with(name));
   }
@@ -170,7 +171,7 @@ class Reader {
                       "the log has no result for it, so ckProfiler or the copy did not finish");
   }
 
-  absl::Status EndProblem(CaseResult::Status status, std::string_view why) {
+  absl::Status EndProblem(CaseResult::Status status, StringView why) {
     last_ = {};
     last_.id = problem_.Id("");
     last_.Fail(status, why);
@@ -192,12 +193,12 @@ class Reader {
   std::string wrong_output_;
   std::optional<Best> block_;
   Observation last_;
-  std::string_view architecture_;
+  StringView architecture_;
   int compute_units_ = 0;
 };
 
 }  // namespace
 
-absl::StatusOr<Results> ReadCkProfiler(std::string_view text) { return Reader().Read(text); }
+absl::StatusOr<Results> ReadCkProfiler(StringView text) { return Reader().Read(text); }
 
 }  // namespace kernelgate::perf_gates

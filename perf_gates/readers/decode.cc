@@ -4,11 +4,13 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/reports/text.h"
 
 namespace kernelgate::perf_gates {
@@ -18,8 +20,8 @@ using std::string_view_literals::operator""sv;
 
 constexpr char32_t kByteOrderMark = 0xfeff;
 
-absl::Status RefuseKnownBinary(std::string_view bytes) {
-  constexpr std::pair<std::string_view, const char*> kSignatures[] = {
+absl::Status RefuseKnownBinary(StringView bytes) {
+  constexpr std::pair<StringView, const char*> kSignatures[] = {
       {"\x1f\x8b", "compressed with gzip; unpack it"},
       {"\xfd"
        "7zXZ",
@@ -48,17 +50,17 @@ void AppendUtf8(char32_t c, std::string& out) {
 }
 
 // With no byte-order mark, UTF-16 shows as a zero byte beside each ASCII character.
-std::optional<std::endian> Utf16ByteOrder(std::string_view bytes) {
+std::optional<std::endian> Utf16ByteOrder(StringView bytes) {
   if (bytes.starts_with("\xff\xfe")) return std::endian::little;
   if (bytes.starts_with("\xfe\xff")) return std::endian::big;
-  const std::string_view start = bytes.substr(0, 256);
+  const StringView start = bytes.substr(0, 256);
   size_t zeros[2] = {};
   for (size_t i = 0; i < start.size(); ++i) zeros[i % 2] += start[i] == '\0' ? 1 : 0;
   if (std::max(zeros[0], zeros[1]) <= start.size() / 4) return std::nullopt;
   return zeros[1] > zeros[0] ? std::endian::little : std::endian::big;
 }
 
-absl::StatusOr<std::string> Utf16ToUtf8(std::string_view bytes, std::endian order) {
+absl::StatusOr<std::string> Utf16ToUtf8(StringView bytes, std::endian order) {
   if (bytes.size() % 2 != 0) {
     return absl::InvalidArgumentError("the file is UTF-16 and is cut off inside a character");
   }
@@ -84,25 +86,25 @@ absl::StatusOr<std::string> Utf16ToUtf8(std::string_view bytes, std::endian orde
 
 // GitHub starts each line of a saved log with "2026-01-31T12:00:00.1234567Z ", and Jenkins with the
 // same in brackets.
-void SkipTimeStamp(std::string_view& text) {
-  constexpr std::string_view kShape = "0000-00-00T00:00:00";
-  const std::string_view stamp = text.substr(text.starts_with('[') ? 1 : 0, 40);
+void SkipTimeStamp(StringView& text) {
+  constexpr StringView kShape = "0000-00-00T00:00:00";
+  const StringView stamp = text.substr(text.starts_with('[') ? 1 : 0, 40);
   const auto fits = [](char shape, char c) {
     return shape == '0' ? absl::ascii_isdigit(c) : shape == c;
   };
   if (!std::ranges::equal(kShape, stamp.substr(0, kShape.size()), fits)) return;
   const size_t length = stamp.find_first_not_of("0123456789.Z]", kShape.size());
-  if (length != std::string_view::npos) text.remove_prefix(stamp.data() - text.data() + length);
+  if (length != StringView::npos) text.remove_prefix(stamp.data() - text.data() + length);
 }
 
 // Skips what follows the escape character in a sequence such as "\x1b[1;32m".
-void SkipColourCode(std::string_view& text) {
+void SkipColourCode(StringView& text) {
   if (!text.starts_with('[')) return;
   text.remove_prefix(std::min(text.find_first_not_of("0123456789;?", 1), text.size()));
   if (!text.empty() && absl::ascii_isalpha(text.front())) text.remove_prefix(1);
 }
 
-absl::StatusOr<std::string> Normalize(std::string_view text) {
+absl::StatusOr<std::string> Normalize(StringView text) {
   std::string out;
   out.reserve(text.size());
   while (true) {
@@ -132,7 +134,7 @@ absl::StatusOr<std::string> Normalize(std::string_view text) {
 
 }  // namespace
 
-absl::StatusOr<std::string> DecodeText(std::string_view bytes) {
+absl::StatusOr<std::string> DecodeText(StringView bytes) {
   KG_RETURN_IF_ERROR(RefuseKnownBinary(bytes));
   const std::optional<std::endian> order = Utf16ByteOrder(bytes);
   if (!order) return Normalize(bytes);

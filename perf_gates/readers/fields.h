@@ -5,29 +5,28 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "kernelgate/common/string_view.h"
 
 namespace kernelgate::perf_gates {
 
 // A decimal number, "nan" or "inf", in any locale.
-std::optional<double> ParseNumber(std::string_view text);
+std::optional<double> ParseNumber(StringView text);
 
 // For "ns", "us", "ms" and "s".
-std::optional<double> NanosecondsPer(std::string_view unit);
-std::string UnknownUnitMessage(std::string_view unit);
+std::optional<double> NanosecondsPer(StringView unit);
+std::string UnknownUnitMessage(StringView unit);
 
 // A piece of the input, made short and safe for a message.
-std::string Quoted(std::string_view text);
+std::string Quoted(StringView text);
 
 // "line 3: message". ReadResults() turns that into "path:3: message".
-absl::Status LineError(int line, std::string_view message);
+absl::Status LineError(int line, StringView message);
 
 // Calls `visit` with each line that is not blank, trimmed, and its number. Stops at an error.
-absl::Status ForEachLine(std::string_view text,
-                         absl::FunctionRef<absl::Status(std::string_view, int)> visit);
+absl::Status ForEachLine(StringView text, absl::FunctionRef<absl::Status(StringView, int)> visit);
 
 }  // namespace kernelgate::perf_gates
 

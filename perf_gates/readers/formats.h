@@ -3,9 +3,8 @@
 #ifndef KERNELGATE_PERF_GATES_READERS_FORMATS_H_
 #define KERNELGATE_PERF_GATES_READERS_FORMATS_H_
 
-#include <string_view>
-
 #include "absl/status/statusor.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/proto/results.pb.h"
 #include "kernelgate/perf_gates/readers/json.h"
 
@@ -17,8 +16,8 @@ bool IsNvbench(const Json& root);
 absl::StatusOr<Results> ReadNvbench(const Json& root);
 
 // These take decoded text, and find no cases in the output of another tool.
-absl::StatusOr<Results> ReadRocblasBench(std::string_view text);
-absl::StatusOr<Results> ReadCkProfiler(std::string_view text);
+absl::StatusOr<Results> ReadRocblasBench(StringView text);
+absl::StatusOr<Results> ReadCkProfiler(StringView text);
 
 }  // namespace kernelgate::perf_gates
 

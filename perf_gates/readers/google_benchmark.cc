@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/readers/fields.h"
 #include "kernelgate/perf_gates/readers/formats.h"
 #include "kernelgate/perf_gates/readers/results_builder.h"
@@ -17,32 +18,32 @@
 namespace kernelgate::perf_gates {
 namespace {
 
-using Names = absl::flat_hash_set<std::string_view>;
+using Names = absl::flat_hash_set<StringView>;
 
 // What a row says of its benchmark's time, from least to most. Only the best kind is used.
 enum class Kind { kOtherAggregate, kMean, kMedian, kRepetition };
 
 struct Row {
   Json json;
-  std::string_view benchmark;
+  StringView benchmark;
   Kind kind = Kind::kRepetition;
 };
 
-Kind KindOfAggregate(std::string_view name) {
+Kind KindOfAggregate(StringView name) {
   return name == "median" ? Kind::kMedian : name == "mean" ? Kind::kMean : Kind::kOtherAggregate;
 }
 
 Row Classify(const Json& json, const Names& names) {
-  const std::string_view name = json["name"].text();
-  const std::string_view run_type = json["run_type"].text();
+  const StringView name = json["name"].text();
+  const StringView run_type = json["run_type"].text();
   if (run_type == "iteration") return {json, name};
 
   const size_t underscore = name.rfind('_');
-  const std::string_view stem = name.substr(0, underscore);
-  const std::string_view suffix = name.substr(std::min(stem.size() + 1, name.size()));
+  const StringView stem = name.substr(0, underscore);
+  const StringView suffix = name.substr(std::min(stem.size() + 1, name.size()));
   if (run_type == "aggregate") {
-    const std::string_view run_name = json["run_name"].text();
-    const std::string_view aggregate = json["aggregate_name"].text();
+    const StringView run_name = json["run_name"].text();
+    const StringView aggregate = json["aggregate_name"].text();
     return {json, run_name.empty() ? stem : run_name,
             KindOfAggregate(aggregate.empty() ? suffix : aggregate)};
   }
@@ -58,7 +59,7 @@ absl::StatusOr<std::vector<Row>> ReadRows(const Json& benchmarks) {
   const std::vector<Json::Child> entries = benchmarks.children();
   Names names;
   for (size_t i = 0; i < entries.size(); ++i) {
-    const std::string_view name = entries[i].value["name"].text();
+    const StringView name = entries[i].value["name"].text();
     if (name.empty()) {
       return absl::InvalidArgumentError(absl::StrCat("benchmark number ", i + 1, " has no name"));
     }
@@ -88,7 +89,7 @@ void ReadRate(const Json& json, Observation& observation) {
 }
 
 absl::Status ReadTime(const Json& json, Observation& observation) {
-  const std::string_view unit = json["time_unit"].exists() ? json["time_unit"].text() : "ns";
+  const StringView unit = json["time_unit"].exists() ? json["time_unit"].text() : "ns";
   const std::optional<double> scale = NanosecondsPer(unit);
   if (!scale) {
     return absl::InvalidArgumentError(
@@ -128,7 +129,7 @@ absl::StatusOr<Observation> Observe(const Row& row) {
 void ReadContext(const Json& context, ResultsBuilder& builder) {
   builder.environment().set_host(std::string(context["host_name"].text()));
   // Not Google Benchmark's own keys, but the usual ones to add with --benchmark_context.
-  std::string_view product;
+  StringView product;
   for (const char* key : {"device", "gpu", "gpu_name"}) {
     if (!context[key].text().empty() && !context[key].number()) product = context[key].text();
   }
@@ -139,7 +140,7 @@ void ReadContext(const Json& context, ResultsBuilder& builder) {
 
 absl::StatusOr<Results> ReadGoogleBenchmark(const Json& root) {
   KG_ASSIGN_OR_RETURN(const std::vector<Row> rows, ReadRows(root["benchmarks"]));
-  absl::flat_hash_map<std::string_view, Kind> best;
+  absl::flat_hash_map<StringView, Kind> best;
   for (const Row& row : rows) best[row.benchmark] = std::max(best[row.benchmark], row.kind);
 
   ResultsBuilder builder({.ambiguity_remedy = "give each benchmark a name of its own"});

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <string_view>
 
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/readers/fields.h"
 #include "simdjson.h"
 
@@ -43,7 +45,7 @@ bool Walk(simdjson::simdjson_result<ondemand::value> value) {
 
 // The tree parser tells no position, so a bad document is read again with the streaming one.
 absl::Status SyntaxError(const JsonText& text, simdjson::error_code error) {
-  const std::string_view json = text.json;
+  const StringView json = text.json;
   ondemand::parser parser;
   ondemand::document document;
   const char* position = nullptr;
@@ -54,8 +56,8 @@ absl::Status SyntaxError(const JsonText& text, simdjson::error_code error) {
     return LineError(text.first_line, absl::StrCat("the JSON that starts here is not valid: ",
                                                    simdjson::error_message(error)));
   }
-  const std::string_view before = json.substr(0, position - json.data());
-  const std::string_view after = json.substr(before.size());
+  const StringView before = json.substr(0, position - json.data());
+  const StringView after = json.substr(before.size());
   return LineError(text.first_line + static_cast<int>(std::ranges::count(before, '\n')),
                    absl::StrCat("not valid JSON near ", Quoted(after.substr(0, after.find('\n')))));
 }
@@ -69,7 +71,7 @@ bool Json::is_true() const {
   return element_ && std::bit_cast<Element>(*element_).get(value) == simdjson::SUCCESS && value;
 }
 
-std::string_view Json::text() const {
+StringView Json::text() const {
   std::string_view value;
   if (!element_ || std::bit_cast<Element>(*element_).get(value) != simdjson::SUCCESS) return "";
   return value;
@@ -81,10 +83,11 @@ std::optional<double> Json::number() const {
   return ParseNumber(text());
 }
 
-Json Json::operator[](std::string_view key) const {
+Json Json::operator[](StringView key) const {
   Json member;
   Element value;
-  if (element_ && std::bit_cast<Element>(*element_)[key].get(value) == simdjson::SUCCESS) {
+  if (element_ &&
+      std::bit_cast<Element>(*element_)[std::string_view(key)].get(value) == simdjson::SUCCESS) {
     member.element_ = std::bit_cast<Handle>(value);
   }
   return member;
@@ -93,7 +96,7 @@ Json Json::operator[](std::string_view key) const {
 std::vector<Json::Child> Json::children() const {
   std::vector<Child> children;
   if (!element_) return children;
-  const auto add = [&](std::string_view key, Element value) {
+  const auto add = [&](StringView key, Element value) {
     children.push_back({key, {}});
     children.back().value.element_ = std::bit_cast<Handle>(value);
   };

@@ -7,10 +7,10 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/readers/json_scan.h"
 
 namespace kernelgate::perf_gates {
@@ -24,11 +24,11 @@ class Json {
   bool is_array() const;
   bool is_true() const;
   // Empty for all but strings.
-  std::string_view text() const;
+  StringView text() const;
   // Of a number, or of a string that holds one.
   std::optional<double> number() const;
 
-  Json operator[](std::string_view key) const;
+  Json operator[](StringView key) const;
   // The members of an object, or the items of an array with empty keys.
   std::vector<Child> children() const;
 
@@ -40,7 +40,7 @@ class Json {
 };
 
 struct Json::Child {
-  std::string_view key;
+  StringView key;
   Json value;
 };
 

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/readers/fields.h"
 #include "kernelgate/perf_gates/readers/file_limits.h"
 
@@ -13,7 +14,7 @@ namespace kernelgate::perf_gates {
 namespace {
 
 // The length of the escape that starts `text`, or 0 if JSON has no such escape.
-size_t EscapeLength(std::string_view text) {
+size_t EscapeLength(StringView text) {
   if (text.size() >= 2 && absl::StrContains("\"\\/bfnrt", text[1])) return 2;
   const bool unicode = text.size() >= 6 && text[1] == 'u' &&
                        std::ranges::all_of(text.substr(2, 4), absl::ascii_isxdigit);
@@ -25,10 +26,10 @@ bool IsScalarCharacter(char c) {
 }
 
 // Tells how far a crashed run got.
-std::string DescribeLastName(std::string_view json) {
-  constexpr std::string_view kKey = R"("name": ")";
+std::string DescribeLastName(StringView json) {
+  constexpr StringView kKey = R"("name": ")";
   const size_t key = json.rfind(kKey);
-  if (key == std::string_view::npos) return "";
+  if (key == StringView::npos) return "";
   json.remove_prefix(key + kKey.size());
   return absl::StrCat("; the last name in it is ", Quoted(json.substr(0, json.find('"'))));
 }
@@ -47,7 +48,7 @@ bool JsonScanner::SkipToObject() {
     Take(rest_.find_first_not_of(" \t"));
     if (rest_.starts_with('{')) {
       const size_t next = rest_.find_first_not_of(" \t\n", 1);
-      if (next == std::string_view::npos || rest_[next] == '"') return true;
+      if (next == StringView::npos || rest_[next] == '"') return true;
     }
     Take(rest_.find('\n'));
     if (!Take(1).empty()) ++line_;
@@ -100,10 +101,9 @@ absl::Status JsonScanner::CopyString(std::string& out) {
 }
 
 void JsonScanner::CopyScalar(std::string& out) {
-  const std::string_view word =
-      Take(std::ranges::find_if_not(rest_, IsScalarCharacter) - rest_.begin());
+  const StringView word = Take(std::ranges::find_if_not(rest_, IsScalarCharacter) - rest_.begin());
   const bool negative = word.starts_with('-');
-  const std::string_view name = word.substr(negative ? 1 : 0);
+  const StringView name = word.substr(negative ? 1 : 0);
   if (absl::EqualsIgnoreCase(name, "nan")) {
     out += R"("NaN")";
     // Microsoft's C library prints "-nan(ind)".
@@ -115,8 +115,8 @@ void JsonScanner::CopyScalar(std::string& out) {
   }
 }
 
-std::string_view JsonScanner::Take(size_t bytes) {
-  const std::string_view taken = rest_.substr(0, bytes);
+StringView JsonScanner::Take(size_t bytes) {
+  const StringView taken = rest_.substr(0, bytes);
   rest_.remove_prefix(taken.size());
   return taken;
 }

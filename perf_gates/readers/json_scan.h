@@ -6,9 +6,9 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "absl/status/statusor.h"
+#include "kernelgate/common/string_view.h"
 
 namespace kernelgate::perf_gates {
 
@@ -20,7 +20,7 @@ struct JsonText {
 
 class JsonScanner {
  public:
-  explicit JsonScanner(std::string_view text) : rest_(text) {}
+  explicit JsonScanner(StringView text) : rest_(text) {}
 
   // The next object that starts a line, if any. Fails if it is cut off or nested too deeply.
   absl::StatusOr<std::optional<JsonText>> Next();
@@ -30,9 +30,9 @@ class JsonScanner {
   absl::Status CopyObject(std::string& out);
   absl::Status CopyString(std::string& out);
   void CopyScalar(std::string& out);
-  std::string_view Take(size_t bytes);
+  StringView Take(size_t bytes);
 
-  std::string_view rest_;
+  StringView rest_;
   int line_ = 1;
 };
 

@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/readers/fields.h"
 #include "kernelgate/perf_gates/readers/formats.h"
 #include "kernelgate/perf_gates/readers/results_builder.h"
@@ -19,14 +20,14 @@ namespace {
 
 // A summary's tag in schema 1, and its name before that.
 struct Summary {
-  std::string_view tag;
-  std::string_view old_name;
+  StringView tag;
+  StringView old_name;
 };
 
 struct Timing {
   Summary summary;
   // Keeps a time of one kind from being compared with a time of another.
-  std::string_view id_suffix;
+  StringView id_suffix;
   CaseResult::Cache cache;
 };
 
@@ -105,8 +106,8 @@ class Devices {
 };
 
 // "Device=0 T=F32 Elements=2^20" gives "/T=F32/Elements=2^20".
-std::string AxesPart(std::string_view key, const Json& state) {
-  std::string_view name = key;
+std::string AxesPart(StringView key, const Json& state) {
+  StringView name = key;
   if (name.empty()) name = state[state["name"].exists() ? "name" : "description"].text();
   if (name.starts_with("Device=")) name.remove_prefix(std::min(name.find(' '), name.size()));
   name = absl::StripAsciiWhitespace(name);
@@ -116,7 +117,7 @@ std::string AxesPart(std::string_view key, const Json& state) {
 void ReadState(const Json& state, Observation& observation) {
   if (state["is_skipped"].is_true()) {
     // NVBench also records an exception as a skip.
-    const std::string_view reason = state["skip_reason"].text();
+    const StringView reason = state["skip_reason"].text();
     observation.Fail(
         reason.starts_with("Unexpected error") ? CaseResult::ERROR : CaseResult::UNSUPPORTED,
         absl::StrCat("skipped: ", reason));
@@ -153,7 +154,7 @@ absl::StatusOr<Results> ReadNvbench(const Json& root) {
   int64_t number = 0;
   for (const auto& [unused, benchmark] : root["benchmarks"].children()) {
     ++number;
-    const std::string_view name = benchmark["name"].text();
+    const StringView name = benchmark["name"].text();
     if (name.empty()) {
       return absl::InvalidArgumentError(absl::StrCat("benchmark number ", number, " has no name"));
     }

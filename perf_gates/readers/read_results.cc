@@ -11,6 +11,7 @@
 #include "absl/strings/strip.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/readers/decode.h"
 #include "kernelgate/perf_gates/readers/fields.h"
 #include "kernelgate/perf_gates/readers/file_limits.h"
@@ -21,9 +22,9 @@
 namespace kernelgate::perf_gates {
 namespace {
 
-absl::StatusOr<Results> ReadOwnFormat(std::string_view json) {
+absl::StatusOr<Results> ReadOwnFormat(StringView json) {
   KG_ASSIGN_OR_RETURN(Results results, ParseResultsJson(json));
-  absl::flat_hash_set<std::string_view> ids;
+  absl::flat_hash_set<StringView> ids;
   for (CaseResult& result : *results.mutable_cases()) {
     KG_RETURN_IF_ERROR(CheckCaseLimits(results.cases_size(), result.id()));
     if (result.id().empty()) return absl::InvalidArgumentError("a case has no id");
@@ -49,7 +50,7 @@ absl::StatusOr<Results> RequireCases(absl::StatusOr<Results> results) {
 }
 
 // Nothing if the object is something else, such as a line of a structured log.
-std::optional<absl::StatusOr<Results>> ReadObject(const Json& root, std::string_view text) {
+std::optional<absl::StatusOr<Results>> ReadObject(const Json& root, StringView text) {
   if (root["kernelgate_results_version"].exists() || root["kernelgateResultsVersion"].exists()) {
     return ReadOwnFormat(text);
   }
@@ -60,7 +61,7 @@ std::optional<absl::StatusOr<Results>> ReadObject(const Json& root, std::string_
   return RequireCases(IsNvbench(root) ? ReadNvbench(root) : ReadGoogleBenchmark(root));
 }
 
-absl::StatusOr<std::optional<Results>> ReadJsonFormats(std::string_view text) {
+absl::StatusOr<std::optional<Results>> ReadJsonFormats(StringView text) {
   std::optional<Results> found;
   JsonScanner scanner(text);
   JsonParser parser;
@@ -81,7 +82,7 @@ absl::StatusOr<std::optional<Results>> ReadJsonFormats(std::string_view text) {
   }
 }
 
-absl::StatusOr<Results> ReadAnyFormat(std::string_view bytes) {
+absl::StatusOr<Results> ReadAnyFormat(StringView bytes) {
   if (bytes.size() > kMaxResultFileBytes) {
     return absl::InvalidArgumentError(
         absl::StrCat("larger than the limit of ", kMaxResultFileBytes, " bytes"));
@@ -109,10 +110,10 @@ absl::StatusOr<Results> ReadAnyFormat(std::string_view bytes) {
 
 }  // namespace
 
-absl::StatusOr<Results> ReadResults(std::string_view bytes, std::string_view name) {
+absl::StatusOr<Results> ReadResults(StringView bytes, StringView name) {
   absl::StatusOr<Results> results = ReadAnyFormat(bytes);
   if (results.ok()) return results;
-  std::string_view message = results.status().message();
+  StringView message = results.status().message();
   const bool has_line = absl::ConsumePrefix(&message, "line ");
   return absl::Status(results.status().code(), absl::StrCat(name, has_line ? ":" : ": ", message));
 }

@@ -4,9 +4,9 @@
 #define KERNELGATE_PERF_GATES_READERS_READ_RESULTS_H_
 
 #include <string>
-#include <string_view>
 
 #include "absl/status/statusor.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/proto/results.pb.h"
 
 namespace kernelgate::perf_gates {
@@ -17,7 +17,7 @@ namespace kernelgate::perf_gates {
 absl::StatusOr<Results> ReadResultsFile(const std::string& path);
 
 // The same for a file's bytes. `name` is for messages.
-absl::StatusOr<Results> ReadResults(std::string_view bytes, std::string_view name);
+absl::StatusOr<Results> ReadResults(StringView bytes, StringView name);
 
 }  // namespace kernelgate::perf_gates
 

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/readers/fields.h"
 #include "kernelgate/perf_gates/readers/file_limits.h"
 #include "kernelgate/perf_gates/results_io.h"
@@ -69,7 +70,7 @@ absl::Status ResultsBuilder::Add(const Observation& observation) {
   return absl::OkStatus();
 }
 
-void ResultsBuilder::SetDevice(std::string_view architecture, std::string_view product) {
+void ResultsBuilder::SetDevice(StringView architecture, StringView product) {
   if (architecture.empty() && product.empty()) return;
   DeviceIdentity& device = *environment().mutable_device();
   device.set_architecture(std::string(architecture));
@@ -91,7 +92,7 @@ std::optional<std::string> ImpossibleTime(double nanoseconds) {
   return absl::StrCat("its time is ", nanoseconds, " ns, which is not a measurement");
 }
 
-absl::Status CheckCaseLimits(int cases, std::string_view id) {
+absl::Status CheckCaseLimits(int cases, StringView id) {
   if (cases > kMaxCases) {
     return absl::InvalidArgumentError(absl::StrCat("more than the limit of ", kMaxCases, " cases"));
   }
@@ -102,7 +103,7 @@ absl::Status CheckCaseLimits(int cases, std::string_view id) {
   return absl::OkStatus();
 }
 
-std::string Slug(std::string_view text) {
+std::string Slug(StringView text) {
   std::string words = absl::AsciiStrToLower(text);
   std::ranges::replace_if(words, [](char c) { return !absl::ascii_isalnum(c) && c != '_'; }, ' ');
   return absl::StrJoin(absl::StrSplit(words, ' ', absl::SkipEmpty()), "-");

@@ -6,10 +6,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/proto/results.pb.h"
 
 namespace kernelgate::perf_gates {
@@ -26,7 +26,7 @@ struct Observation {
   double bytes = 0;
   CaseResult::Cache cache = CaseResult::CACHE_UNKNOWN;
 
-  void Fail(CaseResult::Status failure, std::string_view why) {
+  void Fail(CaseResult::Status failure, StringView why) {
     status = failure;
     message = why;
   }
@@ -36,7 +36,7 @@ class ResultsBuilder {
  public:
   struct Options {
     // What to do about two different benchmarks that got one id.
-    std::string_view ambiguity_remedy;
+    StringView ambiguity_remedy;
     // Whether repetitions always state the same work, so that other work means another benchmark.
     bool work_is_fixed = false;
   };
@@ -48,7 +48,7 @@ class ResultsBuilder {
 
   Environment& environment() { return *results_.mutable_environment(); }
   // Also derives the key and the back end. Either argument may be empty.
-  void SetDevice(std::string_view architecture, std::string_view product);
+  void SetDevice(StringView architecture, StringView product);
 
   Results Finish() && { return std::move(results_); }
 
@@ -70,10 +70,10 @@ void FailCase(CaseResult& result, CaseResult::Status status, std::string message
 // Why a time cannot be a measurement, if it cannot.
 std::optional<std::string> ImpossibleTime(double nanoseconds);
 
-absl::Status CheckCaseLimits(int cases, std::string_view id);
+absl::Status CheckCaseLimits(int cases, StringView id);
 
 // "Quadro GV100" is "quadro-gv100".
-std::string Slug(std::string_view text);
+std::string Slug(StringView text);
 
 }  // namespace kernelgate::perf_gates
 

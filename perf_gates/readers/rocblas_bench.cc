@@ -14,6 +14,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/readers/fields.h"
 #include "kernelgate/perf_gates/readers/formats.h"
 #include "kernelgate/perf_gates/readers/results_builder.h"
@@ -21,21 +22,21 @@
 namespace kernelgate::perf_gates {
 namespace {
 
-using Fields = std::vector<std::string_view>;
+using Fields = std::vector<StringView>;
 
-constexpr std::string_view kFlopRate = "rocblas-Gflops";
-constexpr std::string_view kByteRate = "rocblas-GB/s";
+constexpr StringView kFlopRate = "rocblas-Gflops";
+constexpr StringView kByteRate = "rocblas-GB/s";
 
 // Splits outside quotes and parentheses, which hold complex numbers. A spreadsheet may have added
 // the quotes, and empty fields at the end.
-Fields Split(std::string_view line, char separator) {
+Fields Split(StringView line, char separator) {
   Fields fields;
   bool quoted = false;
   bool parenthesized = false;
   size_t start = 0;
   for (size_t i = 0; i <= line.size(); ++i) {
     if (i == line.size() || (line[i] == separator && !quoted && !parenthesized)) {
-      std::string_view field = absl::StripAsciiWhitespace(line.substr(start, i - start));
+      StringView field = absl::StripAsciiWhitespace(line.substr(start, i - start));
       if (field.size() >= 2 && field.starts_with('"') && field.ends_with('"')) {
         field = absl::StripAsciiWhitespace(field.substr(1, field.size() - 2));
       }
@@ -58,14 +59,14 @@ struct Header {
   int line = 0;
   bool has_values = false;
 
-  std::optional<size_t> Find(std::string_view name) const {
+  std::optional<size_t> Find(StringView name) const {
     const auto found = std::ranges::find(names, name);
     return found == names.end() ? std::nullopt : std::optional<size_t>(found - names.begin());
   }
 };
 
-std::optional<Header> ParseHeader(std::string_view line, int number) {
-  const auto is_measurement = [](std::string_view name) {
+std::optional<Header> ParseHeader(StringView line, int number) {
+  const auto is_measurement = [](StringView name) {
     return name == kFlopRate || name == kByteRate || name == "us";
   };
   if (!absl::StrContains(line, "us") && !absl::StrContains(line, "rocblas-G")) return std::nullopt;
@@ -81,11 +82,11 @@ std::optional<Header> ParseHeader(std::string_view line, int number) {
 
 // "axpy/f32_r/N=1024/alpha=1/incx=1/incy=1"
 std::string CaseId(const Header& header, const Fields& values) {
-  std::string_view function = "rocblas";
+  StringView function = "rocblas";
   Fields types;
   std::string arguments;
   for (size_t i = 0; i < header.arguments; ++i) {
-    const std::string_view name = header.names[i];
+    const StringView name = header.names[i];
     if (name == "function") {
       function = values[i];
     } else if (name.ends_with("_type")) {
@@ -101,18 +102,17 @@ std::string CaseId(const Header& header, const Fields& values) {
 }
 
 // Digits cut off the end of this number would have changed it by less than 1%.
-bool SurvivesTruncation(std::string_view number) {
-  const std::string_view digits =
-      number.substr(std::min(number.find_first_not_of("0."), number.size()));
+bool SurvivesTruncation(StringView number) {
+  const StringView digits = number.substr(std::min(number.find_first_not_of("0."), number.size()));
   return absl::StrContains(number, '.') && std::ranges::count_if(digits, absl::ascii_isdigit) >= 3;
 }
 
 class Reader {
  public:
-  absl::StatusOr<Results> Read(std::string_view text) && {
+  absl::StatusOr<Results> Read(StringView text) && {
     end_ = text.data() + text.size();
-    KG_RETURN_IF_ERROR(ForEachLine(
-        text, [&](std::string_view line, int number) { return ReadLine(line, number); }));
+    KG_RETURN_IF_ERROR(
+        ForEachLine(text, [&](StringView line, int number) { return ReadLine(line, number); }));
     KG_RETURN_IF_ERROR(CheckHeaderHasValues());
     if (!failure_.message.empty() && (header_ || !devices_.empty())) {
       KG_RETURN_IF_ERROR(builder_.Add(failure_));
@@ -123,8 +123,8 @@ class Reader {
   }
 
  private:
-  absl::Status ReadLine(std::string_view line, int number) {
-    const std::string_view unquoted = absl::StripPrefix(line, "\"");
+  absl::Status ReadLine(StringView line, int number) {
+    const StringView unquoted = absl::StripPrefix(line, "\"");
     if (std::optional<Header> header = ParseHeader(line, number)) {
       KG_RETURN_IF_ERROR(CheckHeaderHasValues());
       if (header->arguments == 0 || header->Find("function") > header->arguments) {
@@ -150,10 +150,10 @@ class Reader {
   }
 
   // "Device ID 0 : AMD Instinct MI210 gfx90a:sramecc+:xnack-"
-  void ReadDevice(std::string_view line) {
+  void ReadDevice(StringView line) {
     const size_t colon = line.find(':');
     const size_t gfx = line.find("gfx", colon);
-    if (gfx == std::string_view::npos) return;
+    if (gfx == StringView::npos) return;
     devices_.emplace(line.substr(gfx, line.find_first_of(":,; \t\"", gfx) - gfx),
                      absl::StripAsciiWhitespace(line.substr(colon + 1, gfx - colon - 1)));
   }
@@ -187,9 +187,9 @@ class Reader {
 
   absl::Status ReadMeasurements(const Fields& values, Observation& observation) const {
     std::optional<double> nanoseconds, flop_rate, byte_rate;
-    std::optional<std::string_view> unknown_column;
+    std::optional<StringView> unknown_column;
     for (size_t i = header_->arguments; i < values.size(); ++i) {
-      const std::string_view name = header_->names[i];
+      const StringView name = header_->names[i];
       const std::optional<double> value = ParseNumber(values[i]);
       const std::optional<double> scale = NanosecondsPer(name);
       if (name.starts_with("norm_error")) {
@@ -223,13 +223,13 @@ class Reader {
       {.ambiguity_remedy = "run rocblas-bench with --log_function_name --log_datatype",
        .work_is_fixed = true}};
   std::optional<Header> header_;
-  std::set<std::pair<std::string_view, std::string_view>> devices_;  // architecture and product
-  Observation failure_;  // of the program, in no one case
+  std::set<std::pair<StringView, StringView>> devices_;  // architecture and product
+  Observation failure_;                                  // of the program, in no one case
   const char* end_ = nullptr;
 };
 
 }  // namespace
 
-absl::StatusOr<Results> ReadRocblasBench(std::string_view text) { return Reader().Read(text); }
+absl::StatusOr<Results> ReadRocblasBench(StringView text) { return Reader().Read(text); }
 
 }  // namespace kernelgate::perf_gates

@@ -39,6 +39,7 @@ kg_cc_library(
         ":table",
         ":text",
         ":units",
+        "//common:string_view",
         "//common:subprocess",
         "//perf_gates/proto:report_proto",
         "//third_party:abseil",
@@ -49,7 +50,10 @@ kg_cc_library(
     name = "text",
     srcs = ["text.cc"],
     hdrs = ["text.h"],
-    deps = ["//third_party:abseil"],
+    deps = [
+        "//common:string_view",
+        "//third_party:abseil",
+    ],
 )
 
 kg_cc_library(
@@ -75,6 +79,7 @@ kg_cc_library(
     hdrs = ["csv.h"],
     deps = [
         ":text",
+        "//common:string_view",
         "//third_party:abseil",
     ],
 )

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/reports/text.h"
 #include "kernelgate/perf_gates/reports/units.h"
 #include "kernelgate/perf_gates/reports/wording.h"
@@ -88,7 +89,7 @@ std::vector<std::pair<std::string, std::string>> Commands(const CaseReport& row)
 
 CaseListing::CaseListing(const Report& report, size_t max_text_bytes)
     : max_text_bytes_(max_text_bytes) {
-  std::set<std::string_view> devices;
+  std::set<StringView> devices;
   for (const CaseReport& row : report.cases()) {
     if (!row.device().empty()) devices.insert(row.device());
     several_gates_ = several_gates_ || row.gate() != report.cases(0).gate();
@@ -122,7 +123,7 @@ Table CaseListing::MakeTable(Cases cases) const {
 std::string CaseListing::Explain(Cases cases) const {
   // The table names every case, so those that do not fail are explained together where they can be.
   std::map<std::string, int> command_uses;
-  std::map<std::pair<int, std::string_view>, int> message_uses;
+  std::map<std::pair<int, StringView>, int> message_uses;
   const auto has_own_command = [&](const CaseReport& row) {
     return std::ranges::any_of(Commands(row),
                                [&](const auto& entry) { return command_uses[entry.second] == 1; });
@@ -166,17 +167,16 @@ std::string CaseListing::Name(const CaseReport& row) const {
   return Printable(Shorten(row.id() + suffix, max_text_bytes_));
 }
 
-std::string CaseListing::CommandLine(std::string_view label, const std::string& command) const {
+std::string CaseListing::CommandLine(StringView label, const std::string& command) const {
   // Part of a command could do something else.
   const bool fits = command.size() <= max_text_bytes_;
   return absl::StrCat(label, ": ",
                       fits ? Printable(command) : "(too long to show; see the JSON report)", "\n");
 }
 
-std::string PrintableLines(std::string_view text, std::string_view indent) {
+std::string PrintableLines(StringView text, StringView indent) {
   std::vector<std::string> lines;
-  for (const std::string_view line :
-       absl::StrSplit(absl::StripTrailingAsciiWhitespace(text), '\n')) {
+  for (const StringView line : absl::StrSplit(absl::StripTrailingAsciiWhitespace(text), '\n')) {
     lines.push_back(Printable(line));
   }
   return absl::StrJoin(lines, absl::StrCat("\n", indent));

@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <span>
 #include <string>
-#include <string_view>
 
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/proto/report.pb.h"
 #include "kernelgate/perf_gates/reports/table.h"
 
@@ -29,7 +29,7 @@ class CaseListing {
 
  private:
   std::string Name(const CaseReport& row) const;
-  std::string CommandLine(std::string_view label, const std::string& command) const;
+  std::string CommandLine(StringView label, const std::string& command) const;
 
   size_t max_text_bytes_;
   bool several_devices_ = false;
@@ -37,7 +37,7 @@ class CaseListing {
 };
 
 // `text` made Printable() line by line, with `indent` before all lines but the first.
-std::string PrintableLines(std::string_view text, std::string_view indent);
+std::string PrintableLines(StringView text, StringView indent);
 
 }  // namespace kernelgate::perf_gates
 

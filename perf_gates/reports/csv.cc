@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/reports/text.h"
 
 namespace kernelgate::perf_gates {
@@ -20,7 +21,7 @@ bool LooksLikeFormula(const std::string& text) {
 
 }  // namespace
 
-std::string CsvField(std::string_view text) {
+std::string CsvField(StringView text) {
   std::string field = Printable(text);
   if (LooksLikeFormula(field)) field.insert(0, 1, '\'');
   // Spreadsheets in many locales split at semicolons.

@@ -4,14 +4,15 @@
 #define KERNELGATE_PERF_GATES_REPORTS_CSV_H_
 
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "kernelgate/common/string_view.h"
 
 namespace kernelgate::perf_gates {
 
 // `text` made Printable() and quoted as needed. Text that a spreadsheet would run as a formula
 // gets an apostrophe in front; a plain number such as "-0.05" does not.
-std::string CsvField(std::string_view text);
+std::string CsvField(StringView text);
 
 // The cells as fields, and a newline.
 std::string CsvLine(const std::vector<std::string>& cells);

@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/reports/case_listing.h"
 #include "kernelgate/perf_gates/reports/renderers.h"
 #include "kernelgate/perf_gates/reports/text.h"
@@ -13,12 +14,12 @@ namespace kernelgate::perf_gates {
 namespace {
 
 // XML 1.0 has no way to write most control characters, so they are spelled out.
-std::string Escape(std::string_view printable) {
+std::string Escape(StringView printable) {
   return absl::StrReplaceAll(printable,
                              {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}});
 }
-std::string Attribute(std::string_view text) { return Escape(Printable(text)); }
-std::string Content(std::string_view text) { return Escape(PrintableLines(text, "")); }
+std::string Attribute(StringView text) { return Escape(Printable(text)); }
+std::string Content(StringView text) { return Escape(PrintableLines(text, "")); }
 
 // The child of <testcase> that gives its outcome. A pass has only its output.
 std::string OutcomeElement(const CaseReport& row) {
@@ -59,7 +60,7 @@ class Suite {
 
   bool fails() { return outcomes_["failure"] + outcomes_["error"] > 0; }
 
-  std::string Write(std::string_view name, std::string_view output) {
+  std::string Write(StringView name, StringView output) {
     const std::string totals = absl::StrFormat(R"(tests="%d" failures="%d" errors="%d")", tests_,
                                                outcomes_["failure"], outcomes_["error"]);
     return absl::StrFormat(

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/reports/case_listing.h"
 #include "kernelgate/perf_gates/reports/renderers.h"
@@ -20,7 +21,7 @@ namespace {
 constexpr size_t kMaxTextBytes = 1000;
 
 // Backticks that nothing in `text` can close.
-std::string Fence(std::string_view text, size_t at_least) {
+std::string Fence(StringView text, size_t at_least) {
   size_t run = 0;
   for (const char c : text) {
     run = c == '`' ? run + 1 : 0;
@@ -35,7 +36,7 @@ std::string CodeBlock(const std::string& lines) {
 }
 
 // A bar ends a cell even inside code, and parsers disagree on one that follows a backslash.
-std::string CodeCell(std::string_view text) {
+std::string CodeCell(StringView text) {
   if (text.empty()) return "";
   const std::string code = absl::StrReplaceAll(Printable(text), {{"\\|", "\\\\x7c"}, {"|", "\\|"}});
   const std::string fence = Fence(code, 1);
@@ -44,7 +45,7 @@ std::string CodeCell(std::string_view text) {
 }
 
 // Text for the middle of a line, with no markup, link, mention or issue reference in it.
-std::string Prose(std::string_view text) {
+std::string Prose(StringView text) {
   const std::string printable =
       Printable(absl::StrReplaceAll(Shorten(text, kMaxTextBytes), {{"\n", " "}}));
   std::string out;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/reports/case_listing.h"
 #include "kernelgate/perf_gates/reports/renderers.h"
@@ -18,7 +19,7 @@ namespace {
 
 // This text is often a CI log. GitHub's runner obeys a line that has only white space, of any
 // script, before "::", and "##[" anywhere; Azure's obeys "##vso[".
-std::string WithoutRunnerCommands(std::string_view text) {
+std::string WithoutRunnerCommands(StringView text) {
   std::vector<std::string> lines = absl::StrSplit(text, '\n');
   for (std::string& line : lines) {
     const size_t first = std::ranges::find_if(line, absl::ascii_isgraph) - line.begin();
@@ -30,7 +31,7 @@ std::string WithoutRunnerCommands(std::string_view text) {
 
 std::string Remarks(const Report& report) {
   std::string out;
-  const auto add = [&](const char* label, std::string_view text) {
+  const auto add = [&](const char* label, StringView text) {
     absl::StrAppend(&out, label, ": ", PrintableLines(text, "    "), "\n");
   };
   for (const PolicyChange& change : report.policy_changes()) {

@@ -6,6 +6,7 @@
 #include <cwchar>
 
 #include "absl/strings/str_format.h"
+#include "kernelgate/common/string_view.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -30,7 +31,7 @@ int Columns(char32_t c) {
 
 }  // namespace
 
-std::optional<char32_t> TakeCodePoint(std::string_view& text) {
+std::optional<char32_t> TakeCodePoint(StringView& text) {
   const auto lead = static_cast<uint8_t>(text.front());
   text.remove_prefix(1);
   if (lead < 0x80) return lead;
@@ -50,7 +51,7 @@ std::optional<char32_t> TakeCodePoint(std::string_view& text) {
   return c;
 }
 
-std::string Printable(std::string_view text) {
+std::string Printable(StringView text) {
   std::string out;
   out.reserve(text.size());
   while (!text.empty()) {
@@ -67,13 +68,13 @@ std::string Printable(std::string_view text) {
   return out;
 }
 
-std::string Shorten(std::string_view text, size_t max_bytes) {
+std::string Shorten(StringView text, size_t max_bytes) {
   if (text.size() <= max_bytes) return std::string(text);
   while (max_bytes > 0 && IsContinuation(text[max_bytes])) --max_bytes;
   return std::string(text.substr(0, max_bytes)) + "...";
 }
 
-size_t DisplayWidth(std::string_view text) {
+size_t DisplayWidth(StringView text) {
   size_t width = 0;
   while (!text.empty()) width += Columns(TakeCodePoint(text).value_or('?'));
   return width;

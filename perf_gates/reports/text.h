@@ -6,23 +6,24 @@
 #include <cstddef>
 #include <optional>
 #include <string>
-#include <string_view>
+
+#include "kernelgate/common/string_view.h"
 
 namespace kernelgate::perf_gates {
 
 // Removes the first character from `text`, which is not empty. Where that is not valid UTF-8,
 // removes one byte and returns nothing.
-std::optional<char32_t> TakeCodePoint(std::string_view& text);
+std::optional<char32_t> TakeCodePoint(StringView& text);
 
 // `text` as one line of valid UTF-8 that cannot act on a terminal or reorder what is around it.
 // Control characters and invalid bytes are spelled out, as in "\x1b".
-std::string Printable(std::string_view text);
+std::string Printable(StringView text);
 
 // At most `max_bytes` of `text`, cut between characters, and "..." if there was more.
-std::string Shorten(std::string_view text, size_t max_bytes);
+std::string Shorten(StringView text, size_t max_bytes);
 
 // The terminal columns that printable text takes: two for an ideograph, none for an accent.
-size_t DisplayWidth(std::string_view text);
+size_t DisplayWidth(StringView text);
 
 }  // namespace kernelgate::perf_gates
 

@@ -3,6 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/reports/case_listing.h"
 #include "kernelgate/perf_gates/reports/renderers.h"
 #include "kernelgate/perf_gates/reports/text.h"
@@ -21,7 +22,7 @@ struct Annotation {
   std::string file = "";
 };
 
-std::string Property(std::string_view text) {
+std::string Property(StringView text) {
   return absl::StrReplaceAll(Printable(Shorten(text, 200)),
                              {{"%", "%25"}, {":", "%3A"}, {",", "%2C"}});
 }

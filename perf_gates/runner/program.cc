@@ -194,7 +194,7 @@ absl::StatusOr<Results> Program::Measure(const Plan::DevicePlan& device,
   std::string failure = run.ok() ? "" : "the process " + run.Describe();
   absl::StatusOr<Results> results = ReadResults(ReadFile(output).value_or(""), "its output");
   if (!results.ok()) {
-    if (failure.empty()) failure = results.status().message();
+    if (failure.empty()) failure = std::string(results.status().message());
     results = Results();
     *results->mutable_environment() = device.environment();
   }
