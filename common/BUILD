@@ -9,6 +9,11 @@ kg_cc_library(
 )
 
 kg_cc_library(
+    name = "ctest",
+    hdrs = ["ctest.h"],
+)
+
+kg_cc_library(
     name = "string_view",
     hdrs = ["string_view.h"],
     deps = ["//third_party:abseil"],

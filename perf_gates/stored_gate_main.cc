@@ -59,6 +59,10 @@ Advice ChooseAdvice(const std::vector<std::string>& command, const std::string& 
     for (const Plan::OpPlan& op : plan.devices(0).ops())
       advice.perf_tests.emplace(op.name(), target);
   } else {
+    // A CMake project's copy is seldom on PATH.
+    if (const std::string path = Variable("KERNELGATE_COMMAND"); !path.empty()) {
+      advice.kernelgate = {path};
+    }
     advice.source = command;
     advice.source.insert(advice.source.begin(), "--");
   }

@@ -174,6 +174,7 @@ kg_cc_library(
     name = "correctness_suite",
     srcs = ["correctness_suite.cc"],
     hdrs = ["correctness_suite.h"],
+    implementation_deps = ["//common:ctest"],
     deps = [
         ":flags",
         ":verify",

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
+#include "kernelgate/common/ctest.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/testing/audit.h"
@@ -86,6 +87,7 @@ void TestAuditIsComplete(Session& session, const std::vector<Case>& cases) {
   const Forgeries wanted = OutputsAreAlwaysSmall(*cases.front().op)
                                ? Forgeries{kSmallForgery}
                                : Forgeries(kForgeries.begin(), kForgeries.end());
+  bool audited = false;
   for (const std::string& variant : cases.front().op->variants) {
     Forgeries missing = wanted;
     bool runs_here = false;
@@ -95,7 +97,7 @@ void TestAuditIsComplete(Session& session, const std::vector<Case>& cases) {
       const absl::StatusOr<Forgeries> rejected = Check(session, *each);
       if (absl::IsUnimplemented(rejected.status())) continue;
       if (!rejected.ok()) GTEST_SKIP() << each->id << " fails, as its own test reports";
-      runs_here = true;
+      runs_here = audited = true;
       for (const std::string_view forgery : *rejected) missing.erase(forgery);
     }
     for (const std::string_view forgery : runs_here ? missing : Forgeries()) {
@@ -104,6 +106,7 @@ void TestAuditIsComplete(Session& session, const std::vector<Case>& cases) {
                                   << ": add a Test case whose output is larger and more varied";
     }
   }
+  if (!audited) GTEST_SKIP() << "this device supports no case";
 }
 
 void Register(const Session& session, const std::string& name, std::function<void()> body) {
@@ -135,10 +138,12 @@ absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
   const int code = RUN_ALL_TESTS();
   const bool may_be_empty =
       GTEST_FLAG_GET(list_tests) || std::getenv("GTEST_TOTAL_SHARDS") != nullptr;
-  if (::testing::UnitTest::GetInstance()->test_to_run_count() == 0 && !may_be_empty) {
+  const ::testing::UnitTest& tests = *::testing::UnitTest::GetInstance();
+  if (tests.test_to_run_count() == 0 && !may_be_empty) {
     return absl::NotFoundError("no test matches the filter '" + GTEST_FLAG_GET(filter) + "'");
   }
-  return code;
+  const bool all_skipped = tests.skipped_test_count() > 0 && tests.successful_test_count() == 0;
+  return code == 0 && all_skipped && UnderCTest() ? kCTestSkipCode : code;
 }
 
 }  // namespace

@@ -47,6 +47,17 @@ kg_cc_library(
 )
 
 kg_cc_library(
+    name = "ctest",
+    srcs = ["ctest.cc"],
+    hdrs = ["ctest.h"],
+    deps = [
+        ":text",
+        "//perf_gates/proto:report_proto",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
     name = "text",
     srcs = ["text.cc"],
     hdrs = ["text.h"],
@@ -87,11 +98,13 @@ kg_cc_library(
 kg_cc_test(
     name = "reports_test",
     srcs = [
+        "ctest_test.cc",
         "formatting_test.cc",
         "render_test.cc",
     ],
     deps = [
         ":csv",
+        ":ctest",
         ":reports",
         ":table",
         ":text",

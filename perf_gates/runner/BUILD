@@ -25,6 +25,10 @@ kg_cc_library(
         "progress.h",
         "publish.h",
     ],
+    implementation_deps = [
+        "//common:ctest",
+        "//perf_gates/reports:ctest",
+    ],
     deps = [
         ":command_line",
         "//common:files",

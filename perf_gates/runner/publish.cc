@@ -4,11 +4,13 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/ctest.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/baseline/update.h"
 #include "kernelgate/perf_gates/policy/edits.h"
+#include "kernelgate/perf_gates/reports/ctest.h"
 #include "kernelgate/perf_gates/reports/render.h"
 #include "kernelgate/perf_gates/results_io.h"
 #include "kernelgate/perf_gates/runner/advice.h"
@@ -116,8 +118,10 @@ int Publish(GateRun run, const std::string& patch, const Outputs& outputs) {
   absl::Status status = WriteFiles(run, patch, outputs);
   if (outputs.markdown != "-" && outputs.junit != "-" && outputs.json != "-" &&
       outputs.csv != "-") {
+    if (UnderCTest()) status.Update(WriteOutput("-", RenderCTestMeasurements(run.report)));
     status.Update(WriteOutput("-", Render(run.report, Format::kTerminal)));
   }
+  if (status.ok() && UnderCTest() && JudgedNothing(run.report)) return kCTestSkipCode;
   if (status.ok()) return ExitCodeOf(run.report);
   PrintError(status);
   return kExitCouldNotJudge;
