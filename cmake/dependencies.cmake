@@ -1,0 +1,21 @@
+# The libraries of a build from source. A project's own targets of these names come first.
+
+if(NOT TARGET absl::status)
+  find_package(absl CONFIG REQUIRED)
+endif()
+if(NOT TARGET protobuf::libprotobuf)
+  # Debian's has no package of its own, and CMake's module misses what newer ones link.
+  find_package(Protobuf CONFIG QUIET)
+  if(NOT Protobuf_FOUND)
+    find_package(Protobuf MODULE REQUIRED)
+  endif()
+endif()
+if(NOT TARGET GTest::gtest)
+  find_package(GTest REQUIRED)
+endif()
+if(NOT TARGET benchmark::benchmark)
+  find_package(benchmark CONFIG REQUIRED)
+endif()
+if(NOT TARGET simdjson::simdjson)
+  find_package(simdjson CONFIG REQUIRED)
+endif()

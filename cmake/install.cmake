@@ -1,0 +1,22 @@
+# The layout that tools/install makes, but against the host's libraries, so it carries none.
+
+set(package lib/cmake/kernelgate)
+list(TRANSFORM libraries PREPEND kernelgate_ OUTPUT_VARIABLE targets)
+set_target_properties(kernelgate_cli kernelgate_rewrite_hip PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS ${targets} kernelgate_cli EXPORT kernelgateTargets ARCHIVE DESTINATION lib
+  RUNTIME DESTINATION bin)
+install(TARGETS kernelgate_rewrite_hip EXPORT kernelgateTargets DESTINATION libexec/kernelgate)
+install(EXPORT kernelgateTargets NAMESPACE kernelgate:: DESTINATION ${package})
+
+set(FOLDER "${PROJECT_BINARY_DIR}")
+include(cmake/write_version.cmake)
+install(DIRECTORY cmake/package/ DESTINATION ${package})
+install(FILES cmake/dependencies.cmake build_defs/detect_gpu.sh
+  "${FOLDER}/kernelgateConfigVersion.cmake" DESTINATION ${package})
+
+install(DIRECTORY common runtime testing DESTINATION include/kernelgate
+  FILES_MATCHING PATTERN "*.h" PATTERN tests EXCLUDE)
+install(DIRECTORY runtime DESTINATION share/kernelgate
+  PATTERN BUILD EXCLUDE PATTERN tests EXCLUDE PATTERN rewrite EXCLUDE)
+install(DIRECTORY docs/ DESTINATION share/doc/kernelgate)
+install(FILES LICENSE DESTINATION share/doc/kernelgate)

@@ -1,0 +1,100 @@
+# kernelgate's host libraries and programs. Sources are found by folder, so there is no list to keep.
+
+set(root "${PROJECT_SOURCE_DIR}")
+set(include "${PROJECT_BINARY_DIR}/include")
+set(generated "${PROJECT_BINARY_DIR}/generated")
+
+# The files under some folders that match *.EXTENSION, but for tests and what only tests use.
+function(_kernelgate_sources variable extension)
+  list(TRANSFORM ARGN REPLACE ".+" "${root}/\\0/*.${extension}" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${root}" ${patterns})
+  list(FILTER files EXCLUDE REGEX "/(tests|testdata|study)/|_test\\.|/test_")
+  list(TRANSFORM files PREPEND "${root}/")
+  set(${variable} "${files}" PARENT_SCOPE)
+endfunction()
+
+# Headers are included as "kernelgate/<path>".
+file(MAKE_DIRECTORY "${include}/kernelgate" "${generated}")
+foreach(folder common kernels ops perf_gates runtime testing tools)
+  file(CREATE_LINK "${root}/${folder}" "${include}/kernelgate/${folder}" SYMBOLIC)
+endforeach()
+add_library(kernelgate_headers INTERFACE)
+target_include_directories(kernelgate_headers INTERFACE
+  "$<BUILD_INTERFACE:${include}>" "$<INSTALL_INTERFACE:include>")
+target_compile_features(kernelgate_headers INTERFACE cxx_std_20)
+
+add_library(kernelgate_abseil INTERFACE)
+target_link_libraries(kernelgate_abseil INTERFACE -pthread absl::cleanup absl::flat_hash_map
+  absl::flat_hash_set absl::statusor absl::str_format absl::strings absl::synchronization absl::time)
+
+file(GLOB protos CONFIGURE_DEPENDS RELATIVE "${root}" "${root}/perf_gates/proto/*.proto")
+list(TRANSFORM protos REPLACE "(.+)\\.proto" "${generated}/kernelgate/\\1.pb.cc" OUTPUT_VARIABLE proto_sources)
+list(TRANSFORM protos REPLACE "(.+)\\.proto" "${generated}/kernelgate/\\1.pb.h" OUTPUT_VARIABLE proto_headers)
+list(TRANSFORM protos PREPEND "${include}/kernelgate/")
+add_custom_command(OUTPUT ${proto_sources} ${proto_headers}
+  COMMAND protobuf::protoc "-I${include}" "--cpp_out=${generated}" ${protos}
+  DEPENDS ${protos} VERBATIM)
+
+find_path(KERNELGATE_BOOST_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
+find_path(KERNELGATE_CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
+
+_kernelgate_sources(candidates cc common perf_gates testing)
+set(sources "")
+foreach(file IN LISTS candidates)
+  file(STRINGS "${file}" main REGEX "^(int main\\(|BENCHMARK)")
+  if(NOT main)
+    list(APPEND sources "${file}")
+  endif()
+endforeach()
+add_library(kernelgate_host STATIC ${sources} ${proto_sources} "${root}/runtime/products.cc")
+target_include_directories(kernelgate_host SYSTEM PRIVATE
+  "${KERNELGATE_BOOST_INCLUDE_DIR}" "${KERNELGATE_CLI11_INCLUDE_DIR}")
+target_compile_definitions(kernelgate_host PRIVATE
+  BOOST_MATH_STANDALONE KERNELGATE_COMMIT_RUNFILE="commit.txt")
+target_link_libraries(kernelgate_host PRIVATE GTest::gtest benchmark::benchmark simdjson::simdjson)
+# CLI11 takes far longer to compile when optimised.
+set_source_files_properties("${root}/perf_gates/runner/command_line.cc" PROPERTIES
+  COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE" SKIP_PRECOMPILE_HEADERS ON)
+
+add_library(kernelgate_correctness_main STATIC "${root}/testing/correctness_main.cc")
+add_library(kernelgate_perf_main STATIC "${root}/testing/perf_main.cc")
+_kernelgate_sources(sources cc tools/profiling)
+add_library(kernelgate_profiler_main STATIC ${sources})
+_kernelgate_sources(sources cc tools/cli)
+add_executable(kernelgate_cli ${sources})
+set_target_properties(kernelgate_cli PROPERTIES OUTPUT_NAME kernelgate)
+set_target_properties(kernelgate_host PROPERTIES OUTPUT_NAME kernelgate)
+
+foreach(name host correctness_main perf_main profiler_main cli)
+  target_include_directories(kernelgate_${name} SYSTEM PRIVATE "${generated}")
+  target_compile_definitions(kernelgate_${name} PRIVATE KERNELGATE_VERSION="${version}")
+  target_link_libraries(kernelgate_${name} PRIVATE
+    kernelgate_headers kernelgate_abseil protobuf::libprotobuf)
+  if(NOT name STREQUAL "host")
+    target_link_libraries(kernelgate_${name} PRIVATE kernelgate_host)
+  endif()
+endforeach()
+# Most of the time that a file takes to compile goes on these.
+foreach(name host cli)
+  target_precompile_headers(kernelgate_${name} PRIVATE <filesystem> <absl/status/statusor.h>
+    <absl/strings/str_format.h> <absl/time/time.h> <google/protobuf/message.h>
+    <google/protobuf/generated_message_reflection.h> <google/protobuf/extension_set.h>)
+endforeach()
+
+_kernelgate_sources(sources cc runtime/emu/rewrite)
+add_executable(kernelgate_rewrite_hip ${sources})
+target_link_libraries(kernelgate_rewrite_hip PRIVATE kernelgate_headers)
+set_target_properties(kernelgate_rewrite_hip PROPERTIES OUTPUT_NAME rewrite_hip)
+
+set(libraries headers abseil host correctness_main perf_main profiler_main)
+foreach(name IN LISTS libraries ITEMS cli rewrite_hip)
+  if(name IN_LIST libraries)
+    add_library(kernelgate::${name} ALIAS kernelgate_${name})
+  else()
+    add_executable(kernelgate::${name} ALIAS kernelgate_${name})
+  endif()
+  set_target_properties(kernelgate_${name} PROPERTIES EXPORT_NAME ${name} UNITY_BUILD OFF)
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    set_target_properties(kernelgate_${name} PROPERTIES EXCLUDE_FROM_ALL TRUE)
+  endif()
+endforeach()

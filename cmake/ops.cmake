@@ -1,0 +1,29 @@
+# kernelgate's own ops: each KERNELGATE_OP under ops/, with every kernel under kernels/ to draw on.
+
+_kernelgate_sources(device_sources hip kernels)
+_kernelgate_sources(host_sources cc kernels)
+kernelgate_add_device_library(kernelgate_kernels SOURCES ${device_sources})
+target_sources(kernelgate_kernels PRIVATE ${host_sources})
+get_target_property(backend kernelgate_hip KERNELGATE_BACKEND)
+if(backend STREQUAL "cuda" AND EXISTS "${KERNELGATE_CUDA_INCLUDE_DIR}/cublas_v2.h")
+  set_source_files_properties(${host_sources} PROPERTIES
+    COMPILE_DEFINITIONS KERNELGATE_HAVE_CUBLAS_HEADERS=1)
+endif()
+
+_kernelgate_sources(definitions cc ops)
+_kernelgate_sources(device_definitions hip ops)
+foreach(file IN LISTS definitions device_definitions)
+  file(STRINGS "${file}" lines REGEX "^KERNELGATE_OP\\(")
+  string(REGEX MATCHALL "KERNELGATE_OP\\([A-Za-z0-9_]+" names "${lines}")
+  list(TRANSFORM names REPLACE ".*\\(" "")
+  list(LENGTH names count)
+  if(count EQUAL 1)
+    kernelgate_add_op(${names} SOURCES "${file}" LIBRARIES kernelgate_kernels
+      THRESHOLDS perf_gates/thresholds)
+  elseif(count EQUAL 0 AND file IN_LIST definitions)
+    target_sources(kernelgate_kernels PRIVATE "${file}")
+  else()
+    message(FATAL_ERROR "${file} defines ${count} ops, not one")
+  endif()
+endforeach()
+kernelgate_add_profiler(profiler)

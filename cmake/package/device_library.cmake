@@ -1,0 +1,82 @@
+# Compiles HIP for the back end in force. CMake's own HIP language has no emulator, and before 3.28
+# no NVIDIA either.
+
+# Adds objects to `target`, compiled with its include folders and definitions.
+function(_kernelgate_compile_hip target options)
+  get_target_property(command kernelgate_hip KERNELGATE_COMMAND)
+  get_target_property(backend kernelgate_hip KERNELGATE_BACKEND)
+  set(rewriter "")
+  if(backend STREQUAL "emu")
+    set(rewriter kernelgate::rewrite_hip)
+  endif()
+  # Naming /usr/include would put it ahead of the C++ library's wrappers of its headers.
+  set(folders "$<FILTER:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,EXCLUDE,^(/usr/include/?)?$>")
+  set(definitions "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,INCLUDE,.>")
+  foreach(source IN LISTS ARGN)
+    get_filename_component(source "${source}" ABSOLUTE)
+    get_filename_component(name "${source}" NAME)
+    string(MD5 hash "${source}")
+    string(SUBSTRING "${hash}" 0 8 hash)
+    set(folder "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir")
+    set(object "${folder}/${name}.${hash}$<CONFIG>.o")
+    add_custom_command(OUTPUT "${object}"
+      COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
+      COMMAND ${command} ${options} "$<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:-DNDEBUG>"
+        "$<$<BOOL:${folders}>:-I$<JOIN:${folders},;-I>>"
+        "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
+        -MD -MF "${object}.d" -MT "${object}" -c "${source}" -o "${object}"
+      DEPENDS "${source}" ${rewriter}
+      DEPFILE "${object}.d"
+      COMMENT "Compiling ${name} for ${backend}"
+      COMMAND_EXPAND_LISTS VERBATIM)
+    target_sources(${target} PRIVATE "${object}")
+  endforeach()
+endfunction()
+
+# Makes kernelgate_launch, which kernels link, and kernelgate_runtime, which tests link. They are
+# compiled with the project's own toolkit, on first use: gating a benchmark needs neither.
+function(_kernelgate_add_runtime)
+  if(TARGET kernelgate_runtime)
+    return()
+  endif()
+  get_property(runtime GLOBAL PROPERTY KERNELGATE_RUNTIME_DIR)
+  _kernelgate_add_hip("${runtime}")
+  get_target_property(backend kernelgate_hip KERNELGATE_BACKEND)
+  file(GLOB sources CONFIGURE_DEPENDS "${runtime}/*.cc" "${runtime}/${backend}/*.cc")
+  file(GLOB kernels CONFIGURE_DEPENDS "${runtime}/*.hip" "${runtime}/harness/*.hip")
+  set(launch "${runtime}/launch.cc" "${runtime}/${backend}/launch_target.cc")
+  if(backend STREQUAL "emu")
+    file(GLOB emulator "${runtime}/emu/*.cc")
+    list(FILTER emulator EXCLUDE REGEX "/backend\\.cc$")
+    list(APPEND launch ${emulator})
+  endif()
+  list(REMOVE_ITEM sources ${launch})
+
+  add_library(kernelgate_launch STATIC EXCLUDE_FROM_ALL ${launch})
+  target_link_libraries(kernelgate_launch PUBLIC kernelgate::headers PRIVATE kernelgate_hip)
+  # Every emulated access runs through this code, so it is fast in every build type.
+  target_compile_options(kernelgate_launch PRIVATE
+    -O2 -fno-stack-protector -ffp-contract=off -ftls-model=initial-exec)
+
+  add_library(kernelgate_runtime STATIC EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(kernelgate_runtime PRIVATE kernelgate_launch kernelgate_hip kernelgate::abseil)
+  _kernelgate_compile_hip(kernelgate_runtime "" ${kernels})
+  set_target_properties(kernelgate_launch kernelgate_runtime PROPERTIES
+    POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
+endfunction()
+
+# Public. A static library whose sources, whatever their extension, are HIP.
+function(kernelgate_add_device_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "UNINSTRUMENTED" "" "SOURCES;LIBRARIES;COMPILE_OPTIONS")
+  _kernelgate_check_arguments("kernelgate_add_device_library(${name})" SOURCES)
+  _kernelgate_add_runtime()
+  add_library(${name} STATIC)
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(${name} PUBLIC kernelgate_launch ${arg_LIBRARIES} PRIVATE kernelgate_hip)
+  get_target_property(backend kernelgate_hip KERNELGATE_BACKEND)
+  if(backend STREQUAL "emu" AND NOT arg_UNINSTRUMENTED)
+    list(APPEND arg_COMPILE_OPTIONS -DKERNELGATE_EMU_INSTRUMENTED)
+  endif()
+  list(FILTER arg_SOURCES EXCLUDE REGEX "\\.(h|hpp|cuh|inc)$")
+  _kernelgate_compile_hip(${name} "${arg_COMPILE_OPTIONS}" ${arg_SOURCES})
+endfunction()

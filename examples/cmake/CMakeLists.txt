@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22...3.31)
+project(axpb LANGUAGES CXX)
+enable_testing()
+
+set(KERNELGATE_URL "" CACHE STRING "A git URL to build kernelgate from, in place of an installed one")
+set(KERNELGATE_TAG main CACHE STRING "The commit or tag to take from it")
+if(KERNELGATE_URL)
+  include(FetchContent)
+  FetchContent_Declare(kernelgate GIT_REPOSITORY "${KERNELGATE_URL}" GIT_TAG "${KERNELGATE_TAG}")
+  FetchContent_MakeAvailable(kernelgate)
+else()
+  find_package(kernelgate REQUIRED)
+endif()
+
+kernelgate_add_device_library(axpb SOURCES axpb.hip)
+kernelgate_add_op(axpb SOURCES axpb_op.cc LIBRARIES axpb)
+
+option(PLANT_REGRESSION "Make the kernel slower, to see the gate fail" OFF)
+if(PLANT_REGRESSION)
+  target_compile_definitions(axpb PRIVATE PLANT_REGRESSION)
+endif()
+
+# A benchmark that knows nothing of kernelgate gets a gate too.
+set(BENCHMARK_DEVICE "" CACHE STRING "A name for this kind of machine; it turns the benchmark on")
+if(BENCHMARK_DEVICE)
+  find_package(benchmark REQUIRED)
+  add_executable(sort_benchmark sort_benchmark.cc)
+  target_link_libraries(sort_benchmark PRIVATE benchmark::benchmark_main)
+  kernelgate_add_benchmark(sort TARGET sort_benchmark DEVICE "${BENCHMARK_DEVICE}")
+endif()
