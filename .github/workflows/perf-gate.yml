@@ -2,7 +2,10 @@
 # perf-comment.yml posts its report. See docs/ci.md.
 name: perf gate
 
-on: pull_request
+# Every label runs the gate, since GitHub counts a skipped job as a pass.
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, labeled]
 
 permissions:
   contents: read

@@ -20,5 +20,8 @@ sh_test(
     size = "small",
     timeout = "moderate",
     srcs = ["gate_test.py"],
-    data = ["gate"],
+    data = [
+        "approved.py",
+        "gate",
+    ],
 )

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import subprocess
 import tempfile
@@ -16,12 +17,18 @@ if [ "$REPORTS" = True ]; then echo '{}' >"$3/report.json"; fi
 exit "$STATUS"
 """
 
+AUTHOR, MAINTAINER = {"id": 1, "type": "User"}, {"id": 2, "type": "User"}
+APP = {"id": 3, "type": "Bot"}
+UPSTREAM, FORK = {"id": 10}, {"id": 11}
+
 
 class GateTest(unittest.TestCase):
     def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
+        self.event = self.folder / "event.json"
+        self.event.write_text('{"action": "opened"}')
 
     def gate(self, status: int, reports: bool = True, render: int = 0) -> tuple[int, str, str]:
         """The exit status, the job summary and the output, with no token at hand."""
@@ -36,6 +43,8 @@ class GateTest(unittest.TestCase):
                 "PATH": os.environ["PATH"],
                 "KERNELGATE": str(program),
                 "GITHUB_STEP_SUMMARY": str(summary),
+                "GITHUB_EVENT_NAME": "pull_request",
+                "GITHUB_EVENT_PATH": str(self.event),
                 "STATUS": str(status),
                 "REPORTS": str(reports),
                 "RENDER_STATUS": str(render),
@@ -60,6 +69,36 @@ class GateTest(unittest.TestCase):
             code, summary, _ = self.gate(status, reports=False)
             self.assertEqual(code, 2)
             self.assertIn("COULD NOT JUDGE", summary)
+
+    def approved(self, action: str, label: str, sender: object, head: object = FORK) -> bool:
+        """Whether this event approves a pull request that bears the label."""
+        pull = {
+            "user": AUTHOR,
+            "labels": [{"name": "perf-approved"}],
+            "head": {"repo": head},
+            "base": {"repo": UPSTREAM},
+        }
+        event = {"action": action, "label": {"name": label}, "sender": sender, "pull_request": pull}
+        self.event.write_text(json.dumps(event))
+        return "--approve-thresholds" in self.gate(0)[2]
+
+    def test_a_maintainers_label_approves_only_the_commit_that_it_was_put_on(self) -> None:
+        self.assertTrue(self.approved("labeled", "perf-approved", MAINTAINER))
+        self.assertFalse(self.approved("synchronize", "perf-approved", MAINTAINER))
+        self.assertFalse(self.approved("reopened", "perf-approved", MAINTAINER))
+        self.assertFalse(self.approved("labeled", "bug", MAINTAINER))
+
+    def test_neither_a_forks_author_nor_an_app_can_approve(self) -> None:
+        self.assertFalse(self.approved("labeled", "perf-approved", AUTHOR))
+        self.assertFalse(self.approved("labeled", "perf-approved", AUTHOR, head=None))
+        self.assertFalse(self.approved("labeled", "perf-approved", APP))
+        self.assertTrue(self.approved("labeled", "perf-approved", AUTHOR, head=UPSTREAM))
+
+    def test_an_unreadable_event_approves_nothing(self) -> None:
+        self.event.write_text('{"action": "labeled"')
+        self.assertEqual(
+            self.gate(1)[2], "pr --out . --base origin/main\nrendered as annotations\n"
+        )
 
 
 if __name__ == "__main__":
