@@ -53,7 +53,8 @@ def parsing_flags(arguments: list[str]) -> list[Flag]:
 
 
 def compile_flags(backend: str) -> dict[str, list[Flag]]:
-    query = 'mnemonic("(Cpp|Hip)Compile", //...)'
+    manual = output_of("tools/bazel", "query", 'kind("cc_", attr(tags, manual, //...))').split()
+    query = f'mnemonic("(Cpp|Hip)Compile", set(//... {" ".join(manual)}))'
     graph = output_of("tools/bazel", "aquery", f"--config={backend}", "--output=jsonproto", query)
     return {
         source: parsing_flags(action["arguments"])
