@@ -1,0 +1,7 @@
+load("@kernelgate//build_defs:defs.bzl", "kernelgate_op")
+
+kernelgate_op(
+    name = "blur",
+    srcs = ["blur.hip"],
+    thresholds = "//thresholds",
+)
