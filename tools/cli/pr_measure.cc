@@ -25,8 +25,23 @@ absl::StatusOr<PullRequestJob> ReadJob(const JobFolder& folder) {
   return absl::InvalidArgumentError(absl::StrCat(folder.Manifest(), ": ", status.message()));
 }
 
+// A file with no paired tolerance has --tolerance. That is what a change is measured from, so it is
+// written into each version of the files that the merge base has.
+void SpellOutTolerance(std::optional<double> tolerance, const DeviceThresholds& merge_base,
+                       std::initializer_list<DeviceThresholds*> versions) {
+  if (!tolerance) return;
+  for (DeviceThresholds* version : versions) {
+    for (auto& [op, file] : version->by_op) {
+      if (merge_base.by_op.contains(op) && !file.thresholds.has_paired_tolerance_percent()) {
+        file.thresholds.set_paired_tolerance_percent(*tolerance * 100);
+      }
+    }
+  }
+}
+
 // For every device, not only the one that is measured.
-absl::Status ListChanges(const PullRequestJob& job, const JobFolder& folder, Report& report) {
+absl::Status ListChanges(const PullRequestJob& job, const JobFolder& folder,
+                         const MeasureOptions& options, Report& report) {
   std::map<std::string, std::pair<DeviceThresholds, DeviceThresholds>> devices;
   KG_ASSIGN_OR_RETURN(auto before, LoadAllThresholds(folder.MergeBaseThresholds()));
   KG_ASSIGN_OR_RETURN(auto after, LoadAllThresholds(folder.HeadThresholds()));
@@ -35,6 +50,7 @@ absl::Status ListChanges(const PullRequestJob& job, const JobFolder& folder, Rep
   std::vector<PolicyChange> changes;
   for (auto& [name, sides] : devices) {
     sides.second.device = name;
+    SpellOutTolerance(options.paired.tolerance, sides.first, {&sides.first, &sides.second});
     std::ranges::move(ListPolicyChanges(sides.first, sides.second, job.thresholds()),
                       std::back_inserter(changes));
   }
@@ -85,7 +101,7 @@ struct Policies {
 };
 
 absl::StatusOr<Policies> LoadPolicies(const Program& head, const Program* base,
-                                      const JobFolder& folder, bool approved) {
+                                      const JobFolder& folder, const MeasureOptions& options) {
   std::set<std::string> base_cases;
   if (base != nullptr) {
     for (const Plan::DevicePlan& device : base->plan().devices())
@@ -96,12 +112,13 @@ absl::StatusOr<Policies> LoadPolicies(const Program& head, const Program* base,
     const std::string& key = device.environment().device().key();
     KG_ASSIGN_OR_RETURN(policies.merge_base[key],
                         LoadThresholds(folder.MergeBaseThresholds(), key));
-    KG_ASSIGN_OR_RETURN(const auto branch, LoadThresholds(folder.BaseBranchThresholds(), key));
-    KG_ASSIGN_OR_RETURN(const auto proposed, LoadThresholds(folder.HeadThresholds(), key));
-    const DeviceThresholds& merge_base = policies.merge_base[key];
-    policies.governing[key] =
-        WithNewerPolicy(merge_base, branch,
-                        approved ? proposed : WithoutLoosening(merge_base, proposed, base_cases));
+    KG_ASSIGN_OR_RETURN(auto branch, LoadThresholds(folder.BaseBranchThresholds(), key));
+    KG_ASSIGN_OR_RETURN(auto proposed, LoadThresholds(folder.HeadThresholds(), key));
+    DeviceThresholds& merge_base = policies.merge_base[key];
+    SpellOutTolerance(options.paired.tolerance, merge_base, {&merge_base, &branch, &proposed});
+    policies.governing[key] = WithNewerPolicy(
+        merge_base, branch,
+        options.approve_thresholds ? proposed : WithoutLoosening(merge_base, proposed, base_cases));
   }
   return policies;
 }
@@ -148,8 +165,7 @@ absl::StatusOr<JobOutcome> Gate(const PullRequestJob& job, const MeasureOptions&
   // A deletion is checked against the thresholds, and a fix to a broken base must be able to pass.
   request.rules.allow_removed = request.rules.forgive_base = true;
   request.rules.require_thresholds |= job.require_thresholds();
-  KG_ASSIGN_OR_RETURN(const Policies policies,
-                      LoadPolicies(head, request.base, folder, options.approve_thresholds));
+  KG_ASSIGN_OR_RETURN(const Policies policies, LoadPolicies(head, request.base, folder, options));
   request.thresholds = [&](const std::string& key, const auto&) {
     return policies.governing.at(key);
   };
@@ -208,7 +224,7 @@ absl::StatusOr<JobOutcome> MeasureJob(const MeasureOptions& options, const JobFo
   report.set_title(
       absl::StrCat("this change against ", job.base(), " (", job.merge_base().substr(0, 10), ")"));
   report.mutable_notes()->MergeFrom(job.notes());
-  KG_RETURN_IF_ERROR(ListChanges(job, folder, report));
+  KG_RETURN_IF_ERROR(ListChanges(job, folder, options, report));
   if (options.approve_thresholds) {
     report.add_notes("--approve-thresholds: the change was judged by its own thresholds");
   } else if (std::ranges::any_of(report.policy_changes(), &PolicyChange::loosens)) {

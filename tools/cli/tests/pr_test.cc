@@ -107,6 +107,16 @@ TEST_F(PullRequest, CannotLoosenItsOwnThresholds) {
   EXPECT_TRUE(Gave(Pr(), 1, {"baseline removed", "3 with no baseline"}));
 }
 
+TEST_F(PullRequest, CannotLoosenTheToleranceOfTheCommandLine) {
+  Op("gemm", "gemm/a 102.5\ngemm/b 200");
+  for (const std::string line : {"/^version/", "/gemm.a/"}) {
+    ASSERT_TRUE(Gave(Sh("git checkout -q perf_gates && sed -i '" + line +
+                        "a paired_tolerance_percent: 3' " + kGemm),
+                     0));
+    EXPECT_TRUE(Gave(Pr("--tolerance=1%"), 1, {"LOOSENED", "paired tolerance 1% -> 3%"})) << line;
+  }
+}
+
 TEST_F(PullRequest, AReviewedSlowdownPassesOnlyWithApproval) {
   Op("gemm", "gemm/a 130\ngemm/b 200");
   EXPECT_TRUE(Gave(Pr("--approve-thresholds"), 1));
