@@ -1,7 +1,10 @@
 #include <memory>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/perf_gates/reports/text.h"
 #include "kernelgate/perf_gates/runner/check.h"
 #include "kernelgate/perf_gates/runner/filter_check.h"
 #include "kernelgate/tools/cli/sources.h"
@@ -14,10 +17,30 @@ constexpr char kExamples[] = R"(Examples:
   kernelgate check results/ --thresholds=perf_gates/thresholds
   kernelgate check --device=ci-runner --thresholds=thresholds -- ./my_benchmark)";
 
+constexpr size_t kLongestList = 200;
+
 struct Flags {
   CheckOptions check;
   SourceFlags sources;
 };
+
+// A file cannot say whether an op that it lacks was lost, or is another program's.
+absl::Status NoteAbsentOps(const std::string& device, const std::set<std::string>& present,
+                           const CheckOptions& options, Report& report) {
+  if (options.whole_suite || !options.filter.ops.empty() || !options.filter.patterns.empty()) {
+    return absl::OkStatus();
+  }
+  KG_ASSIGN_OR_RETURN(const DeviceThresholds all, LoadThresholds(options.thresholds, device));
+  Words absent;
+  for (const auto& [op, file] : all.by_op) {
+    if (!present.contains(op)) absent.push_back(op);
+  }
+  if (absent.empty()) return absl::OkStatus();
+  report.add_notes(absl::StrCat(
+      "not judged, as the results lack them: ", Shorten(absl::StrJoin(absent, ", "), kLongestList),
+      "; --whole-suite fails on these"));
+  return absl::OkStatus();
+}
 
 absl::StatusOr<GateRun> CheckResults(std::vector<Results> results, const CheckOptions& options) {
   if (options.shard.IsSet()) {
@@ -34,6 +57,7 @@ absl::StatusOr<GateRun> CheckResults(std::vector<Results> results, const CheckOp
     KG_ASSIGN_OR_RETURN(const DeviceThresholds thresholds,
                         LoadThresholds(options.thresholds, device,
                                        options.whole_suite ? std::set<std::string>() : ops));
+    KG_RETURN_IF_ERROR(NoteAbsentOps(device, ops, options, run.report));
     check.See(thresholds);
     check.Narrow(head);
     run.report.MergeFrom(

@@ -196,5 +196,12 @@ TEST_F(StoredGate, ResultFilesCanBeJudgedOnAnotherMachine) {
                    {"gemm/a: one process cannot confirm it", "1 missing"}));
 }
 
+TEST_F(StoredGate, AnOpThatResultFilesLackIsNamed) {
+  Pin("gemm/a 100\nsoftmax/a 100");
+  EXPECT_TRUE(Gave(Gate("gemm/a 100", "--out=out"), 0));
+  EXPECT_TRUE(Gave(Sh("kernelgate check out"), 0, {"the results lack them: softmax;"}));
+  EXPECT_TRUE(Gave(Sh("kernelgate check out --whole-suite"), 2, {"softmax/a", "1 missing"}));
+}
+
 }  // namespace
 }  // namespace kernelgate::perf_gates
