@@ -1,5 +1,6 @@
 // `compare` and `ab`: a base against a head, from files or from fresh processes.
 
+#include <algorithm>
 #include <memory>
 
 #include "absl/strings/str_cat.h"
@@ -83,6 +84,17 @@ absl::StatusOr<GateRun> Ab(const Flags& flags, const Invocation& invocation) {
        .schedule = flags.schedule});
 }
 
+// Benchmarks that find no GPU often skip themselves, every one.
+void RefuseIfAllSkipped(Report& report) {
+  const auto skipped = [](const CaseReport& row) {
+    return row.verdict() == CaseReport::UNSUPPORTED;
+  };
+  if (!report.has_shard() && !report.cases().empty() &&
+      std::ranges::all_of(report.cases(), skipped)) {
+    report.add_errors("every case was skipped or unsupported, so nothing was compared");
+  }
+}
+
 using Gate = absl::StatusOr<GateRun> (*)(const Flags&, const Invocation&);
 
 int Run(const std::string& name, Gate gate, const Flags& flags, const Invocation& invocation) {
@@ -90,6 +102,7 @@ int Run(const std::string& name, Gate gate, const Flags& flags, const Invocation
                                     ? gate(flags, invocation)
                                     : absl::NotFoundError(flags.thresholds + ": no such folder");
   if (!run.ok()) return PublishError(run.status(), flags.paired.outputs);
+  RefuseIfAllSkipped(run->report);
   run->report.set_title(absl::StrCat(flags.head, " against ", flags.base));
   const Words& extra = invocation.after_dashes;
   AddCommands({.paired = Concatenate(

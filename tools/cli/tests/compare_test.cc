@@ -118,6 +118,13 @@ TEST_F(Compare, AMissingCaseOrAnotherDeviceCannotBeJudged) {
       Gave(Sh("kernelgate compare base head"), 2, {"k: absent from 1 of 3 head processes"}));
 }
 
+TEST_F(Compare, ARunThatSkipsEveryCaseIsNotAPass) {
+  const std::string skip = R"({"name": "s", "run_type": "iteration", "skipped": true})";
+  EXPECT_TRUE(Gave(Files(File({skip}), File({skip})), 2, {"nothing was compared"}));
+  const std::string some = File({skip, Row("k", "100")});
+  EXPECT_TRUE(Gave(Files(some, some), 0, {"1 unsupported"}));
+}
+
 TEST_F(Compare, EveryFormatComesFromTheStoredReport) {
   const Outcome outcome =
       Folders({100, 101, 99}, {120, 121, 119},
