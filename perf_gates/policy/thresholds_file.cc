@@ -108,6 +108,16 @@ std::optional<Fault> CheckVersion(std::string_view text) {
   return std::nullopt;
 }
 
+// Whether `folder` is the device's own, where the folder above it was meant.
+bool IsFolderOfDevice(const std::string& folder, const std::string& device) {
+  if ((std::filesystem::path(folder) / "").parent_path().filename() != FileStem(device))
+    return false;
+  const absl::StatusOr<std::vector<std::string>> paths = ListDirectory(folder);
+  return paths.ok() && std::ranges::any_of(*paths, [](const std::string& path) {
+           return path.ends_with(kExtension);
+         });
+}
+
 }  // namespace
 
 absl::StatusOr<Thresholds> ParseThresholds(std::string_view text, const std::string& path) {
@@ -155,7 +165,11 @@ absl::StatusOr<DeviceThresholds> LoadThresholds(const std::string& folder,
                                                 const std::set<std::string>& ops) {
   DeviceThresholds loaded = {.device = device};
   const std::string device_folder = absl::StrCat(folder, "/", FileStem(device));
-  if (!PathExists(device_folder)) return loaded;
+  if (!PathExists(device_folder)) {
+    if (!IsFolderOfDevice(folder, device)) return loaded;
+    return absl::InvalidArgumentError(
+        folder + " is one device's folder: give --thresholds the folder above it");
+  }
   KG_ASSIGN_OR_RETURN(const std::vector<std::string> paths, ListDirectory(device_folder));
   std::map<std::string, std::string> path_by_id;
   for (const std::string& path : paths) {

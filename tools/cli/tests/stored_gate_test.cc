@@ -196,6 +196,14 @@ TEST_F(StoredGate, ResultFilesCanBeJudgedOnAnotherMachine) {
                    {"gemm/a: one process cannot confirm it", "1 missing"}));
 }
 
+TEST_F(StoredGate, ADevicesFolderIsNotTakenForAnEmptySetOfThresholds) {
+  Pin("gemm/a 100");
+  for (const std::string folder : {"sm_90-h100", "sm_90-h100/"}) {
+    EXPECT_TRUE(Gave(Gate("gemm/a 200", "--thresholds=perf_gates/thresholds/" + folder), 2,
+                     {"the folder above it"}));
+  }
+}
+
 TEST_F(StoredGate, AnOpThatResultFilesLackIsNamed) {
   Pin("gemm/a 100\nsoftmax/a 100");
   EXPECT_TRUE(Gave(Gate("gemm/a 100", "--out=out"), 0));
