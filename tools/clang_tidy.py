@@ -21,6 +21,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 OWN_INCLUDE = re.compile(r'^#include "kernelgate/([^"]+)"', re.MULTILINE)
 REWRITER = "runtime/emu/rewrite/rewrite_hip"
+# The examples are projects of their own, so they borrow these files' flags.
+EXAMPLES_COMPILE_LIKE = {".cc": "testing/perf_suite.cc", ".hip": "testing/tests/row_sum.hip"}
 
 Flag = tuple[str, ...]
 
@@ -64,6 +66,11 @@ def compile_flags(backend: str) -> dict[str, list[Flag]]:
     }
 
 
+def is_included(source: str) -> bool:
+    path = ROOT / source
+    return any(f'{path.name}"' in other.read_text() for other in path.parent.glob("*.hip"))
+
+
 def make_batches(sources: list[str]) -> list[Batch]:
     flags = {backend: compile_flags(backend) for backend in ("emu", "cuda", "rocm")}
     groups: dict[tuple[str, Path, str], list[str]] = defaultdict(list)
@@ -71,7 +78,12 @@ def make_batches(sources: list[str]) -> list[Batch]:
         # Real HIP headers suit device code best, and cuBLAS is only seen on CUDA.
         order = ["rocm", "emu"] if source.endswith(".hip") else ["emu", "cuda", "rocm"]
         order = ["cuda"] if "cublas" in source else order
+        if source.startswith("examples/"):
+            like = EXAMPLES_COMPILE_LIKE[Path(source).suffix]
+            flags[order[0]][source] = flags[order[0]][like]
         backend = next((name for name in order if source in flags[name]), None)
+        if backend is None and is_included(source):
+            continue
         if backend is None:
             sys.exit(f"{source} is compiled by no Bazel target")
         groups[backend, Path(source).parent, Path(source).suffix].append(source)
@@ -137,7 +149,12 @@ class Checker:
             text = subprocess.check_output([ROOT / "bazel-bin" / REWRITER], input=text, text=True)
         unit.write_text(text)
         command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(unit), "--"]
-        command += [*language, *self.flags, *batch.flags]
+        command += [
+            f"-iquote{(ROOT / batch.sources[0]).parent}",
+            *language,
+            *self.flags,
+            *batch.flags,
+        ]
         result = subprocess.run(
             command, cwd=self.scratch, text=True, capture_output=True, check=False
         )
@@ -152,9 +169,7 @@ class Checker:
 
 
 def main() -> int:
-    listed = output_of(
-        "git", "ls-files", "-co", "--exclude-standard", "*.cc", "*.hip", ":!examples"
-    ).splitlines()
+    listed = output_of("git", "ls-files", "-co", "--exclude-standard", "*.cc", "*.hip").splitlines()
     wanted = tuple(sys.argv[1:] or [""])
     batches = make_batches([s for s in listed if s.startswith(wanted) and (ROOT / s).exists()])
     failed = False
