@@ -62,7 +62,9 @@ _kernelgate_sources(sources cc tools/profiling)
 add_library(kernelgate_profiler_main STATIC ${sources})
 _kernelgate_sources(sources cc tools/cli)
 add_executable(kernelgate_cli ${sources})
-set_target_properties(kernelgate_cli PROPERTIES OUTPUT_NAME kernelgate)
+# Beside the ops, its name is taken by the folder of their reports.
+set_target_properties(kernelgate_cli PROPERTIES
+  OUTPUT_NAME kernelgate RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set_target_properties(kernelgate_host PROPERTIES OUTPUT_NAME kernelgate)
 
 foreach(name host correctness_main perf_main profiler_main cli)
