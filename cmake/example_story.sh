@@ -31,7 +31,7 @@ run_tests 8
 says 'axpb_test \.* +Passed' 'axpb_perf_test \.*\*+Failed' REGRESSION
 show "The planted regression fails"
 
-KERNELGATE_REASON="Two passes, on purpose" build --target kernelgate_baselines
+KERNELGATE_REASON="Two passes, on purpose" build --target axpb_baseline
 show "Baseline update"
 run_tests 0 -L perf
 says 'axpb_perf_test \.* +Passed'
