@@ -57,7 +57,7 @@ jobs:
         run: |
           rm -rf jobs shards && tar -xf jobs.tar
           jobs/kernelgate fleet run jobs/fleet.textproto --job "$JOB" --out shards \
-            -- pr --measure 'jobs/{backend}'
+            -- pr --require-thresholds --measure 'jobs/{backend}'
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:

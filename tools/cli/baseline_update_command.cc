@@ -6,6 +6,7 @@
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/baseline/update.h"
 #include "kernelgate/perf_gates/reports/text.h"
+#include "kernelgate/perf_gates/runner/advice.h"
 #include "kernelgate/perf_gates/runner/check.h"
 #include "kernelgate/perf_gates/runner/filter_check.h"
 #include "kernelgate/perf_gates/runner/progress.h"
@@ -127,6 +128,9 @@ int Print(const std::string& device, const std::vector<CaseUpdate>& updates) {
 
 absl::StatusOr<int> Run(Flags& flags, const Invocation& invocation) {
   absl::StripAsciiWhitespace(&flags.update.reason);
+  if (flags.update.reason == kReasonToFillIn) {
+    return absl::InvalidArgumentError("--reason is still the placeholder: say why it is slower");
+  }
   KG_ASSIGN_OR_RETURN(flags.edit.thresholds,
                       FindThresholds(flags.edit.thresholds, invocation, flags.sources.names));
   KG_ASSIGN_OR_RETURN(const Sources sources, flags.sources.Open(invocation, flags.program));

@@ -228,9 +228,9 @@ absl::StatusOr<JobOutcome> MeasureJob(const MeasureOptions& options, const JobFo
   if (options.approve_thresholds) {
     report.add_notes("--approve-thresholds: the change was judged by its own thresholds");
   } else if (std::ranges::any_of(report.policy_changes(), &PolicyChange::loosens)) {
-    report.add_notes(absl::StrCat("the change loosens thresholds, so it was judged by those of ",
-                                  job.base(),
-                                  "; after review, --approve-thresholds judges it by its own"));
+    report.add_notes(absl::StrCat(
+        "the change loosens thresholds, so the cases that it keeps were judged by those of ",
+        job.base(), "; after review, --approve-thresholds judges it by its own"));
   }
   return outcome;
 }

@@ -61,6 +61,7 @@ TEST_F(Baseline, ASlowdownNeedsAReason) {
   ASSERT_TRUE(Gave(Update("gemm/a 100"), 0));
   EXPECT_TRUE(Gave(Update("gemm/a 120"), 1, {"--reason"}));
   EXPECT_TRUE(Gave(Update("gemm/a 120", "--reason=' '"), 1));
+  EXPECT_TRUE(Gave(Update("gemm/a 120", "--reason='SAY WHY IT IS SLOWER'"), 2, {"placeholder"}));
   EXPECT_TRUE(Gave(Update("gemm/a 120", "--reason=Safer --dry-run"), 0, {"+  time_ns: 120000"}));
   EXPECT_TRUE(FileHas({"time_ns: 100000"}));
   EXPECT_TRUE(Gave(Update("gemm/a 120", "--reason='Safer \"now\"'"), 0));
