@@ -20,6 +20,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 OWN_INCLUDE = re.compile(r'^#include "kernelgate/([^"]+)"', re.MULTILINE)
+GENERATED_HEADERS = ["common/version_number.h"]
 REWRITER = "runtime/emu/rewrite/rewrite_hip"
 # The examples are projects of their own, so they borrow these files' flags.
 EXAMPLES_COMPILE_LIKE = {".cc": "testing/perf_suite.cc", ".hip": "testing/tests/row_sum.hip"}
@@ -105,12 +106,15 @@ class Checker:
         self.scratch = scratch
 
         # Bazel's flags are relative to a root that has these folders.
-        output_of("tools/bazel", "build", "--config=emu", "//" + ":".join(REWRITER.rsplit("/", 1)))
+        output_of("tools/bazel", "build", "--config=emu", REWRITER, *GENERATED_HEADERS)
         output_base = Path(output_of("tools/bazel", "info", "output_base"))
         (scratch / "external").symlink_to(output_base / "external")
         (scratch / "runtime").symlink_to(ROOT / "runtime")
         (scratch / "kernelgate").symlink_to(ROOT)
-        (scratch / "generated").mkdir()
+        for header in GENERATED_HEADERS:
+            copy = scratch / "generated/kernelgate" / header
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_text((ROOT / "bazel-bin" / header).read_text())
         protos = [
             f"kernelgate/{path}" for path in output_of("git", "ls-files", "*.proto").splitlines()
         ]
@@ -127,7 +131,7 @@ class Checker:
         texts: dict[str, str] = {}
         while pending:
             path = pending.pop().replace(".pb.h", ".proto")
-            if path not in texts:
+            if path not in texts and path not in GENERATED_HEADERS:
                 texts[path] = (ROOT / path).read_text()
                 pending += OWN_INCLUDE.findall(texts[path])
         state = repr((batch, self.flags, sorted(texts.items())))

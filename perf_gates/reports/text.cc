@@ -55,14 +55,14 @@ std::string Printable(StringView text) {
   std::string out;
   out.reserve(text.size());
   while (!text.empty()) {
-    const char* start = text.data();
+    const StringView before = text;
     const std::optional<char32_t> c = TakeCodePoint(text);
     if (c && !IsControl(*c)) {
-      out.append(start, text.data());
+      out.append(before.data(), before.size() - text.size());
     } else if (c && *c >= 0x80) {
       absl::StrAppendFormat(&out, "\\u%04x", static_cast<uint32_t>(*c));
     } else {
-      absl::StrAppendFormat(&out, "\\x%02x", static_cast<uint8_t>(*start));
+      absl::StrAppendFormat(&out, "\\x%02x", static_cast<uint8_t>(before[0]));
     }
   }
   return out;
