@@ -149,7 +149,9 @@ class Checker:
             language = ["-xhip", "--cuda-host-only", "-nogpulib"]
         elif batch.sources[0].endswith(".hip"):
             text = "".join(f'#line 1 "{s}"\n{(ROOT / s).read_text()}' for s in batch.sources)
-            text = re.sub(r"(?m)(^| )//.*", "", text)  # The rewriter expects no comments.
+            # The rewriter expects the preprocessor's output.
+            text = re.sub(r"(?m)(^| )//.*", "", text)
+            text = re.sub(r"HIP_DYNAMIC_SHARED\((.+), (\w+)\)", r"extern __shared__ \1 \2[];", text)
             text = subprocess.check_output([ROOT / "bazel-bin" / REWRITER], input=text, text=True)
         unit.write_text(text)
         command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(unit), "--"]

@@ -24,7 +24,8 @@ __global__ void matmul_kernel(const half* A, const half* B, half* C, int M, int 
   if (row < M && col < N) C[row * N + col] = __float2half(acc);
 }
 
-void matmul(const half* A, const half* B, half* C, int M, int N, int K, hipStream_t stream = 0) {
+void matmul(const half* A, const half* B, half* C, int M, int N, int K,
+            hipStream_t stream = nullptr) {
   constexpr int TILE = 16;
   dim3 block(TILE, TILE);
   dim3 grid((N + TILE - 1) / TILE, (M + TILE - 1) / TILE);

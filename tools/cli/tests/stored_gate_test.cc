@@ -1,7 +1,12 @@
+#include "absl/strings/str_replace.h"
 #include "kernelgate/tools/cli/tests/scratch.h"
 
 namespace kernelgate::perf_gates {
 namespace {
+
+std::string AcceptWithReason(const Outcome& outcome) {
+  return absl::StrReplaceAll(Offered(outcome, "accept"), {{"SAY WHY IT IS SLOWER", "On purpose"}});
+}
 
 constexpr char kFile[] = "perf_gates/thresholds/sm_90-h100/gemm.textproto";
 
@@ -33,7 +38,7 @@ TEST_F(StoredGate, ASlowerKernelIsConfirmedThenFailsUntilItIsAccepted) {
   EXPECT_EQ(Runs("gemm/a"), 6);
   EXPECT_EQ(Runs("gemm/b"), 1);
   EXPECT_TRUE(Gave(Sh(Offered(slower, "reproduce")), 1, {"1 case: 1 regression"}));
-  EXPECT_TRUE(Gave(Sh(Offered(slower, "accept")), 0));
+  EXPECT_TRUE(Gave(Sh(AcceptWithReason(slower)), 0));
   EXPECT_TRUE(Gave(Sh("./perf"), 0));
 }
 
@@ -72,7 +77,7 @@ TEST_F(StoredGate, CountsGateExactlyOnEveryEmulatedDevice) {
   const Outcome more = Gate(devices + "gemm/a counts 1000001");
   EXPECT_TRUE(Gave(more, 1, {"global_bytes_read 1,000,000 -> 1,000,001", "2 regressions"}));
   EXPECT_EQ(Runs("gemm/a"), 2);
-  EXPECT_TRUE(Gave(Sh(Offered(more, "accept") + " && ./perf"), 0, {"2 passed"}));
+  EXPECT_TRUE(Gave(Sh(AcceptWithReason(more) + " && ./perf"), 0, {"2 passed"}));
 }
 
 TEST_F(StoredGate, ANewOrDeletedCaseFailsByNameAndItsCommandMendsIt) {
