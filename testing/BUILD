@@ -133,6 +133,7 @@ kg_cc_library(
         ":verify",
         "//common:status_macros",
         "//perf_gates/proto:results_proto",
+        "//perf_gates/statistics",
         "//runtime:device",
         "//runtime/harness",
         "//third_party:abseil",

@@ -6,9 +6,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/perf_gates/statistics/summary.h"
 
 namespace kernelgate::testing {
 namespace {
+
+using perf_gates::Median;
 
 constexpr double kIdleSeconds = 1;
 // Clocks can take 150 ms to rise, and can sit still for much of that.
@@ -22,11 +25,6 @@ constexpr double kBatchNanoseconds = 2e6;
 constexpr double kHotLapNanoseconds = 5e5;
 // Keeps a held batch inside the driver's launch queue.
 constexpr int kMostCallsPerLap = 32;
-
-double Median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
-}
 
 int HowManyFit(double span, double each, int most) {
   return static_cast<int>(std::clamp(span / std::max(each, 1.0), 1.0, static_cast<double>(most)));

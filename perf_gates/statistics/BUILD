@@ -15,6 +15,10 @@ kg_cc_library(
         "estimate.h",
         "summary.h",
     ],
-    visibility = ["//perf_gates:__subpackages__"],
+    visibility = [
+        "//perf_gates:__subpackages__",
+        "//testing:__pkg__",
+        "//tools/profiling:__pkg__",
+    ],
     deps = ["//third_party:boost_math"],
 )

@@ -29,6 +29,7 @@ kg_cc_library(
         "//perf_gates/reports:table",
         "//perf_gates/reports:text",
         "//perf_gates/reports:units",
+        "//perf_gates/statistics",
         "//testing:cases",
         "//testing:correctness_suite",
         "//testing:environment",

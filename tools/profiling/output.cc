@@ -1,6 +1,5 @@
 #include "kernelgate/tools/profiling/output.h"
 
-#include <algorithm>
 #include <map>
 #include <utility>
 #include <vector>
@@ -13,6 +12,7 @@
 #include "kernelgate/perf_gates/reports/table.h"
 #include "kernelgate/perf_gates/reports/text.h"
 #include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/perf_gates/statistics/summary.h"
 
 namespace kernelgate::profiler {
 namespace {
@@ -21,10 +21,8 @@ using Fields = std::vector<std::pair<std::string, std::string>>;
 
 // 0 for a case that was not timed.
 double MedianNanoseconds(const CaseResult& result) {
-  std::vector<double> times(result.samples_ns().begin(), result.samples_ns().end());
-  if (times.empty() || result.status() != CaseResult::OK) return 0;
-  std::sort(times.begin(), times.end());
-  return (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2;
+  if (result.samples_ns().empty() || result.status() != CaseResult::OK) return 0;
+  return perf_gates::Median({result.samples_ns().begin(), result.samples_ns().end()});
 }
 
 std::string StatusOf(const CaseResult& result) {
