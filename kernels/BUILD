@@ -5,6 +5,7 @@ kg_cc_library(
     name = "sizes",
     hdrs = ["sizes.h"],
     visibility = [":__subpackages__"],
+    deps = ["//runtime:dtype"],
 )
 
 # What the ops' tests cannot reach. It takes memory that only the emulator has for free.

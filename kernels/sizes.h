@@ -6,12 +6,7 @@
 #include <cstdint>
 #include <initializer_list>
 
-// For constexpr functions that kernels call too. Only nvcc needs to be told.
-#if defined(__CUDACC__)
-#define KERNELGATE_HOST_DEVICE __host__ __device__
-#else
-#define KERNELGATE_HOST_DEVICE
-#endif
+#include "kernelgate/runtime/host_device.h"
 
 namespace kernelgate::kernels {
 

@@ -89,7 +89,10 @@ cc_library(
 
 kg_cc_library(
     name = "dtype",
-    hdrs = ["dtype.h"],
+    hdrs = [
+        "dtype.h",
+        "host_device.h",
+    ],
     visibility = ["//visibility:public"],
 )
 

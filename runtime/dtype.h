@@ -5,7 +5,8 @@
 
 namespace kernelgate {
 
-enum class DType { kF64, kF32, kF16, kBF16, kI8, kU8, kI32 };
+// f8 and bf8 are the OCP formats E4M3 and E5M2.
+enum class DType { kF64, kF32, kF16, kBF16, kI8, kU8, kI32, kF8, kBF8 };
 using enum DType;
 
 struct DTypeInfo {
@@ -14,9 +15,12 @@ struct DTypeInfo {
   // Both 0 for an integer.
   int exponent_bits;
   int mantissa_bits;
+  // Whether the top exponent holds numbers too. Then all ones is the only NaN, there is no
+  // infinity, and too large a value becomes the largest.
+  bool saturates = false;
 };
 
-inline constexpr DType kAllDTypes[] = {kF64, kF32, kF16, kBF16, kI8, kU8, kI32};
+inline constexpr DType kAllDTypes[] = {kF64, kF32, kF16, kBF16, kI8, kU8, kI32, kF8, kBF8};
 
 constexpr DTypeInfo InfoOf(DType type) {
   switch (type) {
@@ -34,6 +38,10 @@ constexpr DTypeInfo InfoOf(DType type) {
       return {"u8", 1, 0, 0};
     case kI32:
       return {"i32", 4, 0, 0};
+    case kF8:
+      return {"f8", 1, 4, 3, true};
+    case kBF8:
+      return {"bf8", 1, 5, 2};
   }
   return {"invalid", 0, 0, 0};
 }

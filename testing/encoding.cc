@@ -43,7 +43,8 @@ double Decode(DType type, uint64_t bits) {
   const uint64_t mantissa = bits & LowBits(info.mantissa_bits);
   const uint64_t exponent = (bits >> info.mantissa_bits) & LowBits(info.exponent_bits);
   const double sign = 1.0 - 2.0 * static_cast<double>(bits >> (8 * info.bytes - 1));
-  if (exponent == LowBits(info.exponent_bits)) {
+  if (exponent == LowBits(info.exponent_bits) &&
+      (!info.saturates || mantissa == LowBits(info.mantissa_bits))) {
     return mantissa == 0 ? sign * std::numeric_limits<double>::infinity() : std::nan("");
   }
   const uint64_t leading_one = exponent == 0 ? 0 : uint64_t{1} << info.mantissa_bits;

@@ -87,6 +87,11 @@ Op& Op::Counted(std::string cases, Where where) {
   return *this;
 }
 
+Op& Op::Full(std::string cases, Cache cache, Where where) {
+  spec_.cases.push_back({Purpose::kFull, std::move(cases), cache, where});
+  return *this;
+}
+
 Op& Op::Define(std::function<void(const Params&, Problem&)> define) {
   spec_.define = std::move(define);
   return *this;

@@ -41,7 +41,7 @@ struct Parameter {
   std::optional<Params::Value> fallback = {};
 };
 
-enum class Purpose { kTest, kGpuTest, kPerf, kCounted };
+enum class Purpose { kTest, kGpuTest, kPerf, kCounted, kFull };
 
 struct CaseSpec {
   Purpose purpose;
@@ -95,6 +95,10 @@ class Op {
   Op& Perf(std::string cases, Cache cache = Cache::kCold, Where where = Where::current());
   // Counted and gated on the emulator. An op with none has its Test cases counted.
   Op& Counted(std::string cases, Where where = Where::current());
+
+  // Adds to the `full` tier, which is verified and timed on request and has no stored thresholds.
+  // The Perf cases are the `presubmit` tier, and belong to `full` too.
+  Op& Full(std::string cases, Cache cache = Cache::kCold, Where where = Where::current());
 
   Op& Define(std::function<void(const Params&, Problem&)> define);
 

@@ -86,14 +86,17 @@ __global__ void GatherKernel(View view, uint64_t* numbers, int64_t count) {
 }
 
 __global__ void ScanKernel(View view, uint64_t poison, ScanResult* result) {
-  const uint64_t exponent = ((uint64_t{1} << view.type.exponent_bits) - 1)
-                            << view.type.mantissa_bits;
+  // The bits that are all set in a value that is not finite.
+  const int free_bits = view.type.saturates ? 0 : view.type.mantissa_bits;
+  const uint64_t special =
+      ((uint64_t{1} << (view.type.exponent_bits + view.type.mantissa_bits)) - 1) >> free_bits
+                                                                                 << free_bits;
   ScanResult mine;
   for (int64_t i = FirstItem(); i < view.layout.count; i += ItemStep()) {
     const uint64_t bits = Load(view, i);
     mine.hash += Hash(bits, i);
     if (bits != poison && mine.written++ == 0) mine.first_written = i;
-    const bool suspect = bits == poison || (exponent != 0 && (bits & exponent) == exponent);
+    const bool suspect = bits == poison || (special != 0 && (bits & special) == special);
     if (suspect && mine.first_suspect == ScanResult::kNone) mine.first_suspect = i;
   }
   AddOverBlock(mine.hash, &result->hash);

@@ -9,12 +9,7 @@
 #include <cstdint>
 
 #include "kernelgate/runtime/dtype.h"
-
-#if defined(__CUDACC__) || defined(__HIP__)
-#define KERNELGATE_HOST_DEVICE __host__ __device__
-#else
-#define KERNELGATE_HOST_DEVICE
-#endif
+#include "kernelgate/runtime/host_device.h"
 
 namespace kernelgate::harness {
 
@@ -26,14 +21,18 @@ KERNELGATE_HOST_DEVICE To BitCast(From from) {
   return to;
 }
 
-// The bits of the nearest float, ties to even; too large a value becomes infinity.
+// The bits of the nearest float, ties to even; too large a value becomes infinity, or saturates.
 KERNELGATE_HOST_DEVICE inline uint64_t EncodeFloat(const DTypeInfo& type, double value) {
   const auto bits = BitCast<uint64_t>(value);
   if (type.bytes == 8) return bits;
   constexpr uint64_t kOne = 1;
   const uint64_t sign = (bits >> 63) << (type.exponent_bits + type.mantissa_bits);
   const uint64_t infinity = ((kOne << type.exponent_bits) - 1) << type.mantissa_bits;
-  if (value != value) return infinity | (kOne << (type.mantissa_bits - 1));
+  const uint64_t all_ones = infinity | ((kOne << type.mantissa_bits) - 1);
+  if (value != value) {
+    return type.saturates ? all_ones : infinity | (kOne << (type.mantissa_bits - 1));
+  }
+  const uint64_t limit = type.saturates ? all_ones - 1 : infinity;
 
   const int bias = (1 << (type.exponent_bits - 1)) - 1;
   const int exponent = static_cast<int>((bits >> 52) & 0x7ff) - 1023 + bias;
@@ -45,7 +44,7 @@ KERNELGATE_HOST_DEVICE inline uint64_t EncodeFloat(const DTypeInfo& type, double
   // The leading one of a normal number, and any carry, add into the exponent field.
   const uint64_t magnitude =
       (static_cast<uint64_t>(exponent < 1 ? 0 : exponent - 1) << type.mantissa_bits) + rounded;
-  return sign | (magnitude < infinity ? magnitude : infinity);
+  return sign | (magnitude < limit ? magnitude : limit);
 }
 
 // splitmix64's finaliser: every input bit reaches every output bit.

@@ -15,6 +15,9 @@ namespace kernelgate::device {
 // HIP has no bf16.
 enum class Half : uint16_t {};
 enum class BFloat16 : uint16_t {};
+// E4M3 and E5M2.
+enum class Float8 : uint8_t {};
+enum class BFloat8 : uint8_t {};
 
 // Calls `function` with a value of the element type for f32, f16 or bf16.
 template <class Function>
@@ -40,6 +43,14 @@ KERNELGATE_DEVICE float Decode(uint32_t word) {
     return BitCast<float>(word);
   } else if constexpr (std::is_same_v<T, BFloat16>) {
     return BitCast<float>(word << 16);
+  } else if constexpr (std::is_same_v<T, int8_t>) {
+    return static_cast<int8_t>(word);
+  } else if constexpr (std::is_same_v<T, BFloat8>) {
+    return Decode<Half>(word << 8);
+  } else if constexpr (std::is_same_v<T, Float8>) {
+    // The same fields in an f16, whose exponent bias is 8 more.
+    const uint32_t magnitude = word & 0x7f;
+    return Decode<Half>(magnitude == 0x7f ? 0x7fff : (word & 0x80) << 8 | magnitude << 7) * 256;
   } else {
     static_assert(std::is_same_v<T, Half>);
     const auto bits = static_cast<uint16_t>(word);
@@ -53,13 +64,30 @@ KERNELGATE_DEVICE float Decode(uint32_t word) {
   }
 }
 
-// The bits of `value` as a T. Floats round to nearest even, and integers keep their low bits.
+// The bits of `value` as a T. Floats round to nearest even, Float8 saturates, and integers keep
+// their low bits.
 template <class T, class Value>
 KERNELGATE_DEVICE uint32_t Encode(Value value) {
   if constexpr (std::is_same_v<T, int8_t>) {
     return static_cast<uint8_t>(value);
   } else if constexpr (std::is_same_v<T, float>) {
     return BitCast<uint32_t>(value);
+  } else if constexpr (std::is_same_v<T, Float8>) {
+#if KERNELGATE_SM >= 90
+    uint16_t pair;
+    asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %1;" : "=h"(pair) : "f"(value));
+    return pair & 0xff;
+#else
+    const auto bits = BitCast<uint32_t>(value);
+    const uint32_t magnitude = bits & 0x7fffffff;
+    if (magnitude > 0x7f800000) return 0x7f;
+    // Below 2^-6, adding 2^14 rounds to the subnormals' spacing of 2^-9.
+    const uint32_t rounded =
+        magnitude < 0x3c800000
+            ? BitCast<uint32_t>(BitCast<float>(magnitude) + 0x1p14f) & 0xf
+            : ((magnitude + 0x7ffff + (magnitude >> 20 & 1)) >> 20) - (120 << 3);
+    return (bits >> 24 & 0x80) | (rounded < 0x7e ? rounded : 0x7e);
+#endif
   } else if constexpr (std::is_same_v<T, BFloat16>) {
     const auto bits = BitCast<uint32_t>(value);
     // Rounding would carry some NaNs over into zero or infinity.

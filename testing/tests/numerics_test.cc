@@ -37,6 +37,23 @@ TEST(EncodingTest, Every16BitValueRoundTripsAndTiesGoToEven) {
   }
 }
 
+TEST(EncodingTest, EightBitFloats) {
+  EXPECT_EQ(Decode(kF8, 0x7e), 448);
+  EXPECT_EQ(Decode(kF8, 0x01), 0x1p-9);
+  EXPECT_EQ(Encode(kF8, -1e9), 0xfe);
+  EXPECT_EQ(Encode(kF8, std::nan("")), 0x7f);
+  EXPECT_TRUE(std::isnan(Decode(kF8, 0xff)));
+  EXPECT_EQ(Decode(kBF8, 0x7b), 57344);
+  EXPECT_EQ(Encode(kBF8, 1e9), 0x7c);
+  for (const DType type : {kF8, kBF8}) {
+    for (uint64_t bits = 0; std::isfinite(Decode(type, bits + 1)); ++bits) {
+      const double value = Decode(type, bits), next = Decode(type, bits + 1);
+      ASSERT_EQ(Encode(type, -value), bits | 0x80);
+      ASSERT_EQ(Encode(type, (value + next) / 2), bits + bits % 2);
+    }
+  }
+}
+
 TEST(EncodingTest, F32AgreesWithTheProcessor) {
   std::mt19937_64 random(1);
   for (int i = 0; i < 100'000; ++i) {
