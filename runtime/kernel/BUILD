@@ -1,4 +1,4 @@
-load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
 
 # Headers for device files only: element types, and wave, cluster and matrix instructions.
 kg_cc_library(
@@ -9,4 +9,10 @@ kg_cc_library(
         "//runtime:dtype",
         "//runtime:launch",
     ],
+)
+
+kg_cc_test(
+    name = "divisor_test",
+    srcs = ["divisor_test.cc"],
+    deps = [":kernel"],
 )
