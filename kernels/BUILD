@@ -8,6 +8,13 @@ kg_cc_library(
     deps = ["//runtime:dtype"],
 )
 
+kg_cc_library(
+    name = "words",
+    hdrs = ["words.h"],
+    visibility = [":__subpackages__"],
+    deps = ["//runtime:launch"],
+)
+
 # What the ops' tests cannot reach. It takes memory that only the emulator has for free.
 kg_cc_test(
     name = "launchers_test",

@@ -5,7 +5,7 @@ kg_device_library(
     srcs = ["copy.hip"],
     hdrs = ["copy.h"],
     visibility = [
-        "//kernels:__pkg__",
+        "//kernels:__subpackages__",
         "//ops:__subpackages__",
     ],
     deps = [

@@ -1,0 +1,145 @@
+#include "kernelgate/kernels/permute/plan.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+#include "kernelgate/kernels/sizes.h"
+
+namespace kernelgate::kernels::permute {
+namespace {
+
+using Stride = int64_t rows::Axis::*;
+
+// Shared memory's banks repeat every 128 bytes, and serve 32 lanes at once.
+constexpr int kBankByteBits = 7;
+constexpr int kLaneBits = 5;
+
+// A step of 2^power along an axis.
+struct Bit {
+  int axis;
+  int power;
+
+  bool operator==(const Bit&) const = default;
+};
+
+// Innermost first. A broadcast axis is no run in memory, so it comes last.
+std::vector<int> InMemoryOrder(const rows::Axes& axes, Stride stride) {
+  std::vector<int> order(axes.rank);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {},
+                           [&](int i) { return static_cast<uint64_t>(axes.axes[i].*stride - 1); });
+  return order;
+}
+
+// The axis at which the tile's run in one tensor stops, and the length of that run in bits.
+struct RunEnd {
+  int axis;
+  int bits;
+};
+
+RunEnd EndOfRun(const Plan& plan, const std::vector<int>& order) {
+  int bits = 0;
+  for (const int i : order) {
+    bits += plan.axes[i].tile_bits;
+    if (plan.axes[i].extent > int64_t{1} << plan.axes[i].tile_bits) return {i, bits};
+  }
+  // The tile holds the whole tensor, and can only grow past its end.
+  return {order.back(), bits};
+}
+
+std::vector<Bit> BitsOf(const Plan& plan, const std::vector<int>& order) {
+  std::vector<Bit> bits;
+  for (const int i : order) {
+    for (int power = 0; power < plan.axes[i].tile_bits; ++power) bits.push_back({i, power});
+  }
+  return bits;
+}
+
+bool HasPackets(const rows::Axes& axes, Stride stride, int inner, int width) {
+  for (int i = 0; i < axes.rank; ++i) {
+    if (i != inner && axes.axes[i].*stride % width != 0) return false;
+  }
+  return axes.axes[inner].*stride == 1 && axes.axes[inner].extent % width == 0;
+}
+
+// Shared memory is in y's order, so a wave's stores from x could all fall in one bank. Each lane
+// bit that does not choose a bank is made to flip a packet bit that no other lane bit uses.
+void SpreadOverBanks(uint32_t* lane_slots[kLaneBits]) {
+  uint32_t free = (1U << kBankByteBits) - (1U << kPacketByteBits);
+  for (int i = 0; i < kLaneBits; ++i) free &= ~*lane_slots[i];
+  for (int i = 0; i < kLaneBits && free != 0; ++i) {
+    if (*lane_slots[i] >> kBankByteBits == 0) continue;
+    *lane_slots[i] |= free & -free;
+    free &= free - 1;
+  }
+}
+
+}  // namespace
+
+Plan MakePlan(const Request& request) {
+  rows::Axes axes = rows::Merged(request.axes);
+  axes.rank = std::max(axes.rank, 1);
+  const int element_bits = std::countr_zero(static_cast<unsigned>(request.element_bytes));
+  const int packet_bits = kPacketByteBits - element_bits;
+  const std::vector<int> x_order = InMemoryOrder(axes, &rows::Axis::x_stride);
+  const std::vector<int> y_order = InMemoryOrder(axes, &rows::Axis::y_stride);
+
+  Plan plan;
+  plan.rank = axes.rank;
+  for (int i = 0; i < axes.rank; ++i) plan.axes[i].extent = axes.axes[i].extent;
+  for (int bit = element_bits; bit < kTileByteBits; ++bit) {
+    const RunEnd x_end = EndOfRun(plan, x_order), y_end = EndOfRun(plan, y_order);
+    ++plan.axes[x_end.bits < y_end.bits ? x_end.axis : y_end.axis].tile_bits;
+  }
+  int field = 0;
+  for (int i = 0; i < axes.rank; ++i) {
+    TiledAxis& axis = plan.axes[i];
+    const int64_t length = int64_t{1} << axis.tile_bits;
+    const int64_t tiles = CeilDiv(axis.extent, length);
+    plan.tiles *= tiles;
+    if (plan.tiles > device::Divisor::kMax) return plan;
+    axis.tiles = device::Divisor(tiles);
+    axis.x_step = axes.axes[i].x_stride * std::min(length, axis.extent) * request.element_bytes;
+    axis.y_step = axes.axes[i].y_stride * std::min(length, axis.extent) * request.element_bytes;
+    axis.field = field;
+    field += axis.tile_bits + 1;
+    plan.spare_bits |= 1U << (field - 1);
+  }
+
+  plan.x.packets =
+      request.x_aligned && HasPackets(axes, &rows::Axis::x_stride, x_order[0], 1 << packet_bits);
+  plan.y.packets =
+      request.y_aligned && HasPackets(axes, &rows::Axis::y_stride, y_order[0], 1 << packet_bits);
+  plan.direct = plan.x.packets && plan.y.packets && x_order[0] == y_order[0];
+  const std::vector<Bit> y_bits = BitsOf(plan, y_order);
+  const std::vector<Bit> x_bits = plan.direct ? y_bits : BitsOf(plan, x_order);
+  const auto place = [&](const Bit& bit, Stride stride) -> Place {
+    const int64_t step = int64_t{1} << bit.power;
+    // A step past the end is never taken, and its offset could overflow.
+    const int64_t elements =
+        step < plan.axes[bit.axis].extent ? axes.axes[bit.axis].*stride * step : 0;
+    return {elements * request.element_bytes, 1U << (plan.axes[bit.axis].field + bit.power), 0};
+  };
+  std::vector<uint32_t> slots(y_bits.size());
+  for (size_t i = 0; i < slots.size(); ++i) slots[i] = request.element_bytes << i;
+  const auto slot_of = [&](const Bit& bit) {
+    return &slots[std::ranges::find(y_bits, bit) - y_bits.begin()];
+  };
+  uint32_t* lane_slots[kLaneBits];
+  for (int i = 0; i < kLaneBits; ++i) {
+    lane_slots[i] = slot_of(x_bits[(plan.x.packets ? packet_bits : 0) + i]);
+  }
+  SpreadOverBanks(lane_slots);
+  for (size_t i = 0; i < slots.size(); ++i) {
+    plan.x.bits[i] = place(x_bits[i], &rows::Axis::x_stride);
+    plan.x.bits[i].slot = *slot_of(x_bits[i]);
+    plan.y.bits[i] = place(y_bits[i], &rows::Axis::y_stride);
+    plan.y.bits[i].slot = slots[i];
+  }
+  return plan;
+}
+
+}  // namespace kernelgate::kernels::permute

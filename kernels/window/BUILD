@@ -1,0 +1,69 @@
+load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
+load("//build_defs:device.bzl", "EMULATOR_ONLY", "kg_device_library")
+
+kg_cc_library(
+    name = "geometry",
+    srcs = ["geometry.cc"],
+    hdrs = ["geometry.h"],
+    visibility = ["//ops:__subpackages__"],
+    deps = [
+        "//kernels:sizes",
+        "//runtime:launch",
+    ],
+)
+
+kg_device_library(
+    name = "sums",
+    srcs = ["sums.hip"],
+    hdrs = [
+        "axis.h",
+        "batches.h",
+        "channels.h",
+        "folds.h",
+        "gather.h",
+        "sums.h",
+    ],
+    deps = [
+        ":geometry",
+        "//kernels:sizes",
+        "//runtime/kernel",
+    ],
+)
+
+kg_device_library(
+    name = "pool",
+    srcs = ["pool.hip"],
+    hdrs = [
+        "pool.h",
+        "spread.h",
+    ],
+    visibility = ["//ops:__subpackages__"],
+    deps = [
+        ":sums",
+        "//kernels:words",
+    ],
+)
+
+kg_device_library(
+    name = "columns",
+    srcs = ["columns.hip"],
+    hdrs = ["columns.h"],
+    visibility = ["//ops:__subpackages__"],
+    deps = [
+        ":sums",
+        "//kernels:words",
+        "//kernels/copy",
+    ],
+)
+
+kg_cc_test(
+    name = "window_test",
+    srcs = ["window_test.cc"],
+    target_compatible_with = EMULATOR_ONLY,
+    deps = [
+        ":columns",
+        ":pool",
+        ":sums",
+        "//runtime:device",
+    ],
+)

@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <cstdint>
+
+#include "kernelgate/kernels/copy/copy.h"
+#include "kernelgate/kernels/sizes.h"
+#include "kernelgate/kernels/window/axis.h"
+#include "kernelgate/kernels/window/batches.h"
+#include "kernelgate/kernels/window/channels.h"
+#include "kernelgate/kernels/window/columns.h"
+#include "kernelgate/kernels/window/sums.h"
+#include "kernelgate/kernels/words.h"
+
+namespace kernelgate::kernels {
+namespace window {
+namespace {
+
+// A thread fills one place in this many rows of the matrix, so that it finds its tap only once.
+constexpr int kRowsPerThread = 4;
+
+struct UnfoldPlan {
+  Axis axes[kWindowAxes];
+  Divisor taps[kWindowAxes];
+  Divisor windows[kWindowAxes];
+  // Of one group's channels, and of one row of the matrix.
+  Divisor packets;
+  Divisor row_packets;
+  // In one image.
+  Divisor row_sets;
+  uint32_t rows = 0;
+  uint32_t pixel_packets = 0;
+  int64_t image_packets = 0;
+};
+
+template <class Packet>
+__global__ void __launch_bounds__(kThreads)
+    UnfoldKernel(Batch batch, UnfoldPlan plan, const Packet* images, Packet* columns) {
+  uint32_t rest = ThisItem();
+  if (rest >= batch.items) return;
+  const uint32_t place = plan.row_packets.Peel(rest);
+  const uint32_t first_row = plan.row_sets.Peel(rest) * kRowsPerThread;
+  const int64_t image = batch.first_image + rest;
+
+  uint32_t group = place;
+  const uint32_t packet = plan.packets.Peel(group);
+  uint32_t tap[kWindowAxes];
+#pragma unroll
+  for (int i = kWindowAxes - 1; i >= 0; --i) tap[i] = plan.taps[i].Peel(group);
+  const Packet* from = images + image * plan.image_packets + group * plan.packets.value() + packet;
+
+  Packet packets[kRowsPerThread] = {};
+#pragma unroll
+  for (int j = 0; j < kRowsPerThread; ++j) {
+    uint32_t window[kWindowAxes] = {first_row + j};
+    bool inside = window[0] < plan.rows;
+    window[2] = plan.windows[2].Peel(window[0]);
+    window[1] = plan.windows[1].Peel(window[0]);
+    uint32_t pixel = 0;
+#pragma unroll
+    for (int i = 0; i < kWindowAxes; ++i) {
+      // One before the image wraps around to past its end.
+      const uint32_t along = plan.axes[i].Pixel(window[i], tap[i]);
+      inside = inside && along < static_cast<uint32_t>(plan.axes[i].pixels);
+      pixel = pixel * plan.axes[i].pixels + along;
+    }
+    if (inside) packets[j] = from[int64_t{pixel} * plan.pixel_packets];
+  }
+  const int64_t row_packets = plan.row_packets.value();
+  Packet* to = columns + (image * plan.rows + first_row) * row_packets + place;
+#pragma unroll
+  for (int j = 0; j < kRowsPerThread; ++j) {
+    if (first_row + j < plan.rows) to[j * row_packets] = packets[j];
+  }
+}
+
+template <class Packet>
+LaunchStatus Unfold(const ColumnsArgs& args, Stream stream) {
+  const WindowGeometry& geometry = args.geometry;
+  const int64_t packets = geometry.channels * SizeOf(args.type) / Packet::kBytes;
+  const int64_t row_packets = args.groups * geometry.Taps() * packets;
+  if (row_packets > Divisor::kMax) return TooManyThreads();
+  const int64_t row_sets = CeilDiv(geometry.Windows(), kRowsPerThread);
+  UnfoldPlan plan;
+  for (int i = 0; i < kWindowAxes; ++i) {
+    plan.axes[i] = Axis(geometry.axes[i]);
+    plan.taps[i] = Divisor(plan.axes[i].taps);
+    plan.windows[i] = Divisor(plan.axes[i].windows);
+  }
+  plan.packets = Divisor(packets);
+  plan.row_packets = Divisor(row_packets);
+  plan.row_sets = Divisor(row_sets);
+  plan.rows = static_cast<uint32_t>(geometry.Windows());
+  plan.pixel_packets = static_cast<uint32_t>(args.groups * packets);
+  plan.image_packets = geometry.Pixels() * plan.pixel_packets;
+  return LaunchBatches(UnfoldKernel<Packet>, geometry.images, row_sets * row_packets, stream, plan,
+                       static_cast<const Packet*>(args.from), static_cast<Packet*>(args.to));
+}
+
+bool IsEmpty(const ColumnsArgs& args) {
+  return args.geometry.images == 0 || args.geometry.channels == 0 || args.groups == 0;
+}
+
+LaunchStatus Check(const ColumnsArgs& args) {
+  const WindowGeometry& geometry = args.geometry;
+  if (const LaunchStatus status = CheckElementType(args.type); !status.ok()) return status;
+  if (const LaunchStatus status = CheckWindows(geometry); !status.ok()) return status;
+  if (args.groups < 0) return LaunchStatus::InvalidArgument("columns: groups must not be negative");
+  if (IsEmpty(args)) return LaunchStatus::Ok();
+  const int64_t places = std::max(geometry.Pixels(), geometry.Windows() * geometry.Taps());
+  if (args.groups > Divisor::kMax / places) {
+    return LaunchStatus::Unsupported("columns: one image has 2^31 taps or more, over all groups");
+  }
+  if (!ProductFits(geometry.images * geometry.channels, args.groups * places)) {
+    return LaunchStatus::InvalidArgument("columns: a tensor has more than 2^48 elements");
+  }
+  if (!AreElementPointers({args.from, args.to}, SizeOf(args.type))) {
+    return LaunchStatus::InvalidArgument(
+        "columns: a tensor is null, or not aligned to its elements");
+  }
+  return LaunchStatus::Ok();
+}
+
+// Whether the columns are the images, as for most 1 x 1 convolutions.
+bool IsCopy(const WindowGeometry& geometry) {
+  for (const WindowAxis& axis : geometry.axes) {
+    if (axis.taps > 1 || axis.stride > 1 || axis.pad_before > 0 || axis.pad_after > 0) return false;
+  }
+  return true;
+}
+
+LaunchStatus CopyImages(const ColumnsArgs& args, Stream stream) {
+  const WindowGeometry& geometry = args.geometry;
+  const int64_t elements = geometry.images * geometry.Pixels() * args.groups * geometry.channels;
+  return Copy(args.to, args.from, elements * SizeOf(args.type), stream);
+}
+
+}  // namespace
+}  // namespace window
+
+LaunchStatus ImageToColumns(const ColumnsArgs& args, Stream stream) {
+  const LaunchStatus status = window::Check(args);
+  if (!status.ok() || window::IsEmpty(args)) return status;
+  if (window::IsCopy(args.geometry)) return window::CopyImages(args, stream);
+  const auto fits = [&](int bytes) {
+    return args.geometry.channels * SizeOf(args.type) % bytes == 0 &&
+           AreElementPointers({args.from, args.to}, bytes);
+  };
+  if (fits(device::kVectorBytes)) return window::Unfold<device::Packet<uint32_t>>(args, stream);
+  return WithWordOfSize(
+      fits(4)   ? 4
+      : fits(2) ? 2
+                : 1,
+      [&](auto word) { return window::Unfold<device::Packet<decltype(word), 1>>(args, stream); });
+}
+
+LaunchStatus ColumnsToImage(const ColumnsArgs& args, Stream stream) {
+  const LaunchStatus status = window::Check(args);
+  if (!status.ok() || window::IsEmpty(args)) return status;
+  if (window::IsCopy(args.geometry)) return window::CopyImages(args, stream);
+  return window::GatherSums(
+      args.geometry,
+      {args.type, window::Source::kTaps, args.groups, /*divisor=*/1, args.from, args.to}, stream);
+}
+
+}  // namespace kernelgate::kernels

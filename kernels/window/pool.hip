@@ -1,0 +1,117 @@
+#include <cstdint>
+
+#include "kernelgate/kernels/sizes.h"
+#include "kernelgate/kernels/window/channels.h"
+#include "kernelgate/kernels/window/folds.h"
+#include "kernelgate/kernels/window/gather.h"
+#include "kernelgate/kernels/window/pool.h"
+#include "kernelgate/kernels/window/spread.h"
+#include "kernelgate/kernels/window/sums.h"
+#include "kernelgate/kernels/words.h"
+
+namespace kernelgate::kernels {
+namespace window {
+namespace {
+
+// With more, a thread's indices would not be one access, and stores would split sectors.
+constexpr int kArgmaxWidth = 4;
+
+bool IsEmpty(const PoolArgs& args) {
+  return args.geometry.images == 0 || args.geometry.channels == 0;
+}
+
+LaunchStatus Check(const PoolArgs& args, bool needs_indices) {
+  if (const LaunchStatus status = CheckElementType(args.type); !status.ok()) return status;
+  if (const LaunchStatus status = CheckWindows(args.geometry); !status.ok()) return status;
+  if (args.pooling == Pooling::kMean && args.indices != nullptr) {
+    return LaunchStatus::InvalidArgument("pool: a mean has no indices");
+  }
+  if (IsEmpty(args)) return LaunchStatus::Ok();
+  if (!AreElementPointers({args.from, args.to}, SizeOf(args.type))) {
+    return LaunchStatus::InvalidArgument("pool: a tensor is null, or not aligned to its elements");
+  }
+  if ((needs_indices || args.indices != nullptr) &&
+      !AreElementPointers({args.indices}, sizeof(int32_t))) {
+    return LaunchStatus::InvalidArgument("pool: the indices are null, or not aligned to 4 bytes");
+  }
+  return LaunchStatus::Ok();
+}
+
+bool FitsPackets(const PoolArgs& args, int width) {
+  return args.geometry.channels % width == 0 && IsAligned(args.indices, device::kVectorBytes) &&
+         AreElementPointers({args.from, args.to}, width * SizeOf(args.type));
+}
+
+bool FitsVectors(const PoolArgs& args) {
+  return FitsPackets(args, device::kVectorBytes / SizeOf(args.type));
+}
+
+LaunchStatus Mean(const PoolArgs& args, Source source, Stream stream) {
+  return GatherSums(args.geometry,
+                    {args.type, source, /*groups=*/1, args.geometry.Taps(), args.from, args.to},
+                    stream);
+}
+
+LaunchStatus Max(const PoolArgs& args, Stream stream) {
+  const auto gather = [&](auto channels) {
+    const MaxFold<decltype(channels)> fold = {{channels, args.from, args.to}};
+    return Gather(args.geometry, Source::kPixels, /*groups=*/1, fold, stream);
+  };
+  if (!FitsVectors(args)) return gather(OneChannel(args.type));
+  return WithElementType(args.type,
+                         [&](auto element) { return gather(ChannelPacket<decltype(element)>()); });
+}
+
+LaunchStatus Argmax(const PoolArgs& args, Stream stream) {
+  const auto gather = [&](auto channels) {
+    const ArgmaxFold<decltype(channels)> fold = {{channels, args.from, args.to}, args.indices};
+    return Gather(args.geometry, Source::kPixels, /*groups=*/1, fold, stream);
+  };
+  if (!FitsPackets(args, kArgmaxWidth)) return gather(OneChannel(args.type));
+  return WithElementType(args.type, [&](auto element) {
+    return gather(ChannelPacket<decltype(element), kArgmaxWidth>());
+  });
+}
+
+LaunchStatus MeanGradient(const PoolArgs& args, Stream stream) {
+  if (!FitsVectors(args) || !CanSpread(args.geometry)) return Mean(args, Source::kWindows, stream);
+  return WithElementType(args.type, [&](auto element) {
+    const EqualShares<decltype(element)> shares = {args.from, Average(args.geometry.Taps())};
+    return Spread(args.geometry, shares, args.to, stream);
+  });
+}
+
+LaunchStatus MaxGradient(const PoolArgs& args, Stream stream) {
+  const auto gather = [&](auto channels) {
+    const WinnerSumFold<decltype(channels)> fold = {{channels, args.from, args.to}, args.indices};
+    return Gather(args.geometry, Source::kWindows, /*groups=*/1, fold, stream);
+  };
+  if (!FitsVectors(args)) return gather(OneChannel(args.type));
+  if (!CanSpread(args.geometry)) {
+    return WithElementType(
+        args.type, [&](auto element) { return gather(ChannelPacket<decltype(element)>()); });
+  }
+  return WithWordOfSize(SizeOf(args.type), [&](auto word) {
+    const WinnerTakesAll<decltype(word)> shares = {args.from, args.indices};
+    return Spread(args.geometry, shares, args.to, stream);
+  });
+}
+
+}  // namespace
+}  // namespace window
+
+LaunchStatus PoolForward(const PoolArgs& args, Stream stream) {
+  const LaunchStatus status = window::Check(args, /*needs_indices=*/false);
+  if (!status.ok() || window::IsEmpty(args)) return status;
+  if (args.pooling == Pooling::kMean) return window::Mean(args, window::Source::kPixels, stream);
+  return args.indices == nullptr ? window::Max(args, stream) : window::Argmax(args, stream);
+}
+
+LaunchStatus PoolBackward(const PoolArgs& args, Stream stream) {
+  const bool is_max = args.pooling == Pooling::kMax;
+  const LaunchStatus status = window::Check(args, /*needs_indices=*/is_max);
+  if (!status.ok() || window::IsEmpty(args)) return status;
+  return is_max ? window::MaxGradient(args, stream) : window::MeanGradient(args, stream);
+}
+
+}  // namespace kernelgate::kernels

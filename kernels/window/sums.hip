@@ -1,0 +1,23 @@
+#include "kernelgate/kernels/sizes.h"
+#include "kernelgate/kernels/window/channels.h"
+#include "kernelgate/kernels/window/folds.h"
+#include "kernelgate/kernels/window/gather.h"
+#include "kernelgate/kernels/window/sums.h"
+
+namespace kernelgate::kernels::window {
+
+LaunchStatus GatherSums(const WindowGeometry& geometry, const SumArgs& args, Stream stream) {
+  const auto gather = [&](auto channels) {
+    const SumFold<decltype(channels)> fold = {{channels, args.from, args.to},
+                                              Average(args.divisor)};
+    return Gather(geometry, args.source, args.groups, fold, stream);
+  };
+  if (geometry.channels * SizeOf(args.type) % device::kVectorBytes != 0 ||
+      !AreElementPointers({args.from, args.to}, device::kVectorBytes)) {
+    return gather(OneChannel(args.type));
+  }
+  return WithElementType(args.type,
+                         [&](auto element) { return gather(ChannelPacket<decltype(element)>()); });
+}
+
+}  // namespace kernelgate::kernels::window
