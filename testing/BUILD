@@ -15,6 +15,7 @@ kg_cc_library(
         "definition.cc",
         "encoding.cc",
         "op.cc",
+        "parallel.cc",
         "params.cc",
         "problem.cc",
         "tensor.cc",
@@ -25,11 +26,13 @@ kg_cc_library(
         "definition.h",
         "encoding.h",
         "op.h",
+        "parallel.h",
         "params.h",
         "problem.h",
         "tensor.h",
         "tensor_state.h",
     ],
+    linkopts = ["-pthread"],
     visibility = ["//visibility:public"],
     deps = [
         "//runtime:dtype",
@@ -140,6 +143,18 @@ kg_cc_library(
     ],
 )
 
+kg_cc_library(
+    name = "results_file",
+    srcs = ["results_file.cc"],
+    hdrs = ["results_file.h"],
+    deps = [
+        "//common:files",
+        "//perf_gates:results_io",
+        "//perf_gates/proto:results_proto",
+        "//third_party:abseil",
+    ],
+)
+
 genrule(
     name = "commit",
     outs = ["commit.txt"],
@@ -165,6 +180,7 @@ kg_cc_library(
     srcs = ["flags.cc"],
     hdrs = ["flags.h"],
     deps = [
+        ":cases",
         ":session",
         "//perf_gates/runner:command_line",
         "//third_party:abseil",
@@ -194,6 +210,7 @@ kg_cc_library(
         ":environment",
         ":flags",
         ":meter",
+        ":results_file",
         "//common:files",
         "//common:status_macros",
         "//perf_gates:results_io",

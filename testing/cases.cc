@@ -121,6 +121,21 @@ std::string Id(const OpSpec& op, const Entries& entries, const std::string& vari
   return absl::StrJoin(parts, "/");
 }
 
+Case MakeCase(const OpSpec& op, const Entries& entries, const std::string& variant, Cache cache) {
+  return {&op, Id(op, entries, variant, cache), Params(op.name, entries, variant), cache,
+          Contains(op.peers, variant)};
+}
+
+absl::Status CheckVariants(const OpSpec& op, const std::vector<std::string>& variants) {
+  for (const std::string& variant : variants) {
+    if (Contains(op.variants, variant) || Contains(op.peers, variant)) continue;
+    return Invalid("op ", op.name, " has no variant '", variant, "'; it has ",
+                   absl::StrJoin(op.variants, ", "), op.peers.empty() ? "" : ", ",
+                   absl::StrJoin(op.peers, ", "));
+  }
+  return absl::OkStatus();
+}
+
 void RemoveRepeats(std::vector<Case>& cases) {
   std::set<std::string> seen;
   std::erase_if(cases, [&](const Case& each) { return !seen.insert(each.id).second; });
@@ -139,6 +154,15 @@ absl::StatusOr<std::vector<Case>> Declared(const OpSpec& op, const std::set<Purp
       if (purposes.contains(spec.purpose)) cases.push_back(each);
     }
   }
+  RemoveRepeats(cases);
+  return cases;
+}
+
+// Adds what the tier has beyond a device's presubmit cases.
+absl::StatusOr<std::vector<Case>> Widen(const OpSpec& op, std::vector<Case> cases, Tier tier) {
+  if (tier == Tier::kPresubmit) return cases;
+  KG_ASSIGN_OR_RETURN(std::vector<Case> more, Declared(op, {Purpose::kPerf, Purpose::kFull}));
+  for (Case& each : more) cases.emplace_back(std::move(each)).full_only = true;
   RemoveRepeats(cases);
   return cases;
 }
@@ -209,38 +233,44 @@ absl::StatusOr<std::vector<Case>> ExpandCases(const OpSpec& op,
 
   const std::vector<std::string>& variants =
       given["variant"].empty() ? op.variants : given["variant"];
-  for (const std::string& variant : variants) {
-    if (!Contains(op.variants, variant) && !Contains(op.peers, variant)) {
-      return Invalid("op ", op.name, " has no variant '", variant, "'; it has ",
-                     absl::StrJoin(op.variants, ", "), op.peers.empty() ? "" : ", ",
-                     absl::StrJoin(op.peers, ", "));
-    }
-  }
+  KG_RETURN_IF_ERROR(CheckVariants(op, variants));
   std::vector<Case> cases;
   for (const Entries& entries : grid) {
-    for (const std::string& variant : variants) {
-      cases.push_back({&op, Id(op, entries, variant, cache), Params(op.name, entries, variant),
-                       cache, Contains(op.peers, variant)});
-    }
+    for (const std::string& variant : variants)
+      cases.push_back(MakeCase(op, entries, variant, cache));
   }
   RemoveRepeats(cases);
   return cases;
 }
 
-absl::StatusOr<std::vector<Case>> TestCases(const OpSpec& op, bool emulated) {
+absl::StatusOr<std::vector<Case>> TestCases(const OpSpec& op, bool emulated, Tier tier) {
   std::set<Purpose> purposes = {Purpose::kTest};
   if (!emulated) purposes.insert(Purpose::kGpuTest);
   KG_ASSIGN_OR_RETURN(std::vector<Case> cases, Declared(op, purposes));
   if (cases.empty()) return Invalid("op ", op.name, " has no case to check: call Test");
-  return cases;
+  return Widen(op, std::move(cases), tier);
 }
 
-absl::StatusOr<std::vector<Case>> PerfCases(const OpSpec& op, bool emulated) {
+absl::StatusOr<std::vector<Case>> PerfCases(const OpSpec& op, bool emulated, Tier tier) {
   KG_ASSIGN_OR_RETURN(std::vector<Case> cases,
                       Declared(op, {emulated ? Purpose::kCounted : Purpose::kPerf}));
-  if (!cases.empty()) return cases;
-  if (emulated) return TestCases(op, emulated);
+  if (!cases.empty()) return Widen(op, std::move(cases), tier);
+  if (emulated) return TestCases(op, emulated, tier);
   return Invalid("op ", op.name, " has no case to time: call Perf");
+}
+
+absl::StatusOr<std::vector<Case>> WithVariants(const std::vector<Case>& cases,
+                                               const std::vector<std::string>& variants) {
+  std::vector<Case> varied;
+  for (const Case& each : cases) {
+    KG_RETURN_IF_ERROR(CheckVariants(*each.op, variants));
+    for (const std::string& variant : variants) {
+      varied.push_back(MakeCase(*each.op, each.params.entries(), variant, each.cache));
+      varied.back().full_only = each.full_only;
+    }
+  }
+  RemoveRepeats(varied);
+  return varied;
 }
 
 absl::StatusOr<std::vector<Case>> SelectCases(std::vector<Case> cases,

@@ -12,6 +12,9 @@
 
 namespace kernelgate::testing {
 
+// `presubmit` is the cases that stored thresholds gate; `full` adds those of Op::Full.
+enum class Tier { kPresubmit, kFull };
+
 struct Case {
   const OpSpec* op = nullptr;
   // The test's name, the benchmark's name and the threshold's key.
@@ -19,6 +22,8 @@ struct Case {
   Params params;
   Cache cache = Cache::kCold;
   bool peer = false;
+  // In the full tier, and not in the presubmit tier of the device.
+  bool full_only = false;
 };
 
 // The ops with these names, or all if none is named. Fails on an unknown name or a faulty op.
@@ -30,8 +35,14 @@ absl::StatusOr<std::vector<Case>> ExpandCases(const OpSpec& op,
                                               const std::vector<std::string>& words, Cache cache);
 
 // The cases that an op declares for a GPU or for the emulator, in order, without repeats.
-absl::StatusOr<std::vector<Case>> TestCases(const OpSpec& op, bool emulated);
-absl::StatusOr<std::vector<Case>> PerfCases(const OpSpec& op, bool emulated);
+absl::StatusOr<std::vector<Case>> TestCases(const OpSpec& op, bool emulated,
+                                            Tier tier = Tier::kPresubmit);
+absl::StatusOr<std::vector<Case>> PerfCases(const OpSpec& op, bool emulated,
+                                            Tier tier = Tier::kPresubmit);
+
+// Each problem of `cases` once with each of these variants or peers.
+absl::StatusOr<std::vector<Case>> WithVariants(const std::vector<Case>& cases,
+                                               const std::vector<std::string>& variants);
 
 // The cases that match a glob or equal an id; all if neither is given. One that selects nothing is
 // an error.

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <functional>
+#include <map>
 #include <memory>
 #include <set>
 #include <utility>
@@ -28,7 +29,7 @@ class BodyTest : public ::testing::Test {
   std::function<void()> body_;
 };
 
-std::string ReplayCommand(const CommandLine& line, const Session& session, const std::string& id) {
+std::string ReplayCommand(const CommandLine& line, const Session& session, const Case& test_case) {
   std::vector<std::string> words = line.command;
   std::string flag_prefix;
   if (const char* target = std::getenv("TEST_TARGET")) {
@@ -39,17 +40,18 @@ std::string ReplayCommand(const CommandLine& line, const Session& session, const
              target};
     flag_prefix = "--test_arg=";
   }
-  for (const std::string& flag : {"--case=" + id, "--device=" + session.device().key,
+  for (const std::string& flag : {"--case=" + test_case.id, "--device=" + session.device().key,
                                   absl::StrCat("--seed=", session.options().seed)}) {
     words.push_back(flag_prefix + flag);
   }
+  if (test_case.full_only) words.push_back(flag_prefix + "--tier=full");
   return ShellJoin(words);
 }
 
 // Only the definition can excuse a case. A launcher that starts to refuse one has regressed.
 absl::StatusOr<Forgeries> Check(Session& session, const Case& test_case) {
   KG_RETURN_IF_ERROR(runtime::UseDevice(session.device()));
-  KG_ASSIGN_OR_RETURN(Definition definition, Define(test_case));
+  KG_ASSIGN_OR_RETURN(Definition definition, Define(test_case, session.device()));
   KG_ASSIGN_OR_RETURN(Instance instance,
                       Instance::Create(session, test_case.id, std::move(definition)));
   auto rejected = VerifyEveryPass(instance);
@@ -57,14 +59,20 @@ absl::StatusOr<Forgeries> Check(Session& session, const Case& test_case) {
   return absl::InternalError(rejected.status().message());
 }
 
-void TestCase(const CommandLine& line, Session& session, const Case& test_case) {
-  if (session.lost()) GTEST_SKIP() << "an earlier case's fault took the device from this process";
-  const absl::Status status = Check(session, test_case).status();
+// What an op's audit found, by device and id, so that the case's own test need not run it again.
+using Audited = std::map<std::pair<const Session*, std::string>, absl::Status>;
+
+void TestCase(const CommandLine& line, Session& session, Audited& audited, const Case& test_case) {
+  const auto known = audited.extract({&session, test_case.id});
+  if (!known && session.lost()) {
+    GTEST_SKIP() << "an earlier case's fault took the device from this process";
+  }
+  const absl::Status status = known ? known.mapped() : Check(session, test_case).status();
   if (absl::IsUnimplemented(status)) GTEST_SKIP() << "unsupported: " << status.message();
   if (status.ok()) return;
   ADD_FAILURE_AT(nullptr, -1) << test_case.id << " on " << session.device().key << "\n  "
                               << status.message()
-                              << "\n  replay: " << ReplayCommand(line, session, test_case.id);
+                              << "\n  replay: " << ReplayCommand(line, session, test_case);
 }
 
 // As those of a dot product are, however large the case.
@@ -83,7 +91,7 @@ bool OutputsAreAlwaysSmall(const OpSpec& op) {
 
 // Each case audits the forgeries that would change its output. This makes sure that, between them,
 // the cases of each variant cover every forgery.
-void TestAuditIsComplete(Session& session, const std::vector<Case>& cases) {
+void TestAuditIsComplete(Session& session, Audited& outcomes, const std::vector<Case>& cases) {
   const Forgeries wanted = OutputsAreAlwaysSmall(*cases.front().op)
                                ? Forgeries{kSmallForgery}
                                : Forgeries(kForgeries.begin(), kForgeries.end());
@@ -95,6 +103,7 @@ void TestAuditIsComplete(Session& session, const std::vector<Case>& cases) {
       if (each->params.variant() != variant) continue;
       if (session.lost()) GTEST_SKIP() << "a fault took the device from this process";
       const absl::StatusOr<Forgeries> rejected = Check(session, *each);
+      outcomes[{&session, each->id}] = rejected.status();
       if (absl::IsUnimplemented(rejected.status())) continue;
       if (!rejected.ok()) GTEST_SKIP() << each->id << " fails, as its own test reports";
       runs_here = audited = true;
@@ -118,21 +127,24 @@ absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
   KG_ASSIGN_OR_RETURN(const auto ops, FindOps(RegisteredOps(), flags.ops));
   KG_ASSIGN_OR_RETURN(const auto devices, ChooseDevices(flags.device));
   std::vector<std::unique_ptr<Session>> sessions;
+  Audited audited;
   for (const runtime::DeviceInfo& device : devices) {
     KG_ASSIGN_OR_RETURN(sessions.emplace_back(),
                         Session::Open(device, DeviceLock::Mode::kShared, flags.session()));
     Session& session = *sessions.back();
     std::vector<Case> all;
     for (const OpSpec* op : ops) {
-      KG_ASSIGN_OR_RETURN(const std::vector<Case> cases, TestCases(*op, device.emulated));
+      KG_ASSIGN_OR_RETURN(const std::vector<Case> cases,
+                          TestCases(*op, device.emulated, flags.tier()));
       all.insert(all.end(), cases.begin(), cases.end());
       if (!flags.globs.empty()) continue;
       Register(session, op->name + "/audit",
-               [&session, cases] { TestAuditIsComplete(session, cases); });
+               [&session, &audited, cases] { TestAuditIsComplete(session, audited, cases); });
     }
     KG_ASSIGN_OR_RETURN(all, SelectCases(std::move(all), flags.globs));
     for (const Case& each : all) {
-      Register(session, each.id, [&line, &session, each] { TestCase(line, session, each); });
+      Register(session, each.id,
+               [&line, &session, &audited, each] { TestCase(line, session, audited, each); });
     }
   }
   const int code = RUN_ALL_TESTS();
@@ -157,6 +169,7 @@ int CorrectnessMain(CommandLine line) {
                               "Example:\n  profiler test --op=gemm --case='gemm/f16/*'\n\n"
                               "GoogleTest's flags work too.");
   flags.AddOpsTo(command);
+  flags.AddTierTo(command, "full also puts that tier's cases through every pass (presubmit)");
   flags.AddTo(command);
   if (const std::optional<int> code = command.Parse(line.arguments)) return *code;
   const absl::StatusOr<int> code = Run(line, flags);

@@ -39,4 +39,28 @@ double Definition::Bytes() const {
   return total;
 }
 
+double Definition::Footprint() const {
+  double total = 0;
+  for (const auto& state : states) {
+    total += static_cast<double>(state->span()) * SizeOf(state->type());
+  }
+  return total;
+}
+
+void Definition::ChooseValues(const Pass& pass, uint64_t seed) const {
+  int64_t tensor_number = 0;
+  for (const auto& state : states) {
+    Transform transform;
+    for (const CustomValues& custom : custom_values) {
+      if (&custom.input.state() != state.get()) continue;
+      const bool for_this_pass = pass.kind == Pass::Kind::kStress && custom.pass == pass.name;
+      if (for_this_pass || (custom.pass.empty() && !transform)) transform = custom.transform;
+    }
+    state->SetValues(harness::Hash(seed, tensor_number++), pass.kind == Pass::Kind::kExact,
+                     std::move(transform));
+  }
+  // Only now, as one input's values may be made from another's.
+  for (const auto& state : states) state->Precompute();
+}
+
 }  // namespace kernelgate::testing

@@ -4,6 +4,7 @@
 #define KERNELGATE_TESTING_DEFINITION_H_
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,7 +19,9 @@ struct Expectation {
   Tensor output;
   // Empty where each element has a reference of its own.
   std::vector<int64_t> axes;
-  Problem::SliceReference reference;
+  // One of these two is set.
+  Problem::SliceReference slice_reference;
+  Problem::ElementReference element_reference = nullptr;
 };
 
 struct CustomValues {
@@ -28,13 +31,28 @@ struct CustomValues {
   Transform transform;
 };
 
+// One set of input values.
+struct Pass {
+  enum class Kind { kRandom, kExact, kStress };
+
+  Kind kind = Kind::kRandom;
+  std::string name = "random";
+};
+
 struct Definition {
   // In what has been said so far, or in the use of a tensor since.
   absl::Status FirstMistake() const;
   // That, or what a finished definition lacks.
   absl::Status Check() const;
   double Bytes() const;
+  // The memory that the tensors take.
+  double Footprint() const;
 
+  // Gives the inputs the values of a pass, as the host sees them.
+  void ChooseValues(const Pass& pass, uint64_t seed) const;
+
+  // What the handles below point to.
+  std::vector<std::shared_ptr<TensorState>> states;
   std::vector<Tensor> tensors;
   std::function<LaunchStatus(Stream)> launch;
   std::function<LaunchStatus(Stream)> setup;

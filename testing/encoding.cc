@@ -17,6 +17,10 @@ double PowerOfTwo(int exponent) {
   return harness::BitCast<double>(static_cast<uint64_t>(exponent + 1023) << 52);
 }
 
+int ExponentOf(double value) {
+  return static_cast<int>((harness::BitCast<uint64_t>(value) >> 52) & 0x7ff) - 1023;
+}
+
 }  // namespace
 
 IntegerLimits LimitsOf(DType integer_type) {
@@ -52,11 +56,24 @@ double Decode(DType type, uint64_t bits) {
          PowerOfTwo(std::max(static_cast<int>(exponent), 1) - Bias(info) - info.mantissa_bits);
 }
 
+double RoundTo(DType type, double value) {
+  if (type == kF64) return value;
+  const DTypeInfo info = InfoOf(type);
+  if (info.exponent_bits == 0 || std::abs(ExponentOf(value)) >= Bias(info)) {
+    return Decode(type, Encode(type, value));
+  }
+  // A normal number, and too small to overflow: only its mantissa is shorter.
+  const int dropped = 52 - info.mantissa_bits;
+  const auto bits = harness::BitCast<uint64_t>(value);
+  return harness::BitCast<double>((bits + LowBits(dropped - 1) + ((bits >> dropped) & 1)) &
+                                  ~LowBits(dropped));
+}
+
 double Spacing(DType type, double value) {
   if (!IsFloat(type)) return 1;
   if (!std::isfinite(value)) return 0;
   const DTypeInfo info = InfoOf(type);
-  return std::ldexp(1.0, std::max(std::ilogb(value), 1 - Bias(info)) - info.mantissa_bits);
+  return PowerOfTwo(std::max(ExponentOf(value), 1 - Bias(info))) * PowerOfTwo(-info.mantissa_bits);
 }
 
 }  // namespace kernelgate::testing

@@ -12,7 +12,8 @@ namespace kernelgate::testing {
 // The bits of the nearest value of `type`, ties to even. Integers saturate.
 uint64_t Encode(DType type, double value);
 double Decode(DType type, uint64_t bits);
-inline double RoundTo(DType type, double value) { return Decode(type, Encode(type, value)); }
+// Decode(Encode(value)), but faster.
+double RoundTo(DType type, double value);
 
 // The distance between neighbouring values of `type` around `value`.
 double Spacing(DType type, double value);

@@ -1,11 +1,14 @@
 #include "kernelgate/testing/expected.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "kernelgate/testing/encoding.h"
+#include "kernelgate/testing/parallel.h"
 #include "kernelgate/testing/sampling.h"
 
 namespace kernelgate::testing {
@@ -13,6 +16,8 @@ namespace {
 
 // Storing, fetching and comparing an element, in reads.
 constexpr int64_t kCostOfAnElement = 16;
+// Well above what it takes to wake a thread.
+constexpr int64_t kReadsPerTask = 50'000;
 
 internal::Precision PrecisionOf(DType compute_type) {
   if (!IsFloat(compute_type)) return {0, 0};
@@ -20,70 +25,157 @@ internal::Precision PrecisionOf(DType compute_type) {
   return {spacing_at_one / 2, Spacing(compute_type, 0) / spacing_at_one};
 }
 
-int64_t Reads(const Definition& definition) {
-  int64_t reads = 0;
-  for (const Tensor& tensor : definition.tensors) reads += tensor.state().reads();
-  return reads;
-}
-
 // What Accepts allows, as one number.
 double Bound(DType type, Bounded expected) {
   return expected.error + Spacing(type, std::abs(expected.value) + expected.error) / 2;
+}
+
+// An output as its reference sees it: numbered slices, which may be one element each.
+class Slices {
+ public:
+  Slices(const Definition& definition, const Expectation& expectation)
+      : expectation_(expectation),
+        output_(expectation.output.state()),
+        precision_(PrecisionOf(definition.compute_type)),
+        shape_(output_.shape()) {
+    for (const int64_t axis : expectation.axes) length_ *= std::exchange(shape_[axis], 1);
+  }
+
+  // The output's, but 1 along a slice.
+  const Shape& shape() const { return shape_; }
+  int64_t count() const { return output_.layout().count / length_; }
+  int64_t length() const { return length_; }
+
+  int64_t SliceOf(int64_t element) const {
+    const Index index = output_.IndexOf(element);
+    int64_t number = 0;
+    for (int axis = 0; axis < index.rank(); ++axis) {
+      if (shape_[axis] > 1) number = number * shape_[axis] + index[axis];
+    }
+    return number;
+  }
+
+  // Gives `expected` these slices' elements, and returns the reads that took. `cost` is about that
+  // of one slice.
+  int64_t Evaluate(const std::vector<int64_t>& chosen, int64_t cost, Expected& expected) const {
+    std::atomic<int64_t> reads = 0;
+    const auto in_parallel = [&](int64_t count, int64_t cost_of_each, const auto& body) {
+      ParallelFor(count, kReadsPerTask / cost_of_each, [&](int64_t begin, int64_t end) {
+        internal::precision = precision_;
+        const int64_t before = ReadsOnThisThread();
+        body(begin, end);
+        reads += ReadsOnThisThread() - before;
+      });
+    };
+    const int64_t elements = std::ssize(chosen) * length_;
+    // With room for the last slice, which is evaluated apart.
+    expected.numbers.reserve(elements + (count() > 1 ? length_ : 0));
+    expected.values.reserve(expected.numbers.capacity());
+    expected.numbers.resize(elements);
+    expected.values.resize(elements);
+
+    if (expectation_.element_reference) {
+      in_parallel(elements, cost, [&](int64_t begin, int64_t end) {
+        for (int64_t i = begin; i < end; ++i) {
+          expected.numbers[i] = chosen[i];
+          expected.values[i] = expectation_.element_reference(output_.IndexOf(chosen[i]));
+        }
+      });
+      return reads;
+    }
+    // In two steps, so that a few long slices keep every thread busy too.
+    std::vector<Problem::ElementReference> references(chosen.size());
+    in_parallel(std::ssize(chosen), cost, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i)
+        references[i] = expectation_.slice_reference(At(chosen[i]));
+    });
+    in_parallel(elements, cost / length_, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin / length_; i * length_ < end; ++i) {
+        const Slice slice = At(chosen[i]);
+        for (int64_t j = std::max(begin, i * length_); j < std::min(end, (i + 1) * length_); ++j) {
+          const Index index = slice[j - i * length_];
+          expected.numbers[j] = output_.Number(index);
+          expected.values[j] = references[i](index);
+        }
+      }
+    });
+    return reads;
+  }
+
+ private:
+  Slice At(int64_t number) const {
+    Index origin = Index::Origin(static_cast<int>(shape_.size()));
+    for (int axis = origin.rank() - 1; axis >= 0; --axis) {
+      origin[axis] = number % shape_[axis];
+      number /= shape_[axis];
+    }
+    return {output_.shape(), expectation_.axes, origin};
+  }
+
+  const Expectation& expectation_;
+  const TensorState& output_;
+  internal::Precision precision_;
+  Shape shape_;
+  int64_t length_ = 1;
+};
+
+// Of some of an output's checked elements.
+struct Tally {
+  double max_abs = 0;
+  double max_over_bound = 0;
+  int64_t wrong = 0;
+  int64_t worst = 0;
+  double worst_ratio = -1;
+
+  // `later` is of elements that come after these.
+  void Add(const Tally& later) {
+    max_abs = std::max(max_abs, later.max_abs);
+    max_over_bound = std::max(max_over_bound, later.max_over_bound);
+    wrong += later.wrong;
+    if (later.worst_ratio <= worst_ratio) return;
+    worst = later.worst;
+    worst_ratio = later.worst_ratio;
+  }
+};
+
+Tally TallyOf(DType type, int64_t position, Bounded expected, double got) {
+  const double distance = std::abs(got - expected.value);
+  const double ratio = distance / Bound(type, expected);
+  Tally tally = std::isfinite(ratio) ? Tally{distance, ratio} : Tally();
+  if (Accepts(type, expected, got)) return tally;
+  tally.wrong = 1;
+  tally.worst = position;
+  tally.worst_ratio = std::isnan(ratio) ? std::numeric_limits<double>::infinity() : ratio;
+  return tally;
 }
 
 }  // namespace
 
 Expected ComputeExpected(const Definition& definition, const Expectation& expectation,
                          Effort effort, uint64_t seed, const std::vector<int64_t>& suspects) {
-  const TensorState& output = expectation.output.state();
-  Expected expected;
-  if (output.layout().count == 0) return expected;
-  internal::precision = PrecisionOf(definition.compute_type);
-
-  const auto add_slice = [&](const Index& origin) {
-    const Slice slice(output.shape(), expectation.axes, origin);
-    const Problem::ElementReference reference = expectation.reference(slice);
-    for (int64_t i = 0; i < slice.size(); ++i) {
-      const Index index = slice[i];
-      expected.numbers.push_back(output.Number(index));
-      expected.values.push_back(reference(index));
-    }
-  };
-  Shape slices_shape = output.shape();
-  std::vector<int64_t> other_axes;
-  for (int64_t axis = 0; axis < std::ssize(slices_shape); ++axis) {
-    if (std::count(expectation.axes.begin(), expectation.axes.end(), axis) > 0) {
-      slices_shape[axis] = 1;
-    } else {
-      other_axes.push_back(axis);
-    }
-  }
-  const Slice origins(slices_shape, other_axes, output.IndexOf(0));
+  if (expectation.output.state().layout().count == 0) return {};
+  const Slices slices(definition, expectation);
 
   // The last slice is always checked, and shows what one costs.
-  const int64_t reads_before = Reads(definition);
-  add_slice(origins[origins.size() - 1]);
-  const int64_t cost =
-      Reads(definition) - reads_before + kCostOfAnElement * std::ssize(expected.numbers);
+  const int64_t last_number = slices.count() - 1;
+  const int64_t least_cost = kCostOfAnElement * slices.length();
+  Expected last;
+  const int64_t cost = least_cost + slices.Evaluate({last_number}, least_cost, last);
+  if (!definition.FirstMistake().ok()) return last;
+
   const int64_t budget = static_cast<int64_t>(effort) / cost;
   std::vector<int64_t> chosen;
-  if (budget > 0 || effort == Effort::kThorough) chosen = ChoosePoints(slices_shape, budget, seed);
+  if (budget > 0 || effort != Effort::kQuick) chosen = ChoosePoints(slices.shape(), budget, seed);
   for (const int64_t suspect : suspects) {
-    const Index index = output.IndexOf(suspect);
-    int64_t slice_number = 0;
-    for (const int64_t axis : other_axes) {
-      slice_number = slice_number * slices_shape[axis] + index[axis];
-    }
-    if (std::count(chosen.begin(), chosen.end(), slice_number) == 0) chosen.push_back(slice_number);
+    const int64_t number = slices.SliceOf(suspect);
+    if (std::count(chosen.begin(), chosen.end(), number) == 0) chosen.push_back(number);
   }
-  const int64_t last_slice_size = std::ssize(expected.numbers);
-  for (const int64_t number : chosen) {
-    if (number != origins.size() - 1) add_slice(origins[number]);
-  }
-  std::rotate(expected.numbers.begin(), expected.numbers.begin() + last_slice_size,
-              expected.numbers.end());
-  std::rotate(expected.values.begin(), expected.values.begin() + last_slice_size,
-              expected.values.end());
+  std::erase(chosen, last_number);
+  if (chosen.empty()) return last;
+  Expected expected;
+  slices.Evaluate(chosen, cost, expected);
+  expected.numbers.insert(expected.numbers.end(), last.numbers.begin(), last.numbers.end());
+  expected.values.insert(expected.values.end(), last.values.begin(), last.values.end());
   return expected;
 }
 
@@ -96,27 +188,20 @@ bool Accepts(DType type, Bounded expected, double got) {
 absl::Status Compare(const TensorState& output, const Expected& expected,
                      const std::vector<double>& got, Errors& errors) {
   const DType type = output.type();
-  int64_t wrong = 0;
-  size_t worst = 0;
-  double worst_ratio = -1;
-  for (size_t i = 0; i < got.size(); ++i) {
-    const double distance = std::abs(got[i] - expected.values[i].value);
-    const double ratio = distance / Bound(type, expected.values[i]);
-    if (std::isfinite(ratio)) {
-      errors.max_abs = std::max(errors.max_abs, distance);
-      errors.max_over_bound = std::max(errors.max_over_bound, ratio);
-    }
-    if (Accepts(type, expected.values[i], got[i])) continue;
-    ++wrong;
-    const double badness = std::isnan(ratio) ? std::numeric_limits<double>::infinity() : ratio;
-    if (badness > worst_ratio) {
-      worst = i;
-      worst_ratio = badness;
-    }
-  }
+  std::vector<Tally> parts(got.size() / kCheapItemsPerTask + 1);
+  ParallelFor(std::ssize(got), kCheapItemsPerTask, [&](int64_t begin, int64_t end) {
+    Tally part;
+    for (int64_t i = begin; i < end; ++i) part.Add(TallyOf(type, i, expected.values[i], got[i]));
+    parts[begin / kCheapItemsPerTask] = part;
+  });
+  Tally all;
+  for (const Tally& part : parts) all.Add(part);
   errors.checked += std::ssize(got);
-  if (wrong == 0) return absl::OkStatus();
+  errors.max_abs = std::max(errors.max_abs, all.max_abs);
+  errors.max_over_bound = std::max(errors.max_over_bound, all.max_over_bound);
+  if (all.wrong == 0) return absl::OkStatus();
 
+  const int64_t worst = all.worst;
   const Bounded value = expected.values[worst];
   const char* hint = "";
   if (!std::isfinite(value.error)) {
@@ -127,7 +212,7 @@ absl::Status Compare(const TensorState& output, const Expected& expected,
   return absl::DataLossError(absl::StrFormat(
       "%d of %d checked elements of %s are wrong; the worst is %s%s: got %.9g, expected %.9g, "
       "bound %.3g%s",
-      wrong, got.size(), output.name(), output.name(),
+      all.wrong, got.size(), output.name(), output.name(),
       ToString(output.IndexOf(expected.numbers[worst])), got[worst], value.value,
       value.error == 0 ? 0 : Bound(type, value), hint));
 }

@@ -14,7 +14,13 @@
 namespace kernelgate::testing {
 
 // In reads of an input element by the reference, which take some nanoseconds each.
-enum class Effort : int64_t { kQuick = 2'000'000, kThorough = 40'000'000 };
+// All but kQuick check an output's corners, whatever they cost.
+enum class Effort : int64_t {
+  kQuick = 2'000'000,
+  kStandard = 16'000'000,
+  kThorough = 40'000'000,
+  kUnlimited = INT64_MAX
+};
 
 struct Expected {
   std::vector<int64_t> numbers;
@@ -22,6 +28,7 @@ struct Expected {
 };
 
 // The elements to check with this effort: all of a small output. `suspects` are added to them.
+// The result does not depend on the number of threads.
 Expected ComputeExpected(const Definition& definition, const Expectation& expectation,
                          Effort effort, uint64_t seed, const std::vector<int64_t>& suspects);
 

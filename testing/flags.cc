@@ -21,6 +21,10 @@ void RunFlags::AddTagTo(perf_gates::Command& command) {
   command.Text("--tag", "NAME", tag, "A name for the environment, kept with the results");
 }
 
+void RunFlags::AddTierTo(perf_gates::Command& command, const std::string& help) {
+  command.OneOf("--tier", {"presubmit", "full"}, tier_name, help);
+}
+
 SessionOptions RunFlags::session() const {
   SessionOptions options = {.guard_bytes = guard_bytes_};
   if (seed_) options.seed = *seed_;

@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "kernelgate/perf_gates/runner/command_line.h"
+#include "kernelgate/testing/cases.h"
 #include "kernelgate/testing/session.h"
 
 namespace kernelgate::testing {
@@ -25,12 +26,16 @@ class RunFlags {
   void AddTo(perf_gates::Command& command);
   void AddOpsTo(perf_gates::Command& command);
   void AddTagTo(perf_gates::Command& command);
+  void AddTierTo(perf_gates::Command& command, const std::string& help);
   SessionOptions session() const;
+  Tier tier() const { return tier_name == "full" ? Tier::kFull : Tier::kPresubmit; }
 
   std::vector<std::string> ops;
   std::vector<std::string> globs;
   std::string device;
   std::string tag;
+  // Empty if none is given.
+  std::string tier_name;
 
  private:
   std::optional<uint64_t> seed_;

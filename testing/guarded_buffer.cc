@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
 
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/testing/encoding.h"
+#include "kernelgate/testing/parallel.h"
 
 namespace kernelgate::testing {
 namespace {
@@ -16,10 +18,9 @@ using runtime::ToStatus;
 
 int64_t RoundUp(int64_t value, int64_t step) { return (value + step - 1) / step * step; }
 
-absl::StatusOr<runtime::Memory> Upload(const std::vector<uint64_t>& words, Stream stream) {
-  const auto bytes = static_cast<int64_t>(words.size() * sizeof(uint64_t));
+absl::StatusOr<runtime::Memory> Upload(const void* data, int64_t bytes, Stream stream) {
   KG_ASSIGN_OR_RETURN(runtime::Memory memory, runtime::Allocate(bytes));
-  KG_RETURN_IF_ERROR(runtime::CopyToDevice(memory.get(), words.data(), bytes, stream));
+  KG_RETURN_IF_ERROR(runtime::CopyToDevice(memory.get(), data, bytes, stream));
   return memory;
 }
 
@@ -49,12 +50,9 @@ absl::StatusOr<GuardedBuffer> GuardedBuffer::Create(TensorState& tensor, int64_t
 
 absl::Status GuardedBuffer::UploadCustomValues() {
   custom_values_ = nullptr;
-  if (!tensor_->transformed() || view_.layout.count == 0) return absl::OkStatus();
-  std::vector<uint64_t> bits(view_.layout.count);
-  for (int64_t i = 0; i < view_.layout.count; ++i) {
-    bits[i] = Encode(tensor_->type(), tensor_->Value(i));
-  }
-  KG_ASSIGN_OR_RETURN(custom_values_, Upload(bits, stream_));
+  if (tensor_->custom_elements() == nullptr || view_.layout.count == 0) return absl::OkStatus();
+  KG_ASSIGN_OR_RETURN(custom_values_, Upload(tensor_->custom_elements(),
+                                             view_.layout.count * view_.type.bytes, stream_));
   return absl::OkStatus();
 }
 
@@ -62,7 +60,7 @@ absl::Status GuardedBuffer::Reset(uint8_t poison) {
   poison_ = poison;
   KG_RETURN_IF_ERROR(runtime::SetBytes(memory_.get(), poison, total_bytes_, stream_));
   if (!tensor_->is_input()) return absl::OkStatus();
-  const auto* custom = static_cast<const uint64_t*>(custom_values_.get());
+  void* custom = custom_values_.get();
   return ToStatus(custom != nullptr ? harness::Scatter(view_, custom, stream_)
                                     : harness::Fill(view_, tensor_->generator(), stream_));
 }
@@ -107,13 +105,18 @@ absl::StatusOr<ScanResult> GuardedBuffer::Inspect() const {
 absl::StatusOr<std::vector<double>> GuardedBuffer::Read(const std::vector<int64_t>& numbers) const {
   std::vector<double> values(numbers.size());
   if (numbers.empty()) return values;
-  std::vector<uint64_t> words(numbers.begin(), numbers.end());
-  const int64_t count = std::ssize(words);
-  KG_ASSIGN_OR_RETURN(const runtime::Memory memory, Upload(words, stream_));
+  const int64_t count = std::ssize(numbers);
+  KG_ASSIGN_OR_RETURN(const runtime::Memory memory, Upload(numbers.data(), count * 8, stream_));
   KG_RETURN_IF_ERROR(
       ToStatus(harness::Gather(view_, static_cast<uint64_t*>(memory.get()), count, stream_)));
-  KG_RETURN_IF_ERROR(runtime::CopyToHost(words.data(), memory.get(), count * 8, stream_));
-  for (int64_t i = 0; i < count; ++i) values[i] = Decode(tensor_->type(), words[i]);
+  KG_RETURN_IF_ERROR(runtime::CopyToHost(values.data(), memory.get(), count * 8, stream_));
+  ParallelFor(count, kCheapItemsPerTask, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      uint64_t bits = 0;
+      std::memcpy(&bits, &values[i], sizeof(bits));
+      values[i] = Decode(tensor_->type(), bits);
+    }
+  });
   return values;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_format.h"
 #include "kernelgate/common/status_macros.h"
 
 namespace kernelgate::testing {
@@ -11,6 +12,13 @@ namespace {
 // Stress values are made on the host, one call each.
 constexpr int64_t kMostStressedElements = int64_t{1} << 24;
 
+// The emulator takes seconds for this much.
+constexpr double kMostEmulatedBytes = 16e6;
+constexpr double kMostEmulatedFlops = 5e8;
+// The driver and the timer need the rest. Free memory is not the measure: a case must not be
+// excused because another program is on the device.
+constexpr double kUsableMemory = 0.9;
+
 }  // namespace
 
 absl::StatusOr<Definition> Define(const Case& test_case) {
@@ -18,6 +26,23 @@ absl::StatusOr<Definition> Define(const Case& test_case) {
   Problem problem(definition);
   test_case.op->define(test_case.params, problem);
   KG_RETURN_IF_ERROR(definition.Check());
+  return definition;
+}
+
+absl::StatusOr<Definition> Define(const Case& test_case, const runtime::DeviceInfo& device) {
+  KG_ASSIGN_OR_RETURN(Definition definition, Define(test_case));
+  if (!test_case.full_only) return definition;
+  const double bytes = definition.Footprint();
+  if (device.emulated && (bytes > kMostEmulatedBytes || definition.flops > kMostEmulatedFlops)) {
+    return absl::UnimplementedError(absl::StrFormat(
+        "too large for the emulator: %.0f MB and %.1f GFLOP, where it takes %.0f MB and %.1f GFLOP",
+        bytes / 1e6, definition.flops / 1e9, kMostEmulatedBytes / 1e6, kMostEmulatedFlops / 1e9));
+  }
+  const auto memory = static_cast<double>(device.memory_bytes);
+  if (bytes > kUsableMemory * memory) {
+    return absl::UnimplementedError(absl::StrFormat(
+        "too little memory: it needs %.1f GB, and the device has %.1f", bytes / 1e9, memory / 1e9));
+  }
   return definition;
 }
 
@@ -59,16 +84,8 @@ std::vector<Pass> Instance::Passes() const {
 }
 
 absl::Status Instance::Load(const Pass& pass) {
-  int64_t tensor_number = 0;
+  definition_.ChooseValues(pass, session_->options().seed);
   for (GuardedBuffer& buffer : buffers_) {
-    Transform transform;
-    for (const CustomValues& custom : definition_.custom_values) {
-      if (&custom.input.state() != &buffer.tensor()) continue;
-      const bool for_this_pass = pass.kind == Pass::Kind::kStress && custom.pass == pass.name;
-      if (for_this_pass || (custom.pass.empty() && !transform)) transform = custom.transform;
-    }
-    buffer.tensor().SetValues(harness::Hash(session_->options().seed, tensor_number++),
-                              pass.kind == Pass::Kind::kExact, std::move(transform));
     KG_RETURN_IF_ERROR(buffer.UploadCustomValues());
     if (buffer.tensor().role() == Role::kIn) KG_RETURN_IF_ERROR(buffer.Reset(kPoison));
   }

@@ -16,16 +16,10 @@
 
 namespace kernelgate::testing {
 
-// One set of input values.
-struct Pass {
-  enum class Kind { kRandom, kExact, kStress };
-
-  Kind kind = Kind::kRandom;
-  std::string name = "random";
-};
-
 // Runs the op's definition, and needs no device. Unimplemented if the op calls Unsupported.
 absl::StatusOr<Definition> Define(const Case& test_case);
+// Also Unimplemented for a case of the full tier alone that is too large for the device.
+absl::StatusOr<Definition> Define(const Case& test_case, const runtime::DeviceInfo& device);
 
 class Instance {
  public:

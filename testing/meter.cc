@@ -69,16 +69,16 @@ CaseResult PlannedResult(const Case& test_case) {
   return result;
 }
 
-absl::StatusOr<Meter> Meter::Create(Session& session, Checks checks) {
+absl::StatusOr<Meter> Meter::Create(Session& session, Checks checks, Timing timing) {
   std::unique_ptr<Stopwatch> stopwatch;
   if (!session.device().emulated) {
     KG_ASSIGN_OR_RETURN(stopwatch, CreateDeviceStopwatch(session));
   }
-  return Meter(session, std::move(stopwatch), checks);
+  return Meter(session, std::move(stopwatch), checks, timing);
 }
 
-Meter::Meter(Session& session, std::unique_ptr<Stopwatch> stopwatch, Checks checks)
-    : session_(session), stopwatch_(std::move(stopwatch)), checks_(checks) {
+Meter::Meter(Session& session, std::unique_ptr<Stopwatch> stopwatch, Checks checks, Timing timing)
+    : session_(session), stopwatch_(std::move(stopwatch)), checks_(checks), timing_(timing) {
   if (stopwatch_) warmer_.emplace(*stopwatch_);
 }
 
@@ -107,7 +107,7 @@ CaseResult Meter::Measure(const Case& test_case, const Loop& loop) {
 }
 
 absl::Status Meter::Run(const Case& test_case, const Loop& loop, CaseResult& result) {
-  KG_ASSIGN_OR_RETURN(Definition definition, Define(test_case));
+  KG_ASSIGN_OR_RETURN(Definition definition, Define(test_case, session_.device()));
   result.set_flops(definition.flops);
   result.set_bytes(definition.Bytes());
   KG_ASSIGN_OR_RETURN(Instance instance,
@@ -118,8 +118,10 @@ absl::Status Meter::Run(const Case& test_case, const Loop& loop, CaseResult& res
   KG_RETURN_IF_ERROR(stopwatch_ ? Time(instance, test_case.cache, loop, result)
                                 : Count(instance, loop, result));
   if (checks_ != Checks::kNone) {
-    KG_ASSIGN_OR_RETURN(const Errors errors,
-                        VerifyLastCall(instance, stopwatch_ ? Effort::kQuick : Effort::kThorough));
+    const Effort effort = !stopwatch_                      ? Effort::kThorough
+                          : checks_ == Checks::kTimedCalls ? Effort::kQuick
+                                                           : Effort::kStandard;
+    KG_ASSIGN_OR_RETURN(const Errors errors, VerifyLastCall(instance, effort));
     result.mutable_verification()->set_elements_checked(errors.checked);
     result.mutable_verification()->set_max_abs_error(errors.max_abs);
     result.mutable_verification()->set_max_error_over_bound(errors.max_over_bound);
@@ -159,7 +161,7 @@ absl::Status Meter::Time(Instance& instance, Cache cache, const Loop& loop, Case
   stopwatch_->ReadTelemetry();
   KG_RETURN_IF_ERROR(warmer_->WarmIfIdle());
   CaseTimer timer(*stopwatch_, instance, cache, checks_ != Checks::kNone);
-  KG_RETURN_IF_ERROR(timer.WarmUp());
+  KG_RETURN_IF_ERROR(timer.WarmUp(timing_));
   KG_RETURN_IF_ERROR(loop([&]() -> absl::StatusOr<double> {
     KG_ASSIGN_OR_RETURN(const double nanoseconds, timer.Sample());
     result.add_samples_ns(nanoseconds);

@@ -19,7 +19,9 @@ namespace kernelgate::testing {
 // A result that says NOT_RUN.
 CaseResult PlannedResult(const Case& test_case);
 
-enum class Checks { kNone, kTimedCalls, kEveryPass };
+// A gate, which measures a case in many processes, samples the output of the timed calls less
+// closely than a single run does.
+enum class Checks { kNone, kTimedCalls, kTimedCallsClosely, kEveryPass };
 
 class Meter {
  public:
@@ -28,11 +30,13 @@ class Meter {
   // Calls the sampler repetitions() times, or until it fails.
   using Loop = std::function<absl::Status(const Sampler&)>;
 
-  static absl::StatusOr<Meter> Create(Session& session, Checks checks);
+  static absl::StatusOr<Meter> Create(Session& session, Checks checks,
+                                      Timing timing = Timing::kStandard);
   // With no stopwatch, it counts.
-  Meter(Session& session, std::unique_ptr<Stopwatch> stopwatch, Checks checks);
+  Meter(Session& session, std::unique_ptr<Stopwatch> stopwatch, Checks checks,
+        Timing timing = Timing::kStandard);
 
-  int repetitions() const { return stopwatch_ ? 10 : 1; }
+  int repetitions() const { return !stopwatch_ ? 1 : timing_ == Timing::kShort ? 3 : 10; }
 
   CaseResult Measure(const Case& test_case);
   CaseResult Measure(const Case& test_case, const Loop& loop);
@@ -46,6 +50,7 @@ class Meter {
   std::unique_ptr<Stopwatch> stopwatch_;
   std::optional<DeviceWarmer> warmer_;
   Checks checks_;
+  Timing timing_;
 };
 
 }  // namespace kernelgate::testing

@@ -37,6 +37,9 @@ class Params {
   // One of Op::Variants or Op::Peer; "default" for an op that names none.
   const std::string& variant() const { return variant_; }
 
+  // Not public.
+  const std::vector<Entry>& entries() const { return entries_; }
+
  private:
   template <class T>
   const T& Get(std::string_view name, const char* kind) const;

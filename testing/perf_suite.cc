@@ -13,9 +13,13 @@
 #include "kernelgate/perf_gates/stored_gate_main.h"
 #include "kernelgate/testing/environment.h"
 #include "kernelgate/testing/meter.h"
+#include "kernelgate/testing/results_file.h"
 
 namespace kernelgate::testing {
 namespace {
+
+// Rewriting a longer file at every case would take more time than the cases do.
+constexpr size_t kCasesPerStride = 1000;
 
 struct MeasureFlags : RunFlags {
   std::string plan;
@@ -34,7 +38,8 @@ absl::StatusOr<int> WritePlan(const MeasureFlags& flags) {
       Plan::OpPlan& op_plan = *device_plan.add_ops();
       op_plan.set_name(op->name);
       op_plan.set_label(op->label);
-      KG_ASSIGN_OR_RETURN(const std::vector<Case> cases, PerfCases(*op, device.emulated));
+      KG_ASSIGN_OR_RETURN(const std::vector<Case> cases,
+                          PerfCases(*op, device.emulated, flags.tier()));
       for (const Case& each : cases) op_plan.add_case_ids(each.id);
     }
   }
@@ -54,7 +59,7 @@ absl::StatusOr<std::vector<Case>> ChooseCases(const MeasureFlags& flags, bool em
   KG_ASSIGN_OR_RETURN(const auto ops, FindOps(RegisteredOps(), flags.ops));
   std::vector<Case> all;
   for (const OpSpec* op : ops) {
-    KG_ASSIGN_OR_RETURN(const std::vector<Case> cases, PerfCases(*op, emulated));
+    KG_ASSIGN_OR_RETURN(const std::vector<Case> cases, PerfCases(*op, emulated, flags.tier()));
     all.insert(all.end(), cases.begin(), cases.end());
   }
   KG_ASSIGN_OR_RETURN(std::vector<Case> chosen, SelectCases(all, flags.globs, ids));
@@ -68,44 +73,14 @@ absl::StatusOr<std::vector<Case>> ChooseCases(const MeasureFlags& flags, bool em
   return chosen;
 }
 
-// Keeps the file whole and current, so that a crash or a hang loses nothing and names its case.
-class ResultsFile {
- public:
-  ResultsFile(std::string path, Results results)
-      : path_(std::move(path)), results_(std::move(results)) {}
-
-  void Begin(int number) {
-    current_ = number;
-    Fail("the process ended during this case");
+int ExitCode(const Results& results) {
+  int code = 0;
+  for (const CaseResult& result : results.cases()) {
+    if (result.status() == CaseResult::OK || result.status() == CaseResult::UNSUPPORTED) continue;
+    code = ReportError(absl::UnknownError(result.id() + ": " + result.message()));
   }
-  void Fail(const std::string& message) {
-    results_.mutable_cases(current_)->set_status(CaseResult::ERROR);
-    results_.mutable_cases(current_)->set_message(message);
-    status_.Update(Write());
-  }
-  void End(const CaseResult& result) { *results_.mutable_cases(current_) = result; }
-
-  absl::Status Write() const { return perf_gates::WriteResults(path_, results_); }
-
-  // Returns the exit code.
-  absl::StatusOr<int> Complete() {
-    results_.set_complete(true);
-    status_.Update(Write());
-    KG_RETURN_IF_ERROR(status_);
-    int code = 0;
-    for (const CaseResult& result : results_.cases()) {
-      if (result.status() == CaseResult::OK || result.status() == CaseResult::UNSUPPORTED) continue;
-      code = ReportError(absl::UnknownError(result.id() + ": " + result.message()));
-    }
-    return code;
-  }
-
- private:
-  std::string path_;
-  Results results_;
-  int current_ = 0;
-  absl::Status status_;
-};
+  return code;
+}
 
 CaseResult RunBenchmark(benchmark::State& state, Meter& meter, const Case& perf_case) {
   CaseResult result = meter.Measure(perf_case, [&state](const Meter::Sampler& sample) {
@@ -139,7 +114,8 @@ absl::StatusOr<int> Measure(const MeasureFlags& flags) {
   Results planned;
   *planned.mutable_environment() = DescribeEnvironment(device, flags.tag);
   KG_ASSIGN_OR_RETURN(const std::vector<Case> cases, ChooseCases(flags, device.emulated, planned));
-  ResultsFile file(flags.measure, std::move(planned));
+  ResultsFile file(flags.measure, std::move(planned),
+                   1 + static_cast<int>(cases.size() / kCasesPerStride));
   KG_RETURN_IF_ERROR(file.Write());
 
   KG_ASSIGN_OR_RETURN(const auto session,
@@ -159,7 +135,8 @@ absl::StatusOr<int> Measure(const MeasureFlags& flags) {
   }
   SilentReporter reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter);
-  return file.Complete();
+  KG_RETURN_IF_ERROR(file.Complete());
+  return ExitCode(file.results());
 }
 
 bool AsksToMeasure(const std::string& argument) {
@@ -191,6 +168,7 @@ int PerfMain(CommandLine line) {
   command.Text("--cases-file", "FILE", flags.cases_file,
                "Only the cases listed here, an id a line");
   flags.AddOpsTo(command);
+  flags.AddTierTo(command, "Which cases (presubmit)");
   flags.AddTagTo(command);
   flags.AddTo(command);
   if (const std::optional<int> code = command.Parse(line.arguments)) return *code;

@@ -15,8 +15,9 @@ using testing::Role;
 
 Tensor Add(testing::Definition& definition, std::string name, Role role, DType type, Shape shape,
            TensorOptions options) {
-  return definition.tensors.emplace_back(std::make_shared<testing::TensorState>(
+  definition.states.push_back(std::make_shared<testing::TensorState>(
       std::move(name), role, type, std::move(shape), std::move(options)));
+  return definition.tensors.emplace_back(*definition.states.back());
 }
 
 }  // namespace
@@ -49,10 +50,8 @@ void Problem::SetSetup(Call call) {
 }
 
 void Problem::Expect(const Tensor& output, ElementReference reference) {
-  // By reference, so that no element pays for a copy of the closure.
-  ExpectSlices(output, {}, [reference = std::move(reference)](const Slice&) {
-    return ElementReference(std::cref(reference));
-  });
+  ExpectSlices(output, {}, nullptr);
+  definition_.expectations.back().element_reference = std::move(reference);
 }
 
 void Problem::ExpectSlices(const Tensor& output, std::vector<int64_t> axes,

@@ -26,7 +26,8 @@ struct Definition;
 }
 
 // Mistakes, such as a negative size, are kept and reported with the case's name after the
-// definition returns.
+// definition returns. References and `Values` run on several threads at once, so they must change
+// nothing; only the function given to ExpectHost runs alone.
 class Problem {
  public:
   using ElementReference = std::function<Bounded(const Index&)>;

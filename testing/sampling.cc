@@ -4,8 +4,26 @@
 #include <numeric>
 
 #include "kernelgate/runtime/harness/values.h"
+#include "kernelgate/testing/parallel.h"
 
 namespace kernelgate::testing {
+namespace {
+
+// A merge sort, whose later rounds find their halves nearly in order.
+void Sort(std::vector<int64_t>& points) {
+  const auto first = points.begin();
+  ParallelFor(std::ssize(points), kCheapItemsPerTask,
+              [&](int64_t begin, int64_t end) { std::sort(first + begin, first + end); });
+  for (int64_t half = kCheapItemsPerTask; half < std::ssize(points); half *= 2) {
+    ParallelFor(std::ssize(points), 2 * half, [&](int64_t begin, int64_t end) {
+      if (begin + half >= end) return;
+      const auto middle = first + begin + half;
+      std::inplace_merge(std::upper_bound(first + begin, middle, *middle), middle, first + end);
+    });
+  }
+}
+
+}  // namespace
 
 std::vector<int64_t> ChoosePoints(const Shape& shape, int64_t budget, uint64_t seed) {
   int64_t count = 1;
@@ -27,6 +45,8 @@ std::vector<int64_t> ChoosePoints(const Shape& shape, int64_t budget, uint64_t s
   while (tiles_along(rows, side) * tiles_along(columns, side) > std::max<int64_t>(budget, 1)) {
     side *= 2;
   }
+  const int64_t down = tiles_along(rows, side), across = tiles_along(columns, side);
+  points.reserve(down * across + (rows > side && columns > side ? 2 * (down + across) : 0) + 4);
   uint64_t draws = 0;
   // A tile at the edge may be ragged.
   const auto inside = [&](int64_t start, int64_t extent) {
@@ -53,7 +73,7 @@ std::vector<int64_t> ChoosePoints(const Shape& shape, int64_t budget, uint64_t s
   for (const int64_t row : {int64_t{0}, rows - 1}) {
     for (const int64_t column : {int64_t{0}, columns - 1}) add(row, column);
   }
-  std::sort(points.begin(), points.end());
+  Sort(points);
   points.erase(std::unique(points.begin(), points.end()), points.end());
   return points;
 }

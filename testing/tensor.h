@@ -7,7 +7,6 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
-#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -63,10 +62,10 @@ namespace testing {
 class TensorState;
 }
 
-// A cheap handle: capture it by value.
+// A cheap handle, valid as long as its problem: capture it by value.
 class Tensor {
  public:
-  explicit Tensor(std::shared_ptr<testing::TensorState> state) : state_(std::move(state)) {}
+  explicit Tensor(testing::TensorState& state) : state_(&state) {}
 
   DType type() const;
   const Shape& shape() const;
@@ -98,7 +97,7 @@ class Tensor {
   void* DevicePointer() const;
   void* HostPointer() const;
 
-  std::shared_ptr<testing::TensorState> state_;
+  testing::TensorState* state_;
 };
 
 // The elements of a shape that differ from `origin` only along `axes`, in row-major order.

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <mutex>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "kernelgate/testing/encoding.h"
+#include "kernelgate/testing/parallel.h"
 
 namespace kernelgate::testing {
 namespace {
@@ -16,9 +18,15 @@ static_assert(Index::kMaxRank == harness::kMaxRank);
 
 // Far above any device's memory, and low enough that sums of byte counts cannot overflow.
 constexpr double kMostElements = 0x1p52;
-constexpr int64_t kMostCachedValues = int64_t{1} << 20;
+// Beyond the processor's caches, computing a value again is as fast as fetching it.
+constexpr int64_t kMostCachedValues = int64_t{1} << 18;
+// A transform may cost anything, so even a short tensor is split.
+constexpr int64_t kTasksPerTransform = 256;
+constexpr int64_t kFewestTransformsPerTask = 64;
 // Sums of a million products of these are exact in f32, and one dropped product mostly shows.
 constexpr Range kSmallIntegers = {-3, 3};
+
+constinit thread_local int64_t reads = 0;
 
 Range DefaultRange(DType type) {
   if (IsFloat(type)) return {-1, 1};
@@ -37,6 +45,8 @@ std::string ToString(const Index& index) {
   for (int axis = 0; axis < index.rank(); ++axis) positions[axis] = index[axis];
   return Bracketed(positions);
 }
+
+int64_t ReadsOnThisThread() { return reads; }
 
 TensorState::TensorState(std::string name, Role role, DType type, Shape shape,
                          TensorOptions options)
@@ -126,7 +136,9 @@ int64_t TensorState::Number(const Index& index) const {
 Index TensorState::IndexOf(int64_t number) const {
   Index index = Index::Origin(static_cast<int>(shape_.size()));
   for (int axis = 0; axis < index.rank(); ++axis) {
-    if (number_strides_[axis] != 0) index[axis] = number / number_strides_[axis] % shape_[axis];
+    if (number_strides_[axis] == 0) continue;
+    index[axis] = number / number_strides_[axis];
+    number %= number_strides_[axis];
   }
   return index;
 }
@@ -148,41 +160,78 @@ void TensorState::SetValues(uint64_t seed, bool small_integers, Transform transf
   generator_ = {seed, range.low, range.high, whole};
   transform_ = std::move(transform);
   cached_values_.clear();
+  custom_elements_ = nullptr;
   host_copy_.clear();
+  has_host_copy_ = false;
+}
+
+void TensorState::Precompute() {
+  if (!is_input()) return;
+  const int64_t count = layout_.count;
+  if (transform_) {
+    const int size = SizeOf(type_);
+    std::unique_ptr<std::byte[]> elements(new std::byte[count * size]);
+    const int64_t grain = std::max(count / kTasksPerTransform, kFewestTransformsPerTask);
+    ParallelFor(count, grain, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        const uint64_t bits = Encode(type_, transform_(IndexOf(i), generator_(i)));
+        std::memcpy(&elements[i * size], &bits, size);
+      }
+    });
+    custom_elements_ = std::move(elements);
+  }
+  if (count > kMostCachedValues) return;
+  std::vector<double> values(count);
+  ParallelFor(count, kCheapItemsPerTask, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) values[i] = Value(i);
+  });
+  cached_values_ = std::move(values);
 }
 
 double TensorState::Value(int64_t number) const {
-  const double random = generator_(number);
-  return RoundTo(type_, transform_ ? transform_(IndexOf(number), random) : random);
+  if (!transform_) return RoundTo(type_, generator_(number));
+  if (!custom_elements_) return RoundTo(type_, transform_(IndexOf(number), generator_(number)));
+  uint64_t bits = 0;
+  std::memcpy(&bits, &custom_elements_[number * SizeOf(type_)], SizeOf(type_));
+  return Decode(type_, bits);
 }
 
 double TensorState::Read(const Index& index) {
-  ++reads_;
-  bool inside = is_input() && index.rank() == static_cast<int>(shape_.size());
-  for (int axis = 0; inside && axis < index.rank(); ++axis) {
-    inside = index[axis] >= 0 && index[axis] < shape_[axis];
+  ++reads;
+  if (!is_input() || index.rank() != std::ssize(shape_)) return RefuseRead(index);
+  int64_t number = 0;
+  for (int axis = 0; axis < index.rank(); ++axis) {
+    if (index[axis] < 0 || index[axis] >= shape_[axis]) return RefuseRead(index);
+    number += index[axis] * number_strides_[axis];
   }
-  if (!inside) {
+  return cached_values_.empty() ? Value(number) : cached_values_[number];
+}
+
+[[gnu::noinline]] double TensorState::RefuseRead(const Index& index) {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (mistake_.empty() || mistake_is_a_read_) {
+    const std::string earlier = std::exchange(mistake_, "");
     NoteMistake(is_input() ? "is read by the reference at " + ToString(index)
                            : "is read by the reference, but is no input");
-    return std::nan("");
+    // The least, so that the message does not depend on which thread came first.
+    if (!earlier.empty()) mistake_ = std::min(mistake_, earlier);
+    mistake_is_a_read_ = true;
   }
-  if (layout_.count > kMostCachedValues) return Value(Number(index));
-  if (cached_values_.empty()) {
-    cached_values_.resize(layout_.count);
-    for (int64_t i = 0; i < layout_.count; ++i) cached_values_[i] = Value(i);
-  }
-  return cached_values_[Number(index)];
+  return std::nan("");
 }
 
 void* TensorState::HostCopy() {
-  if (host_copy_.empty()) {
+  if (has_host_copy_) return host_copy_.data();
+  const std::lock_guard lock(host_copy_mutex_);
+  if (!has_host_copy_) {
     const int size = SizeOf(type_);
     host_copy_.resize(span_ * size);
     for (int64_t i = 0; is_input() && i < layout_.count; ++i) {
       const uint64_t bits = Encode(type_, Value(i));
       std::memcpy(&host_copy_[layout_.Offset(i) * size], &bits, size);
     }
+    has_host_copy_ = true;
   }
   return host_copy_.data();
 }

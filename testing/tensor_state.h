@@ -3,9 +3,12 @@
 #ifndef KERNELGATE_TESTING_TENSOR_STATE_H_
 #define KERNELGATE_TESTING_TENSOR_STATE_H_
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -20,6 +23,9 @@ enum class Role { kIn, kOut, kInOut, kWorkspace };
 using Transform = std::function<double(const Index&, double random)>;
 
 std::string ToString(const Index& index);
+
+// This thread's calls of TensorState::Read so far: the measure of a reference's cost.
+int64_t ReadsOnThisThread();
 
 class TensorState {
  public:
@@ -46,14 +52,15 @@ class TensorState {
 
   // Chooses the values of a pass. `transform` may be empty.
   void SetValues(uint64_t seed, bool small_integers, Transform transform);
+  // Computes the values of a small or a transformed input once, for all that follows.
+  void Precompute();
   const harness::Generator& generator() const { return generator_; }
-  bool transformed() const { return transform_ != nullptr; }
+  // A transformed input's elements, packed in the order of their numbers; otherwise null.
+  const std::byte* custom_elements() const { return custom_elements_.get(); }
+
+  // These four may be called from several threads at once.
   double Value(int64_t number) const;
-
   double Read(const Index& index);
-  // Calls of Read so far: the measure of a reference's cost.
-  int64_t reads() const { return reads_; }
-
   void* HostCopy();
   double HostValue(const Index& index);
 
@@ -62,6 +69,7 @@ class TensorState {
 
  private:
   void NoteMistake(const std::string& what);
+  double RefuseRead(const Index& index);
   bool LayOut();
 
   std::string name_;
@@ -70,6 +78,7 @@ class TensorState {
   Shape shape_;
   TensorOptions options_;
   std::string mistake_;
+  bool mistake_is_a_read_ = false;
 
   harness::Layout layout_;
   Shape number_strides_;
@@ -78,8 +87,10 @@ class TensorState {
   harness::Generator generator_;
   Transform transform_;
   std::vector<double> cached_values_;
+  std::unique_ptr<std::byte[]> custom_elements_;
   std::vector<std::byte> host_copy_;
-  int64_t reads_ = 0;
+  std::atomic<bool> has_host_copy_ = false;
+  std::mutex host_copy_mutex_;
   void* device_ = nullptr;
 };
 

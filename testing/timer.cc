@@ -20,6 +20,7 @@ constexpr double kLongestWarmUpSeconds = 2;
 constexpr double kWarmUpWindowSeconds = 0.04;
 constexpr double kSettledChange = 0.01;
 constexpr int kMostWarmUpBatches = 8;
+constexpr int kMostShortLaps = 3;
 
 constexpr double kBatchNanoseconds = 2e6;
 constexpr double kHotLapNanoseconds = 5e5;
@@ -80,7 +81,7 @@ CaseTimer::CaseTimer(Stopwatch& stopwatch, Instance& instance, Cache cache, bool
   };
 }
 
-absl::Status CaseTimer::WarmUp() {
+absl::Status CaseTimer::WarmUp(Timing timing) {
   KG_ASSIGN_OR_RETURN(fingerprints_, runtime::Allocate(kMostLaps * sizeof(uint64_t)));
   KG_RETURN_IF_ERROR(Sample().status());  // pays for loading the kernel
   KG_ASSIGN_OR_RETURN(double previous, Sample());
@@ -89,7 +90,10 @@ absl::Status CaseTimer::WarmUp() {
     // What an op accumulates depends on the number of calls.
     if (HasInOut(instance_.definition())) first_fingerprint_.reset();
   }
-  laps_per_batch_ = HowManyFit(kBatchNanoseconds, previous * calls_per_lap_, kMostLaps);
+  const bool is_short = timing == Timing::kShort;
+  laps_per_batch_ = HowManyFit(kBatchNanoseconds, previous * calls_per_lap_,
+                               is_short ? kMostShortLaps : kMostLaps);
+  if (is_short) return absl::OkStatus();
   for (int batch = 0; batch < kMostWarmUpBatches; ++batch) {
     KG_ASSIGN_OR_RETURN(const double current, Sample());
     if (batch > 0 && std::abs(current - previous) <= kSettledChange * previous) break;
@@ -105,7 +109,8 @@ absl::StatusOr<double> CaseTimer::Sample() {
 }
 
 absl::Status CaseTimer::Finish() {
-  if (!lap_.cold && HasInOut(instance_.definition())) first_fingerprint_.reset();
+  if (lap_.cold) return absl::OkStatus();  // its last lap was a single call
+  if (HasInOut(instance_.definition())) first_fingerprint_.reset();
   lap_.cold = true;
   calls_per_lap_ = 1;
   KG_RETURN_IF_ERROR(instance_.session().Run(instance_.id(), [this] {

@@ -28,6 +28,9 @@ class DeviceWarmer {
   double last_busy_seconds_ = -std::numeric_limits<double>::infinity();
 };
 
+// Short timing takes fewer samples, and does not wait for a case's time to settle.
+enum class Timing { kStandard, kShort };
+
 // Times an instance that is loaded and prepared.
 class CaseTimer {
  public:
@@ -35,12 +38,12 @@ class CaseTimer {
   CaseTimer(const CaseTimer&) = delete;
 
   // Runs the case until its time settles, and sizes the batches.
-  absl::Status WarmUp();
+  absl::Status WarmUp(Timing timing);
 
   // The median nanoseconds per call in one batch. DataLoss if a lap's output differs from the rest.
   absl::StatusOr<double> Sample();
 
-  // Makes one last call, whose output the caller can verify, and holds the laps to that output.
+  // Leaves the output of a single call, which the caller can verify, and holds the laps to it.
   absl::Status Finish();
 
  private:

@@ -1,5 +1,6 @@
 #include "kernelgate/testing/verify.h"
 
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -15,10 +16,26 @@ using runtime::Schedule;
 
 struct CheckedOutput {
   const TensorState* tensor;
-  Expected expected;
+  harness::ScanResult scan;
+  // Both are empty for a second call whose output is the same as the first's.
+  std::shared_ptr<const Expected> expected = nullptr;
   std::vector<double> got = {};
-  uint64_t hash = 0;
 };
+
+std::shared_ptr<const Expected> ExpectedFor(const Instance& instance,
+                                            const Expectation& expectation, const Pass& pass,
+                                            Effort effort, const harness::ScanResult& scan) {
+  std::vector<int64_t> suspects;
+  if (scan.first_suspect != harness::ScanResult::kNone) {
+    suspects.push_back(static_cast<int64_t>(scan.first_suspect));
+  }
+  Expected expected = ComputeExpected(instance.definition(), expectation, effort,
+                                      instance.session().options().seed, suspects);
+  if (pass.kind == Pass::Kind::kExact) {
+    for (Bounded& value : expected.values) value.error = 0;
+  }
+  return std::make_shared<const Expected>(std::move(expected));
+}
 
 // `earlier` is empty, or is the check of another call on the same inputs and saves its references.
 absl::StatusOr<std::vector<CheckedOutput>> CheckCall(Instance& instance, const Pass& pass,
@@ -35,25 +52,16 @@ absl::StatusOr<std::vector<CheckedOutput>> CheckCall(Instance& instance, const P
     const GuardedBuffer& buffer = instance.BufferOf(expectation.output);
     KG_ASSIGN_OR_RETURN(const harness::ScanResult scan, buffer.Inspect());
     const CheckedOutput* before = earlier.empty() ? nullptr : &earlier[outputs.size()];
-    if (before != nullptr && before->hash == scan.hash) {
-      outputs.push_back(*before);
-      continue;
+    CheckedOutput& output = outputs.emplace_back(CheckedOutput{&buffer.tensor(), scan});
+    if (before != nullptr && before->scan.hash == scan.hash) continue;
+    if (before != nullptr && before->scan.first_suspect == scan.first_suspect) {
+      output.expected = before->expected;
+    } else {
+      output.expected = ExpectedFor(instance, expectation, pass, effort, scan);
+      KG_RETURN_IF_ERROR(definition.Check());
     }
-    std::vector<int64_t> suspects;
-    if (scan.first_suspect != harness::ScanResult::kNone) {
-      suspects.push_back(static_cast<int64_t>(scan.first_suspect));
-    }
-    CheckedOutput output = {&buffer.tensor(),
-                            ComputeExpected(definition, expectation, effort,
-                                            instance.session().options().seed, suspects)};
-    KG_RETURN_IF_ERROR(definition.Check());
-    if (pass.kind == Pass::Kind::kExact) {
-      for (Bounded& value : output.expected.values) value.error = 0;
-    }
-    KG_ASSIGN_OR_RETURN(output.got, buffer.Read(output.expected.numbers));
-    KG_RETURN_IF_ERROR(Compare(*output.tensor, output.expected, output.got, errors));
-    output.hash = scan.hash;
-    outputs.push_back(std::move(output));
+    KG_ASSIGN_OR_RETURN(output.got, buffer.Read(output.expected->numbers));
+    KG_RETURN_IF_ERROR(Compare(*output.tensor, *output.expected, output.got, errors));
   }
   return outputs;
 }
@@ -72,13 +80,13 @@ absl::StatusOr<std::vector<CheckedOutput>> CallAndCheck(Instance& instance, cons
 }
 
 absl::Status CheckIdentical(const CheckedOutput& first, const CheckedOutput& second) {
-  if (first.hash == second.hash) return absl::OkStatus();
+  if (first.scan.hash == second.scan.hash) return absl::OkStatus();
   std::string example;
-  for (size_t i = 0; first.expected.numbers == second.expected.numbers && i < first.got.size();
-       ++i) {
+  const bool same_points = first.expected->numbers == second.expected->numbers;
+  for (size_t i = 0; same_points && i < first.got.size(); ++i) {
     if (!(first.got[i] < second.got[i] || first.got[i] > second.got[i])) continue;
     example = absl::StrFormat(" (at %s, %.9g and then %.9g)",
-                              ToString(first.tensor->IndexOf(first.expected.numbers[i])),
+                              ToString(first.tensor->IndexOf(first.expected->numbers[i])),
                               first.got[i], second.got[i]);
     break;
   }
@@ -107,7 +115,7 @@ absl::Status VerifyPass(Instance& instance, const Pass& pass,
     if (instance.definition().deterministic) {
       KG_RETURN_IF_ERROR(CheckIdentical(first[i], (*second)[i]));
     }
-    KG_RETURN_IF_ERROR(Audit(*first[i].tensor, first[i].expected, first[i].got, rejected));
+    KG_RETURN_IF_ERROR(Audit(*first[i].tensor, *first[i].expected, first[i].got, rejected));
   }
   return absl::OkStatus();
 }

@@ -24,22 +24,17 @@ Words ForKernelgate(Words bazel_flags) {
   return bazel_flags;
 }
 
-std::string Reproduce(const Advice& advice, const CaseReport& row) {
-  if (row.gate() == CaseReport::PAIRED) {
-    return Join({advice.paired, {CaseFlag(row)}, advice.paired_end});
-  }
+std::string Reproduce(const Advice& advice, const CaseReport& row, bool full_only) {
+  Words which = {CaseFlag(row)};
+  if (full_only) which.emplace_back("--tier=full");
+  if (row.gate() == CaseReport::PAIRED) return Join({advice.paired, which, advice.paired_end});
   if (const auto test = advice.perf_tests.find(row.op()); test != advice.perf_tests.end()) {
-    return Join({advice.bazel,
-                 {"test"},
-                 advice.bazel_flags,
-                 {test->second, "--test_arg=" + CaseFlag(row)}});
+    for (std::string& flag : which) flag.insert(0, "--test_arg=");
+    return Join({advice.bazel, {"test"}, advice.bazel_flags, {test->second}, which});
   }
   if (advice.source.empty()) return "";
-  return Join({advice.kernelgate,
-               {"check", CaseFlag(row)},
-               DeviceFlag(row),
-               advice.thresholds,
-               advice.source});
+  return Join(
+      {advice.kernelgate, {"check"}, which, DeviceFlag(row), advice.thresholds, advice.source});
 }
 
 std::string Mend(const Advice& advice, const CaseReport& row) {
@@ -102,11 +97,11 @@ Advice BazelAdvice(const Plan& plan, bool own_workspace) {
   return advice;
 }
 
-void AddCommands(const Advice& advice, Report& report) {
+void AddCommands(const Advice& advice, const std::set<std::string>& full_only, Report& report) {
   for (CaseReport& row : *report.mutable_cases()) {
     if (row.gate() == CaseReport::CORRECTNESS) continue;
-    row.set_reproduce_command(Reproduce(advice, row));
-    row.set_mend_command(Mend(advice, row));
+    row.set_reproduce_command(Reproduce(advice, row, full_only.contains(row.id())));
+    if (!full_only.contains(row.id())) row.set_mend_command(Mend(advice, row));
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <initializer_list>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,8 +38,9 @@ struct Advice {
 Words KernelgateUnderBazel(bool own_workspace);
 Advice BazelAdvice(const Plan& plan, bool own_workspace);
 
-// Sets the commands of every row but the correctness tests'.
-void AddCommands(const Advice& advice, Report& report);
+// Sets the commands of every row but the correctness tests'. `full_only` names the cases that the
+// presubmit tier lacks.
+void AddCommands(const Advice& advice, const std::set<std::string>& full_only, Report& report);
 
 }  // namespace kernelgate::perf_gates
 

@@ -45,6 +45,11 @@ void AddProgramFlags(Command& command, ProgramOptions& options) {
   command.Duration("--timeout", options.timeout, "The limit for one measuring process");
 }
 
+void AddTierFlag(Command& command, std::string& tier) {
+  command.OneOf("--tier", {"presubmit", "full"}, tier,
+                "Which cases; those that only full has need no stored baseline (presubmit)");
+}
+
 void AddOutputFlags(Command& command, Outputs& outputs) {
   command.Text("--out", "DIR", outputs.folder,
                "Leave the report, the results and any patch for the thresholds here");
@@ -79,6 +84,7 @@ void AddCheckFlags(Command& command, CheckOptions& options) {
   command.Text("--thresholds", "DIR", options.thresholds, "The folder of <device>/<op>.textproto");
   AddFilterFlags(command, options.filter);
   AddProgramFlags(command, options.program);
+  AddTierFlag(command, options.program.tier);
   AddRequireThresholdsFlag(command, options.rules);
   AddStrictFlag(command, options.rules);
   command.Switch("--whole-suite", options.whole_suite,
@@ -100,7 +106,7 @@ absl::StatusOr<GateRun> Check(const Program& program, const CheckOptions& option
 int PublishCheck(absl::StatusOr<GateRun> run, const Advice& advice, const CheckOptions& options) {
   if (!run.ok()) return PublishError(run.status(), options.outputs);
   run->report.set_title(Title(run->report));
-  AddCommands(advice, run->report);
+  AddCommands(advice, run->full_only, run->report);
   const std::string patch =
       SuggestPatch(FolderLoader(options.thresholds), RepositoryPath(options.thresholds),
                    options.rules.today, *run);

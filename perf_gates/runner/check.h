@@ -13,6 +13,7 @@ namespace kernelgate::perf_gates {
 
 void AddFilterFlags(Command& command, CaseFilter& filter);
 void AddProgramFlags(Command& command, ProgramOptions& options);
+void AddTierFlag(Command& command, std::string& tier);
 void AddOutputFlags(Command& command, Outputs& outputs);
 // Also reads $KERNELGATE_REQUIRE_THRESHOLDS.
 void AddRequireThresholdsFlag(Command& command, Rules& rules);

@@ -167,6 +167,22 @@ class DeviceGate {
     return ids;
   }
 
+  bool NeedsNoBaseline(const CaseReport& row) const {
+    return request_.head->full_only().contains(row.id()) && !policy_.For(row.id()).HasBaseline();
+  }
+
+  void ExcuseFullTier(Judgement& stored) const {
+    for (CaseReport& row : *stored.report.mutable_cases()) {
+      const bool lacks_one =
+          row.verdict() == CaseReport::NO_BASELINE || row.verdict() == CaseReport::NOT_GATED;
+      if (!lacks_one || !NeedsNoBaseline(row)) continue;
+      row.set_verdict(CaseReport::PASS);
+      row.set_fails(false);
+      row.set_message("verified only: the full tier has no baselines");
+      stored.unsettled.erase(row.id());
+    }
+  }
+
   absl::StatusOr<Judgement> Judge() const {
     Judgement all;
     if (request_.base != nullptr) {
@@ -180,9 +196,15 @@ class DeviceGate {
     }
     if (request_.stored) {
       Judgement stored = JudgeStored(head_.measurements, policy_, request_.filter, rules_);
+      ExcuseFullTier(stored);
       auto& rows = *stored.report.mutable_cases();
       rows.erase(std::remove_if(rows.begin(), rows.end(),
-                                [&](const CaseReport& row) { return !IsOwn(row.id()); }),
+                                [&](const CaseReport& row) {
+                                  // The paired gate has said all there is to say of it.
+                                  const bool told =
+                                      request_.base != nullptr && NeedsNoBaseline(row);
+                                  return told || !IsOwn(row.id());
+                                }),
                  rows.end());
       all.report.MergeFrom(stored.report);
       all.unsettled.merge(stored.unsettled);
@@ -253,6 +275,8 @@ absl::StatusOr<GateRun> RunGate(const GateRequest& request) {
   KG_RETURN_IF_ERROR(check.status());
 
   GateRun run;
+  if (request.base != nullptr) run.full_only = request.base->full_only();
+  run.full_only.insert(request.head->full_only().begin(), request.head->full_only().end());
   std::string suite = absl::StrCat(request.base ? "paired " : "", request.stored ? "stored" : "");
   for (const Device& device : devices) {
     DeviceGate gate(request, device.thresholds, {request.base, device.base, &run.base},

@@ -52,7 +52,8 @@ struct GateRun {
   Report report;  // not yet concluded
   std::vector<Results> base;
   std::vector<Results> head;
-  bool may_be_empty = false;  // whether a report with no case passes
+  std::set<std::string> full_only;  // cases that the presubmit tier lacks
+  bool may_be_empty = false;        // whether a report with no case passes
 };
 
 absl::StatusOr<GateRun> RunGate(const GateRequest& request);

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <string_view>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -95,6 +96,9 @@ absl::StatusOr<Program> Program::Open(std::vector<std::string> command,
   program.command_ = std::move(command);
   program.timeout_ = options.timeout.value_or(kDefaultTimeout);
   KG_RETURN_IF_ERROR(program.ListCases(options.device));
+  if (options.tier == "full" && !program.google_benchmark_) {
+    KG_RETURN_IF_ERROR(program.WidenToFullTier(options.device));
+  }
   if (!program.google_benchmark_ && !options.timeout) program.timeout_ = absl::InfiniteDuration();
   return program;
 }
@@ -130,6 +134,17 @@ absl::Status Program::ListCases(const std::string& device) {
       keys.empty() ? ShellJoin(command_) + " found no device"
                    : absl::StrCat("wrong device: ", device, " was asked for, but this machine has ",
                                   absl::StrJoin(keys, ", ")));
+}
+
+absl::Status Program::WidenToFullTier(const std::string& device) {
+  const Plan presubmit = std::exchange(plan_, Plan());
+  command_.emplace_back("--tier=full");
+  KG_RETURN_IF_ERROR(ListCases(device));
+  for (const Plan::DevicePlan& each : plan_.devices()) full_only_.merge(PlannedCases(each));
+  for (const Plan::DevicePlan& each : presubmit.devices()) {
+    for (const std::string& id : PlannedCases(each)) full_only_.erase(id);
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Program::ListBenchmarks(const std::string& names, const std::string& device) {

@@ -21,6 +21,8 @@ struct ProgramOptions {
   std::optional<absl::Duration> timeout = std::nullopt;
   // A glob that chooses among our program's devices, or the name of a Google Benchmark binary's.
   std::string device = "";
+  // "presubmit" or "full". A Google Benchmark binary has the same cases in both.
+  std::string tier = "presubmit";
 };
 
 bool IsBundle(const std::string& path);
@@ -36,6 +38,8 @@ class Program {
 
   // Has one device or more. A Google Benchmark binary is one op, named after its file.
   const Plan& plan() const { return plan_; }
+  // The planned cases that the presubmit tier lacks. They need no stored baseline.
+  const std::set<std::string>& full_only() const { return full_only_; }
 
   // The result lists every one of `ids`. If the process fails, they say how.
   absl::StatusOr<Results> Measure(const Plan::DevicePlan& device,
@@ -43,6 +47,7 @@ class Program {
 
  private:
   absl::Status ListCases(const std::string& device);
+  absl::Status WidenToFullTier(const std::string& device);
   absl::Status ListBenchmarks(const std::string& names, const std::string& device);
   absl::StatusOr<std::vector<std::string>> MeasuringFlags(const Plan::DevicePlan& device,
                                                           const std::set<std::string>& ids,
@@ -53,6 +58,7 @@ class Program {
   bool google_benchmark_ = false;
   absl::Duration timeout_;
   Plan plan_;
+  std::set<std::string> full_only_;
 };
 
 std::set<std::string> PlannedOps(const Plan::DevicePlan& device);

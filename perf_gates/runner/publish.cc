@@ -72,7 +72,7 @@ absl::StatusOr<std::vector<FileEdit>> SuggestEdits(const GateRun& run,
     const bool stored = row.gate() == CaseReport::STORED;
     const bool differs = row.fails() ? stored || row.verdict() == CaseReport::REGRESSION
                                      : stored && row.verdict() == CaseReport::IMPROVED;
-    if (!differs || row.verdict() == CaseReport::ERROR ||
+    if (!differs || run.full_only.contains(row.id()) || row.verdict() == CaseReport::ERROR ||
         row.verdict() == CaseReport::INCONCLUSIVE) {
       continue;
     }

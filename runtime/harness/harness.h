@@ -19,8 +19,8 @@ struct View {
 
 LaunchStatus Fill(const View& view, const Generator& generator, Stream stream);
 
-// Element i of the view gets bits[i].
-LaunchStatus Scatter(const View& view, const uint64_t* bits, Stream stream);
+// Element i of the view gets element i of `packed`, which has the same type.
+LaunchStatus Scatter(const View& view, void* packed, Stream stream);
 
 // Replaces each of `count` element numbers with that element's bits.
 LaunchStatus Gather(const View& view, uint64_t* numbers, int64_t count, Stream stream);

@@ -75,8 +75,8 @@ __global__ void FillKernel(View view, Generator generator) {
   }
 }
 
-__global__ void ScatterKernel(View view, const uint64_t* bits) {
-  for (int64_t i = FirstItem(); i < view.layout.count; i += ItemStep()) Store(view, i, bits[i]);
+__global__ void ScatterKernel(View to, View from) {
+  for (int64_t i = FirstItem(); i < to.layout.count; i += ItemStep()) Store(to, i, Load(from, i));
 }
 
 __global__ void GatherKernel(View view, uint64_t* numbers, int64_t count) {
@@ -89,8 +89,8 @@ __global__ void ScanKernel(View view, uint64_t poison, ScanResult* result) {
   // The bits that are all set in a value that is not finite.
   const int free_bits = view.type.saturates ? 0 : view.type.mantissa_bits;
   const uint64_t special =
-      ((uint64_t{1} << (view.type.exponent_bits + view.type.mantissa_bits)) - 1) >> free_bits
-                                                                                 << free_bits;
+      ((uint64_t{1} << (view.type.exponent_bits + view.type.mantissa_bits)) - 1) >>
+      free_bits << free_bits;
   ScanResult mine;
   for (int64_t i = FirstItem(); i < view.layout.count; i += ItemStep()) {
     const uint64_t bits = Load(view, i);
@@ -136,8 +136,9 @@ LaunchStatus Fill(const View& view, const Generator& generator, Stream stream) {
   return LastLaunchStatus();
 }
 
-LaunchStatus Scatter(const View& view, const uint64_t* bits, Stream stream) {
-  ScatterKernel<<<Blocks(view.layout.count), kThreads, 0, stream>>>(view, bits);
+LaunchStatus Scatter(const View& view, void* packed, Stream stream) {
+  const View from = {packed, view.type, Layout::Packed(view.layout.count)};
+  ScatterKernel<<<Blocks(view.layout.count), kThreads, 0, stream>>>(view, from);
   return LastLaunchStatus();
 }
 

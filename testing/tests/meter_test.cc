@@ -103,6 +103,22 @@ TEST_F(MeterTest, RightKernelGetsSamplesWorkAndClocks) {
   }
 }
 
+TEST_F(MeterTest, ShortTimingMakesFewCallsAndChecksEach) {
+  const auto measure = [&](int wrong_call) {
+    machine_.calls = 0;
+    return Meter(*session_, std::make_unique<FakeStopwatch>(*session_, machine_),
+                 Checks::kTimedCallsClosely, Timing::kShort)
+        .Measure(RowSumCase(
+            [=](int call) { return call == wrong_call ? Defect::kDropsOneTerm : Defect::kNone; }));
+  };
+  const CaseResult result = measure(0);
+  EXPECT_THAT(result.samples_ns(), Each(DoubleNear(1e5, 1e-3)));
+  EXPECT_EQ(result.samples_ns_size(), 3);
+  EXPECT_EQ(machine_.calls, 11);
+  for (int call = 1; call <= 11; ++call)
+    EXPECT_EQ(measure(call).status(), CaseResult::WRONG) << call;
+}
+
 TEST_F(MeterTest, FirstCaseMeasuresAsItWouldLastWhileClocksRamp) {
   const std::vector<std::function<double(double)>> ramps = {
       [](double busy) { return busy < 0.15 ? 3.0 : 1.0; },

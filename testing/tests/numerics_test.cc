@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <random>
@@ -7,6 +9,7 @@
 #include "kernelgate/testing/bounded.h"
 #include "kernelgate/testing/encoding.h"
 #include "kernelgate/testing/expected.h"
+#include "kernelgate/testing/parallel.h"
 #include "kernelgate/testing/sampling.h"
 
 namespace kernelgate::testing {
@@ -60,6 +63,29 @@ TEST(EncodingTest, F32AgreesWithTheProcessor) {
     const double value = std::ldexp(static_cast<double>(random()), static_cast<int>(i % 280) - 220);
     ASSERT_EQ(Encode(kF32, value), std::bit_cast<uint32_t>(static_cast<float>(value))) << value;
   }
+}
+
+TEST(EncodingTest, RoundToAgreesWithEncodingAtEveryExponentAndTie) {
+  std::mt19937_64 random(1);
+  for (const DType type : kAllDTypes) {
+    for (int i = 0; i < 30'000; ++i) {
+      // With few bits, many values are ties.
+      const auto mantissa = static_cast<int64_t>(random()) >> (i % 61);
+      const double value = std::ldexp(static_cast<double>(mantissa), i % 61 + i % 293 - 215);
+      ASSERT_EQ(RoundTo(type, value), Decode(type, Encode(type, value))) << NameOf(type) << value;
+    }
+  }
+}
+
+TEST(ParallelForTest, CoversEachItemOnceAlsoWhenNested) {
+  std::vector<std::atomic<int>> visits(1001 * 10);
+  ParallelFor(1001, 7, [&](int64_t begin, int64_t end) {
+    EXPECT_EQ(end, std::min<int64_t>(begin + 7, 1001));
+    ParallelFor((end - begin) * 10, 3, [&](int64_t first, int64_t last) {
+      for (int64_t i = first; i < last; ++i) ++visits[begin * 10 + i];
+    });
+  });
+  EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), std::ssize(visits));
 }
 
 TEST(BoundedTest, HoldsRightDotProductsAndCatchesMostDroppedTerms) {
@@ -126,6 +152,7 @@ TEST(SamplingTest, CoversCornersEdgesAndEveryTilePast32Bits) {
   EXPECT_EQ(tiles.size(), 274 * 257);
   EXPECT_GE(on_last_row, 257);
   EXPECT_GE(on_last_column, 274);
+  EXPECT_EQ(std::adjacent_find(points.begin(), points.end(), std::greater_equal()), points.end());
   EXPECT_EQ(points.front(), 0);
   EXPECT_EQ(points.back(), kRows * kColumns - 1);
   EXPECT_LE(points.size(), 100'000);

@@ -1,5 +1,6 @@
 #include "kernelgate/testing/verify.h"
 
+#include <atomic>
 #include <cmath>
 #include <cstdint>
 
@@ -115,7 +116,7 @@ TEST_F(VerifyTest, AuditOfASingleValueSaysWhetherZeroWouldPass) {
 }
 
 TEST_F(VerifyTest, StressValuesReachKernelAndReference) {
-  int stressed_reads = 0;
+  std::atomic<int> stressed_reads = 0;
   EXPECT_THAT(Verify([&](Problem& q) {
                 const RowSumProblem sum(q);
                 q.Launch([=](Stream stream) { return sum.Launch(Defect::kNone, stream); });
@@ -154,6 +155,78 @@ TEST_F(VerifyTest, UnwrittenElementOfASampledOutputIsFound) {
     // An integer's poison is a value like any other, and shows only when it changes.
     EXPECT_THAT(status, FailsWith(kWrong, IsFloat(type) ? "y[2345]" : "never written"));
   }
+}
+
+TEST_F(VerifyTest, OutputOfManyTasksIsCheckedWholeAndNamesItsFirstWorstElement) {
+  constexpr int64_t kRows = 300, kColumns = 1000;
+  // By element, in short slices, in long ones, and as one slice.
+  for (const Shape& axes : {Shape{}, {0}, {1}, {0, 1}}) {
+    const auto define = [&](bool spoilt) {
+      return [=](Problem& q) {
+        const Tensor x = q.In("x", kF16, {kRows, kColumns});
+        const Tensor y = q.Out("y", kF16, {kRows, kColumns});
+        q.Generate(x, [](const Index& i, double random) { return i[1] == 7 ? 0.5 : random; });
+        q.Launch([=](Stream stream) { return Copy(y, x, 2 * kRows * kColumns, stream); });
+        const auto element = [=](const Index& i) {
+          return x(i).value + (spoilt && i[0] % 100 == 50 && i[1] == 7 ? 1 : 0);
+        };
+        if (axes.empty()) return q.Expect(y, element);
+        q.ExpectSlices(y, axes, [=](const Slice&) { return element; });
+      };
+    };
+    EXPECT_EQ(Verify(define(false)), absl::OkStatus());
+    EXPECT_THAT(
+        Verify(define(true)),
+        FailsWith(kWrong, "3 of 300000 checked elements of y are wrong; the worst is y[50, 7]"));
+  }
+}
+
+TEST_F(VerifyTest, EveryThreadUsesTheOpsComputeType) {
+  std::atomic<int> in_another_type = 0;
+  EXPECT_EQ(Verify([&](Problem& q) {
+              const Tensor x = q.In("x", kF64, {200'000}), y = q.Out("y", kF64, {200'000});
+              q.ComputeType(kF64);
+              q.Launch([=](Stream stream) { return Copy(y, x, 8 * 200'000, stream); });
+              q.Expect(y, [&, x](const Index& i) {
+                in_another_type += int{(Bounded(1) * 1).error > 1e-15};
+                return x(i);
+              });
+            }),
+            absl::OkStatus());
+  EXPECT_EQ(in_another_type, 0);
+}
+
+TEST_F(VerifyTest, GeneratedInputIsComputedOnceAndMayReadALaterOne) {
+  std::atomic<int> calls = 0;
+  EXPECT_EQ(Verify([&](Problem& q) {
+              const Tensor copy = q.In("copy", kF32, {500}), x = q.In("x", kF32, {500});
+              const Tensor y = q.Out("y", kF32, {500});
+              q.Generate(copy, [&, x](const Index& i, double) { return ++calls, x(i).value; });
+              q.Launch([=](Stream stream) { return Copy(y, copy, 4 * 500, stream); });
+              q.Expect(y, [=](const Index& i) { return (x(i) + copy(i)) / 2; });
+            }),
+            absl::OkStatus());
+  EXPECT_EQ(calls, 500);
+}
+
+TEST_F(VerifyTest, FullTierCaseIsExcusedOnlyIfTheDeviceIsTooSmall) {
+  Case large = CaseOf([](Problem& q) {
+    const RowSumProblem sum(q, 100'000, 10'000);
+    q.Launch([](Stream) {});
+    q.Expect(sum.y, sum);
+  });
+  runtime::DeviceInfo device;
+  device.emulated = true;
+  EXPECT_TRUE(Define(large, device).ok());
+  large.full_only = true;
+  EXPECT_THAT(Define(large, device).status(),
+              FailsWith(StatusCode::kUnimplemented, "too large for the emulator: 4002 MB"));
+  device.emulated = false;
+  device.memory_bytes = 4'100'000'000;
+  EXPECT_THAT(Define(large, device).status(),
+              FailsWith(StatusCode::kUnimplemented, "it needs 4.0 GB, and the device has 4.1"));
+  device.memory_bytes = 5'000'000'000;
+  EXPECT_TRUE(Define(large, device).ok());
 }
 
 TEST_F(VerifyTest, SecondCallMustBeIdenticalUnlessDeclared) {

@@ -111,7 +111,7 @@ int Run(const std::string& name, Gate gate, const Flags& flags, const Invocation
                     flags.thresholds.empty() ? Words() : Words{"--thresholds=" + flags.thresholds},
                     flags.paired.ToRepeat()}),
                .paired_end = extra.empty() ? Words() : Concatenate({{"--"}, extra})},
-              run->report);
+              run->full_only, run->report);
   return Publish(*std::move(run), "", flags.paired.outputs);
 }
 
@@ -144,6 +144,7 @@ void AddAb(Command& parent, const Invocation& invocation) {
   Command command = Add(parent, "ab", "Run two programs in turn, and compare them", kAbExamples, Ab,
                         flags, invocation);
   AddProgramFlags(command, flags->program);
+  AddTierFlag(command, flags->program.tier);
   AddScheduleFlags(command, flags->schedule, "26s");
 }
 

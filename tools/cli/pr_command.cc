@@ -130,6 +130,7 @@ void AddPullRequest(Command& parent, const Invocation& invocation) {
   flags->measure.paired.AddTo(command);
   AddRequireThresholdsFlag(command, flags->measure.paired.rules);
   AddProgramFlags(command, flags->measure.program);
+  AddTierFlag(command, flags->measure.program.tier);
   AddScheduleFlags(command, flags->measure.schedule, "10m");
 }
 

@@ -204,7 +204,7 @@ absl::StatusOr<JobOutcome> Gate(const PullRequestJob& job, const MeasureOptions&
     if (options.approve_thresholds)
       WaiveAcceptedSlowdowns(policies.merge_base.at(key), thresholds, report);
   }
-  AddCommands(advice, report);
+  AddCommands(advice, outcome.run.full_only, report);
   outcome.patch = SuggestPatch(FolderLoader(folder.HeadThresholds()), job.thresholds(),
                                request.rules.today, outcome.run);
   return outcome;

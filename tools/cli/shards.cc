@@ -70,7 +70,7 @@ absl::StatusOr<int> Merge(const Words& paths, const ExpectedShards& expected,
   Words errors;
   KG_ASSIGN_OR_RETURN(const std::vector<ShardReport> shards, ReadShards(paths, errors));
   // A shard that has no case, and should have, says so itself.
-  GateRun run = {MergeShards(shards, expected), {}, {}, /*may_be_empty=*/true};
+  GateRun run = {MergeShards(shards, expected), {}, {}, {}, /*may_be_empty=*/true};
   run.report.mutable_errors()->Add(errors.begin(), errors.end());
   std::string patch;
   if (!thresholds.empty()) {

@@ -31,6 +31,7 @@ struct Flags {
   std::string gpus;
   std::string backend;
   std::string thresholds;
+  std::string tier;
   Outputs outputs;
 };
 
@@ -93,6 +94,7 @@ absl::StatusOr<int> Run(const Flags& flags, const Words& gate) {
   KG_ASSIGN_OR_RETURN(const TemporaryDirectory scratch, TemporaryDirectory::Create());
   const std::string out = flags.outputs.folder.empty() ? scratch.path() : flags.outputs.folder;
   CatchInterrupts();
+  const Words tier = flags.tier.empty() ? Words() : Words{"--tier=" + flags.tier};
   Words reports;
   ExpectedShards expected;
   std::vector<std::future<absl::StatusOr<ProcessResult>>> runs;
@@ -105,7 +107,7 @@ absl::StatusOr<int> Run(const Flags& flags, const Words& gate) {
     std::fprintf(stderr, "kernelgate: starting a shard with %s=%s\n", placements.variable,
                  each.selector.c_str());
     runs.push_back(
-        std::async(std::launch::async, RunProcess, ShardCommand(gate, each.shard, folder),
+        std::async(std::launch::async, RunProcess, ShardCommand(gate, each.shard, folder, tier),
                    ProcessOptions{.environment = {{placements.variable, each.selector}}}));
   }
   for (size_t i = 0; i < runs.size(); ++i) {
@@ -130,6 +132,7 @@ void AddSpread(Command& parent, const Invocation& invocation) {
   command.Text("--gpus", "LIST", flags->gpus,
                "GPUs of one model, as CUDA_VISIBLE_DEVICES would name them (all that are visible)");
   command.OneOf("--backend", {"cuda", "rocm"}, flags->backend, "For a host that has both kinds");
+  AddTierFlag(command, flags->tier);
   AddPatchFlag(command, flags->thresholds);
   AddOutputFlags(command, flags->outputs);
 }

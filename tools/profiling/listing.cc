@@ -29,15 +29,21 @@ std::string DefaultOf(const Parameter& parameter) {
   return text.empty() ? "none" : text;
 }
 
-absl::StatusOr<std::string> List() {
+absl::StatusOr<std::string> List(const testing::RunFlags& flags) {
   KG_ASSIGN_OR_RETURN(const auto ops, testing::FindOps(testing::RegisteredOps(), {}));
-  perf_gates::Table table = {{{"op"}, {"computes"}}, {}};
-  for (const OpSpec* op : ops)
-    table.rows.push_back({op->name, op->doc.substr(0, op->doc.find(". "))});
+  perf_gates::Table table = {{{"op"}, {"cases", perf_gates::Align::kRight}, {"computes"}}, {}};
+  for (const OpSpec* op : ops) {
+    std::string count;
+    if (!flags.tier_name.empty()) {
+      KG_ASSIGN_OR_RETURN(const auto cases, PerfCases(*op, /*emulated=*/false, flags.tier()));
+      count = absl::StrCat(cases.size());
+    }
+    table.rows.push_back({op->name, count, op->doc.substr(0, op->doc.find(". "))});
+  }
   return perf_gates::FormatTable(table);
 }
 
-absl::StatusOr<std::string> Describe(const std::string& name) {
+absl::StatusOr<std::string> Describe(const std::string& name, testing::Tier tier) {
   KG_ASSIGN_OR_RETURN(const auto ops, testing::FindOps(testing::RegisteredOps(), {name}));
   const OpSpec& op = *ops.front();
   perf_gates::Table flags = {{{"flag"}, {"values"}, {"default"}, {"meaning"}}, {}};
@@ -50,7 +56,9 @@ absl::StatusOr<std::string> Describe(const std::string& name) {
   if (!op.peers.empty()) absl::StrAppend(&text, "Peers: ", absl::StrJoin(op.peers, ", "), "\n");
   for (const bool emulated : {false, true}) {
     KG_ASSIGN_OR_RETURN(const std::vector<Case> tests, testing::TestCases(op, emulated));
-    KG_ASSIGN_OR_RETURN(const std::vector<Case> gated, testing::PerfCases(op, emulated));
+    KG_ASSIGN_OR_RETURN(
+        const std::vector<Case> gated,
+        testing::PerfCases(op, emulated, emulated ? testing::Tier::kPresubmit : tier));
     absl::StrAppend(&text, "\nOn ", emulated ? "the emulator" : "a GPU", ", ", tests.size(),
                     " cases are checked, and these are ", emulated ? "counted" : "timed", ":\n");
     for (const Case& each : gated) absl::StrAppend(&text, "  ", each.id, "\n");
@@ -67,18 +75,23 @@ int Print(const absl::StatusOr<std::string>& text) {
 }  // namespace
 
 int ListMain(const testing::CommandLine& line) {
-  if (!line.arguments.empty()) {
-    return Print(
-        absl::InvalidArgumentError("list takes no arguments, but got " + line.arguments[0]));
-  }
-  return Print(List());
+  testing::RunFlags flags;
+  perf_gates::Command command("profiler list", "Names the ops.",
+                              "Example:\n  profiler list --tier=full");
+  flags.AddTierTo(command, "Also count this tier's cases on a GPU");
+  if (const std::optional<int> code = command.Parse(line.arguments)) return *code;
+  return Print(List(flags));
 }
 
 int DescribeMain(const testing::CommandLine& line) {
-  if (line.arguments.size() != 1) {
-    return Print(absl::InvalidArgumentError("describe takes one op; `profiler list` names them"));
-  }
-  return Print(Describe(line.arguments[0]));
+  testing::RunFlags flags;
+  std::string op;
+  perf_gates::Command command("profiler describe", "Shows an op's parameters, variants and cases.",
+                              "Example:\n  profiler describe gemm --tier=full");
+  command.RequiredText("op", "OP", op, "One of `profiler list`");
+  flags.AddTierTo(command, "Which cases to list for a GPU (presubmit)");
+  if (const std::optional<int> code = command.Parse(line.arguments)) return *code;
+  return Print(Describe(op, flags.tier()));
 }
 
 }  // namespace kernelgate::profiler

@@ -7,8 +7,10 @@
 #include "kernelgate/common/version.h"
 #include "kernelgate/testing/correctness_suite.h"
 #include "kernelgate/testing/perf_suite.h"
+#include "kernelgate/tools/profiling/dump.h"
 #include "kernelgate/tools/profiling/listing.h"
 #include "kernelgate/tools/profiling/run.h"
+#include "kernelgate/tools/profiling/suite.h"
 
 namespace {
 
@@ -17,6 +19,8 @@ constexpr char kUsage[] = R"(Usage: profiler COMMAND [ARGUMENTS]
   list           The ops.
   describe OP    An op's parameters, variants and cases.
   run OP FLAGS   Verifies and times any problem, with the op's variants side by side.
+  suite          Verifies and times every op's full tier, into a result file for each.
+  dump OP        An op's cases as JSON, with inputs and reference values if asked.
   test           The correctness tests.
   perf           The perf gates.
   --version      The version of kernelgate.
@@ -26,18 +30,17 @@ Examples:
   profiler describe gemm
   profiler run gemm --dtype=f16 --layout=rc --m=3840 --n=4096 --k=4096
   profiler run layernorm_fwd --dtype=f16 --m=1024 --n=8192,65536 --format=csv
+  profiler suite --out=results
   profiler test --op=softmax
 
-`run`, `test` and `perf` take --help.
+Each command takes --help.
 )";
 
 }  // namespace
 
 int main(int argc, char** argv) {
   const std::string name = argc > 1 ? argv[1] : "";
-  const bool plain = name == "list" || name == "describe";  // they have no help of their own
-  if (const std::string word = plain && argc > 2 ? argv[2] : name;
-      word == "--help" || word == "-h" || name == "help") {
+  if (name == "--help" || name == "-h" || name == "help") {
     std::fputs(kUsage, stdout);
     return 0;
   }
@@ -50,6 +53,8 @@ int main(int argc, char** argv) {
     if (name == "list") return kernelgate::profiler::ListMain(line);
     if (name == "describe") return kernelgate::profiler::DescribeMain(line);
     if (name == "run") return kernelgate::profiler::RunMain(line);
+    if (name == "suite") return kernelgate::profiler::SuiteMain(line);
+    if (name == "dump") return kernelgate::profiler::DumpMain(line);
     if (name == "test") return kernelgate::testing::CorrectnessMain(line);
     if (name == "perf") return kernelgate::testing::PerfMain(line);
     std::fprintf(stderr, "kernelgate: unknown command '%s'\n\n", name.c_str());

@@ -1,5 +1,7 @@
 #include "kernelgate/tools/profiling/output.h"
 
+#include <algorithm>
+#include <cmath>
 #include <map>
 #include <utility>
 #include <vector>
@@ -28,6 +30,10 @@ double MedianNanoseconds(const CaseResult& result) {
 std::string StatusOf(const CaseResult& result) {
   if (result.status() == CaseResult::OK && !result.has_verification()) return "unverified";
   return absl::AsciiStrToLower(CaseResult::Status_Name(result.status()));
+}
+
+std::string ProblemOf(const CaseResult& result) {
+  return std::string(absl::StripSuffix(result.id(), "/" + result.variant()));
 }
 
 Fields FieldsOf(const Environment& environment) {
@@ -101,7 +107,7 @@ std::string ResultsToTable(const Results& results) {
   std::string reasons;
   std::map<std::string, double> first_times;
   for (const CaseResult& result : results.cases()) {
-    const std::string problem(absl::StripSuffix(result.id(), "/" + result.variant()));
+    const std::string problem = ProblemOf(result);
     const double time = MedianNanoseconds(result);
     std::vector<std::string> row = {problem, result.variant(), "", "", "", ""};
     if (time > 0) {
@@ -140,6 +146,94 @@ std::string ResultsToCsv(const Results& results) {
     text += perf_gates::CsvLine(cells);
   }
   return text;
+}
+
+std::string DefaultAgainstBest(const Results& results, const std::string& default_variant) {
+  std::map<std::string, const CaseResult*> best_others;
+  for (const CaseResult& result : results.cases()) {
+    if (result.peer() || result.variant() == default_variant || MedianNanoseconds(result) == 0)
+      continue;
+    const CaseResult*& best = best_others[ProblemOf(result)];
+    if (best == nullptr || MedianNanoseconds(result) < MedianNanoseconds(*best)) best = &result;
+  }
+  constexpr auto kRight = perf_gates::Align::kRight;
+  perf_gates::Table table = {{{"case"},
+                              {default_variant, kRight},
+                              {"best"},
+                              {"time", kRight},
+                              {"default against best", kRight}},
+                             {}};
+  double logarithms = 0;
+  for (const CaseResult& result : results.cases()) {
+    const double time = MedianNanoseconds(result);
+    const auto other = best_others.find(result.id());
+    if (result.variant() != default_variant || time == 0 || other == best_others.end()) continue;
+    const CaseResult& best = MedianNanoseconds(*other->second) < time ? *other->second : result;
+    const double ratio = time / MedianNanoseconds(best);
+    logarithms += std::log(ratio);
+    table.rows.push_back({result.id(), perf_gates::FormatDuration(time), best.variant(),
+                          perf_gates::FormatDuration(MedianNanoseconds(best)),
+                          perf_gates::FormatChange(ratio - 1)});
+  }
+  if (table.rows.empty()) return "";
+  const double mean = std::expm1(logarithms / static_cast<double>(table.rows.size()));
+  return absl::StrCat(perf_gates::FormatTable(table), "\nThe default takes ",
+                      perf_gates::FormatChange(mean),
+                      " of the best variant's time, in geometric mean over ", table.rows.size(),
+                      table.rows.size() == 1 ? " case" : " cases", ".\n");
+}
+
+std::string SuiteToTable(const Results& results) {
+  std::string reasons;
+  std::map<std::string, std::map<std::string, int>> counts;
+  for (const CaseResult& result : results.cases()) {
+    ++counts[result.op()]["cases"];
+    ++counts[result.op()][StatusOf(result)];
+    if (result.status() == CaseResult::OK || result.status() == CaseResult::NOT_RUN) continue;
+    absl::StrAppend(&reasons, result.id(), ": ", StatusOf(result), ": ",
+                    perf_gates::Printable(result.message()), "\n");
+  }
+  perf_gates::Table table = {{{"op"}}, {}};
+  for (const char* title : {"cases", "ok", "unverified", "unsupported", "wrong", "error",
+                            "bad_environment", "not_run"}) {
+    table.columns.push_back({title, perf_gates::Align::kRight});
+  }
+  std::map<std::string, int> totals;
+  const auto add_row = [&](const std::string& name, const std::map<std::string, int>& by_title) {
+    std::vector<std::string>& row = table.rows.emplace_back(1, name);
+    while (row.size() < table.columns.size()) {
+      const auto count = by_title.find(table.columns[row.size()].title);
+      row.push_back(count == by_title.end() ? "" : absl::StrCat(count->second));
+    }
+  };
+  for (const auto& [op, by_title] : counts) {
+    add_row(op, by_title);
+    for (const auto& [title, count] : by_title) totals[title] += count;
+  }
+  add_row("in all", totals);
+  return absl::StrCat(reasons, reasons.empty() ? "" : "\n", perf_gates::FormatTable(table));
+}
+
+std::string ProgressText(const std::string& op, int done, int total, int measured, double seconds) {
+  const std::string left =
+      measured == 0 ? "" : FormatSeconds(seconds / measured * (total - done)) + " left, ";
+  return absl::StrCat(done, "/", total, ", ", left, op);
+}
+
+std::string FormatSeconds(double seconds) {
+  const int64_t whole = std::llround(seconds);
+  return whole < 60 ? absl::StrCat(whole, "s")
+                    : absl::StrFormat("%dm%02ds", whole / 60, whole % 60);
+}
+
+int ExitCodeOf(const Results& results) {
+  const auto count = [&](CaseResult::Status status) {
+    return std::ranges::count(results.cases(), status, &CaseResult::status);
+  };
+  if (count(CaseResult::WRONG) > 0) return 1;
+  const bool all_ran =
+      count(CaseResult::OK) + count(CaseResult::UNSUPPORTED) == results.cases_size();
+  return all_ran && count(CaseResult::OK) > 0 ? 0 : 2;
 }
 
 }  // namespace kernelgate::profiler

@@ -1,4 +1,4 @@
-// What `profiler run` prints.
+// What `profiler run` and `profiler suite` print.
 
 #ifndef KERNELGATE_TOOLS_PROFILING_OUTPUT_H_
 #define KERNELGATE_TOOLS_PROFILING_OUTPUT_H_
@@ -14,6 +14,20 @@ std::string ResultsToTable(const Results& results);
 
 // Plain numbers, with the environment on every row.
 std::string ResultsToCsv(const Results& results);
+
+// For each problem that was timed with the default variant and another, and in geometric mean.
+// Empty if there is none.
+std::string DefaultAgainstBest(const Results& results, const std::string& default_variant);
+
+// Why any case has no figures, then how many of each op's cases ended in each way.
+std::string SuiteToTable(const Results& results);
+
+// "600/7000, 10m40s left, gemm", where the last `measured` cases took `seconds`.
+std::string ProgressText(const std::string& op, int done, int total, int measured, double seconds);
+std::string FormatSeconds(double seconds);
+
+// 1 if a case is wrong, 2 if one could not be run or none was, and otherwise 0.
+int ExitCodeOf(const Results& results);
 
 }  // namespace kernelgate::profiler
 

@@ -7,7 +7,7 @@ cd "$TEST_TMPDIR"
 
 expect 0 profiler --version
 says "^kernelgate profiler $version$"
-for command in list describe run test perf; do
+for command in list describe run suite dump test perf; do
   expect 0 profiler "$command" --help
   says "profiler $command"
 done
@@ -23,6 +23,18 @@ expect 0 profiler run gemm --dtype=f16 --layout=rc --m=16 --n=16 --k=32 --verify
 says 'small_tile .* ok$' 'cublas +unsupported' 'cuBLAS needs --config=cuda'
 expect 0 profiler run copy_bytes --n=4096 --variant=default --format=csv --verify=off
 says '^case,op,variant,status,time_us,.*,tag$' '^copy_bytes/n4096,copy_bytes,default,unverified,,.*,1,4096,4096,0,0,emu-wave64,'
+
+expect 0 profiler run layernorm_fwd --case='*/f16/m2_n262144' --variant=fast
+says 'm2_n262144 +fast .* ok$'
+expect 0 profiler run layernorm_fwd --dtype=f16 --problem='m=2 n=8' --problem='m=3 n=9'
+says 'f16/m2_n8 +exact' 'f16/m3_n9 +fast'
+
+# The reference's values are the same on any number of threads.
+for threads in 1 5; do
+  expect 0 env KERNELGATE_THREADS=$threads profiler dump softmax --case='*/f32/shape130x300_*' --values=$threads.f64
+  says '"params": \{"dtype": "f32", "shape": \[130, 300\], "axes": \[1\]' '"reference_at": 117000'
+done
+expect 0 cmp 1.f64 5.f64
 
 # JSON output is a result file like any other.
 expect 0 env KERNELGATE_COMMIT=abc123 profiler run copy_bytes --format=json --out=one.json
@@ -47,4 +59,6 @@ refused 'tensor x: .*memory' run copy_bytes --n=1000000000000
 refused 'overlaps itself' run gemm --dtype=f16 --layout=rr --m=4 --n=4 --k=4 --lda=3
 refused 'not distinct axes' run softmax --shape=4x4 --axes=2
 refused 'cuBLAS' run gemm --dtype=f16 --layout=rr --m=4 --n=4 --k=4 --variant=cublas
+refused 'not both' run copy_bytes --n=4 --tier=full
+refused "no variant 'x'" run copy_bytes --variant=x
 refused 'one.json/x' run copy_bytes --n=4 --out=one.json/x

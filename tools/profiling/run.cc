@@ -1,13 +1,9 @@
 #include "kernelgate/tools/profiling/run.h"
 
-#include <algorithm>
 #include <cstdio>
-#include <cstdlib>
-#include <filesystem>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/results_io.h"
@@ -21,14 +17,28 @@ namespace {
 
 using testing::Case;
 
-absl::StatusOr<std::vector<Case>> CasesFromFlags(const testing::OpSpec& op, const RunFlags& flags) {
-  std::vector<std::string> words = flags.parameters;
-  if (std::ranges::none_of(words, [](const auto& word) { return word.starts_with("variant="); })) {
-    std::vector<std::string> variants = op.variants;
+absl::StatusOr<std::vector<Case>> ChooseCases(const testing::OpSpec& op, const RunFlags& flags,
+                                              bool emulated) {
+  std::vector<std::string> variants = op.variants;
+  if (!flags.variants.empty()) {
+    variants = absl::StrSplit(flags.variants, ',');
+  } else if (!flags.all_variants) {
     variants.insert(variants.end(), op.peers.begin(), op.peers.end());
-    words.push_back("variant=" + absl::StrJoin(variants, ","));
   }
-  return testing::ExpandCases(op, words, flags.cache == "hot" ? Cache::kHot : Cache::kCold);
+  std::vector<Case> cases;
+  if (flags.problems.empty()) {
+    KG_ASSIGN_OR_RETURN(cases, PerfCases(op, emulated, flags.tier()));
+    KG_ASSIGN_OR_RETURN(cases, testing::SelectCases(std::move(cases), flags.globs));
+    if (flags.variants.empty() && !flags.all_variants) return cases;
+    return testing::WithVariants(cases, variants);
+  }
+  const Cache cache = flags.cache == "hot" ? Cache::kHot : Cache::kCold;
+  for (const std::vector<std::string>& words : flags.problems) {
+    KG_ASSIGN_OR_RETURN(const std::vector<Case> more, ExpandCases(op, words, cache));
+    cases.insert(cases.end(), more.begin(), more.end());
+  }
+  KG_ASSIGN_OR_RETURN(cases, testing::WithVariants(cases, variants));
+  return testing::SelectCases(std::move(cases), flags.globs);
 }
 
 absl::Status Emit(const RunFlags& flags, const Results& results) {
@@ -39,41 +49,29 @@ absl::Status Emit(const RunFlags& flags, const Results& results) {
     std::fputs(text.c_str(), stdout);
     return absl::OkStatus();
   }
-  // `bazel run` starts us in another folder than the user's.
-  const char* folder = std::getenv("BUILD_WORKING_DIRECTORY");
-  return WriteFileAtomically(std::filesystem::path(folder != nullptr ? folder : "") / flags.out,
-                             text);
+  return WriteFileAtomically(UsersPath(flags.out), text);
 }
 
-int ExitCode(const RunFlags& flags, const Results& results) {
-  const auto any = [&](CaseResult::Status status) {
-    return std::ranges::any_of(results.cases(),
-                               [&](const CaseResult& each) { return each.status() == status; });
-  };
-  int code = any(CaseResult::OK) ? 0 : 2;
+// What follows the results goes to standard error unless they are a table on standard output.
+void AddRemarks(const RunFlags& flags, const testing::OpSpec& op, const Results& results) {
+  const bool table = flags.format == "table" && flags.out.empty();
   for (const CaseResult& result : results.cases()) {
-    if (result.status() == CaseResult::OK) continue;
-    if (result.status() != CaseResult::UNSUPPORTED) code = 2;
     // The table gives the reasons itself.
-    if (flags.format != "table" || !flags.out.empty()) {
-      std::fprintf(stderr, "kernelgate: %s: %s\n", result.id().c_str(), result.message().c_str());
-    }
+    if (table || result.status() == CaseResult::OK) continue;
+    std::fprintf(stderr, "kernelgate: %s: %s\n", result.id().c_str(), result.message().c_str());
   }
-  return any(CaseResult::WRONG) ? 1 : code;
+  const std::string comparison = DefaultAgainstBest(results, op.variants.front());
+  if (!comparison.empty()) std::fprintf(table ? stdout : stderr, "\n%s", comparison.c_str());
 }
 
 absl::StatusOr<int> Run(const RunFlags& flags) {
   KG_ASSIGN_OR_RETURN(const auto ops, testing::FindOps(testing::RegisteredOps(), {flags.op}));
-  std::vector<Case> cases;
-  if (!flags.parameters.empty()) {
-    KG_ASSIGN_OR_RETURN(cases, CasesFromFlags(*ops.front(), flags));
-  }
+  // A mistake in the op's flags is reported on a host with no device too.
+  if (!flags.problems.empty()) KG_RETURN_IF_ERROR(ChooseCases(*ops.front(), flags, false).status());
   KG_ASSIGN_OR_RETURN(const auto devices, testing::ChooseDevices(flags.device));
   const runtime::DeviceInfo& device = devices.front();
-  if (cases.empty()) {
-    KG_ASSIGN_OR_RETURN(cases, testing::PerfCases(*ops.front(), device.emulated));
-  }
-  KG_ASSIGN_OR_RETURN(cases, testing::SelectCases(std::move(cases), flags.globs));
+  KG_ASSIGN_OR_RETURN(const std::vector<Case> cases,
+                      ChooseCases(*ops.front(), flags, device.emulated));
 
   Results results;
   *results.mutable_environment() = testing::DescribeEnvironment(device, flags.tag);
@@ -87,10 +85,7 @@ absl::StatusOr<int> Run(const RunFlags& flags) {
   KG_ASSIGN_OR_RETURN(const auto session,
                       testing::Session::Open(device, testing::DeviceLock::Mode::kExclusive,
                                              flags.session(), keep_results_so_far));
-  const testing::Checks checks = flags.verify == "off"   ? testing::Checks::kNone
-                                 : flags.verify == "all" ? testing::Checks::kEveryPass
-                                                         : testing::Checks::kTimedCalls;
-  KG_ASSIGN_OR_RETURN(testing::Meter meter, testing::Meter::Create(*session, checks));
+  KG_ASSIGN_OR_RETURN(testing::Meter meter, flags.CreateMeter(*session));
   for (; current < std::ssize(cases); ++current) {
     *results.mutable_cases(current) = meter.Measure(cases[current]);
   }
@@ -99,7 +94,8 @@ absl::StatusOr<int> Run(const RunFlags& flags) {
     std::fputs(ResultsToTable(results).c_str(), stdout);
     return written;
   }
-  return ExitCode(flags, results);
+  AddRemarks(flags, *ops.front(), results);
+  return ExitCodeOf(results);
 }
 
 }  // namespace

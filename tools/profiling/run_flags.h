@@ -7,16 +7,19 @@
 #include <string>
 #include <vector>
 
-#include "kernelgate/testing/flags.h"
+#include "kernelgate/tools/profiling/measure_flags.h"
 
 namespace kernelgate::profiler {
 
-struct RunFlags : testing::RunFlags {
+struct RunFlags : MeasureFlags {
   std::string op;
-  // The flags that are the op's own, as "name=value".
-  std::vector<std::string> parameters;
+  // Each is "name=value" words, from the op's own flags and one --problem. Empty for a tier's
+  // cases.
+  std::vector<std::vector<std::string>> problems;
+  // With commas between them.
+  std::string variants;
+  bool all_variants = false;
   std::string cache;
-  std::string verify = "timed";
   std::string format = "table";
   std::string out;
 };
