@@ -9,6 +9,19 @@ cc_library(
 )
 
 kg_cc_test(
+    name = "catalogue_test",
+    srcs = ["catalogue_test.cc"],
+    data = ["catalogue.txt"],
+    deps = [
+        ":ops",
+        "//common:files",
+        "//common:status_macros",
+        "//testing:instance",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_test(
     name = "sabotage_test",
     srcs = ["sabotage_test.cc"],
     deps = [

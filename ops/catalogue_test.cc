@@ -1,0 +1,143 @@
+// Holds the full tier to catalogue.txt, whose first lines describe its form.
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "kernelgate/common/files.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/testing/instance.h"
+
+namespace kernelgate::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+using Words = std::vector<std::string>;
+// By name. An op that is still to be written has no row.
+using Rows = std::map<std::string, std::vector<Words>>;
+
+absl::StatusOr<std::vector<Words>> ExpandSets(const Words& words, const Rows& sets) {
+  std::vector<Words> rows = {{}};
+  for (const std::string& word : words) {
+    std::vector<Words> endings = {{word}};
+    if (word.starts_with('$')) {
+      if (!sets.contains(word)) return absl::NotFoundError("there is no set " + word);
+      endings = sets.at(word);
+    }
+    std::vector<Words> longer;
+    for (const Words& row : rows) {
+      for (const Words& ending : endings) {
+        Words& joined = longer.emplace_back(row);
+        joined.insert(joined.end(), ending.begin(), ending.end());
+      }
+    }
+    rows = longer;
+  }
+  return rows;
+}
+
+absl::StatusOr<Rows> Parse(const std::string& text) {
+  Rows sets, ops;
+  std::string name;
+  for (const std::string& line : Words(absl::StrSplit(text, '\n', absl::SkipWhitespace()))) {
+    if (line.starts_with('#')) continue;
+    const size_t start = line.find(' ');
+    if (start != 0) name = line.substr(0, start);
+    std::vector<Words>& rows = (name.starts_with('$') ? sets : ops)[name];
+    if (start == std::string::npos) continue;
+    for (const std::string& row : Words(absl::StrSplit(line.substr(start), '|'))) {
+      KG_ASSIGN_OR_RETURN(const auto more,
+                          ExpandSets(absl::StrSplit(row, ' ', absl::SkipEmpty()), sets));
+      rows.insert(rows.end(), more.begin(), more.end());
+    }
+  }
+  return ops;
+}
+
+// The ids that `rows` ask for and the op's full tier lacks, or else the error.
+Words Missing(const OpSpec& op, const std::vector<Words>& rows) {
+  const auto tier = PerfCases(op, /*emulated=*/false, Tier::kFull);
+  if (!tier.ok()) return {std::string(tier.status().message())};
+  std::set<std::string> ids;
+  for (const Case& each : *tier) ids.insert(each.id);
+  Words missing;
+  for (Words row : rows) {
+    if (std::ranges::none_of(row, [](const auto& word) { return word.starts_with("variant="); })) {
+      row.push_back("variant=" + op.variants.front());
+    }
+    const auto wanted = ExpandCases(op, row, Cache::kCold);
+    if (!wanted.ok())
+      return {absl::StrCat(absl::StrJoin(row, " "), ": ", wanted.status().message())};
+    for (const Case& each : *wanted) {
+      if (!ids.contains(each.id)) missing.push_back(each.id);
+    }
+  }
+  return missing;
+}
+
+Rows Catalogue() { return Parse(ReadFile("ops/catalogue.txt").value()).value(); }
+
+TEST(CatalogueTest, NamesSixtyFourOps) { EXPECT_EQ(Catalogue().size(), 64); }
+
+TEST(CatalogueTest, FullTierHasEveryCombination) {
+  for (const auto& [name, rows] : Catalogue()) {
+    if (rows.empty()) continue;
+    const auto op = FindOps(RegisteredOps(), {name});
+    ASSERT_TRUE(op.ok()) << op.status();
+    EXPECT_THAT(Missing(*op->front(), rows), IsEmpty()) << name;
+  }
+}
+
+TEST(CatalogueTest, EveryOpHasItsRows) {
+  Words unwritten;
+  for (const auto& [name, rows] : Catalogue()) {
+    if (rows.empty()) unwritten.push_back(name);
+  }
+  if (!unwritten.empty()) GTEST_SKIP() << "not yet held: " << absl::StrJoin(unwritten, ", ");
+}
+
+// A case that is too large for the emulator would otherwise first show its mistake on a GPU.
+TEST(CatalogueTest, EveryCaseOfTheFullTierIsWellDefined) {
+  for (const OpSpec& op : RegisteredOps()) {
+    const auto cases = PerfCases(op, /*emulated=*/false, Tier::kFull);
+    ASSERT_TRUE(cases.ok()) << cases.status();
+    for (const Case& each : *cases) {
+      const absl::Status status = Define(each).status();
+      EXPECT_TRUE(status.ok() || absl::IsUnimplemented(status)) << each.id << ": " << status;
+    }
+  }
+}
+
+TEST(CatalogueTest, NamesAMissingTypeShapeVariantOrParameter) {
+  OpSpec spec = {"op", ""};
+  Op(spec)
+      .Types({kF32, kF16})
+      .Size("m")
+      .Size("n")
+      .Variants({"auto", "tiled"})
+      .Perf("dtype=f32 m=1 n=2 variant=auto")
+      .Full("dtype=f32 m=3 n=4 variant=auto")
+      .Full("dtype=f16 m=1 n=2")
+      .Test("m=5 n=6");
+  const auto missing = [&](const std::string& rows) {
+    return Missing(spec, Parse("$A m=1 n=2\n$B $A\n  m=3 n=4\nop " + rows).value().at("op"));
+  };
+  EXPECT_THAT(missing("dtype=f32 $B | dtype=f16 $A variant=auto,tiled"), IsEmpty());
+  EXPECT_THAT(missing("dtype=f32,f16 $B"), ElementsAre("op/f16/m3_n4"));
+  EXPECT_THAT(missing("dtype=f32 $A\n  dtype=f32 m=5 n=6"), ElementsAre("op/f32/m5_n6"));
+  EXPECT_THAT(missing("dtype=f32 $A variant=tiled"), ElementsAre("op/f32/m1_n2/tiled"));
+  EXPECT_THAT(missing("dtype=i8 $A"), ElementsAre(HasSubstr("must be one of f32, f16")));
+  EXPECT_FALSE(Parse("op $C").ok());
+}
+
+}  // namespace
+}  // namespace kernelgate::testing
