@@ -2,4 +2,5 @@ exports_files([
     ".clang-format",
     "VERSION",
     "WORKSPACE",
+    "examples/fleet/perf-fleet.yml",
 ])

@@ -17,6 +17,7 @@ include(cmake/libraries.cmake)
 set_property(GLOBAL PROPERTY KERNELGATE_RUNTIME_DIR "${PROJECT_SOURCE_DIR}/runtime")
 set_property(GLOBAL PROPERTY KERNELGATE_DETECT_GPU "${PROJECT_SOURCE_DIR}/build_defs/detect_gpu.sh")
 include(cmake/package/functions.cmake)
+_kernelgate_make_portable(kernelgate_cli)
 
 if(KERNELGATE_BUILD_OPS)
   enable_testing()

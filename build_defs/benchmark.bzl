@@ -1,7 +1,7 @@
 """A perf gate for a Google Benchmark binary that knows nothing of kernelgate."""
 
 load(":backend.bzl", "SettingInfo")
-load(":gate.bzl", "DEFAULT_THRESHOLDS", "GATE_VARIABLES", "thresholds_folder", "timed_tags")
+load(":gate.bzl", "GATE_VARIABLES", "default_thresholds", "thresholds_folder", "timed_tags")
 
 def _quote(word):
     return "'%s'" % word.replace("'", "'\\''")
@@ -62,7 +62,7 @@ def kernelgate_benchmark(
         name,
         benchmark,
         device,
-        thresholds = DEFAULT_THRESHOLDS,
+        thresholds = None,
         benchmark_args = [],
         tags = [],
         timeout = "long",
@@ -73,7 +73,7 @@ def kernelgate_benchmark(
       name: the baselines are kept in <device>/NAME.textproto.
       benchmark: the cc_binary, as it is.
       device: the kind of machine that the times hold for, such as "ci-runner". It may be a select().
-      thresholds: a kernelgate_thresholds target.
+      thresholds: a kernelgate_thresholds target; //thresholds by default.
       benchmark_args: for every run of the binary, such as "--benchmark_min_time=0.1s".
       tags: added to those of a timed test.
       timeout: of the test.
@@ -85,7 +85,7 @@ def kernelgate_benchmark(
         benchmark = benchmark,
         benchmark_args = benchmark_args,
         device = device,
-        thresholds = thresholds,
+        thresholds = thresholds or default_thresholds(),
         tags = tags + ["kernelgate_perf"] + timed_tags(kwargs.get("exec_properties")),
         timeout = timeout,
         **kwargs

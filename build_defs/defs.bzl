@@ -4,11 +4,13 @@ load(":benchmark.bzl", _kernelgate_benchmark = "kernelgate_benchmark")
 load(":device.bzl", _kernelgate_device_library = "kernelgate_device_library")
 load(":gate.bzl", _kernelgate_thresholds = "kernelgate_thresholds")
 load(":op.bzl", _kernelgate_op = "kernelgate_op", _kernelgate_op_group = "kernelgate_op_group")
+load(":profiler.bzl", _kernelgate_profiler = "kernelgate_profiler")
 load(":suite.bzl", _kernelgate_suite = "kernelgate_suite")
 
 kernelgate_benchmark = _kernelgate_benchmark
 kernelgate_device_library = _kernelgate_device_library
 kernelgate_op = _kernelgate_op
 kernelgate_op_group = _kernelgate_op_group
+kernelgate_profiler = _kernelgate_profiler
 kernelgate_suite = _kernelgate_suite
 kernelgate_thresholds = _kernelgate_thresholds

@@ -1,7 +1,5 @@
 """What the rules that make perf gates have in common."""
 
-DEFAULT_THRESHOLDS = "//perf_gates/thresholds"
-
 # The variables that tests read from the caller's environment.
 DEVICE_VARIABLES = ["CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "KERNELGATE_LOCK_DIR"]
 GATE_VARIABLES = DEVICE_VARIABLES + ["KERNELGATE_REQUIRE_THRESHOLDS"]
@@ -13,6 +11,13 @@ def timed_tags(exec_properties):
     build's compilers off the host; the device lock keeps other builds off the device.
     """
     return ["exclusive-if-local" if exec_properties else "exclusive", "external"]
+
+# buildifier: disable=unnamed-macro
+def default_thresholds():
+    """The thresholds of a rule that names none."""
+    ours = Label("//perf_gates/thresholds")
+    theirs = native.package_relative_label("//thresholds")
+    return ours if theirs.workspace_name == ours.workspace_name else theirs
 
 def thresholds_folder(label):
     """The folder of a kernelgate_thresholds target, as a running test sees it."""

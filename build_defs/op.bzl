@@ -1,7 +1,7 @@
 """An op, its correctness test and its perf gate."""
 
 load(":device.bzl", "kernelgate_device_library")
-load(":gate.bzl", "DEFAULT_THRESHOLDS", "DEVICE_VARIABLES", "GATE_VARIABLES", "thresholds_folder", "timed_tags")
+load(":gate.bzl", "DEVICE_VARIABLES", "GATE_VARIABLES", "default_thresholds", "thresholds_folder", "timed_tags")
 load(":rules.bzl", "cc_library", "cc_test")
 
 _OP_TAG = "kernelgate_op"
@@ -10,7 +10,7 @@ def kernelgate_op(
         name,
         srcs,
         deps = [],
-        thresholds = DEFAULT_THRESHOLDS,
+        thresholds = None,
         tags = [],
         timeout = "long",
         visibility = None,
@@ -23,7 +23,7 @@ def kernelgate_op(
       name: the op's name, as given to KERNELGATE_OP.
       srcs: the file that defines the op: C++, or a .hip file that can hold its kernels too.
       deps: its kernels.
-      thresholds: a kernelgate_thresholds target.
+      thresholds: a kernelgate_thresholds target; //thresholds by default.
       tags: for all three targets.
       timeout: of each test. It includes any wait for the device.
       visibility: of all three targets.
@@ -31,6 +31,7 @@ def kernelgate_op(
       exec_properties: of each test, for a remote executor, such as {"test.gpu": "h100"}.
       **kwargs: for the op's cc_library, or its kernelgate_device_library if it has a .hip file.
     """
+    thresholds = thresholds or default_thresholds()
     on_device = type(srcs) == "list" and any([str(file).endswith(".hip") for file in srcs])
 
     # Only cc_library takes a layer of shell quoting off its defines.

@@ -1,6 +1,6 @@
 """A whole suite of ops, gated in one test."""
 
-load(":gate.bzl", "DEFAULT_THRESHOLDS", "GATE_VARIABLES", "thresholds_folder", "timed_tags")
+load(":gate.bzl", "GATE_VARIABLES", "default_thresholds", "thresholds_folder", "timed_tags")
 
 def _suite_test_impl(ctx):
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
@@ -25,7 +25,7 @@ _suite_test = rule(
     },
 )
 
-def kernelgate_suite(name, profiler, thresholds = DEFAULT_THRESHOLDS, tags = [], timeout = "eternal", **kwargs):
+def kernelgate_suite(name, profiler, thresholds = None, tags = [], timeout = "eternal", **kwargs):
     """A test that gates every op of a profiler against stored thresholds.
 
     All the cases share one false-alarm rate, where separate perf tests would each have their own.
@@ -34,8 +34,8 @@ def kernelgate_suite(name, profiler, thresholds = DEFAULT_THRESHOLDS, tags = [],
 
     Args:
       name: of the test.
-      profiler: a binary that links the ops with kernelgate's profiler main, as //tools:profiler does.
-      thresholds: a kernelgate_thresholds target.
+      profiler: a kernelgate_profiler target.
+      thresholds: a kernelgate_thresholds target; //thresholds by default.
       tags: added to those of a timed test.
       timeout: it includes any wait for the device.
       **kwargs: for the test, such as `args = ["--strict"]`.
@@ -43,7 +43,7 @@ def kernelgate_suite(name, profiler, thresholds = DEFAULT_THRESHOLDS, tags = [],
     _suite_test(
         name = name,
         profiler = profiler,
-        thresholds = thresholds,
+        thresholds = thresholds or default_thresholds(),
         tags = tags + ["manual"] + timed_tags(kwargs.get("exec_properties")),
         timeout = timeout,
         **kwargs

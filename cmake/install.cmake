@@ -18,5 +18,6 @@ install(DIRECTORY common runtime testing DESTINATION include/kernelgate
   FILES_MATCHING PATTERN "*.h" PATTERN tests EXCLUDE)
 install(DIRECTORY runtime DESTINATION share/kernelgate
   PATTERN BUILD EXCLUDE PATTERN tests EXCLUDE PATTERN rewrite EXCLUDE)
+install(DIRECTORY examples DESTINATION share/kernelgate PATTERN "bazel-*" EXCLUDE PATTERN build EXCLUDE)
 install(DIRECTORY docs/ DESTINATION share/doc/kernelgate)
 install(FILES LICENSE DESTINATION share/doc/kernelgate)

@@ -1,17 +1,16 @@
+load("//build_defs:profiler.bzl", "BUNDLE_LINKOPTS", "kernelgate_profiler")
 load("//build_defs:rules.bzl", "cc_binary")
 
 # The gate's command. It has no GPU dependency.
 cc_binary(
     name = "kernelgate",
+    linkopts = BUNDLE_LINKOPTS,
     visibility = ["//visibility:public"],
     deps = ["//tools/cli"],
 )
 
-cc_binary(
+kernelgate_profiler(
     name = "profiler",
+    ops = ["//ops"],
     visibility = ["//visibility:public"],
-    deps = [
-        "//ops",
-        "//tools/profiling:main",
-    ],
 )

@@ -28,7 +28,7 @@ jobs:
           persist-credentials: false
 
       - name: Gate
-        run: tools/github/gate kernelgate-report --base "$BASE" --config "$BACKEND" --require-thresholds
+        run: tools/github/gate kernelgate-report --base "$BASE" --backend "$BACKEND" --require-thresholds
 
       - name: Keep the reports
         if: ${{ !cancelled() }}

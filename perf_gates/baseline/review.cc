@@ -44,7 +44,7 @@ Changes BaselineChanges(const CasePolicy& base, const CasePolicy& head) {
   const std::string why = reason.empty() ? "" : absl::StrCat(" (", reason, ")");
   if (!base.HasBaseline()) return head.HasBaseline() ? Changes{{"new baseline", false}} : Changes();
   if (before.has_counts() != after.has_counts() || !head.HasBaseline()) {
-    return {{"baseline removed", true}};
+    return {{kBaselineRemoved, true}};
   }
   Changes changes;
   if (before.has_counts()) {

@@ -12,6 +12,8 @@
 
 namespace kernelgate::perf_gates {
 
+inline constexpr char kBaselineRemoved[] = "baseline removed";
+
 // Files are named by their path under `folder`.
 std::vector<PolicyChange> ListPolicyChanges(const DeviceThresholds& base,
                                             const DeviceThresholds& head,

@@ -2,7 +2,9 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <set>
+#include <string_view>
 
 #include "absl/strings/str_cat.h"
 
@@ -20,15 +22,23 @@ std::string Title(const Report& report) {
          " against stored thresholds";
 }
 
+std::string CopiedFrom(const std::string& bundle) {
+  constexpr std::string_view kKey = "thresholds: ";
+  std::ifstream file(bundle + "/BUNDLE");
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(kKey)) return line.substr(kKey.size());
+  }
+  return kDefaultThresholdsFolder;
+}
+
 }  // namespace
 
 std::string RepositoryPath(const std::string& folder) {
   namespace fs = std::filesystem;
-  if (IsBundle(folder + "/..")) return kDefaultThresholdsFolder;
+  const fs::path path = IsBundle(folder + "/..") ? CopiedFrom(folder + "/..") : folder;
   std::error_code error;
-  const fs::path relative = fs::path(folder).is_relative()
-                                ? fs::path(folder).lexically_normal()
-                                : fs::path(folder).lexically_relative(fs::current_path(error));
+  const fs::path relative = path.is_relative() ? path.lexically_normal()
+                                               : path.lexically_relative(fs::current_path(error));
   return relative.string().starts_with("..") ? kDefaultThresholdsFolder : relative.string();
 }
 

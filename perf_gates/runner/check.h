@@ -20,7 +20,7 @@ void AddRequireThresholdsFlag(Command& command, Rules& rules);
 void AddStrictFlag(Command& command, Rules& rules);
 void AddShardFlags(Command& command, Shard& shard);
 
-// The thresholds folder's path in its repository. A bundle's copy came from the default one.
+// The thresholds folder's path in its repository. A bundle says where its copy came from.
 std::string RepositoryPath(const std::string& folder);
 
 struct CheckOptions {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/policy/policy.h"
@@ -14,13 +16,23 @@ namespace {
 namespace fs = std::filesystem;
 
 // These shape the build, but no query shows a target's dependence on them.
-constexpr const char* kAffectEverything[] = {"WORKSPACE*",   "MODULE.bazel*", "*.bzl",
-                                             "*.bazelrc",    ".bazelversion", "tools/bazel",
-                                             "tools/bundle", "tools/env/*",   "build_defs/*"};
+constexpr const char* kAffectEverything[] = {
+    "WORKSPACE*",  "MODULE.bazel*", "*.bzl",   "*bazelrc*",     ".bazelversion", "tools/bazel",
+    "tools/env/*", "build_defs/*",  "*.BUILD", "*.BUILD.bazel", "*.patch",       "*.diff"};
 
-bool AffectsEverything(const std::string& path) {
+// Such as a local_repository, whose labels do not tell where its files are.
+bool IsInAnotherRepository(const std::string& workspace, const std::string& path) {
+  for (fs::path folder = path; !folder.empty(); folder = folder.parent_path()) {
+    if (IsWorkspace(workspace / folder)) return true;
+  }
+  return false;
+}
+
+bool AffectsEverything(const std::string& workspace, const std::string& path) {
+  if (fs::path(path).filename() == "thresholds.patch") return false;  // an earlier run's
   return std::ranges::any_of(kAffectEverything,
-                             [&](const char* pattern) { return MatchesPattern(pattern, path); });
+                             [&](const char* pattern) { return MatchesPattern(pattern, path); }) ||
+         IsInAnotherRepository(workspace, path);
 }
 
 // The nearest folder above `path` that has a BUILD file.
@@ -60,28 +72,19 @@ Words Touched(const std::string& workspace, const Words& labels, const Words& ch
 
 }  // namespace
 
-absl::StatusOr<Words> FindOps(const Bazel& bazel, const std::string& pattern) {
-  return bazel.Query("attr(tags, '\\bkernelgate_op\\b', " + QuerySet({pattern}) + ")");
-}
-
-std::set<std::string> OpNames(const Words& labels) {
-  std::set<std::string> names;
-  for (const std::string& label : labels) names.insert(label.substr(label.rfind(':') + 1));
-  return names;
-}
-
 absl::StatusOr<Words> AffectedOps(const Bazel& bazel, const std::string& workspace,
-                                  const std::string& pattern, const Words& ops,
-                                  const Words& changed) {
+                                  const Words& ops, const Words& changed) {
   if (changed.empty() || ops.empty()) return Words();
-  if (std::ranges::any_of(changed, AffectsEverything)) return ops;
+  for (const std::string& path : changed) {
+    if (AffectsEverything(workspace, path)) return ops;
+  }
   const auto targets_of = [](const std::string& op) {
     return Words{op, op + "_test", op + "_perf_test"};
   };
   Words roots;
   for (const std::string& op : ops) std::ranges::copy(targets_of(op), std::back_inserter(roots));
   // Configured, so that another back end's files do not count and its toolkit is not fetched.
-  const Words scope = {"--universe_scope=" + pattern};
+  const Words scope = {"--universe_scope=" + absl::StrJoin(roots, ",")};
   KG_ASSIGN_OR_RETURN(const Words all,
                       bazel.ConfiguredQuery("deps(" + QuerySet(roots) + ")", scope));
   const Words touched = Touched(workspace, all, changed);

@@ -8,24 +8,6 @@
 #include "kernelgate/common/status_macros.h"
 
 namespace kernelgate::perf_gates {
-namespace {
-
-Words Flags(const BazelFlags& flags, const char* prefix_of_others) {
-  Words words;
-  for (const std::string& config : flags.configs) words.push_back("--config=" + config);
-  for (const std::string& flag : flags.others) words.push_back(prefix_of_others + flag);
-  return words;
-}
-
-}  // namespace
-
-void BazelFlags::AddTo(Command& command) {
-  command.List("--config", "NAME", configs, "A Bazel config, such as cuda, rocm or emu");
-  command.List("--bazel-flag", "FLAG", others, "Another flag for Bazel; may be repeated");
-}
-
-Words BazelFlags::ForBazel() const { return Flags(*this, ""); }
-Words BazelFlags::ForKernelgate() const { return Flags(*this, "--bazel-flag="); }
 
 Bazel::Bazel(const std::string& workspace, std::string directory, Words flags)
     : program_(PathExists(workspace + "/tools/bazel") ? workspace + "/tools/bazel" : "bazel"),
@@ -78,6 +60,13 @@ absl::StatusOr<std::string> Bazel::ExecutionRoot() const {
 }
 
 void Bazel::Shutdown() const { Ask({"shutdown"}).IgnoreError(); }
+
+bool IsWorkspace(const std::string& folder) {
+  for (const char* marker : {"WORKSPACE", "WORKSPACE.bazel", "MODULE.bazel", "REPO.bazel"}) {
+    if (PathExists(absl::StrCat(folder, "/", marker))) return true;
+  }
+  return false;
+}
 
 bool IsOwnWorkspace(const std::string& workspace) {
   return absl::StrContains(ReadFile(workspace + "/WORKSPACE").value_or(""),

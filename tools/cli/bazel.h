@@ -9,19 +9,8 @@
 #include "absl/status/statusor.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/runner/advice.h"
-#include "kernelgate/perf_gates/runner/command_line.h"
 
 namespace kernelgate::perf_gates {
-
-struct BazelFlags {
-  Words configs = {};
-  Words others = {};
-
-  void AddTo(Command& command);
-  // As Bazel takes them, and as kernelgate does.
-  Words ForBazel() const;
-  Words ForKernelgate() const;
-};
 
 class Bazel {
  public:
@@ -47,6 +36,7 @@ class Bazel {
   Words flags_;
 };
 
+bool IsWorkspace(const std::string& folder);
 // Whether it is kernelgate's own, and not one that depends on it.
 bool IsOwnWorkspace(const std::string& workspace);
 

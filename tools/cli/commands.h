@@ -22,6 +22,7 @@ struct Invocation {
 void AddCompare(Command& parent, const Invocation& invocation);
 void AddAb(Command& parent, const Invocation& invocation);
 void AddPullRequest(Command& parent, const Invocation& invocation);
+void AddBundle(Command& parent, const Invocation& invocation);
 void AddCheck(Command& parent, const Invocation& invocation);
 void AddCalibrate(Command& parent, const Invocation& invocation);
 void AddReport(Command& parent);

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/readers/read_results.h"
 #include "kernelgate/perf_gates/runner/filter_check.h"
 #include "kernelgate/tools/cli/paired_flags.h"

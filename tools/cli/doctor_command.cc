@@ -12,6 +12,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/files.h"
+#include "kernelgate/common/subprocess.h"
 #include "kernelgate/common/version.h"
 #include "kernelgate/perf_gates/reports/text.h"
 #include "kernelgate/perf_gates/runner/publish.h"
@@ -173,7 +174,7 @@ void CheckDevices(const std::vector<Gpu>& gpus, Findings& findings) {
   }
   if (gpus.empty()) {
     findings.Warning("no GPU was found, so nothing can be timed",
-                     "the emulator (--config=emu) checks results and counts work without one");
+                     "the emulator (the back end emu) checks results and counts work without one");
   }
 }
 
@@ -272,8 +273,9 @@ int Run(const Flags& flags, const Invocation& invocation) {
 
   findings.Section("Thresholds");
   if (const auto folder = FindThresholds(flags.thresholds, invocation, {program}); folder.ok()) {
+    const char* project = invocation.workspace.empty() ? "--cmake" : "//...";
     const Words record = {"baseline", "update", "--thresholds=" + *folder,
-                          program.empty() ? "//..." : program};
+                          program.empty() ? project : program};
     CheckThresholds(*folder, keys, ShellJoin(Concatenate({invocation.kernelgate, record})),
                     findings);
   } else {

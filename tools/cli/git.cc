@@ -64,6 +64,19 @@ absl::StatusOr<Git::Base> Git::FindBase(const std::string& name) const {
       shallow ? " in this shallow clone" : "", fetched.ok() ? "" : "; ", fetched.message()));
 }
 
+std::string Git::Describe() const {
+  const absl::StatusOr<std::string> head = Run({"rev-parse", "--verify", "HEAD"});
+  if (!head.ok()) return "";
+  // New baselines do not change what is measured.
+  const absl::StatusOr<std::string> changes =
+      Run({"status", "--porcelain", "--untracked-files=no", "--", ".", ":!*.textproto"});
+  return changes.ok() && changes->empty() ? *head : *head + "-dirty";
+}
+
+bool Git::Has(const std::string& commit, const std::string& path) const {
+  return Run({"rev-parse", "--verify", "--quiet", commit + ":./" + path}).ok();
+}
+
 absl::StatusOr<Words> Git::ChangedFiles(const std::string& commit) const {
   KG_ASSIGN_OR_RETURN(const std::string tracked, Run({"diff", "--name-only", "--no-renames",
                                                       "--relative", "-z", commit, "--"}));

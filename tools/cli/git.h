@@ -1,4 +1,4 @@
-// The few things that `kernelgate pr` asks of git. None touches the working tree, index or HEAD.
+// The few things that kernelgate asks of git. None touches the working tree, index or HEAD.
 
 #ifndef KERNELGATE_TOOLS_CLI_GIT_H_
 #define KERNELGATE_TOOLS_CLI_GIT_H_
@@ -21,6 +21,10 @@ class Git {
   };
   // Fetches a remote branch that the clone lacks, and history that a shallow clone lacks.
   absl::StatusOr<Base> FindBase(const std::string& name) const;
+
+  // HEAD, with "-dirty" if a tracked file has changed; empty outside a repository.
+  std::string Describe() const;
+  bool Has(const std::string& commit, const std::string& path) const;
 
   // Committed, uncommitted and untracked changes since `commit`, deletions included.
   absl::StatusOr<Words> ChangedFiles(const std::string& commit) const;

@@ -39,9 +39,7 @@ std::string EnclosingWorkspace() {
   std::error_code error;
   for (fs::path folder = fs::current_path(error); folder.has_relative_path();
        folder = folder.parent_path()) {
-    for (const char* marker : {"WORKSPACE", "WORKSPACE.bazel", "MODULE.bazel"}) {
-      if (PathExists(folder / marker)) return folder;
-    }
+    if (IsWorkspace(folder)) return folder;
   }
   return "";
 }
@@ -66,6 +64,7 @@ int Main(const std::string& program, Words arguments) {
   AddAb(command, invocation);
 
   AddPullRequest(command, invocation);
+  AddBundle(command, invocation);
   AddCheck(command, invocation);
   AddCalibrate(command, invocation);
   Command baseline = command.Subcommand("baseline", "Change stored thresholds", kBaselineExamples);

@@ -1,12 +1,10 @@
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
-#include <functional>
 #include <memory>
 
-#include "absl/strings/str_cat.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/subprocess.h"
 #include "kernelgate/tools/cli/commands.h"
 #include "kernelgate/tools/cli/pr_job.h"
 
@@ -17,30 +15,20 @@ namespace fs = std::filesystem;
 
 constexpr char kExamples[] = R"(Examples:
   kernelgate pr --base origin/main
-  kernelgate pr --base origin/main --config emu --out results
+  kernelgate pr --base origin/main --backend emu --out results
+  kernelgate pr --base origin/main --cmake-flag=-DMY_OPTION=ON
 
 To build on one machine and measure on another:
-  kernelgate pr --base origin/main --config cuda --build-only job
+  kernelgate pr --base origin/main --backend cuda --build-only job
   job/head/bin/kernelgate pr --measure job)";
 
 struct Flags {
+  BuildFlags build_flags;
   BuildOptions build;
   MeasureOptions measure;
   std::string build_only;
   std::string measure_only;
 };
-
-// One folder for each workspace, beside what tools/env/cache_dir holds.
-std::string CacheFolder(const std::string& workspace) {
-  fs::path root = "/tmp";
-  const auto prefer = [&](const char* variable, const char* under) {
-    if (const char* value = std::getenv(variable); value && *value) root = fs::path(value) / under;
-  };
-  prefer("HOME", ".cache/kernelgate");
-  prefer("XDG_CACHE_HOME", "kernelgate");
-  prefer("KERNELGATE_CACHE", "");
-  return root / "pr" / absl::StrCat(absl::Hex(std::hash<std::string>()(workspace)));
-}
 
 absl::Status Prepare(Flags& flags, const Invocation& invocation) {
   BuildOptions& build = flags.build;
@@ -50,7 +38,7 @@ absl::Status Prepare(Flags& flags, const Invocation& invocation) {
   if (flags.measure.approve_thresholds) reproduce.emplace_back("--approve-thresholds");
   if (!invocation.after_dashes.empty()) {
     return absl::InvalidArgumentError(
-        "pr takes nothing after --; give Bazel flags with --bazel-flag");
+        "pr takes nothing after --; give flags with --bazel-flag or --cmake-flag");
   }
   if (!flags.measure_only.empty()) {
     if (!build.base.empty() || !flags.build_only.empty()) {
@@ -63,19 +51,17 @@ absl::Status Prepare(Flags& flags, const Invocation& invocation) {
   }
   if (build.base.empty())
     return absl::InvalidArgumentError("--base is required, such as --base origin/main");
-  if (invocation.workspace.empty()) return absl::NotFoundError("pr must run in a Bazel workspace");
-  build.workspace = invocation.workspace;
-  build.cache = CacheFolder(build.workspace);
+  KG_ASSIGN_OR_RETURN(build.checkout, Checkout::Find(invocation, flags.build_flags));
+  build.kernelgate = invocation.kernelgate;
   build.ops = flags.measure.paired.filter.ops;
   build.thresholds = (fs::path(build.thresholds) / "").lexically_normal().parent_path();
   if (fs::path(build.thresholds).is_absolute() || build.thresholds.starts_with("..")) {
-    return absl::InvalidArgumentError("--thresholds must be a path from the workspace's root");
+    return absl::InvalidArgumentError("--thresholds must be a path from the project's root");
   }
-  reproduce = Concatenate({reproduce, {"--base=" + build.base}, build.bazel.ForKernelgate()});
+  reproduce = Concatenate({reproduce, {"--base=" + build.base}, flags.build_flags.ForKernelgate()});
   if (build.all || !build.ops.empty()) reproduce.emplace_back("--all");
-  if (build.thresholds != kDefaultThresholdsFolder)
-    reproduce.push_back("--thresholds=" + build.thresholds);
-  if (out.empty()) out = build.cache + "/out";
+  if (!build.thresholds.empty()) reproduce.push_back("--thresholds=" + build.thresholds);
+  if (out.empty()) out = build.checkout.cache + "/out";
   return absl::OkStatus();
 }
 
@@ -117,7 +103,8 @@ void AddPullRequest(Command& parent, const Invocation& invocation) {
       });
   BuildOptions& build = flags->build;
   command.Text("--base", "REF", build.base, "The branch that the change will be merged into");
-  build.bazel.AddTo(command);
+  flags->build_flags.AddTo(command);
+  flags->build_flags.AddTargetsTo(command);
   command.Switch("--all", build.all, "Gate every op, whatever changed");
   command.Switch("--approve-thresholds", flags->measure.approve_thresholds,
                  "Judge the change by its own thresholds; for after a review");
@@ -125,8 +112,7 @@ void AddPullRequest(Command& parent, const Invocation& invocation) {
   command.Text("--build-only", "DIR", flags->build_only, "Build into this new folder, and stop");
   command.Text("--measure", "DIR", flags->measure_only, "Test and gate what --build-only made");
   command.Text("--thresholds", "DIR", build.thresholds,
-               "From the workspace's root (perf_gates/thresholds)");
-  command.Text("--targets", "PATTERN", build.op_pattern, "Where the ops are (//ops/...)");
+               "From the project's root (perf_gates/thresholds, or else thresholds)");
   flags->measure.paired.AddTo(command);
   AddRequireThresholdsFlag(command, flags->measure.paired.rules);
   AddProgramFlags(command, flags->measure.program);

@@ -1,6 +1,6 @@
 // The two halves of `kernelgate pr`, which meet in a folder that can be copied between machines:
 //   job.json
-//   base/, head/    bundles; absent if there is nothing to measure with them
+//   base/, head/    bundles, if there is anything to measure; only the head has the command
 //   thresholds/     merge-base/, base-branch/ and head/
 
 #ifndef KERNELGATE_TOOLS_CLI_PR_JOB_H_
@@ -10,8 +10,8 @@
 
 #include "absl/status/statusor.h"
 #include "kernelgate/perf_gates/runner/gate.h"
-#include "kernelgate/tools/cli/bazel.h"
 #include "kernelgate/tools/cli/paired_flags.h"
+#include "kernelgate/tools/cli/project.h"
 
 namespace kernelgate::perf_gates {
 
@@ -29,14 +29,11 @@ struct JobFolder {
 };
 
 struct BuildOptions {
-  std::string workspace = "";
-  // Keeps the merge base's files between runs, so that Bazel's outputs for it stay valid.
-  std::string cache = "";
+  Checkout checkout = {};
+  Words kernelgate = {};  // runs the command again in the checkout
   std::string base = "";
-  std::string thresholds = kDefaultThresholdsFolder;
-  std::string op_pattern = "//ops/...";
-  BazelFlags bazel = {};
-  Words ops = {};  // to gate, whatever changed
+  std::string thresholds = "";  // from the checkout's root; empty for the usual folder
+  Words ops = {};               // to gate, whatever changed
   bool all = false;
   bool stored_only = false;
 };

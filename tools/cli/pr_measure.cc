@@ -1,21 +1,26 @@
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <optional>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/baseline/review.h"
 #include "kernelgate/perf_gates/proto/job.pb.h"
 #include "kernelgate/perf_gates/proto_json.h"
 #include "kernelgate/perf_gates/reports/text.h"
 #include "kernelgate/perf_gates/runner/progress.h"
+#include "kernelgate/tools/cli/bundle.h"
 #include "kernelgate/tools/cli/pr_job.h"
 
 namespace kernelgate::perf_gates {
 namespace {
 
 constexpr size_t kLongestFailure = 1500;
+constexpr char kUnlessApproved[] = "; after review, --approve-thresholds accepts that";
 
 absl::StatusOr<PullRequestJob> ReadJob(const JobFolder& folder) {
   KG_ASSIGN_OR_RETURN(const std::string json, ReadFile(folder.Manifest()));
@@ -144,6 +149,41 @@ Words OpsToGate(const PullRequestJob& job, const Program& head, const Program* b
   return ops;
 }
 
+Advice AdviceFor(const PullRequestJob& job, const Plan& plan, const MeasureOptions& options) {
+  Advice advice = BazelAdvice(plan, job.own_workspace());
+  if (!job.cmake_source().empty()) {
+    advice = {.kernelgate = {job.kernelgate().begin(), job.kernelgate().end()},
+              .source = {job.cmake_source().begin(), job.cmake_source().end()}};
+  }
+  advice.paired = options.reproduce;
+  if (job.thresholds() != kDefaultThresholdsFolder)
+    advice.thresholds = {"--thresholds=" + job.thresholds()};
+  return advice;
+}
+
+// A case that is gone cannot be judged by the base's thresholds, as other loosening is, and it may
+// be gone because it got slower. That holds for every device's cases, measured here or not.
+void RefuseRemovals(const CaseFilter& filter, Report& report) {
+  std::set<std::string> ids;
+  for (const PolicyChange& change : report.policy_changes()) {
+    if (change.description() == kBaselineRemoved &&
+        filter.Matches(std::filesystem::path(change.file()).stem(), change.case_id())) {
+      ids.insert(change.case_id());
+    }
+  }
+  if (!ids.empty()) {
+    report.add_errors(absl::StrCat(
+        "the change removes the baseline of ", *ids.begin(),
+        ids.size() > 1 ? absl::StrCat(" and ", ids.size() - 1, " more") : "", kUnlessApproved));
+  }
+  for (CaseReport& row : *report.mutable_cases()) {
+    if (row.gate() == CaseReport::PAIRED && row.verdict() == CaseReport::MISSING &&
+        absl::StartsWith(row.message(), "only the base")) {
+      row.set_message(row.message() + kUnlessApproved);
+    }
+  }
+}
+
 absl::StatusOr<JobOutcome> Gate(const PullRequestJob& job, const MeasureOptions& options,
                                 const JobFolder& folder) {
   KG_ASSIGN_OR_RETURN(const Program head, Program::Open({folder.HeadBundle()}, options.program));
@@ -153,7 +193,7 @@ absl::StatusOr<JobOutcome> Gate(const PullRequestJob& job, const MeasureOptions&
   }
   if (head.plan().devices(0).environment().device().backend() == "emu" && !job.emulator_chosen()) {
     return absl::FailedPreconditionError(
-        "the head was built for the emulator, but --config=emu was not given");
+        "the head was built for the emulator, but --backend=emu was not given");
   }
   GateRequest request = {.head = &head,
                          .base = base ? &*base : nullptr,
@@ -162,8 +202,8 @@ absl::StatusOr<JobOutcome> Gate(const PullRequestJob& job, const MeasureOptions&
                          .whole_suite = true,
                          .rules = options.paired.GetRules(),
                          .schedule = options.schedule};
-  // A deletion is checked against the thresholds, and a fix to a broken base must be able to pass.
-  request.rules.allow_removed = request.rules.forgive_base = true;
+  request.rules.allow_removed = options.approve_thresholds;
+  request.rules.forgive_base = true;  // a fix to a broken base must be able to pass
   request.rules.require_thresholds |= job.require_thresholds();
   KG_ASSIGN_OR_RETURN(const Policies policies, LoadPolicies(head, request.base, folder, options));
   request.thresholds = [&](const std::string& key, const auto&) {
@@ -171,11 +211,9 @@ absl::StatusOr<JobOutcome> Gate(const PullRequestJob& job, const MeasureOptions&
   };
 
   const std::set<std::string> head_ops = OpsOf(&head);
-  for (const std::string& op : job.ops()) {
-    if (head_ops.contains(op) || std::ranges::count(job.deleted_ops(), op) > 0) continue;
-    return absl::FailedPreconditionError("the op " + op +
-                                         " is not linked into the profiler, so it cannot be gated");
-  }
+  std::set<std::string> defined(job.ops().begin(), job.ops().end());
+  for (const std::string& op : job.deleted_ops()) defined.erase(op);
+  KG_RETURN_IF_ERROR(CheckLinked(defined, head_ops));
   if (request.filter.ops.empty()) request.filter.ops = OpsToGate(job, head, request.base, policies);
   JobOutcome outcome;
   if (request.filter.ops.empty()) {
@@ -183,10 +221,7 @@ absl::StatusOr<JobOutcome> Gate(const PullRequestJob& job, const MeasureOptions&
     return outcome;
   }
 
-  Advice advice = BazelAdvice(head.plan(), job.own_workspace());
-  advice.paired = options.reproduce;
-  if (job.thresholds() != kDefaultThresholdsFolder)
-    advice.thresholds = {"--thresholds=" + job.thresholds()};
+  const Advice advice = AdviceFor(job, head.plan(), options);
   std::set<std::string> tested(request.filter.ops.begin(), request.filter.ops.end());
   size_t position = 0;
   std::erase_if(tested, [&](const std::string& op) {
@@ -227,7 +262,10 @@ absl::StatusOr<JobOutcome> MeasureJob(const MeasureOptions& options, const JobFo
   KG_RETURN_IF_ERROR(ListChanges(job, folder, options, report));
   if (options.approve_thresholds) {
     report.add_notes("--approve-thresholds: the change was judged by its own thresholds");
-  } else if (std::ranges::any_of(report.policy_changes(), &PolicyChange::loosens)) {
+    return outcome;
+  }
+  RefuseRemovals(options.paired.filter, report);
+  if (std::ranges::any_of(report.policy_changes(), &PolicyChange::loosens)) {
     report.add_notes(absl::StrCat(
         "the change loosens thresholds, so the cases that it keeps were judged by those of ",
         job.base(), "; after review, --approve-thresholds judges it by its own"));

@@ -8,8 +8,11 @@
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/readers/read_results.h"
 #include "kernelgate/perf_gates/verdict/measurements.h"
+#include "kernelgate/tools/cli/bazel.h"
+#include "kernelgate/tools/cli/project.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -55,6 +58,17 @@ absl::StatusOr<Words> BuildPerfTests(const Bazel& bazel, const Words& targets) {
   return Words(programs.begin(), programs.end());
 }
 
+absl::StatusOr<Program> BuildWithCMake(const Invocation& invocation, const BuildFlags& flags,
+                                       const ProgramOptions& options) {
+  CatchInterrupts();
+  KG_ASSIGN_OR_RETURN(const Checkout checkout, Checkout::Find(invocation, flags));
+  KG_ASSIGN_OR_RETURN(const auto lock, CacheLock::Take(checkout));
+  const std::unique_ptr<Project> project = checkout.Head();
+  KG_RETURN_IF_ERROR(project->Survey().status());
+  KG_ASSIGN_OR_RETURN(const Project::Programs built, project->Build(/*with_kernelgate=*/false));
+  return Program::Open({built.profiler, "perf"}, options);
+}
+
 absl::StatusOr<std::vector<Results>> ReadAll(const Words& paths, const std::string& device) {
   std::vector<Results> all;
   std::set<fs::path> seen;
@@ -94,7 +108,8 @@ void SourceFlags::AddTo(Command& command) {
       "source", "SOURCE", names,
       "Bazel targets, a bundle, a perf test or Google Benchmark binary, or result files and "
       "folders of them. A command with arguments goes after --");
-  bazel.AddTo(command);
+  build.AddTo(command);
+  build.AddBuildDirTo(command);
 }
 
 absl::StatusOr<Sources> SourceFlags::Open(const Invocation& invocation,
@@ -104,6 +119,15 @@ absl::StatusOr<Sources> SourceFlags::Open(const Invocation& invocation,
     (IsTarget(name) ? targets : IsProgram(name) ? programs : files).push_back(name);
   }
   const Words& command = invocation.after_dashes;
+  Sources sources;
+  if (build.AsksForCMake()) {
+    if (!names.empty() || !command.empty()) {
+      return absl::InvalidArgumentError("the CMake project is the source, so name no other");
+    }
+    KG_ASSIGN_OR_RETURN(sources.programs.emplace_back(),
+                        BuildWithCMake(invocation, build, options));
+    return sources;
+  }
   if (!files.empty() && (files.size() < names.size() || !command.empty())) {
     return absl::InvalidArgumentError(files[0] +
                                       " is no program, bundle or target, and result "
@@ -113,7 +137,6 @@ absl::StatusOr<Sources> SourceFlags::Open(const Invocation& invocation,
     if (invocation.bundle.empty()) return absl::InvalidArgumentError("name a SOURCE; see --help");
     programs.push_back(invocation.bundle);
   }
-  Sources sources;
   if (!files.empty()) {
     KG_ASSIGN_OR_RETURN(sources.results, ReadAll(files, options.device));
     return sources;
@@ -121,7 +144,7 @@ absl::StatusOr<Sources> SourceFlags::Open(const Invocation& invocation,
   CatchInterrupts();
   if (!targets.empty()) {
     KG_ASSIGN_OR_RETURN(const Words built,
-                        BuildPerfTests(Bazel(invocation.workspace, "", bazel.ForBazel()), targets));
+                        BuildPerfTests(Bazel(invocation.workspace, "", build.ForBazel()), targets));
     programs.insert(programs.end(), built.begin(), built.end());
   }
   std::vector<Words> commands;
@@ -135,9 +158,9 @@ absl::StatusOr<Sources> SourceFlags::Open(const Invocation& invocation,
 
 Words SourceFlags::AsArguments(const Invocation& invocation) const {
   const Words& command = invocation.after_dashes;
-  if (names.empty() && command.empty()) return {invocation.bundle};
+  if (names.empty() && command.empty() && !build.AsksForCMake()) return {invocation.bundle};
   return Concatenate(
-      {bazel.ForKernelgate(), names, command.empty() ? Words() : Words{"--"}, command});
+      {build.ForKernelgate(), names, command.empty() ? Words() : Words{"--"}, command});
 }
 
 absl::StatusOr<std::string> FindThresholds(const std::string& flag, const Invocation& invocation,
@@ -147,12 +170,15 @@ absl::StatusOr<std::string> FindThresholds(const std::string& flag, const Invoca
     return *bundle + "/thresholds";
   }
   if (!invocation.bundle.empty()) return invocation.bundle + "/thresholds";
-  std::error_code error;
-  const std::string folder =
-      fs::proximate(fs::path(invocation.workspace) / kDefaultThresholdsFolder, error);
-  if (IsDirectory(folder)) return folder;
-  return absl::NotFoundError(absl::StrCat("there is no ", kDefaultThresholdsFolder,
-                                          " here: name a folder with --thresholds"));
+  for (const std::string& root : {invocation.workspace, std::string(".")}) {
+    for (const std::string& usual : UsualThresholdsFolders()) {
+      std::error_code error;
+      const std::string folder = fs::proximate(fs::path(root) / usual, error);
+      if (IsDirectory(folder)) return folder;
+    }
+  }
+  return absl::NotFoundError(
+      "there is no folder 'thresholds' here: make it, or name another with --thresholds");
 }
 
 }  // namespace kernelgate::perf_gates

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "kernelgate/perf_gates/runner/program.h"
-#include "kernelgate/tools/cli/bazel.h"
+#include "kernelgate/tools/cli/build_flags.h"
 #include "kernelgate/tools/cli/commands.h"
 
 namespace kernelgate::perf_gates {
@@ -24,17 +24,17 @@ struct Sources {
 
 struct SourceFlags {
   Words names = {};
-  BazelFlags bazel = {};
+  BuildFlags build = {};
 
   void AddTo(Command& command);
-  // Builds Bazel targets, opens programs and reads files. With no name, takes our own bundle.
+  // Builds what needs it, opens programs and reads files. With no name, takes our own bundle.
   absl::StatusOr<Sources> Open(const Invocation& invocation, const ProgramOptions& options) const;
   // Gives the same sources to another command.
   Words AsArguments(const Invocation& invocation) const;
 };
 
 // `flag` if it is set; else the folder of a bundle among `sources`, that of our own bundle, or the
-// workspace's.
+// project's.
 absl::StatusOr<std::string> FindThresholds(const std::string& flag, const Invocation& invocation,
                                            const Words& sources = {});
 

@@ -23,5 +23,6 @@ sh_test(
     data = [
         "approved.py",
         "gate",
+        "//:examples/fleet/perf-fleet.yml",
     ],
 )

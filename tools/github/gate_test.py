@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
-"""Tests the job's script, with a stand-in for kernelgate."""
+"""Tests the job's script and the fleet workflow's steps, with a stand-in for kernelgate."""
 
 from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
 import tempfile
+import textwrap
 import unittest
 from pathlib import Path
 
@@ -80,7 +82,31 @@ class GateTest(unittest.TestCase):
         }
         event = {"action": action, "label": {"name": label}, "sender": sender, "pull_request": pull}
         self.event.write_text(json.dumps(event))
-        return "--approve-thresholds" in self.gate(0)[2]
+        approved = "--approve-thresholds" in self.gate(0)[2]
+        self.assertEqual("--approve-thresholds" in self.fleet_job(), approved)
+        return approved
+
+    def fleet_job(self) -> str:
+        """The arguments with which the fleet's workflow measures."""
+        workflow = Path("examples/fleet/perf-fleet.yml").read_text()
+        self.assertIn("types: [opened, synchronize, reopened, labeled]", workflow)
+        self.assertIn("approved: ${{ steps.approval.outputs.approved }}", workflow)
+        self.assertIn("APPROVED: ${{ needs.build.outputs.approved }}", workflow)
+
+        def step(name: str, folder: Path, **variables: str) -> str:
+            script = re.findall(rf"(?s)name: {name}\n.*?run: \|\n((?: {{10}}[^\n]*\n)+)", workflow)
+            command = ["bash", "-e", "-c", textwrap.dedent(script[0])]
+            environment = {"PATH": os.environ["PATH"], **variables}
+            return subprocess.check_output(command, cwd=folder, env=environment, text=True)
+
+        outputs = self.folder / "outputs"
+        outputs.write_text("")
+        event = str(self.event)
+        step("Look for approval", Path(), GITHUB_EVENT_PATH=event, GITHUB_OUTPUT=str(outputs))
+        pack = "mkdir -p jobs && cp kernelgate jobs && tar -cf jobs.tar jobs"
+        subprocess.check_call(pack, shell=True, cwd=self.folder)
+        approved = outputs.read_text().strip().removeprefix("approved=")
+        return step("Measure", self.folder, JOB="1", STATUS="0", APPROVED=approved)
 
     def test_a_maintainers_label_approves_only_the_commit_that_it_was_put_on(self) -> None:
         self.assertTrue(self.approved("labeled", "perf-approved", MAINTAINER))

@@ -11,5 +11,4 @@ kernelgate_benchmark(
     name = "queue",
     benchmark = ":queue_benchmark",
     device = "any-cpu",
-    thresholds = "//thresholds",
 )

@@ -3,5 +3,5 @@ load("@kernelgate//build_defs:defs.bzl", "kernelgate_op")
 kernelgate_op(
     name = "blur",
     srcs = ["blur.hip"],
-    thresholds = "//thresholds",
+    visibility = ["//:__pkg__"],
 )

@@ -24,7 +24,10 @@ kg_cc_library(
     name = "scratch",
     testonly = True,
     srcs = ["scratch.cc"],
-    hdrs = ["scratch.h"],
+    hdrs = [
+        "repository.h",
+        "scratch.h",
+    ],
     data = [
         ":fake_profiler",
         ":plain_benchmark",
@@ -44,7 +47,8 @@ kg_cc_test(
     srcs = glob(["*_test.cc"]),
     data = [
         "fake_bazel.sh",
-        "fake_bundle.sh",
+        "fake_cmake.sh",
+        "fake_link.sh",
         "fleet_v1.textproto",
         "//:VERSION",
     ],

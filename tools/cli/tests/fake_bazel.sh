@@ -1,17 +1,33 @@
 #!/usr/bin/env bash
-# Stands for tools/bazel in a workspace where each ops/NAME is an op that depends on its own files
-# and on common/shared.h.
+# Stands for Bazel in a workspace where each ops/NAME is an op that depends on its own files and on
+# common/shared.h. The profiler is a fake one, whose script is every ops/*/kernel. Each line of
+# `profilers` is the label of one, and each line of `benchmarks` the name of a benchmark.
 set -eu
 shopt -s nullglob
+root=$HOME/execroot/$(cksum <<<"$PWD" | cut -d ' ' -f 1)
 query=
 for argument in "$@"; do
   if [[ $argument == --query_file=* ]]; then query=$(<"${argument#*=}"); fi
 done
+
+case "$* $query" in
+  info*) echo "$root" && exit ;;
+  build*)
+    [[ ! -e broken ]]
+    echo "$PWD $* $(cat user.bazelrc 2>/dev/null)" >>"$HOME.builds"
+    exec "$HOME/link" "$root" "$*"
+    ;;
+  *--output=files*tools:kernelgate*) echo kernelgate && exit ;;
+  *--output=files*) echo profiler && exit ;;
+  *kernelgate_profiler*) exec cat profilers ;;
+  *attr\(*) if [[ -e benchmarks ]]; then sed 's|.*|//:&_perf_test|' benchmarks; fi ;;
+esac
 for build_file in ops/*/BUILD; do
   package=${build_file%/*}
   op=//$package:${package#*/}
   case $query in
-    attr*) echo "$op" ;;
+    attr*) printf '%s\n' "$op" "${op}_perf_test" ;;
+    set*) if grep -q incompatible "$build_file"; then echo "${package#*/}"; fi ;;
     deps*)
       printf '%s (abc)\n' "$op" //common:shared.h
       for file in "$package"/*; do echo "//$package:${file##*/} (null)"; done

@@ -120,6 +120,13 @@ int Main(const std::string& path, Words arguments) {
   for (const std::string& argument : arguments) {
     flags.insert(absl::StrSplit(argument, absl::MaxSplits('=', 1)));
   }
+  if (flags.contains("list")) {
+    std::cout << "op  computes\n";
+    for (const auto& [id, behaviour] : script) {
+      if (absl::StrContains(id, '/')) std::cout << OpOf(id) << "  something\n";
+    }
+    return 0;
+  }
   if (flags.contains("test")) {
     if (std::ranges::count(script["wrong"], flags["--op"]) == 0) return 0;
     std::cout << "suite.cc:1: Failure\ny[3] is 0, not 1\n[  FAILED  ] case\n";

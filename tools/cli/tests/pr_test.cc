@@ -1,39 +1,15 @@
 #include "absl/strings/match.h"
-#include "kernelgate/tools/cli/tests/scratch.h"
+#include "kernelgate/tools/cli/tests/repository.h"
 
 namespace kernelgate::perf_gates {
 namespace {
 
-// A repository whose main branch has two ops and their thresholds. Tests start on a branch of it.
-class PullRequest : public Scratch {
+class PullRequest : public Repository {
  protected:
-  void SetUp() override {
-    Write("tools/bazel", *ReadFile("tools/cli/tests/fake_bazel.sh"));
-    Write("tools/bundle", *ReadFile("tools/cli/tests/fake_bundle.sh"));
-    Fake("tools/profiler_start", "");
-    Write(".gitignore", "/.home*\n/out\n/job\n/clone\n/user.bazelrc\n");
-    Write(".home/.gitconfig", "[user]\nname = test\nemail = test@example.com\n");
-    Write("common/shared.h", "");
-    Op("gemm", "gemm/a 100\ngemm/b 200");
-    Op("softmax", "softmax/a 50");
-    ASSERT_TRUE(Gave(Update(), 0));
-    ASSERT_TRUE(Gave(Sh("git init -q -b main && " + kCommit + " && git checkout -q -b work"), 0));
-  }
-
-  void Op(const std::string& name, const std::string& script) {
-    Write("ops/" + name + "/BUILD", "");
-    Write("ops/" + name + "/kernel", script);
-  }
-  Outcome Update(const std::string& flags = "", const std::string& config = "cuda") {
-    return Sh("rm -rf job && tools/bundle --config=" + config +
-              " job && kernelgate baseline update job --thresholds=perf_gates/thresholds " + flags +
-              " && rm -r job .home.builds");
-  }
   Outcome Pr(const std::string& flags = "") {
     return Sh("kernelgate pr --base main --config cuda --out out " + flags);
   }
 
-  const std::string kCommit = "git add -A && git commit -q -m change";
   const std::string kGemm = "perf_gates/thresholds/sm_90-h100/gemm.textproto";
 };
 
@@ -155,7 +131,31 @@ TEST_F(PullRequest, ADeletedOpMustTakeItsThresholdsWithIt) {
   ASSERT_TRUE(Gave(Sh("rm -r ops/softmax"), 0));
   EXPECT_TRUE(Gave(Pr(), 2, {"softmax/a (stored): it has a baseline"}));
   ASSERT_TRUE(Gave(Sh("git apply out/thresholds.patch"), 0));
-  EXPECT_TRUE(Gave(Pr(), 0, {"softmax/a: baseline removed", "1 removed"}));
+  EXPECT_TRUE(Gave(Pr("--approve-thresholds"), 0, {"softmax/a: baseline removed", "1 removed"}));
+}
+
+TEST_F(PullRequest, DeletingACaseWithItsBaselineNeedsApproval) {
+  ASSERT_TRUE(Gave(Sh("kernelgate baseline prune --case=gemm/a"), 0));
+  // Gone, refused, or slower under another id.
+  for (const std::string script : {"", "gemm/a UNSUPPORTED", "gemm/z 130"}) {
+    Op("gemm", "gemm/b 200\n" + script);
+    ASSERT_TRUE(Gave(Update("--only-new"), 0));
+    for (const char* flags : {"", "--stored-only"}) {
+      EXPECT_TRUE(Gave(Pr(flags), 2, {"removes the baseline of gemm/a", "--approve-thresholds"}))
+          << script;
+    }
+    EXPECT_TRUE(Gave(Pr("--approve-thresholds"), 0, {"1 removed"})) << script;
+  }
+  EXPECT_TRUE(Gave(Pr("--op=softmax"), 0));
+}
+
+TEST_F(PullRequest, SoDoesDeletingAnotherDevicesBaselineOrACaseThatHasNone) {
+  ASSERT_TRUE(Gave(OnMain("git mv perf_gates/thresholds/{sm_90-h100,gfx942-mi300x}"), 0));
+  Op("gemm", "gemm/b 200");
+  EXPECT_TRUE(Gave(Pr(), 2, {"only the base has it; after review, --approve-thresholds"}));
+  EXPECT_TRUE(Gave(Pr("--approve-thresholds"), 0, {"1 removed"}));
+  ASSERT_TRUE(Gave(Sh("git checkout -q ops && rm perf_gates/thresholds/*/gemm.textproto"), 0));
+  EXPECT_TRUE(Gave(Pr(), 2, {"removes the baseline of gemm/a and 1 more"}));
 }
 
 TEST_F(PullRequest, ARenamedCaseIsComparedWithItsOldSelf) {
@@ -183,7 +183,9 @@ TEST_F(PullRequest, UsesTheEmulatorOnlyWhenAsked) {
   ASSERT_TRUE(Gave(Update("", "emu"), 0));
   ASSERT_TRUE(Gave(Sh(kCommit + " && git checkout -q -B work"), 0));
   Op("gemm", "gemm/a counts 2000");
-  EXPECT_TRUE(Gave(Sh("kernelgate pr --base main"), 2, {"found no GPU", "--config=emu"}));
+  Write(".home/bin/nvidia-smi", "#!/bin/sh\n");
+  EXPECT_TRUE(Gave(Sh("KERNELGATE_HOST_ROOT=$HOME kernelgate pr --base main"), 2,
+                   {"found no GPU", "--backend=emu"}));
   EXPECT_TRUE(Gave(Sh("kernelgate pr --base main --config emu"), 1, {"4 regressions"}));
   Op("gemm", "gemm/a counts 1000\ndevice emu-wave64");
   EXPECT_TRUE(Gave(Pr(), 2, {"built for the emulator"}));

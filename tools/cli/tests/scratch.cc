@@ -45,7 +45,7 @@ std::string Scratch::Built(const std::string& path) { return fs::absolute(path);
 
 Outcome Scratch::Sh(const std::string& command) const {
   const ProcessResult result = *RunProcess(
-      {"env", "-i", "PATH=" + Built("tools") + ":" + std::getenv("PATH"),
+      {"env", "-i", "PATH=" + folder() + "/.home/bin:" + Built("tools") + ":" + std::getenv("PATH"),
        "HOME=" + folder() + "/.home", "TMPDIR=" + ::testing::TempDir(), "bash", "-c", command},
       {.directory = folder()});
   return {result.exit_code, result.out + result.err};

@@ -27,8 +27,8 @@ class Scratch : public ::testing::Test {
   // Starts as a workspace with an empty perf_gates/thresholds.
   Scratch();
 
-  // Runs `command` in a shell, in the folder, with kernelgate on PATH and none of Bazel's
-  // variables.
+  // Runs `command` in a shell, in the folder, with kernelgate and .home/bin on PATH, and none of
+  // Bazel's variables.
   Outcome Sh(const std::string& command) const;
   void Write(const std::string& path, const std::string& text) const;
   std::string Read(const std::string& path) const;

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Stands for CMake, in the kind of project that fake_bazel.sh describes.
+set -eu
+shopt -s nullglob
+case $1 in
+  -S)
+    [[ ! -e $4/CMakeCache.txt ]]
+    mkdir -p "$4"
+    printf '%s\n' "$2" "$*" >"$4/CMakeCache.txt"
+    echo "$*" >>"$HOME.builds"
+    build=$4
+    ;;
+  --build) build=$2 ;;
+  *) build=$1 ;;
+esac
+build=$(readlink -f "$build")
+cd "$(head -n 1 "$build/CMakeCache.txt")"
+if [[ $1 == --build ]]; then
+  [[ ! -e broken ]]
+  exec "$HOME/link" "$build" "$(<"$build/CMakeCache.txt")"
+fi
+grep -q kernelgate CMakeLists.txt || exit 0
+mkdir -p "$build/kernelgate.project"
+cat >"$build/kernelgate.project/manifest.txt" <<END
+profiler=$build/profiler
+kernelgate=$build/kernelgate
+ops=$(cd ops && printf '%s;' *)
+benchmarks=
+END
