@@ -26,7 +26,7 @@ kg_cc_library(
     ],
     visibility = ["//visibility:public"],
     deps = [
-        ":output",
+        ":printing",
         "//common:files",
         "//common:status_macros",
         "//common:subprocess",
@@ -49,9 +49,9 @@ kg_cc_library(
 )
 
 kg_cc_library(
-    name = "output",
-    srcs = ["output.cc"],
-    hdrs = ["output.h"],
+    name = "printing",
+    srcs = ["printing.cc"],
+    hdrs = ["printing.h"],
     deps = [
         "//perf_gates/proto:results_proto",
         "//perf_gates/reports:csv",
@@ -64,9 +64,9 @@ kg_cc_library(
 )
 
 kg_cc_test(
-    name = "output_test",
-    srcs = ["output_test.cc"],
-    deps = [":output"],
+    name = "printing_test",
+    srcs = ["printing_test.cc"],
+    deps = [":printing"],
 )
 
 cc_binary(

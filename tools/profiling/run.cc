@@ -9,7 +9,7 @@
 #include "kernelgate/perf_gates/results_io.h"
 #include "kernelgate/testing/environment.h"
 #include "kernelgate/testing/meter.h"
-#include "kernelgate/tools/profiling/output.h"
+#include "kernelgate/tools/profiling/printing.h"
 #include "kernelgate/tools/profiling/run_flags.h"
 
 namespace kernelgate::profiler {

@@ -13,7 +13,7 @@
 #include "kernelgate/perf_gates/runner/progress.h"
 #include "kernelgate/testing/environment.h"
 #include "kernelgate/testing/results_file.h"
-#include "kernelgate/tools/profiling/output.h"
+#include "kernelgate/tools/profiling/printing.h"
 #include "kernelgate/tools/profiling/suite_folder.h"
 
 namespace kernelgate::profiler {

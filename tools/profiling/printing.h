@@ -1,7 +1,7 @@
 // What `profiler run` and `profiler suite` print.
 
-#ifndef KERNELGATE_TOOLS_PROFILING_OUTPUT_H_
-#define KERNELGATE_TOOLS_PROFILING_OUTPUT_H_
+#ifndef KERNELGATE_TOOLS_PROFILING_PRINTING_H_
+#define KERNELGATE_TOOLS_PROFILING_PRINTING_H_
 
 #include <string>
 
@@ -31,4 +31,4 @@ int ExitCodeOf(const Results& results);
 
 }  // namespace kernelgate::profiler
 
-#endif  // KERNELGATE_TOOLS_PROFILING_OUTPUT_H_
+#endif  // KERNELGATE_TOOLS_PROFILING_PRINTING_H_

@@ -1,4 +1,4 @@
-#include "kernelgate/tools/profiling/output.h"
+#include "kernelgate/tools/profiling/printing.h"
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
