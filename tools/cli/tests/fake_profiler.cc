@@ -4,6 +4,7 @@
 //   runs_on KEY           what the results claim instead
 //   exit CODE             after measuring
 //   wrong OP...           whose correctness tests fail
+//   full OP/CASE...       which only the full tier has
 //   silent                exit with 0 and write no results
 //   OP/CASE TIME...       in microseconds, one per process, round and round
 //   OP/CASE counts BYTES
@@ -119,6 +120,9 @@ int Main(const std::string& path, Words arguments) {
   std::map<std::string, std::string> flags;
   for (const std::string& argument : arguments) {
     flags.insert(absl::StrSplit(argument, absl::MaxSplits('=', 1)));
+  }
+  if (flags["--tier"] != "full") {
+    for (const std::string& id : script["full"]) script.erase(id);
   }
   if (flags.contains("list")) {
     std::cout << "op  computes\n";

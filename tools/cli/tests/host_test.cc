@@ -61,6 +61,14 @@ TEST_F(Host, SpreadKeepsBothSidesOfACaseOnOneGpu) {
                    {"--no-such-flag", "is missing"}));
 }
 
+TEST_F(Host, SpreadPassesTheTierOn) {
+  AddNvidia(0);
+  AddNvidia(1);
+  Pair("gemm/a 100\ngemm/b 200\nfull gemm/b", "gemm/a 100\ngemm/b 240\nfull gemm/b");
+  EXPECT_TRUE(Gave(Run("kernelgate spread -- ab base head"), 0, {"1 passed"}));
+  EXPECT_TRUE(Gave(Run("kernelgate spread --tier=full -- ab base head"), 1, {"1 regression"}));
+}
+
 TEST_F(Host, SpreadKeepsToTheGpusThatItIsGiven) {
   for (int index = 0; index < 4; ++index) AddNvidia(index);
   Pair("gemm/a 1\ngemm/b 2", "gemm/a 1\ngemm/b 2");

@@ -60,6 +60,20 @@ TEST_F(PullRequest, ShardsShareTheCasesAndTheCorrectnessTests) {
   EXPECT_TRUE(Gave(Sh(in_shards), 2, {"y[3] is 0, not 1"}));
 }
 
+TEST_F(PullRequest, TheFullTierIsComparedWithTheBaseAndGetsNoBaselines) {
+  ASSERT_TRUE(Gave(Sh("git checkout -q main"), 0));
+  Op("gemm", "gemm/a 100\ngemm/b 200\ngemm/c 300\nfull gemm/c");
+  ASSERT_TRUE(Gave(Sh(kCommit + " && git checkout -qB work"), 0));
+  EXPECT_TRUE(Gave(Pr("--op=gemm --tier=full --require-thresholds"), 0, {"6 cases: 6 passed"}));
+  Op("gemm", "gemm/a 100\ngemm/b 200\ngemm/c 360\nfull gemm/c");
+  EXPECT_TRUE(Gave(Pr(), 0, {"5 passed"}));
+  const Outcome outcome = Pr("--tier=full");
+  EXPECT_TRUE(Gave(outcome, 1, {"gemm/c (paired): regression"}));
+  EXPECT_FALSE(absl::StrContains(outcome.text, "baseline update"));
+  EXPECT_TRUE(Gave(Sh("test ! -e out/thresholds.patch"), 0));
+  EXPECT_TRUE(Gave(Sh(Offered(outcome, "reproduce")), 1, {"1 regression"}));
+}
+
 TEST_F(PullRequest, AWrongKernelFails) {
   Op("gemm", "gemm/a 100\ngemm/b 200\nwrong gemm");
   EXPECT_TRUE(Gave(Pr(), 2, {"//ops:gemm_test (correctness): y[3] is 0, not 1"}));
