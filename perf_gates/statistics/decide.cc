@@ -105,6 +105,18 @@ bool HoldsInNewData(const Comparison& c, double sign) {
   return sign * Median(changes) > c.tolerance;
 }
 
+// A pair that lacks a large slowdown hints at two speeds, whose luck can last for several pairs.
+// Such a case is measured for longer before it is called a regression.
+bool MayBeARunOfLuck(const Comparison& c, double change) {
+  if (!c.paired || c.base.size() != c.head.size() || std::ssize(c.head) >= 2 * kProcessesToConfirm)
+    return false;
+  if (change <= 2 * c.tolerance) return false;
+  for (size_t i = 0; i < c.head.size(); ++i) {
+    if (c.head[i] - c.base[i] < change / 3) return true;
+  }
+  return false;
+}
+
 void ChooseOutcome(const Comparison& c, const Estimate& estimate, Decision& decision) {
   const double size = std::abs(estimate.change), sign = std::copysign(1.0, estimate.change);
   const double error = estimate.StandardError();
@@ -113,8 +125,8 @@ void ChooseOutcome(const Comparison& c, const Estimate& estimate, Decision& deci
   if (size - 1e-12 > decision.threshold && HoldsWithinModes(c, estimate, sign) &&
       HoldsInNewData(c, sign)) {
     decision.outcome = sign > 0 ? Decision::kSlower : Decision::kFaster;
-    decision.settled =
-        std::ssize(c.head) >= kProcessesToConfirm && (sign < 0 || change - error > c.tolerance);
+    decision.settled = std::ssize(c.head) >= kProcessesToConfirm &&
+                       (sign < 0 || (change - error > c.tolerance && !MayBeARunOfLuck(c, change)));
   } else if (change <= c.tolerance && decision.high <= kRuledOutByPass * c.tolerance &&
              decision.high - change <= 2 * c.tolerance) {
     decision.outcome = Decision::kPass;

@@ -139,4 +139,13 @@ Score ScoreRule(const Rule& rule, const Workload& workload, int processes, doubl
   return score;
 }
 
+int CountFalseAlarms(const Rule& rule, const Workload& workload, int processes, int trials) {
+  std::mt19937_64 random(processes);
+  int alarms = 0;
+  for (int number = 0; number < trials; ++number) {
+    if (std::ranges::count(rule(workload(processes, random)), Call::kSlower) > 0) ++alarms;
+  }
+  return alarms;
+}
+
 }  // namespace kernelgate::perf_gates

@@ -39,6 +39,9 @@ struct Score {
 Score ScoreRule(const Rule& rule, const Workload& workload, int processes, double slowdown,
                 int trials);
 
+// How many unchanged suites of `trials` fail.
+int CountFalseAlarms(const Rule& rule, const Workload& workload, int processes, int trials);
+
 }  // namespace kernelgate::perf_gates
 
 #endif  // KERNELGATE_PERF_GATES_STUDY_RULES_H_

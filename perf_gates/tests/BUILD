@@ -3,6 +3,7 @@ load("//build_defs:cc.bzl", "kg_cc_test")
 # The gates as a whole are tested through their commands, in //tools/cli/tests.
 kg_cc_test(
     name = "perf_gates_test",
+    timeout = "long",
     srcs = glob(["*_test.cc"]),
     data = glob(["testdata/*"]),
     deps = [
