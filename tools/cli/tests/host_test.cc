@@ -129,7 +129,7 @@ TEST_F(Host, DoctorNamesWhatDisturbsAnAmdGpu) {
 }
 
 TEST_F(Host, DoctorChecksToolkitsProgramsAndThresholds) {
-  EXPECT_TRUE(Gave(Run("kernelgate doctor"), 0, {"no GPU was found", "--config=emu"}));
+  EXPECT_TRUE(Gave(Run("kernelgate doctor"), 0, {"no GPU was found", "the emulator"}));
   EXPECT_TRUE(Gave(Run("CUDA_HOME=cuda kernelgate doctor"), 1, {"no working bin/nvcc"}));
   Write("cuda/bin/nvcc", "#!/bin/sh\necho nvcc; echo Cuda compilation tools, release 12.6");
   EXPECT_TRUE(Gave(Run("CUDA_HOME=cuda kernelgate doctor"), 0, {"release 12.6"}));
