@@ -13,8 +13,8 @@ namespace kernelgate::kernels {
 namespace window {
 namespace {
 
-// With more, a thread's indices would not be one access, and stores would split sectors.
-constexpr int kArgmaxWidth = 4;
+// Channels for each thread. A whole vector of 8-bit values would need 16 registers of indices.
+constexpr int ArgmaxWidth(int element_bytes) { return element_bytes == 4 ? 4 : 8; }
 
 bool IsEmpty(const PoolArgs& args) {
   return args.geometry.images == 0 || args.geometry.channels == 0;
@@ -67,9 +67,9 @@ LaunchStatus Argmax(const PoolArgs& args, Stream stream) {
     const ArgmaxFold<decltype(channels)> fold = {{channels, args.from, args.to}, args.indices};
     return Gather(args.geometry, Source::kPixels, /*groups=*/1, fold, stream);
   };
-  if (!FitsPackets(args, kArgmaxWidth)) return gather(OneChannel(args.type));
+  if (!FitsPackets(args, ArgmaxWidth(SizeOf(args.type)))) return gather(OneChannel(args.type));
   return WithElementType(args.type, [&](auto element) {
-    return gather(ChannelPacket<decltype(element), kArgmaxWidth>());
+    return gather(ChannelPacket<decltype(element), ArgmaxWidth(sizeof(element))>());
   });
 }
 
