@@ -25,13 +25,13 @@ bool IsAmong(const std::string& name, std::span<const char* const> prefixes) {
 }
 
 // A library that is not found has an empty path.
-absl::StatusOr<Libraries> Needed(const std::string& file) {
+absl::StatusOr<Libraries> Needed(const std::string& file, const std::string& search_path = "") {
   std::string start(4, '\0');
   std::ifstream(file).read(start.data(), std::ssize(start));
   if (start != "\177ELF") return Libraries();
-  KG_ASSIGN_OR_RETURN(
-      const ProcessResult ldd,
-      RunProcess({"ldd", file}, {.environment = {{"LC_ALL", "C"}, {"LD_PRELOAD", std::nullopt}}}));
+  ProcessOptions options = {.environment = {{"LC_ALL", "C"}, {"LD_PRELOAD", std::nullopt}}};
+  if (!search_path.empty()) options.environment["LD_LIBRARY_PATH"] = search_path;
+  KG_ASSIGN_OR_RETURN(const ProcessResult ldd, RunProcess({"ldd", file}, options));
   if (!ldd.ok() && (ldd.out + ldd.err).find("not a dynamic executable") == std::string::npos) {
     return absl::UnknownError(absl::StrCat("ldd ", file, " ", ldd.Describe()));
   }
@@ -52,7 +52,8 @@ absl::StatusOr<Libraries> LibrariesToCarry(const std::string& program) {
   Libraries of_rocm, carried;
   for (const auto& [name, path] : all) {
     if (!name.starts_with("libamdhip64.")) continue;
-    KG_ASSIGN_OR_RETURN(of_rocm, Needed(path));
+    // It may rely on the program's RPATH to find the libraries beside it.
+    KG_ASSIGN_OR_RETURN(of_rocm, Needed(path, path.substr(0, path.rfind('/'))));
   }
   for (const auto& [name, path] : all) {
     if (IsAmong(name, kTheHosts)) continue;
