@@ -74,18 +74,22 @@ Bounded StoredAs(DType type, Bounded a);
 // grows with the root of the count; the worst case would hide a dropped term.
 template <class Term>
 Bounded Sum(int64_t count, Term term) {
-  long double total = 0;
+  double total = 0;
+  double lost = 0;  // to the roundings of `total`, exactly
   double magnitude = 0;
   double error = 0;
   for (int64_t i = 0; i < count; ++i) {
     const Bounded next = term(i);
-    total += next.value;
+    const double sum = total + next.value;
+    const double added = sum - total;
+    lost += (total - (sum - added)) + (next.value - added);
+    total = sum;
     magnitude += std::abs(next.value);
     error += next.error;
   }
   const auto terms = static_cast<double>(count);
   const double roundings = std::min(terms, 4 * std::sqrt(terms));
-  return internal::AfterRounding(static_cast<double>(total),
+  return internal::AfterRounding(std::isfinite(total) ? total + lost : total,
                                  error + roundings * internal::precision.unit_roundoff * magnitude,
                                  /*roundings=*/0);
 }

@@ -56,19 +56,6 @@ double Decode(DType type, uint64_t bits) {
          PowerOfTwo(std::max(static_cast<int>(exponent), 1) - Bias(info) - info.mantissa_bits);
 }
 
-double RoundTo(DType type, double value) {
-  if (type == kF64) return value;
-  const DTypeInfo info = InfoOf(type);
-  if (info.exponent_bits == 0 || std::abs(ExponentOf(value)) >= Bias(info)) {
-    return Decode(type, Encode(type, value));
-  }
-  // A normal number, and too small to overflow: only its mantissa is shorter.
-  const int dropped = 52 - info.mantissa_bits;
-  const auto bits = harness::BitCast<uint64_t>(value);
-  return harness::BitCast<double>((bits + LowBits(dropped - 1) + ((bits >> dropped) & 1)) &
-                                  ~LowBits(dropped));
-}
-
 double Spacing(DType type, double value) {
   if (!IsFloat(type)) return 1;
   if (!std::isfinite(value)) return 0;

@@ -3,7 +3,10 @@
 #ifndef KERNELGATE_TESTING_ENCODING_H_
 #define KERNELGATE_TESTING_ENCODING_H_
 
+#include <array>
+#include <bit>
 #include <cstdint>
+#include <cstdlib>
 
 #include "kernelgate/runtime/dtype.h"
 
@@ -12,8 +15,31 @@ namespace kernelgate::testing {
 // The bits of the nearest value of `type`, ties to even. Integers saturate.
 uint64_t Encode(DType type, double value);
 double Decode(DType type, uint64_t bits);
-// Decode(Encode(value)), but faster.
-double RoundTo(DType type, double value);
+
+// Decode(Encode(value)), but fast enough for every operand of a reference.
+inline double RoundTo(DType type, double value) {
+  struct Format {
+    int dropped_bits;
+    // Below this exponent, either way from 0, a value is normal and cannot round to an overflow.
+    int bias;
+  };
+  static constexpr auto kFormats = [] {
+    std::array<Format, std::size(kAllDTypes)> formats = {};
+    for (const DType each : kAllDTypes) {
+      const DTypeInfo info = InfoOf(each);
+      formats[static_cast<int>(each)] = {52 - info.mantissa_bits,
+                                         (1 << info.exponent_bits) / 2 - 1};
+    }
+    return formats;
+  }();
+  if (type == kF64) return value;
+  const auto [dropped, bias] = kFormats[static_cast<int>(type)];
+  const auto bits = std::bit_cast<uint64_t>(value);
+  if (std::abs(static_cast<int>((bits >> 52) & 0x7ff) - 1023) >= bias)
+    return Decode(type, Encode(type, value));
+  const uint64_t unit = uint64_t{1} << dropped;
+  return std::bit_cast<double>((bits + unit / 2 - 1 + ((bits >> dropped) & 1)) & -unit);
+}
 
 // The distance between neighbouring values of `type` around `value`.
 double Spacing(DType type, double value);

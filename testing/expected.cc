@@ -62,9 +62,9 @@ class Slices {
     const auto in_parallel = [&](int64_t count, int64_t cost_of_each, const auto& body) {
       ParallelFor(count, kReadsPerTask / cost_of_each, [&](int64_t begin, int64_t end) {
         internal::precision = precision_;
-        const int64_t before = ReadsOnThisThread();
+        const int64_t before = reads_on_this_thread;
         body(begin, end);
-        reads += ReadsOnThisThread() - before;
+        reads += reads_on_this_thread - before;
       });
     };
     const int64_t elements = std::ssize(chosen) * length_;

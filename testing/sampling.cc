@@ -18,7 +18,8 @@ void Sort(std::vector<int64_t>& points) {
     ParallelFor(std::ssize(points), 2 * half, [&](int64_t begin, int64_t end) {
       if (begin + half >= end) return;
       const auto middle = first + begin + half;
-      std::inplace_merge(std::upper_bound(first + begin, middle, *middle), middle, first + end);
+      std::inplace_merge(std::upper_bound(first + begin, middle, *middle), middle,
+                         std::lower_bound(middle, first + end, middle[-1]));
     });
   }
 }
@@ -47,20 +48,24 @@ std::vector<int64_t> ChoosePoints(const Shape& shape, int64_t budget, uint64_t s
   }
   const int64_t down = tiles_along(rows, side), across = tiles_along(columns, side);
   points.reserve(down * across + (rows > side && columns > side ? 2 * (down + across) : 0) + 4);
-  uint64_t draws = 0;
   // A tile at the edge may be ragged.
-  const auto inside = [&](int64_t start, int64_t extent) {
+  const auto drawn_inside = [&](int64_t start, int64_t extent, uint64_t draw) {
     const auto width = static_cast<uint64_t>(std::min(side, extent - start));
-    return start + static_cast<int64_t>(harness::Hash(seed, draws++) % width);
+    return start + static_cast<int64_t>(harness::Hash(seed, draw) % width);
+  };
+  points.resize(down * across);
+  ParallelFor(down * across, kCheapItemsPerTask, [&](int64_t begin, int64_t end) {
+    for (int64_t tile = begin; tile < end; ++tile) {
+      points[tile] = drawn_inside(tile / across * side, rows, 2 * tile) * columns +
+                     drawn_inside(tile % across * side, columns, 2 * tile + 1);
+    }
+  });
+
+  uint64_t draws = 2 * points.size();
+  const auto inside = [&](int64_t start, int64_t extent) {
+    return drawn_inside(start, extent, draws++);
   };
   const auto add = [&](int64_t row, int64_t column) { points.push_back(row * columns + column); };
-
-  for (int64_t row = 0; row < rows; row += side) {
-    for (int64_t column = 0; column < columns; column += side) {
-      const int64_t chosen_row = inside(row, rows);
-      add(chosen_row, inside(column, columns));
-    }
-  }
   // A matrix one tile thick is all edge, and its edges would treble the budget.
   if (rows > side && columns > side) {
     for (int64_t row = 0; row < rows; row += side) {

@@ -1,5 +1,7 @@
 #include "kernelgate/testing/session.h"
 
+#include <malloc.h>
+
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -7,6 +9,18 @@
 #include "kernelgate/common/status_macros.h"
 
 namespace kernelgate::testing {
+namespace {
+
+// Every large case needs tens of megabytes for its samples. Fresh from the system each time, their
+// page faults would keep one thread busy while the others wait.
+void KeepFreedHostMemory() {
+#if defined(__GLIBC__)
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+#endif
+}
+
+}  // namespace
 
 absl::StatusOr<std::vector<runtime::DeviceInfo>> ChooseDevices(
     std::vector<runtime::DeviceInfo> devices, const std::string& wanted) {
@@ -44,6 +58,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(
   if (!session->device_.emulated) {
     KG_ASSIGN_OR_RETURN(DeviceLock lock, DeviceLock::Acquire(session->device_.unit_id, mode));
     session->lock_.emplace(std::move(lock));
+    KeepFreedHostMemory();
   }
   KG_RETURN_IF_ERROR(runtime::UseDevice(session->device_));
   KG_ASSIGN_OR_RETURN(session->stream_, runtime::CreateStream());

@@ -10,13 +10,24 @@ DType Tensor::type() const { return state_->type(); }
 const Shape& Tensor::shape() const { return state_->shape(); }
 const Shape& Tensor::strides() const { return state_->strides(); }
 Bounded Tensor::operator()(const Index& index) const { return state_->Read(index); }
+double Tensor::Read(int64_t i) const { return state_->ReadAt(i); }
+double Tensor::Read(int64_t i, int64_t j) const { return state_->ReadAt(i, j); }
+double Tensor::Read(int64_t i, int64_t j, int64_t k) const { return state_->ReadAt(i, j, k); }
+double Tensor::Read(int64_t i, int64_t j, int64_t k, int64_t l) const {
+  return state_->ReadAt(i, j, k, l);
+}
 void* Tensor::DevicePointer() const { return state_->DevicePointer(); }
 void* Tensor::HostPointer() const { return state_->HostCopy(); }
 
 Slice::Slice(const Shape& shape, std::vector<int64_t> axes, const Index& origin)
     : axes_(std::move(axes)), shape_(shape), origin_(origin) {
   std::sort(axes_.begin(), axes_.end());
-  for (const int64_t axis : axes_) size_ *= shape_[axis];
+  for (const int64_t axis : axes_) {
+    size_ *= shape_[axis];
+    origin_[axis] = 0;
+  }
+  // Each axis costs a division for every element.
+  std::erase_if(axes_, [this](int64_t axis) { return shape_[axis] == 1; });
 }
 
 Index Slice::operator[](int64_t number) const {

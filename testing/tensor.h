@@ -81,7 +81,11 @@ class Tensor {
   Bounded operator()(const Index& index) const;
   template <std::integral... Positions>
   Bounded operator()(Positions... positions) const {
-    return (*this)(Index(positions...));
+    if constexpr (sizeof...(Positions) >= 1 && sizeof...(Positions) <= 4) {
+      return Read(static_cast<int64_t>(positions)...);
+    } else {
+      return (*this)(Index(positions...));
+    }
   }
 
   // For Problem::ExpectHost: a host copy with the same type and strides.
@@ -94,6 +98,11 @@ class Tensor {
   testing::TensorState& state() const { return *state_; }
 
  private:
+  // References spend most of their time here, and these need no Index.
+  double Read(int64_t i) const;
+  double Read(int64_t i, int64_t j) const;
+  double Read(int64_t i, int64_t j, int64_t k) const;
+  double Read(int64_t i, int64_t j, int64_t k, int64_t l) const;
   void* DevicePointer() const;
   void* HostPointer() const;
 

@@ -26,12 +26,29 @@ constexpr int64_t kFewestTransformsPerTask = 64;
 // Sums of a million products of these are exact in f32, and one dropped product mostly shows.
 constexpr Range kSmallIntegers = {-3, 3};
 
-constinit thread_local int64_t reads = 0;
+// A copy whose size is not a constant would be a call.
+uint64_t LoadBits(const std::byte* elements, int64_t number, int size) {
+  const auto load = [&](auto word) -> uint64_t {
+    std::memcpy(&word, elements + number * sizeof(word), sizeof(word));
+    return word;
+  };
+  return size == 1   ? load(uint8_t{})
+         : size == 2 ? load(uint16_t{})
+         : size == 4 ? load(uint32_t{})
+                     : load(uint64_t{});
+}
 
 Range DefaultRange(DType type) {
   if (IsFloat(type)) return {-1, 1};
   const auto [lowest, highest] = LimitsOf(type);
   return {std::max(lowest, -1000.0), std::min(highest, 1000.0)};
+}
+
+// The type holds every whole number between these.
+IntegerLimits WholeNumbersOf(DType type) {
+  if (!IsFloat(type)) return LimitsOf(type);
+  const double limit = std::ldexp(2, InfoOf(type).mantissa_bits);
+  return {-limit, limit};
 }
 
 std::string Bracketed(const Shape& list) {
@@ -46,8 +63,6 @@ std::string ToString(const Index& index) {
   return Bracketed(positions);
 }
 
-int64_t ReadsOnThisThread() { return reads; }
-
 TensorState::TensorState(std::string name, Role role, DType type, Shape shape,
                          TensorOptions options)
     : name_(std::move(name)),
@@ -56,7 +71,11 @@ TensorState::TensorState(std::string name, Role role, DType type, Shape shape,
       shape_(std::move(shape)),
       options_(std::move(options)) {
   // The definition goes on after a mistake, and may index the strides.
-  if (!LayOut()) options_.strides.resize(shape_.size());
+  if (!LayOut()) {
+    options_.strides.resize(shape_.size());
+  } else if (is_input()) {
+    readable_rank_ = static_cast<int>(shape_.size());
+  }
 }
 
 void TensorState::NoteMistake(const std::string& what) {
@@ -158,6 +177,8 @@ void TensorState::SetValues(uint64_t seed, bool small_integers, Transform transf
     range.high = range.low;
   }
   generator_ = {seed, range.low, range.high, whole};
+  const IntegerLimits held = WholeNumbersOf(type_);
+  generated_exactly_ = whole && range.low >= held.lowest && range.high <= held.highest;
   transform_ = std::move(transform);
   cached_values_.clear();
   custom_elements_ = nullptr;
@@ -189,25 +210,17 @@ void TensorState::Precompute() {
 }
 
 double TensorState::Value(int64_t number) const {
-  if (!transform_) return RoundTo(type_, generator_(number));
+  if (transform_) return CustomValue(number);
+  const double value = generator_(number);
+  return generated_exactly_ ? value : RoundTo(type_, value);
+}
+
+[[gnu::noinline]] double TensorState::CustomValue(int64_t number) const {
   if (!custom_elements_) return RoundTo(type_, transform_(IndexOf(number), generator_(number)));
-  uint64_t bits = 0;
-  std::memcpy(&bits, &custom_elements_[number * SizeOf(type_)], SizeOf(type_));
-  return Decode(type_, bits);
+  return Decode(type_, LoadBits(custom_elements_.get(), number, SizeOf(type_)));
 }
 
-double TensorState::Read(const Index& index) {
-  ++reads;
-  if (!is_input() || index.rank() != std::ssize(shape_)) return RefuseRead(index);
-  int64_t number = 0;
-  for (int axis = 0; axis < index.rank(); ++axis) {
-    if (index[axis] < 0 || index[axis] >= shape_[axis]) return RefuseRead(index);
-    number += index[axis] * number_strides_[axis];
-  }
-  return cached_values_.empty() ? Value(number) : cached_values_[number];
-}
-
-[[gnu::noinline]] double TensorState::RefuseRead(const Index& index) {
+double TensorState::RefuseRead(const Index& index) {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
   if (mistake_.empty() || mistake_is_a_read_) {

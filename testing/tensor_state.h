@@ -24,8 +24,8 @@ using Transform = std::function<double(const Index&, double random)>;
 
 std::string ToString(const Index& index);
 
-// This thread's calls of TensorState::Read so far: the measure of a reference's cost.
-int64_t ReadsOnThisThread();
+// This thread's reads of input elements so far: the measure of a reference's cost.
+constinit inline thread_local int64_t reads_on_this_thread = 0;
 
 class TensorState {
  public:
@@ -58,9 +58,28 @@ class TensorState {
   // A transformed input's elements, packed in the order of their numbers; otherwise null.
   const std::byte* custom_elements() const { return custom_elements_.get(); }
 
-  // These four may be called from several threads at once.
+  // These may be called from several threads at once.
   double Value(int64_t number) const;
-  double Read(const Index& index);
+  double Read(const Index& index) {
+    if (index.rank() != readable_rank_) return RefuseRead(index);
+    int64_t number = 0;
+    for (int axis = 0; axis < index.rank(); ++axis) {
+      if (!Holds(axis, index[axis])) return RefuseRead(index);
+      number += index[axis] * number_strides_[axis];
+    }
+    return Fetch(number);
+  }
+  template <class... Positions>
+  double ReadAt(Positions... positions) {
+    int axis = 0;
+    if (int{sizeof...(positions)} != readable_rank_ || !(Holds(axis++, positions) && ...))
+        [[unlikely]] {
+      return RefuseRead(Index(positions...));
+    }
+    int64_t number = axis = 0;
+    ((number += positions * number_strides_[axis++]), ...);
+    return Fetch(number);
+  }
   void* HostCopy();
   double HostValue(const Index& index);
 
@@ -69,6 +88,14 @@ class TensorState {
 
  private:
   void NoteMistake(const std::string& what);
+  bool Holds(int axis, int64_t position) const {
+    return static_cast<uint64_t>(position) < static_cast<uint64_t>(shape_[axis]);
+  }
+  double Fetch(int64_t number) const {
+    ++reads_on_this_thread;
+    return cached_values_.empty() ? Value(number) : cached_values_[number];
+  }
+  double CustomValue(int64_t number) const;
   double RefuseRead(const Index& index);
   bool LayOut();
 
@@ -82,9 +109,13 @@ class TensorState {
 
   harness::Layout layout_;
   Shape number_strides_;
+  // -1 for a tensor that a reference may not read.
+  int readable_rank_ = -1;
   int64_t span_ = 0;
 
   harness::Generator generator_;
+  // Whether its values need no rounding.
+  bool generated_exactly_ = false;
   Transform transform_;
   std::vector<double> cached_values_;
   std::unique_ptr<std::byte[]> custom_elements_;

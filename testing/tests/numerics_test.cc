@@ -104,6 +104,15 @@ TEST(BoundedTest, HoldsRightDotProductsAndCatchesMostDroppedTerms) {
   EXPECT_GT(caught, kTrials * 0.95);
 }
 
+TEST(BoundedTest, SumLosesNothingToItsOwnRounding) {
+  const auto sum = [](std::vector<double> terms) {
+    return Sum(std::ssize(terms), [&](int64_t i) { return terms[i]; }).value;
+  };
+  EXPECT_EQ(sum({1, 1e30, 1, -1e30}), 2);
+  EXPECT_EQ(sum({1, INFINITY, 1}), INFINITY);
+  EXPECT_TRUE(std::isnan(sum({INFINITY, -INFINITY})));
+}
+
 TEST(BoundedTest, FunctionsCoverTheirOperandsWholeInterval) {
   internal::precision = {};
   const std::vector<Bounded (*)(Bounded)> functions = {
@@ -168,6 +177,28 @@ TEST(TensorStateTest, ElementsPast32BitsHaveTheirOwnPlaceAndValue) {
   EXPECT_EQ(tensor.layout().Offset(last), 69'999L * 70'016 + 69'999);
   EXPECT_EQ(ToString(tensor.IndexOf(last)), "[69999, 69999]");
   EXPECT_NE(tensor.Value(last), tensor.Value(last - (1L << 32)));
+}
+
+TEST(TensorStateTest, WholeValuesAreRoundedWhereTheTypeLacksThem) {
+  for (const DType type : {kF8, kBF16, kI8}) {
+    TensorState tensor("x", Role::kIn, type, {100}, {.range = {{301, 400}}});
+    tensor.SetValues(1, /*small_integers=*/true, nullptr);
+    EXPECT_NE(tensor.Value(0), 301);
+    EXPECT_EQ(tensor.Value(0), RoundTo(type, 301));
+  }
+}
+
+TEST(TensorStateTest, PositionsAreReadAndRefusedAsAnIndexIs) {
+  TensorState state("x", Role::kIn, kF32, {2, 3, 4}, {});
+  state.SetValues(1, false, nullptr);
+  const Tensor x(state);
+  EXPECT_EQ(x(1, 2, 3).value, state.Value(23));
+  EXPECT_EQ(x(Index(1, 0, 2)).value, x(1, 0, 2).value);
+  EXPECT_EQ(state.mistake(), "");
+  for (const Bounded refused : {x(1, 3, 0), x(0, 0, -1), x(0, 0), x(0, 0, 0, 0)}) {
+    EXPECT_TRUE(std::isnan(refused.value));
+  }
+  EXPECT_EQ(state.mistake(), "tensor x of shape [2, 3, 4] is read by the reference at [0, 0, -1]");
 }
 
 TEST(TensorStateTest, OnlyInputsBroadcastAndNothingElseOverlaps) {
