@@ -215,6 +215,30 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
+// Where both tensors are one run of whole packets. Tiles would cost this about 1%.
+template <class Word>
+__global__ void __launch_bounds__(kThreads)
+    RunKernel(int64_t packets, Scale scale, const char* x, char* y) {
+  const int64_t at = int64_t{blockIdx.x} * kThreads + threadIdx.x;
+  if (at >= packets) return;
+  auto packet = device::Packet<Word>::Load(x + at * device::kVectorBytes);
+  scale.Apply(packet);
+  packet.Store(y + at * device::kVectorBytes);
+}
+
+template <class Word>
+LaunchStatus Launch(const Plan& plan, const PermuteArgs& args, Stream stream) {
+  const Scale scale = {args.type, args.scale};
+  const auto* x = static_cast<const char*>(args.x);
+  auto* y = static_cast<char*>(args.y);
+  if (plan.direct && plan.rank == 1) {
+    const int64_t packets = plan.axes[0].extent / device::kVectorWidth<Word>;
+    return device::Launch(RunKernel<Word>, {CeilDiv(packets, kThreads), kThreads}, stream, packets,
+                          scale, x, y);
+  }
+  return device::Launch(PermuteKernel<Word>, {plan.tiles, kThreads}, stream, plan, scale, x, y);
+}
+
 LaunchStatus Check(const PermuteArgs& args, rows::Axes& axes) {
   if (args.rank < 1 || args.rank > kMaxPermuteRank) {
     return LaunchStatus::InvalidArgument("permute: the rank must be from 1 to 6");
@@ -256,10 +280,7 @@ LaunchStatus Permute(const PermuteArgs& args, Stream stream) {
   return WithWordOfSize(request.element_bytes, [&](auto word) {
     const LaunchStatus status = permute::Check(args, request.axes);
     if (!status.ok() || request.axes.Count() == 0) return status;
-    const permute::Plan plan = permute::MakePlan(request);
-    return device::Launch(permute::PermuteKernel<decltype(word)>, {plan.tiles, permute::kThreads},
-                          stream, plan, permute::Scale{args.type, args.scale},
-                          static_cast<const char*>(args.x), static_cast<char*>(args.y));
+    return permute::Launch<decltype(word)>(permute::MakePlan(request), args, stream);
   });
 }
 

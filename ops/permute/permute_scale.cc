@@ -65,7 +65,7 @@ KERNELGATE_OP(permute_scale) {
   op.Test("shape=6x40 xs=48x1,1x7,0x1,1x0 ys=48x1,43x1,1x8 layout=rc dtype=f16");
   op.Test("shape=24x40 misalign=0,1 scale=1,-0.3 layout=rc");
   // Past 2^31 elements and 2^32 bytes.
-  op.GpuTest("shape=8x32776x8192 dtype=f16 layout=rc");
+  op.GpuTest("shape=8x32776x8192,2147483656 dtype=f16 layout=rc");
 
   op.Perf("shape=8192x8192,8x2x2x2x128x8192 dtype=f16 layout=rc");
   op.Perf("shape=8x1024x8192 dtype=f32 layout=cr");
