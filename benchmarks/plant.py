@@ -43,17 +43,17 @@ EDITS = {
     "shorter_runs": Edit(
         "layernorm_fwd", "kernels/rows/plan.cc", "PacketSteps = 8", "PacketSteps = 4"
     ),
-    "lower_occupancy": Edit("softmax", "kernels/softmax/softmax.hip", "PerUnit = 4", "PerUnit = 2"),
+    "lower_occupancy": Edit("softmax", "kernels/softmax/softmax.hip", "3 : 4;", "3 : 2;"),
     "wrong_result": Edit(
         "layernorm_fwd",
         "kernels/norm/layernorm.hip",
-        "Inverse(row.count)",
-        "Inverse(row.count - 1)",
+        "Inverse(moments.count)",
+        "Inverse(moments.count - 1)",
     ),
 }
 
 # The same few microseconds are a small share of a longer kernel.
-EDITS["added_synchronisation_long"] = replace(EDITS["added_synchronisation"], cases="*_n131072")
+EDITS["added_synchronisation_long"] = replace(EDITS["added_synchronisation"], cases="*_n524288")
 
 
 def main() -> None:

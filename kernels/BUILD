@@ -26,7 +26,13 @@ kg_cc_test(
     deps = [
         "//kernels/copy",
         "//kernels/gemm",
+        "//kernels/norm:batchnorm_forward",
+        "//kernels/norm:batchnorm_gradient",
+        "//kernels/norm:batchnorm_inference",
+        "//kernels/norm:data_gradient",
         "//kernels/norm:layernorm",
+        "//kernels/norm:weight_gradient",
+        "//kernels/reduce",
         "//kernels/softmax",
         "//runtime:device",
     ],

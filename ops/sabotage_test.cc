@@ -71,7 +71,8 @@ TEST(SabotageTest, EveryOp) {
 // Each result is near 2e-6, which any absolute tolerance would take zeros for.
 TEST(SabotageTest, SoftmaxOverLongRows) {
   const OpSpec& softmax = *FindOps(RegisteredOps(), {"softmax"}).value().front();
-  ExpectImpostorsFail(ExpandCases(softmax, {"shape=1x524288", "axes=1"}, Cache::kCold));
+  ExpectImpostorsFail(
+      ExpandCases(softmax, {"shape=1x524288", "axes=1", "dtype=f32,f16,bf16"}, Cache::kCold));
 }
 
 }  // namespace

@@ -9,6 +9,8 @@ from comparisons import Call, Copy, PyTorch, Workload, large, random_tensor
 
 
 def softmax(case: Case) -> Call | None:
+    if case["dtype"] == "i8":
+        return None
     first, last = min(case["axes"]), max(case["axes"])
     if last - first >= len(case["axes"]):
         return None  # PyTorch takes one axis, and only neighbours can be made into one

@@ -1,13 +1,14 @@
+load("//build_defs:cc.bzl", "kg_cc_library")
 load("//build_defs:device.bzl", "kg_device_library")
 
-kg_device_library(
-    name = "layernorm",
-    srcs = ["layernorm.hip"],
-    hdrs = ["layernorm.h"],
-    visibility = [
-        "//kernels:__pkg__",
-        "//ops:__subpackages__",
-    ],
+package(default_visibility = [
+    "//kernels:__subpackages__",
+    "//ops:__subpackages__",
+])
+
+kg_cc_library(
+    name = "headers",
+    hdrs = glob(["*.h"]),
     deps = [
         "//kernels:sizes",
         "//kernels/rows",
@@ -15,3 +16,13 @@ kg_device_library(
         "//runtime/kernel",
     ],
 )
+
+# A library for each kernel, so that an op builds only its own.
+[
+    kg_device_library(
+        name = file.removesuffix(".hip"),
+        srcs = [file],
+        deps = [":headers"],
+    )
+    for file in glob(["*.hip"])
+]

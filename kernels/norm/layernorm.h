@@ -1,4 +1,4 @@
-// Layer normalisation over the rows of a matrix.
+// Layer normalisation over the rows of a matrix. Its gradients are in groupnorm.h.
 
 #ifndef KERNELGATE_KERNELS_NORM_LAYERNORM_H_
 #define KERNELGATE_KERNELS_NORM_LAYERNORM_H_
@@ -33,7 +33,14 @@ struct LayerNormArgs {
   float* inverse_deviation = nullptr;
   float epsilon = 1e-5f;
   Reciprocal reciprocal = Reciprocal::kExact;
+  // At least LayerNormWorkspaceBytes(), aligned to 16 bytes. What it holds does not matter.
+  void* workspace = nullptr;
+  int64_t workspace_bytes = 0;
 };
+
+// For the current device; 0 for rows of up to 64 KiB. It does not depend on the
+// pointers, which may still be null.
+int64_t LayerNormWorkspaceBytes(const LayerNormArgs& args);
 
 LaunchStatus LayerNormForward(const LayerNormArgs& args, Stream stream);
 

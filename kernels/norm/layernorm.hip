@@ -1,9 +1,14 @@
+// Layer and group normalisation, which share their kernels.
+
 #include <cmath>
 #include <cstdint>
 
+#include "kernelgate/kernels/norm/groupnorm.h"
+#include "kernelgate/kernels/norm/groups.h"
 #include "kernelgate/kernels/norm/layernorm.h"
+#include "kernelgate/kernels/norm/moments.h"
+#include "kernelgate/kernels/norm/short_rows.h"
 #include "kernelgate/kernels/rows/kernel.h"
-#include "kernelgate/kernels/rows/plan.h"
 #include "kernelgate/kernels/sizes.h"
 #include "kernelgate/runtime/kernel/element.h"
 #include "kernelgate/runtime/kernel/fast_math.h"
@@ -12,17 +17,15 @@ namespace kernelgate::kernels {
 namespace {
 
 template <class T>
-struct LayerNormOp {
-  using Element = T;
-  static constexpr bool kManyAxes = false;
+struct ForwardOp : rows::RowOp<T> {
+  static constexpr bool kAcross = false;
   static constexpr int kExtrasAhead = 4;
   static constexpr int kBlocksPerUnit = 3;
 
-  // Deviations are squared about the mean, not about zero, where a large mean would swamp them.
-  struct Statistics {
-    float count;
-    float mean;
-    float squared_deviations;
+  using Statistics = Moments<float>;
+  struct Row {
+    int64_t number;
+    uint32_t weights;
   };
   struct Scale {
     float mean;
@@ -34,6 +37,7 @@ struct LayerNormOp {
     device::Packet<T, kWidth> beta;
   };
 
+  GroupWeights weights;
   const T* gamma;
   const T* beta;
   float* mean;
@@ -45,47 +49,37 @@ struct LayerNormOp {
     return fast ? device::FastReciprocal(x) : 1 / x;
   }
 
+  KERNELGATE_DEVICE Row Begin(int64_t row) const { return {row, weights.Offset(row)}; }
+
   static KERNELGATE_DEVICE Statistics Empty() { return {0, 0, 0}; }
 
   template <int kCount>
-  static KERNELGATE_DEVICE Statistics Measure(const float (&values)[kCount]) {
-    // Summed in pairs, equal values give their mean exactly.
-    const float centre = PairwiseSum<kCount>(values) * (1.0f / kCount);
-    float squares = 0;
-#pragma unroll
-    for (const float value : values) squares += (value - centre) * (value - centre);
-    return {kCount, centre, squares};
+  static KERNELGATE_DEVICE Statistics Measure(const Row& /*row*/,
+                                              const rows::Sample<float> (&samples)[kCount]) {
+    return Statistics::Of(samples);
   }
 
-  // Chan's update.
   KERNELGATE_DEVICE Statistics Merge(const Statistics& a, const Statistics& b) const {
-    const float count = a.count + b.count;
-    // The two common cases need no reciprocal, and stay exact.
-    float weight = a.count == 0 ? 1 : 0.5f;
-    if (a.count != 0 && a.count != b.count) weight = b.count * Inverse(count);
-    const float delta = b.mean - a.mean;
-    return {count, a.mean + delta * weight,
-            a.squared_deviations + b.squared_deviations + (delta * a.count) * (delta * weight)};
+    return Statistics::Merge(a, b, [this](float x) { return Inverse(x); });
   }
 
-  KERNELGATE_DEVICE Scale Finish(const Statistics& row) const {
-    const float variance = row.squared_deviations * Inverse(row.count) + epsilon;
-    return {row.mean, fast ? device::FastReciprocalRoot(variance) : 1 / sqrtf(variance)};
-  }
-
-  KERNELGATE_DEVICE void Record(int64_t row, const Scale& scale) const {
-    if (mean != nullptr) mean[row] = scale.mean;
-    if (inverse_deviation != nullptr) inverse_deviation[row] = scale.inverse_deviation;
+  KERNELGATE_DEVICE Scale Finish(const Row& row, const Statistics& moments, bool save) const {
+    const float variance = moments.squared_deviations * Inverse(moments.count) + epsilon;
+    const float r = fast ? device::FastReciprocalRoot(variance) : InverseRoot(variance);
+    if (save && mean != nullptr) mean[row.number] = moments.mean;
+    if (save && inverse_deviation != nullptr) inverse_deviation[row.number] = r;
+    return {moments.mean, r};
   }
 
   template <int kWidth>
-  KERNELGATE_DEVICE Extras<kWidth> LoadExtras(int64_t column, const T* /*y*/) const {
+  KERNELGATE_DEVICE Extras<kWidth> LoadExtras(const Row& row, int64_t column,
+                                              const T* /*y*/) const {
     using Packet = device::Packet<T, kWidth>;
-    return {Packet::Load(gamma + column), Packet::Load(beta + column)};
+    return {Packet::Load(gamma + row.weights + column), Packet::Load(beta + row.weights + column)};
   }
 
-  static KERNELGATE_DEVICE float Normalize(float x, const Scale& scale) {
-    return (x - scale.mean) * scale.inverse_deviation;
+  static KERNELGATE_DEVICE float Map(const rows::Sample<float>& sample, const Scale& scale) {
+    return (sample.x - scale.mean) * scale.inverse_deviation;
   }
 
   template <int kWidth>
@@ -93,18 +87,9 @@ struct LayerNormOp {
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) values[i] = values[i] * extras.gamma[i] + extras.beta[i];
   }
-
-  template <int kCount>
-  static KERNELGATE_DEVICE float PairwiseSum(const float* values) {
-    if constexpr (kCount == 1) {
-      return values[0];
-    } else {
-      return PairwiseSum<kCount / 2>(values) + PairwiseSum<kCount / 2>(values + kCount / 2);
-    }
-  }
 };
 
-LaunchStatus CheckValues(const LayerNormArgs& args) {
+LaunchStatus CheckShape(const LayerNormArgs& args) {
   if (args.m < 0 || args.n < 0 || args.x_stride < 0 || args.y_stride < 0) {
     return LaunchStatus::InvalidArgument("layernorm: m, n and the strides must not be negative");
   }
@@ -115,48 +100,84 @@ LaunchStatus CheckValues(const LayerNormArgs& args) {
       !ProductFits(args.m, args.y_stride)) {
     return LaunchStatus::InvalidArgument("layernorm: x or y spans more than 2^48 elements");
   }
-  if (!std::isfinite(args.epsilon) || args.epsilon < 0) {
-    return LaunchStatus::InvalidArgument("layernorm: epsilon must be finite and not negative");
-  }
-  if (args.m > 0 && args.n == 0 && (args.mean != nullptr || args.inverse_deviation != nullptr)) {
-    return LaunchStatus::InvalidArgument("layernorm: with n = 0 there are no statistics to save");
-  }
   return LaunchStatus::Ok();
 }
 
+rows::Geometry GeometryOf(const LayerNormArgs& args) {
+  rows::Geometry geometry;
+  geometry.kept.Append({args.m, args.x_stride, args.y_stride});
+  geometry.reduced.Append({args.n, 1, 1});
+  return geometry;
+}
+
+int64_t WorkspaceBytes(DType type, const rows::Geometry& geometry) {
+  return type == kF32 ? rows::RowsWorkspaceBytes<ForwardOp<float>>(geometry)
+                      : rows::RowsWorkspaceBytes<ForwardOp<device::Half>>(geometry);
+}
+
+// Of `args`, the shape only says where gamma and beta are.
 template <class T>
-LaunchStatus LayerNormOf(const LayerNormArgs& args, Stream stream) {
-  using Op = LayerNormOp<T>;
-  if (args.m == 0 || args.n == 0) return LaunchStatus::Ok();
+LaunchStatus ForwardOf(const GroupNormArgs& args, const rows::Geometry& geometry, bool fast,
+                       Stream stream) {
+  if (!std::isfinite(args.epsilon) || args.epsilon < 0) {
+    return LaunchStatus::InvalidArgument("norm: epsilon must be finite and not negative");
+  }
+  if (geometry.IsEmpty()) {
+    if (geometry.kept.Count() > 0 && (args.mean != nullptr || args.inverse_deviation != nullptr)) {
+      return LaunchStatus::InvalidArgument("norm: an empty row has no statistics to save");
+    }
+    return LaunchStatus::Ok();
+  }
   const std::initializer_list<const void*> tensors = {args.x, args.y, args.gamma, args.beta};
   if (!AreElementPointers(tensors, sizeof(T)) || !IsAligned(args.mean, sizeof(float)) ||
       !IsAligned(args.inverse_deviation, sizeof(float))) {
-    return LaunchStatus::InvalidArgument(
-        "layernorm: a tensor is null, or not aligned to its elements");
+    return LaunchStatus::InvalidArgument("norm: a tensor is null, or not aligned to its elements");
   }
-  rows::Request request;
-  request.geometry.kept.Append({args.m, args.x_stride, args.y_stride});
-  request.geometry.reduced.Append({args.n, 1, 1});
-  request.element_bytes = sizeof(T);
-  request.statistics_bytes = sizeof(typename Op::Statistics);
-  request.aligned = AreElementPointers(tensors, rows::kPacketBytes);
-  const Op op = {static_cast<const T*>(args.gamma),
-                 static_cast<const T*>(args.beta),
-                 args.mean,
-                 args.inverse_deviation,
-                 args.epsilon,
-                 args.reciprocal == Reciprocal::kFast};
-  return rows::LaunchRows(rows::MakePlan(request, CurrentLaunchTarget()), op,
-                          {static_cast<const T*>(args.x), static_cast<T*>(args.y), nullptr},
-                          stream);
+  const ForwardOp<T> op = {{},
+                           GroupWeights::Of(args.shape),
+                           static_cast<const T*>(args.gamma),
+                           static_cast<const T*>(args.beta),
+                           args.mean,
+                           args.inverse_deviation,
+                           args.epsilon,
+                           fast};
+  const rows::Buffers<T> buffers = {static_cast<const T*>(args.x), nullptr, static_cast<T*>(args.y),
+                                    args.workspace, args.workspace_bytes};
+  const bool aligned = AreElementPointers(tensors, rows::kPacketBytes);
+  if (aligned && short_rows::Suits<T>(geometry)) {
+    return short_rows::Launch(geometry, op, buffers.x, buffers.y, stream);
+  }
+  return rows::LaunchRows(geometry, aligned, op, buffers, stream);
+}
+
+LaunchStatus Forward(const GroupNormArgs& args, const rows::Geometry& geometry, bool fast,
+                     Stream stream) {
+  return device::WithFloatType(args.type, [&](auto element) {
+    return ForwardOf<decltype(element)>(args, geometry, fast, stream);
+  });
 }
 
 }  // namespace
 
+int64_t LayerNormWorkspaceBytes(const LayerNormArgs& args) {
+  return CheckShape(args).ok() ? WorkspaceBytes(args.type, GeometryOf(args)) : 0;
+}
+
 LaunchStatus LayerNormForward(const LayerNormArgs& args, Stream stream) {
-  if (const LaunchStatus status = CheckValues(args); !status.ok()) return status;
-  return device::WithFloatType(
-      args.type, [&](auto element) { return LayerNormOf<decltype(element)>(args, stream); });
+  if (const LaunchStatus status = CheckShape(args); !status.ok()) return status;
+  return Forward(
+      {args.type, GroupShape::OfRows(args.m, args.n), args.x, args.gamma, args.beta, args.y,
+       args.mean, args.inverse_deviation, args.epsilon, args.workspace, args.workspace_bytes},
+      GeometryOf(args), args.reciprocal == Reciprocal::kFast, stream);
+}
+
+int64_t GroupNormWorkspaceBytes(const GroupNormArgs& args) {
+  return CheckGroupShape(args.shape).ok() ? WorkspaceBytes(args.type, GeometryOf(args.shape)) : 0;
+}
+
+LaunchStatus GroupNormForward(const GroupNormArgs& args, Stream stream) {
+  if (const LaunchStatus status = CheckGroupShape(args.shape); !status.ok()) return status;
+  return Forward(args, GeometryOf(args.shape), /*fast=*/false, stream);
 }
 
 }  // namespace kernelgate::kernels

@@ -1,18 +1,28 @@
 load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
 
 kg_cc_library(
+    name = "split",
+    hdrs = ["split.h"],
+    visibility = ["//ops:__subpackages__"],
+)
+
+kg_cc_library(
     name = "plan",
     srcs = [
         "geometry.cc",
         "plan.cc",
+        "reduction_plan.cc",
     ],
     hdrs = [
         "geometry.h",
         "plan.h",
+        "reduction_plan.h",
     ],
     deps = [
+        ":split",
         "//kernels:sizes",
         "//runtime:launch",
+        "//runtime/kernel",
     ],
 )
 
@@ -20,8 +30,14 @@ kg_cc_library(
 kg_cc_library(
     name = "rows",
     hdrs = [
+        "board.h",
+        "follow.h",
         "kernel.h",
         "merge.h",
+        "op.h",
+        "reduction.h",
+        "seat.h",
+        "values.h",
         "walker.h",
     ],
     visibility = ["//kernels:__subpackages__"],

@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "kernelgate/kernels/sizes.h"
+
 namespace kernelgate::kernels::rows {
 
 int64_t Axes::Count() const {
@@ -38,6 +40,35 @@ bool OutputIsDistinct(const Axes& axes) {
     last_offset += (axis.extent - 1) * axis.y_stride;
   }
   return true;
+}
+
+LaunchStatus CheckSplit(const SplitShape& shape) {
+  if (shape.rank < 1 || shape.rank > kMaxRank) {
+    return LaunchStatus::InvalidArgument("the rank must be from 1 to 6");
+  }
+  if (shape.axes == 0 || shape.axes >> shape.rank != 0) {
+    return LaunchStatus::InvalidArgument("axes must name one or more of the tensor's axes");
+  }
+  int64_t count = 1;
+  for (const int64_t extent : std::span(shape.extents, shape.rank)) {
+    if (extent < 0) return LaunchStatus::InvalidArgument("extents must not be negative");
+    if (!ProductFits(count, extent)) {
+      return LaunchStatus::InvalidArgument("the tensor spans more than 2^48 elements");
+    }
+    count *= std::max<int64_t>(extent, 1);
+  }
+  return LaunchStatus::Ok();
+}
+
+Geometry GeometryOf(const SplitShape& shape) {
+  Geometry given;
+  int64_t stride = 1;
+  for (int i = shape.rank - 1; i >= 0; --i) {
+    Axes& axes = (shape.axes >> i & 1) != 0 ? given.reduced : given.kept;
+    axes.Append({shape.extents[i], stride, stride});
+    stride *= std::max<int64_t>(shape.extents[i], 1);
+  }
+  return {Merged(given.kept), Merged(given.reduced)};
 }
 
 }  // namespace kernelgate::kernels::rows

@@ -6,9 +6,12 @@
 
 #include <cstdint>
 
+#include "kernelgate/kernels/rows/split.h"
+#include "kernelgate/runtime/launch.h"
+
 namespace kernelgate::kernels::rows {
 
-inline constexpr int kMaxRank = 6;
+inline constexpr int kMaxRank = kMaxSplitRank;
 
 // Strides are in elements.
 struct Axis {
@@ -39,7 +42,15 @@ struct Geometry {
   Axes kept;
   // Within a row.
   Axes reduced;
+
+  bool IsEmpty() const { return kept.Count() == 0 || reduced.Count() == 0; }
 };
+
+LaunchStatus CheckSplit(const SplitShape& shape);
+
+// Of a shape that passes that check, with x and y both packed. Rows, and the places in a row, are
+// numbered in row-major order.
+Geometry GeometryOf(const SplitShape& shape);
 
 }  // namespace kernelgate::kernels::rows
 

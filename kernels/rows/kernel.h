@@ -1,23 +1,14 @@
-// The kernel for ops that take statistics of each row and then map its elements. An Op has
-//
-//   Element, Statistics, Scale     the types
-//   kManyAxes                      false if x and y are matrices whose rows are contiguous
-//   kExtrasAhead, kBlocksPerUnit   how many packets' extras to keep in flight, and how many blocks
-//                                  then fit a compute unit's registers
-//   Empty(), Measure(values)       the statistics of no values, and of a power of two of them
-//   Merge(a, b)                    those of two sets together
-//   Finish(statistics)             the Scale that a row's elements are mapped with
-//   Record(row, scale)             called once for each row, unless kManyAxes
-//   Extras<kWidth>, LoadExtras()   what else a packet's outputs depend on
-//   Normalize(x, scale)            one element's value
-//   Combine(values, extras)        turns a packet's values into its outputs
-
+// The kernel for ops that take statistics of each row and then map its elements. op.h says what
+// such an op has.
 #ifndef KERNELGATE_KERNELS_ROWS_KERNEL_H_
 #define KERNELGATE_KERNELS_ROWS_KERNEL_H_
 
+#include <algorithm>
 #include <cstdint>
 
+#include "kernelgate/kernels/rows/board.h"
 #include "kernelgate/kernels/rows/merge.h"
+#include "kernelgate/kernels/rows/op.h"
 #include "kernelgate/kernels/rows/plan.h"
 #include "kernelgate/kernels/rows/walker.h"
 #include "kernelgate/runtime/kernel/cluster.h"
@@ -26,83 +17,127 @@
 
 namespace kernelgate::kernels::rows {
 
-template <class Op>
-struct Buffers {
-  const typename Op::Element* x;
-  typename Op::Element* y;
-  typename Op::Statistics* workspace;
-};
+// Leaves the statistics of whole rows where Merger::MergeTeam would, and the walker ready to write.
+template <class Op, class Walker, class Merger>
+KERNELGATE_DEVICE void MeasureRows(const Plan& plan, const Op& op, const Seat& seat,
+                                   void* workspace, Walker& walker, const Merger& merger,
+                                   typename Op::Statistics (&statistics)[Walker::kRows]) {
+  int part = seat.part;
+#pragma unroll 1
+  while (true) {
+    walker.Measure(seat.ShareOf(plan, part), statistics);
+    if (plan.exchange != Exchange::kWorkspace) break;
+    merger.MergeTeam(statistics, merger.of_row());
+    __syncthreads();
+    const Board<Op, Walker::kRows> board(plan, op, seat, workspace);
+    board.Post(part, merger.of_row());
+    __syncthreads();
+    const int missing = board.Collect(statistics, /*wait=*/part == seat.part);
+    if (missing == board.kNone) break;
+    part = missing;
+  }
+  if (part != seat.part) walker.SkipToEnd(seat.ShareOf(plan, seat.part));
+  walker.LoadAhead();
+  const bool clustered = plan.exchange == Exchange::kCluster;
+  merger.MergeTeam(statistics, clustered ? merger.of_block() : merger.of_row());
+  if (clustered) merger.MergeCluster();
+  if (plan.merge_bytes > 0) __syncthreads();
+}
 
-// With a workspace, the kernel is launched once to measure and once to write.
-enum class Pass { kBoth, kMeasure, kWrite };
-
-template <class Op, Packing kPacking, bool kHints = false>
+template <class Op, Packing kPacking>
 __global__ void __launch_bounds__(kThreads, Op::kBlocksPerUnit)
-    RowKernel(const Plan plan, const Op op, const Buffers<Op> buffers, const Pass pass) {
-  constexpr int kRows = Walker<Op, kPacking, kHints>::kRows;
-  // The second launch starts where the first ended, on what is still in the L2 cache.
-  const unsigned block = pass == Pass::kWrite ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
-  const unsigned group = block / plan.parts;
-  const int part = static_cast<int>(block % plan.parts);
-  const Seat seat(plan);
-  const int64_t row = int64_t{group} * plan.lines + seat.line;
-  const int64_t first = part * plan.steps * plan.team + seat.member;
-  const int64_t steps_left = (plan.length - first + plan.team - 1) >> Log2(plan.team);
-  const int steps = row < plan.rows ? Filled(steps_left, static_cast<int>(plan.steps)) : 0;
-
+    RowKernel(const Plan plan, const Op op, const Buffers<typename Op::Element> buffers) {
+  using Scale = typename Op::Scale;
+  constexpr int kRows = Walker<Op, kPacking>::kRows;
+  constexpr bool kMeasures = Op::kWork == Work::kNormalize;
   char* shared = device::DynamicShared();
-  Walker<Op, kPacking, kHints> walker(plan, op, buffers.x, buffers.y, row, first, steps,
-                                      shared + plan.merge_bytes);
+  const Seat seat(plan);
   const Merger<Op, kRows> merger(plan, op, seat, shared);
-  const int64_t saved = int64_t{group} * plan.parts * plan.slots;
+  const bool merged = plan.merge_bytes > 0;
 
-  typename Op::Statistics statistics[kRows];
+  // A thread that is past the last row goes through the motions for that row.
+  const int64_t row = seat.row < plan.rows ? seat.row : plan.rows - 1;
+  typename Op::Row rows[kRows], clerk_row = {};
 #pragma unroll
-  for (auto& one : statistics) one = Op::Empty();
-  if (pass == Pass::kWrite) {
-    walker.SkipToEnd();
-    walker.LoadAhead();
-    merger.MergeParts(statistics, buffers.workspace + saved);
+  for (int r = 0; r < kRows; ++r) rows[r] = op.Begin(row * kRows + r);
+  if (kRows > 1 && merged && merger.IsClerk()) clerk_row = op.Begin(merger.ClerkRow());
+
+  Walker<Op, kPacking> walker(plan, op, buffers, row, rows, shared + plan.merge_bytes);
+  typename Op::Statistics statistics[kRows] = {};
+  if constexpr (kMeasures) {
+    MeasureRows<Op>(plan, op, seat, buffers.workspace, walker, merger, statistics);
   } else {
-    walker.Measure(statistics);
-    if (pass == Pass::kBoth) walker.LoadAhead();
-    merger.MergeTeam(statistics);
-    if (pass == Pass::kMeasure) return merger.SavePart(statistics, buffers.workspace + saved, part);
+    walker.SkipToEnd(seat.ShareOf(plan, seat.part));
+    walker.LoadAhead();
   }
 
-  typename Op::Scale scales[kRows];
+  Scale scales[kRows];
+  if (kRows > 1 && merged) {
+    // Each row is finished once, and not by every member of its team.
+    auto* finished = reinterpret_cast<Scale*>(merger.of_waves());
+    if (merger.IsClerk()) {
+      const int slot = merger.ClerkSlot();
+      finished[slot] = op.Finish(clerk_row, merger.of_row()[slot], seat.part == 0);
+    }
+    __syncthreads();
 #pragma unroll
-  for (int r = 0; r < kRows; ++r) scales[r] = op.Finish(statistics[r]);
-  if constexpr (!Op::kManyAxes) {
-    if (first == 0 && row < plan.rows) op.Record(row, scales[0]);
+    for (int r = 0; r < kRows; ++r) scales[r] = finished[merger.Slot(r)];
+  } else {
+    if (kMeasures && kRows == 1 && merged) statistics[0] = merger.of_row()[merger.Slot(0)];
+    const bool save = seat.part == 0 && seat.member == 0 && seat.row < plan.rows;
+#pragma unroll
+    for (int r = 0; r < kRows; ++r) {
+      // Loading a packet's rows again saves holding all that is known of them in registers.
+      scales[r] = op.Finish(kRows == 1 ? rows[0] : op.Begin(row * kRows + r), statistics[r], save);
+    }
   }
   walker.Write(scales);
   if (plan.exchange == Exchange::kCluster) device::AwaitPeers();
 }
 
 template <class Op>
-LaunchStatus LaunchRows(const Plan& plan, const Op& op, const Buffers<Op>& buffers, Stream stream) {
-  if (plan.steps > INT32_MAX / 2) {
-    return LaunchStatus::Unsupported("a row is so long that a thread would take 2^30 steps");
+Plan PlanRows(const Geometry& geometry, bool aligned) {
+  return MakePlan({.geometry = geometry,
+                   .work = Op::kWork,
+                   .element_bytes = sizeof(typename Op::Element),
+                   .inputs = Op::kInputs,
+                   .statistics_bytes = sizeof(typename Op::Statistics),
+                   .scale_bytes = sizeof(typename Op::Scale),
+                   .aligned = aligned,
+                   .across = Op::kAcross},
+                  CurrentLaunchTarget());
+}
+
+// Enough for any pointers.
+template <class Op>
+int64_t RowsWorkspaceBytes(const Geometry& geometry) {
+  if (geometry.IsEmpty()) return 0;
+  return std::max(PlanRows<Op>(geometry, true).workspace_bytes,
+                  PlanRows<Op>(geometry, false).workspace_bytes);
+}
+
+// `aligned` is whether packets of all the op's tensors may be used. The geometry is not empty.
+template <class Op>
+LaunchStatus LaunchRows(const Geometry& geometry, bool aligned, const Op& op,
+                        const Buffers<typename Op::Element>& buffers, Stream stream) {
+  const Plan plan = PlanRows<Op>(geometry, aligned);
+  LaunchStatus status = CheckLimits(plan);
+  if (status.ok()) {
+    status = CheckWorkspace(plan.workspace_bytes, buffers.workspace, buffers.workspace_bytes);
+  }
+  if (!status.ok()) return status;
+  if (plan.exchange == Exchange::kWorkspace &&
+      hipMemsetAsync(buffers.workspace, kBlankByte, plan.workspace_bytes, stream) != hipSuccess) {
+    return LastLaunchStatus();
   }
   auto* kernel = RowKernel<Op, Packing::kElement>;
   if (plan.packing == Packing::kAlongRow) kernel = RowKernel<Op, Packing::kAlongRow>;
-  if constexpr (Op::kManyAxes) {
+  if constexpr (Op::kAcross) {
     if (plan.packing == Packing::kAcrossRows) kernel = RowKernel<Op, Packing::kAcrossRows>;
-  } else if constexpr (device::kBackendHas<MatrixIsa::kMmaSync>) {
-    // What is read twice then has a chance to stay in the cache between the two.
-    if (plan.packing == Packing::kAlongRow && plan.steps > plan.window) {
-      kernel = RowKernel<Op, Packing::kAlongRow, /*kHints=*/true>;
-    }
   }
   const device::Grid grid = {plan.blocks(), kThreads, plan.shared_bytes(),
                              plan.exchange == Exchange::kCluster ? plan.parts : 1};
-  const auto launch = [&](Pass pass) {
-    return device::Launch(kernel, grid, stream, plan, op, buffers, pass);
-  };
-  if (plan.exchange != Exchange::kWorkspace) return launch(Pass::kBoth);
-  const LaunchStatus status = launch(Pass::kMeasure);
-  return status.ok() ? launch(Pass::kWrite) : status;
+  return device::Launch(kernel, grid, stream, plan, op, buffers);
 }
 
 }  // namespace kernelgate::kernels::rows

@@ -1,81 +1,89 @@
 // Merges the statistics of a row's threads: within waves, then among waves, then among blocks. The
 // order is fixed, so every launch gives the same bits.
-
 #ifndef KERNELGATE_KERNELS_ROWS_MERGE_H_
 #define KERNELGATE_KERNELS_ROWS_MERGE_H_
 
 #include <cstdint>
 
 #include "kernelgate/kernels/rows/plan.h"
+#include "kernelgate/kernels/rows/seat.h"
 #include "kernelgate/runtime/kernel/cluster.h"
 #include "kernelgate/runtime/kernel/wave.h"
 
 namespace kernelgate::kernels::rows {
 
-// Division by a power of two that is not known until the kernel runs.
-KERNELGATE_DEVICE int Log2(int power_of_two) { return __ffs(power_of_two) - 1; }
+// A cluster's barrier that publishes shared memory alone. The full one first waits for a trip to
+// global memory, which takes microseconds while other blocks are streaming.
+KERNELGATE_DEVICE void SyncClusterShared() {
+#if KERNELGATE_SM >= 90 && __CUDACC_VER_MAJOR__ >= 13
+  asm volatile(
+      "fence.release.sync_restrict::shared::cta.cluster;"
+      "barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::
+          : "memory");
+#else
+  device::SyncCluster();
+#endif
+}
 
-// A thread's place in its block.
-struct Seat {
-  int line;
-  int member;
-
-  KERNELGATE_DEVICE explicit Seat(const Plan& plan) {
-    const int thread = threadIdx.x;
-    line = plan.lines_first ? thread & (plan.lines - 1) : thread >> Log2(plan.team);
-    member = plan.lines_first ? thread >> Log2(plan.lines) : thread & (plan.team - 1);
-  }
-};
-
-// Each thread has statistics for kRows rows. All of a block's threads make every call.
+// Each thread has statistics for kRows rows, and each of a block's rows has a slot in shared
+// memory. All of a block's threads make every call that merges.
 template <class Op, int kRows>
 class Merger {
  public:
   using Statistics = typename Op::Statistics;
 
-  KERNELGATE_DEVICE Merger(const Plan& plan, const Op& op, Seat seat, char* shared)
-      : plan_(plan),
-        op_(op),
-        seat_(seat),
-        of_row_(reinterpret_cast<Statistics*>(shared)),
-        of_block_(of_row_ + plan.slots),
-        of_wave_(of_block_ + plan.slots) {}
+  KERNELGATE_DEVICE Merger(const Plan& plan, const Op& op, const Seat& seat, char* shared)
+      : plan_(plan), op_(op), seat_(seat), of_row_(reinterpret_cast<Statistics*>(shared)) {}
 
-  // Gives every member the statistics of its whole team, and of its cluster if it has one.
-  KERNELGATE_DEVICE void MergeTeam(Statistics (&mine)[kRows]) const {
+  // Where the block's own statistics go for MergeCluster().
+  KERNELGATE_DEVICE Statistics* of_block() const { return of_row_ + plan_.slots; }
+  // The slots. A barrier must come between a merge and reading them.
+  KERNELGATE_DEVICE Statistics* of_row() const { return of_row_; }
+  // Free after that barrier.
+  KERNELGATE_DEVICE Statistics* of_waves() const { return of_row_ + 2 * plan_.slots; }
+
+  // The slot of this thread's row r.
+  KERNELGATE_DEVICE int Slot(int r) const { return r * plan_.lines + seat_.line; }
+
+  // Each of the first plan.slots threads is the clerk of one row. Clerks are in the order of their
+  // rows, so what they load and store for them is contiguous.
+  KERNELGATE_DEVICE int64_t ClerkRow() const { return seat_.group * plan_.slots + threadIdx.x; }
+  KERNELGATE_DEVICE bool IsClerk() const {
+    return static_cast<int>(threadIdx.x) < plan_.slots && ClerkRow() < plan_.rows * kRows;
+  }
+  KERNELGATE_DEVICE int ClerkSlot() const {
+    return threadIdx.x % kRows * plan_.lines + threadIdx.x / kRows;
+  }
+
+  // Without plan.merge_bytes, gives every member the statistics of its whole team. With them, puts
+  // those in the slots of `merged`.
+  KERNELGATE_DEVICE void MergeTeam(Statistics (&mine)[kRows], Statistics* merged) const {
     const int stride = plan_.lines_first ? plan_.lines : 1;
     const int in_wave = min(plan_.team, max(device::kSmallestWave >> Log2(stride), 1));
-    device::MergeLanes(mine, in_wave, stride, Merge{op_});
+    // Given the caller's own array in two places, nvcc keeps it in local memory.
+    Statistics copy[kRows];
+#pragma unroll
+    for (int r = 0; r < kRows; ++r) copy[r] = mine[r];
+    device::MergeLanes(copy, in_wave, stride, Merge{op_});
+#pragma unroll
+    for (int r = 0; r < kRows; ++r) mine[r] = copy[r];
     if (plan_.merge_bytes == 0) return;
 
     if ((seat_.member & (in_wave - 1)) == 0) {
-      Statistics* wave = of_wave_ + (seat_.member >> Log2(in_wave)) * plan_.slots;
+      Statistics* wave = of_waves() + (seat_.member >> Log2(in_wave)) * plan_.slots;
 #pragma unroll
       for (int r = 0; r < kRows; ++r) wave[Slot(r)] = mine[r];
     }
     __syncthreads();
-    const bool clustered = plan_.exchange == Exchange::kCluster;
-    Gather(plan_.team >> Log2(in_wave), clustered ? of_block_ : of_row_,
-           [&](int wave) { return of_wave_ + wave * plan_.slots; });
-    if (clustered) {
-      device::SyncCluster();
-      Gather(plan_.parts, of_row_, [&](int part) { return device::InBlock(of_block_, part); });
-    }
-    Share(mine);
-    if (clustered) device::ReleasePeers();
+    Gather(plan_.team >> Log2(in_wave), merged,
+           [&](int wave) { return of_waves() + wave * plan_.slots; });
   }
 
-  // `parts` has plan.slots statistics for each part of the block's rows.
-  KERNELGATE_DEVICE void SavePart(const Statistics (&mine)[kRows], Statistics* parts,
-                                  int part) const {
-    if (seat_.member != 0) return;
-#pragma unroll
-    for (int r = 0; r < kRows; ++r) parts[part * plan_.slots + Slot(r)] = mine[r];
-  }
-
-  KERNELGATE_DEVICE void MergeParts(Statistics (&mine)[kRows], const Statistics* parts) const {
-    Gather(plan_.parts, of_row_, [&](int part) { return parts + part * plan_.slots; });
-    Share(mine);
+  // The kernel must call device::AwaitPeers() before it returns.
+  KERNELGATE_DEVICE void MergeCluster() const {
+    SyncClusterShared();
+    Gather(plan_.parts, of_row_, [&](int part) { return device::InBlock(of_block(), part); });
+    device::ReleasePeers();
   }
 
  private:
@@ -85,8 +93,6 @@ class Merger {
       return op.Merge(a, b);
     }
   };
-
-  KERNELGATE_DEVICE int Slot(int r) const { return r * plan_.lines + seat_.line; }
 
   // Sets merged[slot] from source(0)[slot] to source(count - 1)[slot], with several lanes to a
   // slot.
@@ -108,18 +114,10 @@ class Merger {
     if (slot < plan_.slots && lane == 0) merged[slot] = sum[0];
   }
 
-  KERNELGATE_DEVICE void Share(Statistics (&mine)[kRows]) const {
-    __syncthreads();
-#pragma unroll
-    for (int r = 0; r < kRows; ++r) mine[r] = of_row_[Slot(r)];
-  }
-
   const Plan& plan_;
   const Op& op_;
-  Seat seat_;
+  const Seat& seat_;
   Statistics* of_row_;
-  Statistics* of_block_;
-  Statistics* of_wave_;
 };
 
 }  // namespace kernelgate::kernels::rows

@@ -18,15 +18,21 @@ constexpr int kElementSteps = 32;
 constexpr int kFillThreads = 128;
 // What a block reads from one place when rows are neighbours: a cache line.
 constexpr int kLineBytes = 128;
-// Of x for each block, where a row can be cut. Three such blocks fit a compute unit.
+// Of the inputs for each block, where a row can be cut. Three such blocks fit a compute unit.
 constexpr int kPartBytes = 64 << 10;
+constexpr int kPartsPerUnit = 3;
+// Parts that wait on the workspace take longer, so they hold all that they can.
+constexpr int kPostedPartBytes = 72 << 10;
 // The least, where there are too few rows to fill the device.
 constexpr int kLeastPartBytes = 16 << 10;
-// Of x for each block, where all of it is read twice.
-constexpr int kStreamBytes = 32 << 10;
+// Of the inputs for each block that only maps.
+constexpr int kMapBytes = 32 << 10;
+constexpr int kLargestCluster = 16;
+constexpr int kLargestReducingCluster = 8;
 
-constexpr int kMaxParts = 1024;
 constexpr int kWave = 32;
+// The shared memory that NVIDIA keeps for itself in each block.
+constexpr int kReservedBytes = 1 << 10;
 
 // The least power of two that reaches `value`, but no more than `most`.
 int PowerOfTwo(int64_t value, int most) {
@@ -48,24 +54,36 @@ bool Pack(Axes& packed, const Axes& others, int width) {
   return true;
 }
 
+// A count that is out of range is refused by CheckLimits.
+device::Divisor DivisorOf(int64_t count) {
+  return device::Divisor(std::min(count, device::Divisor::kMax));
+}
+
+Locator LocatorOf(const Axes& axes) {
+  Locator locator = {axes, {}};
+  for (int i = 0; i < axes.rank; ++i) locator.extents[i] = DivisorOf(axes.axes[i].extent);
+  return locator;
+}
+
 void ChoosePacking(const Request& request, Plan& plan) {
-  plan.geometry = request.geometry;
-  auto& [kept, reduced] = plan.geometry;
-  plan.lines_first = kept.axes[0].extent > 1 && reduced.axes[0].extent > 1 &&
-                     kept.axes[0].y_stride < reduced.axes[0].y_stride;
+  auto [kept, reduced] = request.geometry;
+  plan.lines_first = kept.axes[0].extent > 1 && (reduced.axes[0].extent == 1 ||
+                                                 kept.axes[0].y_stride < reduced.axes[0].y_stride);
   const int width = kPacketBytes / request.element_bytes;
-  if (request.aligned && plan.lines_first && Pack(kept, reduced, width)) {
+  if (request.aligned && request.across && plan.lines_first && Pack(kept, reduced, width)) {
     plan.packing = Packing::kAcrossRows;
   } else if (request.aligned && Pack(reduced, kept, width)) {
     plan.packing = Packing::kAlongRow;
   }
   plan.packet_bytes = plan.packing == Packing::kElement ? request.element_bytes : kPacketBytes;
+  plan.kept = LocatorOf(kept);
+  plan.reduced = LocatorOf(reduced);
   plan.rows = kept.Count();
   plan.length = reduced.Count();
 }
 
 void ChooseTeam(const Request& request, const LaunchTarget& target, Plan& plan) {
-  const bool across = plan.packing == Packing::kAcrossRows;
+  const int width = plan.packing == Packing::kAcrossRows ? kPacketBytes / request.element_bytes : 1;
   const int steps = PowerOfTwo(plan.rows * plan.length / target.compute_units / kFillThreads,
                                plan.packing == Packing::kElement ? kElementSteps : kPacketSteps);
   plan.team = PowerOfTwo(CeilDiv(plan.length, steps), kThreads);
@@ -73,50 +91,121 @@ void ChooseTeam(const Request& request, const LaunchTarget& target, Plan& plan) 
     const int lines = PowerOfTwo(plan.rows, std::min(kLineBytes / plan.packet_bytes, kWave));
     plan.team = std::min(plan.team, kThreads / lines);
     // The merge among waves needs a thread for each slot: do without it, or have fewer lines.
-    if (across && plan.team < kThreads / kWave) {
-      plan.team = plan.length <= 16 ? 1 : kThreads / kWave;
-    }
+    const int least = std::max(kThreads / kWave, width);
+    if (width > 1 && plan.team < least) plan.team = plan.length <= 16 ? 1 : least;
   } else if (plan.length > 2) {
     // A wider team reads longer runs, but each member should keep a few steps.
     const int64_t members = std::max<int64_t>(plan.length / 4, 2);
     plan.team = std::max(plan.team, PowerOfTwo(members, kLineBytes / plan.packet_bytes));
   }
   plan.lines = kThreads / plan.team;
-  plan.slots = plan.lines * (across ? kPacketBytes / request.element_bytes : 1);
+  plan.slots = plan.lines * width;
+  plan.log2_lines = std::countr_zero<unsigned>(plan.lines);
+  plan.log2_team = std::countr_zero<unsigned>(plan.team);
 }
 
-void ChooseParts(const Request& request, const LaunchTarget& target, Plan& plan) {
-  const int64_t bytes = CeilDiv(plan.length, plan.team) * kThreads * plan.packet_bytes;
-  if (plan.team == 1) return;
-  // Few rows are cut finer, to give every compute unit some.
-  const int64_t to_fill = std::min(target.compute_units / plan.blocks(), bytes / kLeastPartBytes);
-  plan.parts = PowerOfTwo(std::max(CeilDiv(bytes, kPartBytes), to_fill), target.max_cluster_size);
-  if (plan.parts > 1) plan.exchange = Exchange::kCluster;
-  if (!request.may_use_workspace) return;
+void ChooseStep(Plan& plan) {
+  const Axes& axes = plan.reduced.axes;
+  const Axis& inner = axes.axes[0];
+  if (axes.rank <= 1) {
+    plan.straight = true;
+    plan.step = {plan.team, plan.team * inner.x_stride, plan.team * inner.y_stride};
+  } else if (axes.rank == 2 && plan.team % inner.extent == 0) {
+    const int64_t laps = plan.team / inner.extent;
+    plan.straight = true;
+    plan.step = {0, laps * axes.axes[1].x_stride, laps * axes.axes[1].y_stride};
+  }
+}
 
-  // Every part reads the statistics of all the others, which must stay small beside its share of x.
+// What a block reads in one step.
+int StepBytes(const Request& request, const Plan& plan) {
+  return kThreads * plan.packet_bytes * request.inputs;
+}
+
+// With a set for each wave of a team, one for the block and one for the whole row.
+int MergeBytes(const Request& request, const Plan& plan) {
+  const int waves = plan.lines_first ? std::min(plan.team, kThreads / kWave) : plan.team / kWave;
+  if (waves <= 1 && plan.exchange == Exchange::kNone) return 0;
+  const int of_waves = std::max(std::max(waves, 1) * request.statistics_bytes, request.scale_bytes);
+  const int bytes = (of_waves + 2 * request.statistics_bytes) * plan.slots;
+  return static_cast<int>(CeilDiv(bytes, kPacketBytes)) * kPacketBytes;
+}
+
+int64_t LargestWindow(const Request& request, const LaunchTarget& target, const Plan& plan,
+                      Exchange exchange) {
+  // Leave room for a second block, whose loads hide this one's arithmetic.
+  int64_t bytes = std::min<int64_t>(kPartBytes, target.max_shared_bytes / 2);
+  if (exchange == Exchange::kWorkspace) {
+    const int64_t room =
+        target.max_shared_bytes / kPartsPerUnit - kReservedBytes - MergeBytes(request, plan);
+    bytes = std::max(bytes, std::min<int64_t>(room, kPostedPartBytes));
+  }
+  return bytes - bytes % StepBytes(request, plan);
+}
+
+void CutToNormalize(const Request& request, const LaunchTarget& target, int64_t bytes, Plan& plan) {
+  // Few rows are cut finer, to give every compute unit some.
+  const int64_t to_fill = std::min(target.compute_units / plan.groups(), bytes / kLeastPartBytes);
+  const int64_t to_hold = CeilDiv(bytes, kPartBytes);
+  plan.parts =
+      PowerOfTwo(std::max(to_hold, to_fill), std::min(kLargestCluster, target.max_cluster_size));
+  if (plan.parts > 1) plan.exchange = Exchange::kCluster;
+  if (to_hold <= plan.parts) return;
+
+  // The parts of a row wait for each other, so they should all run at once, beside another row's.
+  const int64_t window = LargestWindow(request, target, plan, Exchange::kWorkspace);
+  const int64_t per_unit = target.max_shared_bytes / (window + MergeBytes(request, plan));
+  const int64_t resident = target.compute_units * std::min<int64_t>(per_unit, kPartsPerUnit);
+  int64_t parts = std::min(CeilDiv(bytes, window), plan.groups() == 1 ? resident : resident / 2);
+  // Every part reads the statistics of all the others, which must stay small beside its own share.
   const int64_t part_statistics = int64_t{plan.slots} * request.statistics_bytes;
-  int64_t parts = std::min<int64_t>(bytes / kStreamBytes, kMaxParts);
-  while (parts > 1 && 8 * parts * part_statistics > bytes / parts) parts /= 2;
-  // Two launches read all of x twice, which pays only if little of it could stay in a window.
-  if (bytes / plan.parts <= 2 * kPartBytes || parts <= plan.parts) return;
+  while (parts > 1 && parts * part_statistics > bytes / parts) parts /= 2;
+  if (parts <= plan.parts) return;
   plan.parts = static_cast<int>(parts);
   plan.exchange = Exchange::kWorkspace;
   plan.workspace_bytes = plan.blocks() * part_statistics;
 }
 
-void ChooseSharedMemory(const Request& request, const LaunchTarget& target, Plan& plan) {
-  const int waves = plan.lines_first ? std::min(plan.team, kThreads / kWave) : plan.team / kWave;
-  if (waves > 1 || plan.parts > 1) {
-    // A set for each wave of a team, one for the block and one for the whole row.
-    const int bytes = (std::max(waves, 1) + 2) * plan.slots * request.statistics_bytes;
-    plan.merge_bytes = static_cast<int>(CeilDiv(bytes, kPacketBytes)) * kPacketBytes;
+void CutToReduce(const Request& request, const LaunchTarget& target, int64_t bytes, Plan& plan) {
+  // As many blocks as run at once, which then all end together.
+  const int64_t parts = std::min(
+      target.compute_units * ReducingBlocks(plan.packing) / plan.groups(), bytes / kLeastPartBytes);
+  if (parts <= 1) return;
+  const int cluster = std::min(kLargestReducingCluster, target.max_cluster_size);
+  if (cluster > 1 && parts < 2 * cluster) {
+    plan.parts = static_cast<int>(std::bit_floor<uint64_t>(parts));
+    plan.exchange = Exchange::kCluster;
+    return;
   }
-  plan.steps = CeilDiv(CeilDiv(plan.length, plan.team), plan.parts);
-  // Leave room for a second block, whose loads hide this one's arithmetic.
-  const int64_t most = plan.exchange == Exchange::kWorkspace ? kStreamBytes : kPartBytes;
-  const int64_t bytes = std::min(most, target.max_shared_bytes / 2);
-  plan.window = static_cast<int>(std::min(plan.steps, bytes / kThreads / plan.packet_bytes));
+  plan.parts = static_cast<int>(parts);
+  plan.exchange = Exchange::kWorkspace;
+  plan.workspace_bytes = plan.blocks() * plan.slots * request.statistics_bytes;
+}
+
+void ChooseParts(const Request& request, const LaunchTarget& target, Plan& plan) {
+  const int64_t steps = CeilDiv(plan.length, plan.team);
+  const int64_t bytes = steps * StepBytes(request, plan);
+  if (plan.team > 1) {
+    if (request.work == Work::kNormalize) CutToNormalize(request, target, bytes, plan);
+    if (request.work == Work::kReduce) CutToReduce(request, target, bytes, plan);
+  }
+  if (request.work == Work::kMap) {
+    plan.parts = static_cast<int>(std::min<int64_t>(CeilDiv(bytes, kMapBytes), INT32_MAX));
+  }
+  plan.steps = CeilDiv(steps, plan.parts);
+  // Blocks that need not run together go in the order of memory.
+  plan.parts_first =
+      request.work == Work::kNormalize || plan.exchange == Exchange::kCluster || !plan.lines_first;
+  plan.first_blocks = DivisorOf(plan.parts_first ? plan.parts : plan.groups());
+}
+
+void ChooseSharedMemory(const Request& request, const LaunchTarget& target, Plan& plan) {
+  plan.merge_bytes = MergeBytes(request, plan);
+  if (request.work != Work::kNormalize && request.work != Work::kMap) return;
+  const int step_bytes = StepBytes(request, plan);
+  const int64_t most = LargestWindow(request, target, plan, plan.exchange) / step_bytes;
+  plan.window = static_cast<int>(std::min(plan.steps, most));
+  plan.window_bytes = plan.window * step_bytes;
 }
 
 }  // namespace
@@ -125,9 +214,36 @@ Plan MakePlan(const Request& request, const LaunchTarget& target) {
   Plan plan;
   ChoosePacking(request, plan);
   ChooseTeam(request, target, plan);
+  ChooseStep(plan);
   ChooseParts(request, target, plan);
   ChooseSharedMemory(request, target, plan);
   return plan;
+}
+
+LaunchStatus CheckLimits(const Plan& plan) {
+  if (plan.steps > INT32_MAX / 2) {
+    return LaunchStatus::Unsupported("a row is so long that a thread would take 2^30 steps");
+  }
+  if (plan.blocks() > UINT32_MAX / kThreads) {
+    return LaunchStatus::Unsupported("the problem needs a grid of 2^32 threads or more");
+  }
+  for (const Axes& axes : {plan.kept.axes, plan.reduced.axes}) {
+    if (axes.rank > 1 && axes.Count() > device::Divisor::kMax) {
+      return LaunchStatus::Unsupported(
+          "the kept axes or the reduced ones lie apart in memory, and have 2^31 positions or more");
+    }
+  }
+  return LaunchStatus::Ok();
+}
+
+LaunchStatus CheckWorkspace(int64_t needed, const void* workspace, int64_t workspace_bytes) {
+  if (needed == 0 || (workspace_bytes >= needed && AreElementPointers({workspace}, kPacketBytes))) {
+    return LaunchStatus::Ok();
+  }
+  return LaunchStatus::InvalidArgument(
+      "the workspace must have the size that the op's WorkspaceBytes function gives, and be "
+      "aligned "
+      "to 16 bytes");
 }
 
 }  // namespace kernelgate::kernels::rows

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "gtest/gtest.h"
+#include "kernelgate/kernels/rows/reduction_plan.h"
 
 namespace kernelgate::kernels::rows {
 namespace {
@@ -18,7 +19,6 @@ Request Matrix(int64_t rows, int64_t length, bool columns = false) {
   request.element_bytes = 2;
   request.statistics_bytes = 8;
   request.aligned = true;
-  request.may_use_workspace = true;
   return request;
 }
 
@@ -29,11 +29,23 @@ void ExpectSound(const Request& request, const LaunchTarget& target) {
             request.geometry.kept.Count() * request.geometry.reduced.Count());
   EXPECT_GE(plan.parts * plan.steps * plan.team, plan.length);
   EXPECT_EQ(plan.lines * plan.team, kThreads);
-  EXPECT_GE(plan.window, 1);
+  EXPECT_EQ(plan.window > 0, request.work != Work::kReduce);
+  EXPECT_TRUE(CheckLimits(plan).ok() || plan.rows * plan.length > INT32_MAX);
   EXPECT_LE(plan.shared_bytes(), target.max_shared_bytes);
   EXPECT_LE(plan.merge_bytes > 0 ? plan.slots : 0, kThreads);
   EXPECT_LE(plan.exchange == Exchange::kCluster ? plan.parts : 1, target.max_cluster_size);
   EXPECT_EQ(plan.workspace_bytes > 0, plan.exchange == Exchange::kWorkspace);
+}
+
+void ExpectSoundForAllWork(Request request, const LaunchTarget& target) {
+  for (const Work work : {Work::kNormalize, Work::kMap, Work::kReduce}) {
+    for (const int element_bytes : {1, 2, 8}) {
+      request.work = work;
+      request.element_bytes = element_bytes;
+      request.inputs = element_bytes == 8 ? 2 : 1;
+      ExpectSound(request, target);
+    }
+  }
 }
 
 TEST(Plan, CoversEveryShapeWithinTheDevicesLimits) {
@@ -42,8 +54,8 @@ TEST(Plan, CoversEveryShapeWithinTheDevicesLimits) {
       for (const bool columns : {false, true}) {
         SCOPED_TRACE(testing::Message() << rows << " x " << length << ", columns " << columns);
         for (const LaunchTarget& target : {kH100, kMi300}) {
-          ExpectSound(Matrix(rows, length, columns), target);
-          ExpectSound(Matrix(rows, length * 8, columns), target);
+          ExpectSoundForAllWork(Matrix(rows, length, columns), target);
+          ExpectSoundForAllWork(Matrix(rows, length * 8, columns), target);
         }
       }
     }
@@ -70,10 +82,44 @@ TEST(Plan, ClustersHoldRowsThatOthersMustReadTwice) {
   EXPECT_EQ(MakePlan(request, kMi300).exchange, Exchange::kWorkspace);
 }
 
-TEST(Plan, UsesNoWorkspaceUnlessOffered) {
-  Request request = Matrix(1, 1 << 26);
-  request.may_use_workspace = false;
-  EXPECT_EQ(MakePlan(request, kMi300).exchange, Exchange::kNone);
+TEST(Plan, RowsPastAClusterStayInTheBlocksThatRunAtOnce) {
+  const Plan plan = MakePlan(Matrix(64, 1 << 21), kH100);
+  EXPECT_EQ(plan.exchange, Exchange::kWorkspace);
+  EXPECT_EQ(plan.window, plan.steps);
+  for (const LaunchTarget& target : {kH100, kMi300}) {
+    const Plan longest = MakePlan(Matrix(64, 1 << 28), target);
+    EXPECT_LE(longest.parts,
+              target.compute_units * (target.max_shared_bytes / longest.shared_bytes()));
+  }
+}
+
+TEST(Plan, WalksAGroupStraightIfItsChannelsDivideTheTeam) {
+  const auto plan_of = [](int64_t channels) {
+    Request request = Matrix(1, 1);
+    request.geometry = GeometryOf({3, {4096, 32, channels}, 0b101});
+    return MakePlan(request, kH100);
+  };
+  EXPECT_TRUE(plan_of(64).straight);
+  EXPECT_EQ(plan_of(64).step, (Axis{0, 32 * 32 * 64, 32 * 32 * 64}));
+  EXPECT_FALSE(plan_of(40).straight);
+}
+
+TEST(Plan, RefusesAxesThatItCannotTellApart) {
+  Request request = Matrix(1, 1);
+  request.geometry = GeometryOf({3, {1 << 16, 2, (1 << 16) + 1}, 0b101});
+  EXPECT_EQ(CheckLimits(MakePlan(request, kH100)).code, LaunchStatus::kUnsupported);
+}
+
+TEST(ReductionPlan, FoldsNarrowRowsIntoPackets) {
+  const ReductionPlan colours = MakeReductionPlan(Matrix(3, 1 << 20, true), kH100);
+  EXPECT_EQ(colours.fold, 8);
+  EXPECT_EQ(colours.first.packing, Packing::kAcrossRows);
+  EXPECT_EQ(colours.second.rows, 3);
+  EXPECT_EQ(colours.second.length, 8 * colours.first.parts);
+  EXPECT_EQ(colours.second.parts, 1);
+  EXPECT_EQ(MakeReductionPlan(Matrix(82, 1 << 20, true), kH100).fold, 4);
+  EXPECT_EQ(MakeReductionPlan(Matrix(64, 1 << 20, true), kH100).fold, 1);
+  EXPECT_EQ(MakeReductionPlan(Matrix(3, (1 << 20) + 1, true), kH100).fold, 1);
 }
 
 }  // namespace

@@ -12,10 +12,13 @@ namespace kernelgate::kernels {
 
 inline constexpr int kMaxSoftmaxRank = 6;
 
+// In i8, x holds whole logits and this value of y stands for 1. Results round and saturate.
+inline constexpr int kSoftmaxIntegerOne = 127;
+
 // y = alpha * exp(x - max) / sum(exp(x - max)) + beta * y, computed in f32 with the hardware's
 // exp2. Where all of the reduced values are -inf, or one is +inf or NaN, every result is NaN.
 struct SoftmaxArgs {
-  // Of x and y: f32, f16 or bf16.
+  // Of x and y: f32, f16, bf16 or i8.
   DType type = kF32;
   int rank = 0;
   int64_t extents[kMaxSoftmaxRank] = {};

@@ -26,12 +26,12 @@ struct alignas(8) SoftmaxStatistics {
 };
 
 template <class T>
-struct SoftmaxOp {
-  using Element = T;
+struct SoftmaxOp : rows::RowOp<T> {
   using Statistics = SoftmaxStatistics;
-  static constexpr bool kManyAxes = true;
-  static constexpr int kExtrasAhead = 2;
-  static constexpr int kBlocksPerUnit = 4;
+  using typename rows::RowOp<T>::Row;
+  static constexpr int kExtrasAhead = sizeof(T) == 1 ? 1 : 2;
+  // A packet across rows of bytes has 16 sets of statistics.
+  static constexpr int kBlocksPerUnit = sizeof(T) == 1 ? 3 : 4;
 
   struct Scale {
     float max;
@@ -48,47 +48,48 @@ struct SoftmaxOp {
   static KERNELGATE_DEVICE Statistics Empty() { return {-FLT_MAX, 0}; }
 
   template <int kCount>
-  static KERNELGATE_DEVICE Statistics Measure(const float (&values)[kCount]) {
+  static KERNELGATE_DEVICE Statistics Measure(const Row& /*row*/,
+                                              const rows::Sample<float> (&samples)[kCount]) {
     Statistics result = Empty();
 #pragma unroll
-    for (const float value : values) result.max = fmaxf(result.max, value);
+    for (const auto& sample : samples) result.max = fmaxf(result.max, sample.x);
 #pragma unroll
-    for (const float value : values) result.sum += device::FastExp2((value - result.max) * kLog2E);
+    for (const auto& sample : samples) {
+      result.sum += device::FastExp2((sample.x - result.max) * kLog2E);
+    }
     return result;
   }
 
   KERNELGATE_DEVICE Statistics Merge(const Statistics& a, const Statistics& b) const {
     const float shrink = device::FastExp2(fabsf(a.max - b.max) * -kLog2E);
-    const bool a_leads = a.max > b.max;
-    return {fmaxf(a.max, b.max), (a_leads ? b.sum : a.sum) * shrink + (a_leads ? a.sum : b.sum)};
+    return {fmaxf(a.max, b.max), a.max > b.max ? b.sum * shrink + a.sum : a.sum * shrink + b.sum};
   }
 
-  KERNELGATE_DEVICE Scale Finish(const Statistics& row) const { return {row.max, alpha / row.sum}; }
+  KERNELGATE_DEVICE Scale Finish(const Row& /*row*/, const Statistics& whole, bool /*save*/) const {
+    return {whole.max, alpha / whole.sum};
+  }
 
   template <int kWidth>
-  KERNELGATE_DEVICE Extras<kWidth> LoadExtras(int64_t /*column*/, const T* y) const {
+  KERNELGATE_DEVICE Extras<kWidth> LoadExtras(const Row& /*row*/, int64_t /*column*/,
+                                              const T* y) const {
     if (beta == 0) return {};
     return {device::Packet<T, kWidth>::Load(y)};
   }
 
-  static KERNELGATE_DEVICE float Normalize(float x, const Scale& scale) {
-    const float power = (x - scale.max) * kLog2E;
-    // What FastExp2 flushes to zero is far below the range of f16, but not of the other types.
-    return (std::is_same_v<T, device::Half> ? device::FastExp2(power) : exp2f(power)) *
-           scale.factor;
+  static KERNELGATE_DEVICE float Map(const rows::Sample<float>& sample, const Scale& scale) {
+    const float power = (sample.x - scale.max) * kLog2E;
+    // What FastExp2 flushes to zero is far below the range of f16 and i8, but not of the others.
+    constexpr bool kNarrow = std::is_same_v<T, device::Half> || std::is_same_v<T, int8_t>;
+    return (kNarrow ? device::FastExp2(power) : exp2f(power)) * scale.factor;
   }
 
   template <int kWidth>
   KERNELGATE_DEVICE void Combine(float (&values)[kWidth], const Extras<kWidth>& extras) const {
     if (beta == 0) return;
 #pragma unroll
-    for (int i = 0; i < kWidth; ++i) values[i] += beta * extras.y[i];
+    for (int i = 0; i < kWidth; ++i) values[i] += beta * rows::ValueAt(extras.y, i);
   }
 };
-
-bool IsEmpty(const SoftmaxArgs& args) {
-  return std::count(args.extents, args.extents + args.rank, 0) > 0;
-}
 
 LaunchStatus CheckShape(const SoftmaxArgs& args) {
   if (args.rank < 1 || args.rank > kMaxSoftmaxRank) {
@@ -118,50 +119,61 @@ LaunchStatus CheckShape(const SoftmaxArgs& args) {
   return LaunchStatus::Ok();
 }
 
-rows::Plan PlanOf(const SoftmaxArgs& args, bool aligned) {
+rows::Geometry GeometryOf(const SoftmaxArgs& args) {
   rows::Geometry given;
   for (int i = 0; i < args.rank; ++i) {
     rows::Axes& axes = (args.axes >> i & 1) != 0 ? given.reduced : given.kept;
     axes.Append({args.extents[i], args.x_strides[i], args.y_strides[i]});
   }
-  rows::Request request;
-  request.geometry = {rows::Merged(given.kept), rows::Merged(given.reduced)};
-  request.element_bytes = SizeOf(args.type);
-  request.statistics_bytes = sizeof(SoftmaxStatistics);
-  request.aligned = aligned;
-  request.may_use_workspace = true;
-  return rows::MakePlan(request, CurrentLaunchTarget());
+  return {rows::Merged(given.kept), rows::Merged(given.reduced)};
+}
+
+bool IsEmpty(const SoftmaxArgs& args) {
+  return std::count(args.extents, args.extents + args.rank, 0) > 0;
+}
+
+// Calls `function` with a value of the element type, unless there is a mistake or nothing to do.
+template <class Function>
+LaunchStatus WithElement(const SoftmaxArgs& args, Function function) {
+  if (const LaunchStatus status = CheckShape(args); !status.ok()) return status;
+  const auto call = [&](auto element) {
+    return IsEmpty(args) ? LaunchStatus::Ok() : function(element);
+  };
+  if (args.type == kI8) return call(int8_t{});
+  if (args.type == kF32 || args.type == kF16 || args.type == kBF16) {
+    return device::WithFloatType(args.type, call);
+  }
+  return LaunchStatus::Unsupported("softmax: the element type must be f32, f16, bf16 or i8");
 }
 
 template <class T>
 LaunchStatus SoftmaxOf(const SoftmaxArgs& args, Stream stream) {
-  if (IsEmpty(args)) return LaunchStatus::Ok();
   if (!AreElementPointers({args.x, args.y}, sizeof(T))) {
     return LaunchStatus::InvalidArgument("softmax: x or y is null, or not aligned to its elements");
   }
-  const rows::Plan plan = PlanOf(args, AreElementPointers({args.x, args.y}, rows::kPacketBytes));
-  if (plan.workspace_bytes > 0 && (args.workspace_bytes < plan.workspace_bytes ||
-                                   !AreElementPointers({args.workspace}, rows::kPacketBytes))) {
-    return LaunchStatus::InvalidArgument(
-        "softmax: the workspace must have SoftmaxWorkspaceBytes() bytes, aligned to 16");
-  }
-  return rows::LaunchRows(plan, SoftmaxOp<T>{args.alpha, args.beta},
-                          {static_cast<const T*>(args.x), static_cast<T*>(args.y),
-                           static_cast<SoftmaxStatistics*>(args.workspace)},
+  const float one = args.type == kI8 ? kSoftmaxIntegerOne : 1;
+  return rows::LaunchRows(GeometryOf(args),
+                          AreElementPointers({args.x, args.y}, rows::kPacketBytes),
+                          SoftmaxOp<T>{{}, args.alpha * one, args.beta},
+                          {static_cast<const T*>(args.x), nullptr, static_cast<T*>(args.y),
+                           args.workspace, args.workspace_bytes},
                           stream);
 }
 
 }  // namespace
 
 int64_t SoftmaxWorkspaceBytes(const SoftmaxArgs& args) {
-  if (!IsFloat(args.type) || !CheckShape(args).ok() || IsEmpty(args)) return 0;
-  return std::max(PlanOf(args, true).workspace_bytes, PlanOf(args, false).workspace_bytes);
+  int64_t bytes = 0;
+  const auto measure = [&](auto element) {
+    bytes = rows::RowsWorkspaceBytes<SoftmaxOp<decltype(element)>>(GeometryOf(args));
+    return LaunchStatus::Ok();
+  };
+  return WithElement(args, measure).ok() ? bytes : 0;
 }
 
 LaunchStatus Softmax(const SoftmaxArgs& args, Stream stream) {
-  if (const LaunchStatus status = CheckShape(args); !status.ok()) return status;
-  return device::WithFloatType(
-      args.type, [&](auto element) { return SoftmaxOf<decltype(element)>(args, stream); });
+  return WithElement(args,
+                     [&](auto element) { return SoftmaxOf<decltype(element)>(args, stream); });
 }
 
 }  // namespace kernelgate::kernels

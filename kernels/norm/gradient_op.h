@@ -1,0 +1,61 @@
+// What the norms' backward row kernels share. With g = dy * gamma and n = (x - mean) * r,
+//
+//   dx = r * (g - mean(g) - n * mean(g * n))
+#ifndef KERNELGATE_KERNELS_NORM_GRADIENT_OP_H_
+#define KERNELGATE_KERNELS_NORM_GRADIENT_OP_H_
+
+#include "kernelgate/kernels/rows/op.h"
+
+namespace kernelgate::kernels {
+
+template <class T>
+struct GradientOp : rows::RowOp<T> {
+  using Real = rows::RealOf<T>;
+  static constexpr int kInputs = 2;
+
+  // Sums of dy, and of dy * (x - mean).
+  struct alignas(2 * sizeof(Real)) Statistics {
+    Real plain;
+    Real centred;
+  };
+  struct alignas(16) Scale {
+    Real mean;
+    Real factor;
+    Real offset;
+    Real slope;
+  };
+
+  // Of a row's length.
+  Real inverse_count;
+
+  static KERNELGATE_DEVICE Statistics Empty() { return {0, 0}; }
+
+  template <class Row, int kCount>
+  static KERNELGATE_DEVICE Statistics Measure(const Row& row,
+                                              const rows::Sample<Real> (&samples)[kCount]) {
+    Statistics sums = Empty();
+#pragma unroll
+    for (const auto& sample : samples) {
+      sums.plain += sample.dy;
+      sums.centred += sample.dy * (sample.x - row.mean);
+    }
+    return sums;
+  }
+
+  KERNELGATE_DEVICE Statistics Merge(const Statistics& a, const Statistics& b) const {
+    return {a.plain + b.plain, a.centred + b.centred};
+  }
+
+  // `gamma` is 1 where the samples have been weighed with it.
+  KERNELGATE_DEVICE Scale ScaleOf(const Statistics& sums, Real mean, Real r, Real gamma) const {
+    return {mean, gamma * r, sums.plain * inverse_count, sums.centred * r * inverse_count * r};
+  }
+
+  static KERNELGATE_DEVICE Real Map(const rows::Sample<Real>& sample, const Scale& scale) {
+    return (sample.dy - scale.offset - (sample.x - scale.mean) * scale.slope) * scale.factor;
+  }
+};
+
+}  // namespace kernelgate::kernels
+
+#endif  // KERNELGATE_KERNELS_NORM_GRADIENT_OP_H_
