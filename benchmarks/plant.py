@@ -29,7 +29,9 @@ EDITS = {
     "narrower_loads": Edit(
         "copy_bytes", "kernels/copy/copy.hip", "<device::kVectorBytes, 512, 2>", "<4, 512, 2>"
     ),
-    "smaller_tile": Edit("gemm", "kernels/gemm/dispatch.h", "4 * tiles >= 3 *", "tiles >= 100 *"),
+    "smaller_tile": Edit(
+        "gemm", "kernels/gemm/plan.cc", "{128, 256}, {128, 192}, {128, 128}", "{128, 128}"
+    ),
     "added_synchronisation": Edit(
         "layernorm_fwd",
         "kernels/norm/layernorm.hip",
@@ -37,9 +39,15 @@ EDITS = {
         "  static_cast<void>(hipStreamSynchronize(stream));\n  return device::WithFloatType(",
     ),
     "guards_everywhere": Edit(
-        "gemm", "kernels/gemm/async_loop.h", "const bool inside = ", "const bool inside = false && "
+        "gemm",
+        "kernels/gemm/async_loop.h",
+        "const bool inside = ",
+        "const bool inside = false && ",
+        "*/no_wgmma",
     ),
-    "shallower_pipeline": Edit("gemm", "kernels/gemm/dispatch.h", "2, 2>, 3,", "2, 2>, 2,"),
+    "shallower_pipeline": Edit(
+        "gemm", "kernels/gemm/async.hip", "2, 2>, 3,", "2, 2>, 2,", "*/no_wgmma"
+    ),
     "shorter_runs": Edit(
         "layernorm_fwd", "kernels/rows/plan.cc", "PacketSteps = 8", "PacketSteps = 4"
     ),

@@ -15,15 +15,24 @@ kg_cc_library(
     deps = ["//runtime:launch"],
 )
 
+kg_cc_library(
+    name = "refusals",
+    testonly = True,
+    hdrs = ["refusals.h"],
+)
+
 # What the ops' tests cannot reach. It takes memory that only the emulator has for free.
 kg_cc_test(
     name = "launchers_test",
     srcs = [
         "arguments_test.cc",
         "far_offsets_test.cc",
+        "gemm_arguments_test.cc",
     ],
     target_compatible_with = EMULATOR_ONLY,
     deps = [
+        ":refusals",
+        "//kernels/conv",
         "//kernels/copy",
         "//kernels/gemm",
         "//kernels/norm:batchnorm_forward",

@@ -2,18 +2,15 @@
 
 #include <cmath>
 #include <cstdint>
-#include <string>
-#include <string_view>
 
 #include "gtest/gtest.h"
 #include "kernelgate/kernels/copy/copy.h"
-#include "kernelgate/kernels/gemm/gemm.h"
 #include "kernelgate/kernels/norm/batchnorm.h"
 #include "kernelgate/kernels/norm/groupnorm.h"
 #include "kernelgate/kernels/norm/layernorm.h"
 #include "kernelgate/kernels/reduce/reduce.h"
+#include "kernelgate/kernels/refusals.h"
 #include "kernelgate/kernels/softmax/softmax.h"
-#include "kernelgate/runtime/device.h"
 
 namespace kernelgate::kernels {
 namespace {
@@ -23,7 +20,6 @@ constexpr int64_t kHuge = int64_t{1} << 62;
 // Stands in for device memory: no call here launches anything.
 alignas(16) char memory[64];
 
-LaunchStatus Call(const GemmArgs& args) { return Gemm(args, {}); }
 LaunchStatus Call(const LayerNormArgs& args) { return LayerNormForward(args, {}); }
 LaunchStatus Call(const GroupNormArgs& args) { return GroupNormForward(args, {}); }
 LaunchStatus Call(const GroupNormGradientArgs& args) {
@@ -35,42 +31,6 @@ LaunchStatus Call(const BatchNormGradientArgs& args) { return BatchNormGradient(
 LaunchStatus Call(const BatchNormInferenceArgs& args) { return BatchNormInference(args, {}); }
 LaunchStatus Call(const ReduceArgs& args) { return Reduce(args, {}); }
 LaunchStatus Call(const SoftmaxArgs& args) { return Softmax(args, {}); }
-
-testing::AssertionResult Says(LaunchStatus status, std::string_view cause) {
-  if (!status.ok() && std::string(status.message).find(cause) != std::string::npos) {
-    return testing::AssertionSuccess();
-  }
-  return testing::AssertionFailure() << "code " << status.code << ": " << status.message;
-}
-
-// Changes one thing in a copy of `good`, by a statement on `a`.
-#define EXPECT_REFUSED(good, change, cause) \
-  do {                                      \
-    auto a = good;                          \
-    change;                                 \
-    EXPECT_TRUE(Says(Call(a), cause));      \
-  } while (false)
-
-class Arguments : public testing::Test {
-  void SetUp() override {
-    const auto devices = runtime::ListDevices();
-    ASSERT_TRUE(devices.ok()) << devices.status();
-    ASSERT_TRUE(runtime::UseDevice(devices->front()).ok());
-  }
-};
-
-TEST_F(Arguments, Gemm) {
-  const GemmArgs good = {kF16, GemmLayout::kRR, 4, 4, 4, memory, 4, memory, 4, memory, 4};
-  EXPECT_REFUSED(good, a.type = kF64, "element type");
-  EXPECT_REFUSED(good, a.k = -1, "negative");
-  EXPECT_REFUSED(good, a.ldb = -4, "negative");
-  EXPECT_REFUSED(good, a.ldc = 3, "overlap");
-  EXPECT_REFUSED(good, a.lda = kHuge, "2^48");
-  EXPECT_REFUSED(good, a.m = kHuge, "2^48");
-  EXPECT_REFUSED(good, a.m = int64_t{1} << 40, "grid");
-  EXPECT_REFUSED(good, a.b = nullptr, "null");
-  EXPECT_REFUSED(good, a.c = memory + 1, "aligned");
-}
 
 TEST_F(Arguments, LayerNorm) {
   const LayerNormArgs good = {kF32, 2, 4, memory, 4, memory, memory, memory, 4};
@@ -196,7 +156,6 @@ TEST_F(Arguments, Copy) {
 }
 
 TEST_F(Arguments, EmptyProblemsNeedNoMemory) {
-  EXPECT_TRUE(Call(GemmArgs{.m = 0, .n = 5, .k = 5}).ok());
   EXPECT_TRUE(Call(LayerNormArgs{.m = 5, .n = 0}).ok());
   EXPECT_TRUE(Call(GroupNormArgs{.shape = {0, 4, 4, 4}}).ok());
   EXPECT_TRUE(Call(BatchNormArgs{.shape = {2, {5, 0}, 0b01}}).ok());

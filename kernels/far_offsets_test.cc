@@ -64,17 +64,20 @@ void ForEachDeviceAndStride(Check check) {
 double Poison(int /*i*/, int /*j*/) { return 777; }
 
 TEST(FarOffsets, Gemm) {
-  using enum GemmLayout;
   ForEachDeviceAndStride([](Matrix a, Matrix b, Matrix c) {
     // Both are symmetric, so every layout gives the same product. B reverses the columns.
     a.Fill([](int i, int j) { return i * j % 101; });
     b.Fill([](int i, int j) { return i + j == kSize - 1; });
-    for (const GemmLayout layout : {kRR, kRC, kCR, kCC}) {
-      for (const GemmTile tile : {GemmTile::kSmall, GemmTile::kLarge}) {
+    for (const int layout : {0, 1, 2, 3}) {
+      for (const int tile : {64, 128}) {
         c.Fill(Poison);
-        const GemmArgs args = {kBF16,    layout, kSize,    kSize,  kSize,    a.data,
-                               a.stride, b.data, b.stride, c.data, c.stride, tile};
-        ASSERT_TRUE(Gemm(args, {}).ok());
+        const GemmProblem problem = {.m = kSize,
+                                     .n = kSize,
+                                     .k = kSize,
+                                     .a = {kBF16, a.data, a.stride, layout / 2 == 0},
+                                     .b = {kBF16, b.data, b.stride, layout % 2 == 0},
+                                     .c = {kBF16, c.data, c.stride}};
+        ASSERT_TRUE(Gemm(problem, {tile, tile}, {}).ok());
         c.Expect([](int i, int j) { return i * (kSize - 1 - j) % 101; });
       }
     }

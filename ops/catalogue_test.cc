@@ -22,7 +22,7 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
 using Words = std::vector<std::string>;
-// By name. An op that is still to be written has no row.
+// By name.
 using Rows = std::map<std::string, std::vector<Words>>;
 
 absl::StatusOr<std::vector<Words>> ExpandSets(const Words& words, const Rows& sets) {
@@ -90,7 +90,6 @@ TEST(CatalogueTest, NamesSixtyFourOps) { EXPECT_EQ(Catalogue().size(), 64); }
 
 TEST(CatalogueTest, FullTierHasEveryCombination) {
   for (const auto& [name, rows] : Catalogue()) {
-    if (rows.empty()) continue;
     const auto op = FindOps(RegisteredOps(), {name});
     ASSERT_TRUE(op.ok()) << op.status();
     EXPECT_THAT(Missing(*op->front(), rows), IsEmpty()) << name;
@@ -102,7 +101,7 @@ TEST(CatalogueTest, EveryOpHasItsRows) {
   for (const auto& [name, rows] : Catalogue()) {
     if (rows.empty()) unwritten.push_back(name);
   }
-  if (!unwritten.empty()) GTEST_SKIP() << "not yet held: " << absl::StrJoin(unwritten, ", ");
+  EXPECT_THAT(unwritten, IsEmpty());
 }
 
 // A case that is too large for the emulator would otherwise first show its mistake on a GPU.

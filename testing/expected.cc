@@ -160,8 +160,15 @@ Expected ComputeExpected(const Definition& definition, const Expectation& expect
   const int64_t last_number = slices.count() - 1;
   const int64_t least_cost = kCostOfAnElement * slices.length();
   Expected last;
-  const int64_t cost = least_cost + slices.Evaluate({last_number}, least_cost, last);
+  int64_t cost = least_cost + slices.Evaluate({last_number}, least_cost, last);
   if (!definition.FirstMistake().ok()) return last;
+  // It may be unlike the rest, as a convolution's corner lies mostly in the padding.
+  constexpr int64_t kProbes = 16;
+  if (slices.count() > 64 * kProbes && cost * 64 * kProbes < static_cast<int64_t>(effort)) {
+    Expected probed;
+    const std::vector<int64_t> probes = ChoosePoints(slices.shape(), kProbes, seed);
+    cost = std::max(cost, least_cost + slices.Evaluate(probes, cost, probed) / std::ssize(probes));
+  }
 
   const int64_t budget = static_cast<int64_t>(effort) / cost;
   std::vector<int64_t> chosen;

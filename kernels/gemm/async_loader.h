@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#include "kernelgate/kernels/gemm/job.h"
 #include "kernelgate/kernels/gemm/tile.h"
 #include "kernelgate/kernels/sizes.h"
 #include "kernelgate/runtime/kernel/mma_sync.h"
@@ -22,17 +23,21 @@ class AsyncLoader {
   static constexpr int kDepth = kAsyncDepthBytes / sizeof(T);
   static constexpr int kSliceBytes = kExtent * kAsyncDepthBytes;
 
-  KERNELGATE_DEVICE AsyncLoader(const Operand<T>& operand, int64_t first, int64_t k_begin,
-                                int64_t k_end)
-      : pass_stride_(operand.leading_dimension * kRowsPerPass * int{sizeof(T)}),
+  KERNELGATE_DEVICE AsyncLoader(const Problem& problem, Side side, const Work& work)
+      : pass_stride_(problem.operand(side).leading_dimension * kRowsPerPass * int{sizeof(T)}),
         wrap_stride_(kAlongK ? kAsyncDepthBytes - (kPasses - 1) * pass_stride_ : pass_stride_) {
+    const GemmOperand& operand = problem.operand(side);
+    const int first = side == Side::kA ? work.row : work.column;
     const int row = threadIdx.x / kRowVectors;
     const int vector = threadIdx.x % kRowVectors;
     const int64_t position = first + (kAlongK ? row : vector * kVectorWidth<T>);
-    const int64_t k = k_begin + (kAlongK ? vector * kVectorWidth<T> : row);
-    source_ = reinterpret_cast<const char*>(operand.At(position, k));
-    depth_left_ = k_end - k;
-    extent_left_ = Filled(operand.extent - position, kExtent);
+    const int64_t k = work.k_begin + (kAlongK ? vector * kVectorWidth<T> : row);
+    const int64_t offset =
+        work.batch * operand.batch_stride + (kAlongK ? position * operand.leading_dimension + k
+                                                     : k * operand.leading_dimension + position);
+    source_ = static_cast<const char*>(operand.data) + offset * sizeof(T);
+    depth_left_ = work.k_end - k;
+    extent_left_ = Filled(problem.extent(side) - position, kExtent);
     offset_ = OffsetOf(row, vector);
   }
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "kernelgate/kernels/gemm/async_loader.h"
-#include "kernelgate/kernels/gemm/scheduler.h"
+#include "kernelgate/kernels/gemm/job.h"
 #include "kernelgate/kernels/gemm/tile.h"
 #include "kernelgate/runtime/kernel/shared_memory.h"
 
@@ -20,21 +20,19 @@ struct AsyncLoop {
   using Element = typename Atom::Element;
   using ALoader = AsyncLoader<Element, Tile::kM, kAAlongK, Tile::kThreads>;
   using BLoader = AsyncLoader<Element, Tile::kN, kBAlongK, Tile::kThreads>;
+  static constexpr int kDepth = ALoader::kDepth;
   static constexpr int kStageBytes = ALoader::kSliceBytes + BLoader::kSliceBytes;
   static constexpr int kSharedBytes = kStages * kStageBytes;
   static constexpr int kBlocksPerUnit = 1;
 
-  static KERNELGATE_DEVICE void Run(const Operand<Element>& a, const Operand<Element>& b,
-                                    const Work& work, char* shared,
+  static KERNELGATE_DEVICE void Run(const Problem& problem, const Work& work, char* shared,
                                     typename Tile::Results& results) {
-    Ring ring = {{a, work.row, work.k_begin, work.k_end},
-                 {b, work.column, work.k_begin, work.k_end},
-                 shared};
+    Ring ring = {{problem, Side::kA, work}, {problem, Side::kB, work}, shared};
     ring.Fill();
     // Guarding the copies adds many instructions between the matrix ones, so it is kept
     // for tiles at the edge and for the end of K.
-    const bool inside = work.row + Tile::kM <= a.extent && work.column + Tile::kN <= b.extent;
-    int64_t left = work.k_end - work.k_begin;
+    const bool inside = work.row + Tile::kM <= problem.m && work.column + Tile::kN <= problem.n;
+    int left = work.k_end - work.k_begin;
 #pragma unroll 1
     for (; inside && left >= kStages * kDepth; left -= kDepth) ring.template Turn<false>(results);
 #pragma unroll 1
@@ -45,7 +43,6 @@ struct AsyncLoop {
   }
 
  private:
-  static constexpr int kDepth = ALoader::kDepth;
   static constexpr int kSteps = kAsyncDepthBytes / Atom::kDepthBytes;
 
   struct Ring {

@@ -1,46 +1,64 @@
-// Matrix multiplication, on matrix instructions for every type that the device has one for.
-
+// Matrix multiplication: plain, fused, batched, grouped, split and scaled.
 #ifndef KERNELGATE_KERNELS_GEMM_GEMM_H_
 #define KERNELGATE_KERNELS_GEMM_GEMM_H_
 
 #include <cstdint>
+#include <span>
 
-#include "kernelgate/runtime/dtype.h"
+#include "kernelgate/kernels/gemm/problem.h"
 #include "kernelgate/runtime/launch.h"
 
 namespace kernelgate::kernels {
 
-// Whether A and B are row- or column-major. In memory:
-//   kRR: A[m][k], B[k][n]     kCR: A[k][m], B[k][n]
-//   kRC: A[m][k], B[n][k]     kCC: A[k][m], B[n][k]
-enum class GemmLayout { kRR, kRC, kCR, kCC };
-
-// The tile of C that one block computes. kAuto chooses by the size of the problem and the device.
-// f32 without a matrix instruction has only the small one.
-enum class GemmTile { kAuto, kSmall, kLarge };
-
-// C[m][n] = A * B. Floats accumulate in f32, never TF32. i8 accumulates in int32, of which C keeps
-// the low 8 bits.
-struct GemmArgs {
-  // Of A, B and C: f32, f16, bf16 or i8.
-  DType type = kF16;
-  GemmLayout layout = GemmLayout::kRR;
-  // With k = 0, C is zero.
-  int64_t m = 0;
-  int64_t n = 0;
-  int64_t k = 0;
-  // Leading dimensions are in elements. Any will do, and any pointer aligned to its element, but
-  // rows that start on multiples of 16 bytes are faster. The rows of A and B may overlap.
-  const void* a = nullptr;
-  int64_t lda = 0;
-  const void* b = nullptr;
-  int64_t ldb = 0;
-  void* c = nullptr;
-  int64_t ldc = 0;
-  GemmTile tile = GemmTile::kAuto;
+// How the steps of K are shared among blocks. Partial sums go to the workspace, and a second kernel
+// adds them in a fixed order and runs the epilogue.
+enum class GemmSplit {
+  // Whichever is expected to be fastest, and fits the workspace.
+  kAuto,
+  kNone,
+  // Each tile's K is cut into GemmOptions::splits parts, or fewer if it has too few steps.
+  kSplitK,
+  // Stream-K: the tiles that would leave the last wave of blocks part empty are shared evenly.
+  kStreamOneTile,
+  // The same, with one more whole wave, so that each block has one to two tiles' worth of steps.
+  kStreamTwoTiles,
 };
 
-LaunchStatus Gemm(const GemmArgs& args, Stream stream);
+struct GemmOptions {
+  // The tile of C that one block computes; 0 chooses by the problem and the device.
+  int tile_m = 0;
+  int tile_n = 0;
+  GemmSplit split = GemmSplit::kAuto;
+  int64_t splits = 1;
+  // Launches only the blocks that the device holds at once, each looping over tiles. The wgmma
+  // loop always does.
+  bool persistent = false;
+  bool allow_wgmma = true;
+  // Aligned to 256 bytes. Split-K, stream-K, row sums and groups need it. Anything else runs
+  // without, but may be slower.
+  void* workspace = nullptr;
+  int64_t workspace_bytes = 0;
+};
+
+// Says whether the current device can run these groups, and how much workspace serves them best.
+// Reads only the alignment of their pointers, which may be null.
+LaunchStatus MeasureGemm(std::span<const GemmProblem> groups, const GemmOptions& options,
+                         int64_t& workspace_bytes);
+
+LaunchStatus Gemm(const GemmProblem& problem, const GemmOptions& options, Stream stream);
+
+// Groups differ in their sizes, pointers and strides alone, and may be empty. Their K is not split,
+// and they have no row sums. The first call writes their table to the workspace, and waits for the
+// stream. The second, with the same arguments, is then one launch as often as it is called.
+LaunchStatus PrepareGroupedGemm(std::span<const GemmProblem> groups, const GemmOptions& options,
+                                Stream stream);
+LaunchStatus GroupedGemm(std::span<const GemmProblem> groups, const GemmOptions& options,
+                         Stream stream);
+
+// Rewrites an 8-bit operand of `extent` by k as GemmPacking::kPanels, with a leading dimension of
+// extent * kGemmPanelBytes. `panels` is aligned to 16 bytes, and has room for K in whole panels.
+LaunchStatus ShuffleGemmOperand(const GemmOperand& operand, int64_t extent, int64_t k, void* panels,
+                                Stream stream);
 
 }  // namespace kernelgate::kernels
 

@@ -6,31 +6,32 @@
 
 #include <cstdint>
 
-#include "kernelgate/kernels/gemm/scheduler.h"
+#include "kernelgate/kernels/gemm/job.h"
 #include "kernelgate/kernels/gemm/staged_loader.h"
 #include "kernelgate/kernels/gemm/tile.h"
 
 namespace kernelgate::kernels::gemm {
 
 // For square tiles of kSize.
-template <class Atom, int kSize>
+template <class Atom, template <class, int> class Source, int kSize>
 struct StagedLoop {
-  using Element = typename Atom::Element;
+  using Loader = StagedLoader<typename Atom::Element, Source, kSize>;
   using Tile = gemm::Tile<Atom, kSize, kSize, 2, kSize / Atom::kLanes>;
+  static constexpr int kDepth = Loader::kDepth;
   static constexpr int kSliceBytes = StagedRowOffset(kSize);
   static constexpr int kSharedBytes = 4 * kSliceBytes;
-  static constexpr int kBlocksPerUnit = 2;
+  static constexpr int kBlocksPerUnit = Tile::kThreads == 128 ? 4 : 2;
 
-  static KERNELGATE_DEVICE void Run(const Operand<Element>& a, const Operand<Element>& b,
-                                    const Work& work, char* shared,
+  static KERNELGATE_DEVICE void Run(const Problem& problem, const Work& work, char* shared,
                                     typename Tile::Results& results) {
-    StagedLoader<Element, kSize> a_loader(a, work.row, work.k_begin, work.k_end);
-    StagedLoader<Element, kSize> b_loader(b, work.column, work.k_begin, work.k_end);
-    constexpr int kDepth = StagedLoader<Element, kSize>::kDepth;
+    Loader a_loader(problem, Side::kA, work);
+    Loader b_loader(problem, Side::kB, work);
+    a_loader.PrefetchFirstSlices();
+    b_loader.PrefetchFirstSlices();
     int filling = 0;
     // The first round only loads, and the last only multiplies.
 #pragma unroll 1
-    for (int64_t k = work.k_begin; k < work.k_end + kDepth; k += kDepth) {
+    for (int k = work.k_begin; k < work.k_end + kDepth; k += kDepth) {
       if (k < work.k_end) {
         a_loader.Fetch();
         b_loader.Fetch();

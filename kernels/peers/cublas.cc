@@ -2,73 +2,159 @@
 
 #if KERNELGATE_HAVE_CUBLAS_HEADERS
 
+#include <cublasLt.h>
 #include <cublas_v2.h>
 #include <dlfcn.h>
 
-#include <optional>
+#include <memory>
 #include <string>
 
 namespace kernelgate::kernels {
 namespace {
 
-struct Library {
-  cublasHandle_t handle = nullptr;
-  decltype(&cublasSetStream_v2) set_stream = nullptr;
-  // The header overloads this name, so its type cannot be taken from there.
-  cublasStatus_t (*gemm)(cublasHandle_t, cublasOperation_t, cublasOperation_t, int64_t, int64_t,
-                         int64_t, const void*, const void*, cudaDataType, int64_t, const void*,
-                         cudaDataType, int64_t, const void*, void*, cudaDataType, int64_t,
-                         cublasComputeType_t, cublasGemmAlgo_t) = nullptr;
-};
-
-template <class Function>
-bool Find(void* module, const char* name, Function& function) {
-  function = reinterpret_cast<Function>(dlsym(module, name));
-  return function != nullptr;
+void* Open(const std::string& library) {
+  const std::string name = "lib" + library + ".so." + std::to_string(CUBLAS_VER_MAJOR);
+  void* module = dlopen(name.c_str(), RTLD_NOW);
+  return module != nullptr ? module : dlopen(("/usr/local/cuda/lib64/" + name).c_str(), RTLD_NOW);
 }
 
-std::optional<Library> Load() {
-  const std::string name = "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR);
-  void* module = dlopen(name.c_str(), RTLD_NOW);
-  if (module == nullptr) module = dlopen(("/usr/local/cuda/lib64/" + name).c_str(), RTLD_NOW);
-  Library library;
-  decltype(&cublasCreate_v2) create = nullptr;
-  decltype(&cublasSetMathMode) set_math_mode = nullptr;
-  // Partial sums stay in f32, as ours do, so both sides meet the same bounds.
-  const bool loaded =
-      module != nullptr && Find(module, "cublasCreate_v2", create) &&
-      Find(module, "cublasSetMathMode", set_math_mode) &&
-      Find(module, "cublasSetStream_v2", library.set_stream) &&
-      Find(module, "cublasGemmEx_64", library.gemm) &&
-      create(&library.handle) == CUBLAS_STATUS_SUCCESS &&
-      set_math_mode(library.handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION) ==
-          CUBLAS_STATUS_SUCCESS;
-  return loaded ? std::optional(library) : std::nullopt;
+// cuBLAS needs cuBLASLt, so one handle finds the functions of both.
+void* Module() {
+  static void* const module = Open("cublas");
+  return module;
+}
+
+template <class Function, class... Arguments>
+bool Call(const char* name, Arguments... arguments) {
+  auto* function = reinterpret_cast<Function*>(dlsym(Module(), name));
+  return function != nullptr && function(arguments...) == CUBLAS_STATUS_SUCCESS;
+}
+#define KERNELGATE_CUBLAS(function, ...) Call<decltype(function)>(#function, __VA_ARGS__)
+
+// Partial sums stay in f32, as ours do, so both sides meet the same bounds.
+cublasHandle_t Handle() {
+  static const cublasHandle_t handle = []() -> cublasHandle_t {
+    cublasHandle_t made = nullptr;
+    const bool good = Module() != nullptr && KERNELGATE_CUBLAS(cublasCreate_v2, &made) &&
+                      KERNELGATE_CUBLAS(cublasSetMathMode, made,
+                                        CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+    return good ? made : nullptr;
+  }();
+  return handle;
+}
+
+cudaDataType TypeOf(DType type) {
+  if (type == kF64) return CUDA_R_64F;
+  if (type == kF32) return CUDA_R_32F;
+  if (type == kF16) return CUDA_R_16F;
+  if (type == kBF16) return CUDA_R_16BF;
+  if (type == kF8) return CUDA_R_8F_E4M3;
+  if (type == kBF8) return CUDA_R_8F_E5M2;
+  return type == kI8 ? CUDA_R_8I : CUDA_R_32I;
+}
+
+// cuBLAS is column-major, so it computes the transpose of C from those of B and A.
+cublasOperation_t FirstOperation(const GemmProblem& p) {
+  return p.b.along_k ? CUBLAS_OP_T : CUBLAS_OP_N;
+}
+cublasOperation_t SecondOperation(const GemmProblem& p) {
+  return p.a.along_k ? CUBLAS_OP_N : CUBLAS_OP_T;
+}
+
+// Zero has the same bits in every type.
+constexpr double kZero = 0;
+const void* One(DType type) {
+  static constexpr double kDouble = 1;
+  static constexpr float kFloat = 1;
+  static constexpr int32_t kInteger = 1;
+  if (type == kF64) return &kDouble;
+  return type == kI8 ? static_cast<const void*>(&kInteger) : &kFloat;
+}
+
+cublasComputeType_t ComputeType(DType type) {
+  return type == kF64 ? CUBLAS_COMPUTE_64F : type == kI8 ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F;
+}
+
+bool RunClassic(const GemmProblem& p, void* workspace, cudaStream_t stream) {
+  // The header overloads these names, so their types cannot be taken from there.
+  using Single = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int64_t,
+                                int64_t, int64_t, const void*, const void*, cudaDataType, int64_t,
+                                const void*, cudaDataType, int64_t, const void*, void*,
+                                cudaDataType, int64_t, cublasComputeType_t, cublasGemmAlgo_t);
+  using Batched =
+      cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int64_t, int64_t,
+                     int64_t, const void*, const void*, cudaDataType, int64_t, int64_t, const void*,
+                     cudaDataType, int64_t, int64_t, const void*, void*, cudaDataType, int64_t,
+                     int64_t, int64_t, cublasComputeType_t, cublasGemmAlgo_t);
+  if (!KERNELGATE_CUBLAS(cublasSetStream_v2, Handle(), stream) ||
+      !KERNELGATE_CUBLAS(cublasSetWorkspace_v2, Handle(), workspace,
+                         size_t{kCublasWorkspaceBytes})) {
+    return false;
+  }
+  if (p.batches == 1) {
+    return Call<Single>("cublasGemmEx_64", Handle(), FirstOperation(p), SecondOperation(p), p.n,
+                        p.m, p.k, One(p.a.type), p.b.data, TypeOf(p.b.type), p.b.leading_dimension,
+                        p.a.data, TypeOf(p.a.type), p.a.leading_dimension, &kZero, p.c.data,
+                        TypeOf(p.c.type), p.c.row_stride, ComputeType(p.a.type),
+                        CUBLAS_GEMM_DEFAULT);
+  }
+  return Call<Batched>("cublasGemmStridedBatchedEx_64", Handle(), FirstOperation(p),
+                       SecondOperation(p), p.n, p.m, p.k, One(p.a.type), p.b.data, TypeOf(p.b.type),
+                       p.b.leading_dimension, p.b.batch_stride, p.a.data, TypeOf(p.a.type),
+                       p.a.leading_dimension, p.a.batch_stride, &kZero, p.c.data, TypeOf(p.c.type),
+                       p.c.row_stride, p.c.batch_stride, p.batches, ComputeType(p.a.type),
+                       CUBLAS_GEMM_DEFAULT);
+}
+
+bool Describe(cublasLtMatrixLayoutOpaque_t& layout, DType type, int64_t rows, int64_t columns,
+              int64_t leading_dimension, int64_t batches, int64_t batch_stride) {
+  const auto count = static_cast<int32_t>(batches);
+  return KERNELGATE_CUBLAS(cublasLtMatrixLayoutInit_internal, &layout, sizeof layout, TypeOf(type),
+                           rows, columns, leading_dimension) &&
+         KERNELGATE_CUBLAS(cublasLtMatrixLayoutSetAttribute, &layout,
+                           CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &count, sizeof count) &&
+         KERNELGATE_CUBLAS(cublasLtMatrixLayoutSetAttribute, &layout,
+                           CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &batch_stride,
+                           sizeof batch_stride);
+}
+
+bool Describe(cublasLtMatrixLayoutOpaque_t& layout, const GemmProblem& p,
+              const GemmOperand& operand, int64_t extent) {
+  return Describe(layout, operand.type, operand.along_k ? p.k : extent,
+                  operand.along_k ? extent : p.k, operand.leading_dimension, p.batches,
+                  operand.batch_stride);
+}
+
+// With no algorithm given, it runs the first that its heuristic offers. Its fast accumulation of
+// 8-bit floats stays off: like ours, its sums then move to f32 every so often.
+bool RunLight(const GemmProblem& p, void* workspace, cudaStream_t stream) {
+  cublasLtMatmulDescOpaque_t product;
+  cublasLtMatrixLayoutOpaque_t a, b, c;
+  const cublasOperation_t first = FirstOperation(p), second = SecondOperation(p);
+  return KERNELGATE_CUBLAS(cublasLtMatmulDescInit_internal, &product, sizeof product,
+                           ComputeType(p.a.type), p.a.type == kI8 ? CUDA_R_32I : CUDA_R_32F) &&
+         KERNELGATE_CUBLAS(cublasLtMatmulDescSetAttribute, &product, CUBLASLT_MATMUL_DESC_TRANSA,
+                           &first, sizeof first) &&
+         KERNELGATE_CUBLAS(cublasLtMatmulDescSetAttribute, &product, CUBLASLT_MATMUL_DESC_TRANSB,
+                           &second, sizeof second) &&
+         Describe(a, p, p.a, p.m) && Describe(b, p, p.b, p.n) &&
+         Describe(c, p.c.type, p.n, p.m, p.c.row_stride, p.batches, p.c.batch_stride) &&
+         KERNELGATE_CUBLAS(cublasLtMatmul, reinterpret_cast<cublasLtHandle_t>(Handle()), &product,
+                           One(p.a.type), p.b.data, &b, p.a.data, &a, &kZero, p.c.data, &c,
+                           p.c.data, &c, nullptr, workspace, size_t{kCublasWorkspaceBytes}, stream);
 }
 
 }  // namespace
 
-LaunchStatus CublasGemm(const GemmArgs& args, Stream stream) {
-  if (!IsFloat(args.type)) return LaunchStatus::Unsupported("cuBLAS has no i8 result");
-  static const std::optional<Library> library = Load();
-  if (!library) return LaunchStatus::Unsupported("cuBLAS could not be loaded");
-
-  const cudaDataType type = args.type == kF32   ? CUDA_R_32F
-                            : args.type == kF16 ? CUDA_R_16F
-                                                : CUDA_R_16BF;
-  const bool a_rows = args.layout == GemmLayout::kRR || args.layout == GemmLayout::kRC;
-  const bool b_rows = args.layout == GemmLayout::kRR || args.layout == GemmLayout::kCR;
-  const float one = 1;
-  const float zero = 0;
-  // cuBLAS is column-major, so it computes the transpose of C from those of B and A.
-  if (library->set_stream(library->handle, stream) != CUBLAS_STATUS_SUCCESS ||
-      library->gemm(library->handle, b_rows ? CUBLAS_OP_N : CUBLAS_OP_T,
-                    a_rows ? CUBLAS_OP_N : CUBLAS_OP_T, args.n, args.m, args.k, &one, args.b, type,
-                    args.ldb, args.a, type, args.lda, &zero, args.c, type, args.ldc,
-                    CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT) != CUBLAS_STATUS_SUCCESS) {
-    return LaunchStatus::Unsupported("cuBLAS refused this problem");
+LaunchStatus CublasGemm(const GemmProblem& problem, void* workspace, Stream stream) {
+  if (problem.c.type == kI8) return LaunchStatus::Unsupported("cuBLAS has no i8 result that wraps");
+  if (problem.round_to_f8 || problem.a.type != problem.b.type) {
+    return LaunchStatus::Unsupported("cuBLAS does not convert its operands");
   }
-  return LaunchStatus::Ok();
+  if (Handle() == nullptr) return LaunchStatus::Unsupported("cuBLAS could not be loaded");
+  const bool ran = SizeOf(problem.a.type) == 1 ? RunLight(problem, workspace, stream)
+                                               : RunClassic(problem, workspace, stream);
+  return ran ? LaunchStatus::Ok() : LaunchStatus::Unsupported("cuBLAS refused this problem");
 }
 
 }  // namespace kernelgate::kernels
@@ -77,7 +163,7 @@ LaunchStatus CublasGemm(const GemmArgs& args, Stream stream) {
 
 namespace kernelgate::kernels {
 
-LaunchStatus CublasGemm(const GemmArgs&, Stream) {
+LaunchStatus CublasGemm(const GemmProblem&, void*, Stream) {
   return LaunchStatus::Unsupported("cuBLAS needs --config=cuda, and a toolkit that has it");
 }
 

@@ -1,15 +1,20 @@
 // cuBLAS, to measure our kernels against. It is loaded at run time, so nothing depends on it.
-
 #ifndef KERNELGATE_KERNELS_PEERS_CUBLAS_H_
 #define KERNELGATE_KERNELS_PEERS_CUBLAS_H_
 
-#include "kernelgate/kernels/gemm/gemm.h"
+#include <cstdint>
+
+#include "kernelgate/kernels/gemm/problem.h"
 #include "kernelgate/runtime/launch.h"
 
 namespace kernelgate::kernels {
 
-// Unsupported on other back ends, where the library is missing, and for an i8 result.
-LaunchStatus CublasGemm(const GemmArgs& args, Stream stream);
+// What NVIDIA advises for Hopper.
+inline constexpr int64_t kCublasWorkspaceBytes = int64_t{32} << 20;
+
+// For problems with no epilogue. 8-bit operands go to cuBLASLt. Unsupported on other back ends,
+// where the library is missing, and for what it refuses.
+LaunchStatus CublasGemm(const GemmProblem& problem, void* workspace, Stream stream);
 
 }  // namespace kernelgate::kernels
 

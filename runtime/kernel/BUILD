@@ -4,7 +4,10 @@ load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
 kg_cc_library(
     name = "kernel",
     hdrs = glob(["*.h"]),
-    visibility = ["//kernels:__subpackages__"],
+    visibility = [
+        ":__subpackages__",
+        "//kernels:__subpackages__",
+    ],
     deps = [
         "//runtime:dtype",
         "//runtime:launch",

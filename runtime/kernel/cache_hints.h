@@ -26,6 +26,13 @@ KERNELGATE_DEVICE void CopyAsyncWithHint(void* shared, const void* global,
 #endif
 }
 
+// Starts to bring an address into the L2 cache.
+KERNELGATE_DEVICE void Prefetch([[maybe_unused]] const void* global) {
+#if KERNELGATE_SM >= 80
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+#endif
+}
+
 // Stores a whole vector that this kernel will not read.
 template <class T>
 KERNELGATE_DEVICE void StoreStreaming(const Packet<T>& packet, void* to) {

@@ -83,9 +83,8 @@ KERNELGATE_DEVICE uint32_t Encode(Value value) {
     if (magnitude > 0x7f800000) return 0x7f;
     // Below 2^-6, adding 2^14 rounds to the subnormals' spacing of 2^-9.
     const uint32_t rounded =
-        magnitude < 0x3c800000
-            ? BitCast<uint32_t>(BitCast<float>(magnitude) + 0x1p14f) & 0xf
-            : ((magnitude + 0x7ffff + (magnitude >> 20 & 1)) >> 20) - (120 << 3);
+        magnitude < 0x3c800000 ? BitCast<uint32_t>(BitCast<float>(magnitude) + 0x1p14f) & 0xf
+                               : ((magnitude + 0x7ffff + (magnitude >> 20 & 1)) >> 20) - (120 << 3);
     return (bits >> 24 & 0x80) | (rounded < 0x7e ? rounded : 0x7e);
 #endif
   } else if constexpr (std::is_same_v<T, BFloat16>) {

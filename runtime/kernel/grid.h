@@ -16,7 +16,24 @@ struct Grid {
   int shared_bytes = 0;
   // Blocks per cluster; a divisor of `blocks`.
   int cluster_size = 1;
+  // Lets the kernel start while the one before it on the stream is ending, which hides a
+  // microsecond or two on sm_90. Every block must then call AwaitPreviousKernel() before it touches
+  // global memory.
+  bool starts_early = false;
 };
+
+KERNELGATE_DEVICE void AwaitPreviousKernel() {
+#if KERNELGATE_SM >= 90
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Once every block has called this, or ended, a kernel that starts early may do so.
+KERNELGATE_DEVICE void AdmitNextKernel() {
+#if KERNELGATE_SM >= 90
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
 
 template <class... Parameters>
 LaunchStatus Launch(void (*kernel)(Parameters...), const Grid& grid, Stream stream,
@@ -40,18 +57,24 @@ LaunchStatus Launch(void (*kernel)(Parameters...), const Grid& grid, Stream stre
   }
 #endif
 #if defined(KERNELGATE_CUDA)
-  if (grid.cluster_size > 1) {
+  // Only code compiled for sm_90 has the instruction that waits.
+  cudaFuncAttributes compiled = {};
+  const bool early = grid.starts_early && cudaFuncGetAttributes(&compiled, kernel) == cudaSuccess &&
+                     compiled.ptxVersion >= 90;
+  if (grid.cluster_size > 1 || early) {
     constexpr int kClusterSizeWithoutAsking = 8;
     if (grid.cluster_size > kClusterSizeWithoutAsking &&
         cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1) !=
             cudaSuccess) {
       return LastLaunchStatus();
     }
-    cudaLaunchAttribute cluster = {};
-    cluster.id = cudaLaunchAttributeClusterDimension;
-    cluster.val.clusterDim = {static_cast<unsigned>(grid.cluster_size), 1, 1};
-    const cudaLaunchConfig_t config = {blocks, threads,  static_cast<size_t>(grid.shared_bytes),
-                                       queue,  &cluster, 1};
+    cudaLaunchAttribute attributes[2] = {};
+    attributes[0].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[0].val.programmaticStreamSerializationAllowed = early;
+    attributes[1].id = cudaLaunchAttributeClusterDimension;
+    attributes[1].val.clusterDim = {static_cast<unsigned>(grid.cluster_size), 1, 1};
+    const cudaLaunchConfig_t config = {blocks, threads,    static_cast<size_t>(grid.shared_bytes),
+                                       queue,  attributes, grid.cluster_size > 1 ? 2u : 1u};
     cudaLaunchKernelEx(&config, kernel, arguments...);
     return LastLaunchStatus();
   }

@@ -20,7 +20,7 @@ says '--layout +rr, rc, cr, cc' '--k +whole number +required' 'Peers: cublas' 'g
 expect 0 profiler run layernorm_fwd --dtype=f16 --m 4 --n=64,128 --tag=nightly
 says '^tag +nightly' '^device +emu-wave64' '^compiler ' 'm4_n128 +exact .* ok$' 'm4_n128 +fast .* ok$'
 expect 0 profiler run gemm --dtype=f16 --layout=rc --m=16 --n=16 --k=32 --verify=all --device=emu-wave32
-says 'small_tile .* ok$' 'cublas +unsupported' 'cuBLAS needs --config=cuda'
+says 'tile64x64 .* ok$' 'cublas +unsupported' 'cuBLAS needs --config=cuda'
 expect 0 profiler run copy_bytes --n=4096 --variant=default --format=csv --verify=off
 says '^case,op,variant,status,time_us,.*,tag$' '^copy_bytes/n4096,copy_bytes,default,unverified,,.*,1,4096,4096,0,0,emu-wave64,'
 

@@ -1,0 +1,29 @@
+load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:device.bzl", "kg_device_library")
+
+kg_device_library(
+    name = "narrow",
+    srcs = ["narrow.hip"],
+    hdrs = [
+        "conv.h",
+        "narrow.h",
+    ],
+    deps = ["//kernels/gemm:plan"],
+)
+
+kg_cc_library(
+    name = "conv",
+    srcs = [
+        "conv.cc",
+        "lower.cc",
+    ],
+    hdrs = ["lower.h"],
+    visibility = [
+        "//kernels:__subpackages__",
+        "//ops:__subpackages__",
+    ],
+    deps = [
+        ":narrow",
+        "//kernels/gemm",
+    ],
+)

@@ -1,0 +1,150 @@
+#include "kernelgate/kernels/conv/conv.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <optional>
+
+#include "kernelgate/kernels/conv/lower.h"
+#include "kernelgate/kernels/conv/narrow.h"
+#include "kernelgate/kernels/gemm/execute.h"
+
+namespace kernelgate::kernels {
+namespace {
+
+constexpr int64_t kMaxCount = (int64_t{1} << 30) - 1;
+
+bool CountFits(std::initializer_list<int64_t> factors) {
+  int64_t product = 1;
+  for (const int64_t factor : factors) {
+    product *= std::clamp<int64_t>(factor, 1, kMaxCount + 1);
+    if (product > kMaxCount) return false;
+  }
+  return true;
+}
+
+bool StridesFit(const ConvTensor& tensor, int64_t groups, int64_t outer, int64_t channels,
+                const int64_t (&extents)[kConvAxes]) {
+  bool fits = ProductFits(groups, tensor.group_stride) && ProductFits(outer, tensor.outer_stride) &&
+              ProductFits(channels, tensor.channel_stride);
+  for (int i = 0; i < kConvAxes; ++i)
+    fits = fits && ProductFits(extents[i], tensor.axis_strides[i]);
+  return fits;
+}
+
+bool FiltersArePacked(const ConvProblem& problem) {
+  int64_t stride = problem.channels;
+  bool packed = problem.channels <= 1 || problem.w.channel_stride == 1;
+  for (int i = kConvAxes - 1; i >= 0; stride *= problem.axes[i--].taps) {
+    packed = packed && (problem.axes[i].taps == 1 || problem.w.axis_strides[i] == stride);
+  }
+  return packed;
+}
+
+LaunchStatus Check(const ConvProblem& problem) {
+  if (std::min({problem.images, problem.groups, problem.channels, problem.filters}) < 0) {
+    return LaunchStatus::InvalidArgument(
+        "conv: images, groups, channels and filters must not be negative");
+  }
+  int64_t padded[kConvAxes], taps[kConvAxes];
+  for (int i = 0; i < kConvAxes; ++i) {
+    const ConvAxis& axis = problem.axes[i];
+    if (std::min({axis.taps, axis.stride, axis.dilation}) < 1 ||
+        std::min({axis.input, axis.pad_before, axis.pad_after}) < 0) {
+      return LaunchStatus::InvalidArgument(
+          "conv: taps, strides and dilations must be positive, and sizes and padding not negative");
+    }
+    if (std::max({axis.input, axis.pad_before, axis.pad_after, axis.stride}) > kMaxCount / 4 ||
+        !CountFits({axis.taps, axis.dilation})) {
+      return LaunchStatus::Unsupported("conv: an axis must be shorter than 2^28");
+    }
+    padded[i] = std::max(axis.input + axis.pad_before + axis.pad_after, axis.stride);
+    taps[i] = std::max(axis.taps, axis.stride);
+  }
+  const ConvAxis(&axes)[kConvAxes] = problem.axes;
+  if (!CountFits({problem.images, padded[0], padded[1], padded[2]}) ||
+      !CountFits({std::max(problem.channels, problem.filters), axes[0].taps, axes[1].taps,
+                  axes[2].taps})) {
+    return LaunchStatus::Unsupported(
+        "conv: the padded pixels, and the taps times the channels or filters, must be below 2^30");
+  }
+  if (!StridesFit(problem.x, problem.groups, problem.images, problem.channels, padded) ||
+      !StridesFit(problem.w, problem.groups, problem.filters, problem.channels, taps) ||
+      !StridesFit(problem.y, problem.groups, problem.images, problem.filters, padded)) {
+    return LaunchStatus::InvalidArgument(
+        "conv: a stride is negative, or a tensor spans more than 2^48 elements");
+  }
+  const bool has_epilogue =
+      problem.alpha != 1 ||
+      !std::all_of(std::begin(problem.stages), std::end(problem.stages), gemm::IsIdle);
+  if (has_epilogue && problem.pass != ConvPass::kForward) {
+    return LaunchStatus::Unsupported("conv: only the forward pass has an epilogue");
+  }
+  if (problem.pass == ConvPass::kBackwardWeight && !FiltersArePacked(problem)) {
+    return LaunchStatus::Unsupported("conv: the weights' gradient must be packed, channels last");
+  }
+  if (problem.x.type == kF64 || problem.y.type == kF64)
+    return LaunchStatus::Unsupported("conv: there is no f64 kernel");
+  return LaunchStatus::Ok();
+}
+
+LaunchStatus MeasureParts(const ConvProblem& problem, const GemmOptions& options,
+                          int64_t& workspace_bytes) {
+  for (const gemm::Problem& part : conv::Lower(problem)) {
+    int64_t bytes = 0;
+    if (const LaunchStatus status = gemm::Measure({part}, options, bytes); !status.ok())
+      return status;
+    workspace_bytes = std::max(workspace_bytes, bytes);
+  }
+  return LaunchStatus::Ok();
+}
+
+LaunchStatus RunParts(const ConvProblem& problem, const GemmOptions& options, Stream stream) {
+  for (const gemm::Problem& part : conv::Lower(problem)) {
+    if (const LaunchStatus status = gemm::Execute({part}, options, stream); !status.ok())
+      return status;
+  }
+  return LaunchStatus::Ok();
+}
+
+int64_t BytesOf(const conv::Padding& padding) {
+  return CeilDiv(padding.elements() * SizeOf(padding.tensor.type), 256) * 256;
+}
+
+// The copies take the start of the workspace.
+LaunchStatus RunWidened(conv::Widened widened, GemmOptions options, Stream stream) {
+  ConvProblem& problem = widened.problem;
+  char* x = static_cast<char*>(options.workspace);
+  char* w = x + BytesOf(widened.x);
+  problem.x.data = x;
+  problem.w.data = w;
+  options.workspace = w + BytesOf(widened.w);
+  options.workspace_bytes -= BytesOf(widened.x) + BytesOf(widened.w);
+  const bool forward = problem.pass == ConvPass::kForward;
+  LaunchStatus status = Pad(widened.x, x, stream);
+  if (status.ok() && forward) status = Pad(widened.w, w, stream);
+  if (status.ok()) status = RunParts(problem, options, stream);
+  return status.ok() && !forward ? Unpad(widened.w, w, stream) : status;
+}
+
+}  // namespace
+
+LaunchStatus MeasureConv(const ConvProblem& problem, const GemmOptions& options,
+                         int64_t& workspace_bytes) {
+  workspace_bytes = 0;
+  if (const LaunchStatus status = Check(problem); !status.ok()) return status;
+  const std::optional<conv::Widened> widened = conv::Widen(problem);
+  const LaunchStatus status =
+      MeasureParts(widened ? widened->problem : problem, options, workspace_bytes);
+  if (widened) workspace_bytes += BytesOf(widened->x) + BytesOf(widened->w);
+  return status;
+}
+
+LaunchStatus Conv(const ConvProblem& problem, const GemmOptions& options, Stream stream) {
+  if (const LaunchStatus status = Check(problem); !status.ok()) return status;
+  const std::optional<conv::Widened> widened = conv::Widen(problem);
+  const bool has_room = widened && AreElementPointers({options.workspace}, 256) &&
+                        options.workspace_bytes >= BytesOf(widened->x) + BytesOf(widened->w);
+  return has_room ? RunWidened(*widened, options, stream) : RunParts(problem, options, stream);
+}
+
+}  // namespace kernelgate::kernels

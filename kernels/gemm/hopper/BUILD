@@ -1,0 +1,14 @@
+load("//build_defs:device.bzl", "kg_device_library")
+
+kg_device_library(
+    name = "hopper",
+    srcs = glob(["*.hip"]),
+    hdrs = glob(["*.h"]),
+    linkopts = ["-ldl"],
+    visibility = ["//kernels/gemm:__pkg__"],
+    deps = [
+        "//kernels/gemm:parts",
+        "//kernels/gemm:plan",
+        "//runtime/kernel/hopper",
+    ],
+)

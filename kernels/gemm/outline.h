@@ -1,0 +1,21 @@
+// For large functions that many kernels share. On a GPU they are inlined, to keep their state in
+// registers. The emulator compiles them once, which keeps the build short.
+#ifndef KERNELGATE_KERNELS_GEMM_OUTLINE_H_
+#define KERNELGATE_KERNELS_GEMM_OUTLINE_H_
+
+#include "kernelgate/runtime/kernel/target.h"
+
+#if defined(KERNELGATE_EMU)
+#define KERNELGATE_SHARED_CODE __device__ __attribute__((noinline, noclone))
+#else
+#define KERNELGATE_SHARED_CODE KERNELGATE_DEVICE
+#endif
+
+// Lets a kernel take the address of a parameter without first copying it.
+#if KERNELGATE_SM >= 70 || (defined(KERNELGATE_CUDA) && KERNELGATE_SM == 0)
+#define KERNELGATE_IN_PLACE __grid_constant__
+#else
+#define KERNELGATE_IN_PLACE
+#endif
+
+#endif  // KERNELGATE_KERNELS_GEMM_OUTLINE_H_

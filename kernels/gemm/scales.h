@@ -1,0 +1,24 @@
+// The f32 block scales of 8-bit float operands.
+#ifndef KERNELGATE_KERNELS_GEMM_SCALES_H_
+#define KERNELGATE_KERNELS_GEMM_SCALES_H_
+
+#include <cstdint>
+
+#include "kernelgate/kernels/gemm/job.h"
+#include "kernelgate/runtime/kernel/target.h"
+
+namespace kernelgate::kernels::gemm {
+
+// A position past the operand's end gets the last one's scale.
+KERNELGATE_DEVICE const float* FindScale(const Problem& problem, Side side, int batch, int position,
+                                         int k) {
+  const GemmScales& scales = problem.operand(side).scales;
+  const int block =
+      Filled(position, problem.extent(side) - 1) / static_cast<int>(scales.block_extent);
+  return static_cast<const float*>(scales.data) + batch * scales.batch_stride +
+         block * scales.extent_stride + k / kFloat8ScaleDepth * scales.depth_stride;
+}
+
+}  // namespace kernelgate::kernels::gemm
+
+#endif  // KERNELGATE_KERNELS_GEMM_SCALES_H_

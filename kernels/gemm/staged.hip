@@ -1,0 +1,22 @@
+#include "kernelgate/kernels/gemm/kernel.h"
+#include "kernelgate/kernels/gemm/launchers.h"
+#include "kernelgate/kernels/gemm/scaled_loop.h"
+#include "kernelgate/kernels/gemm/staged_dispatch.h"
+#include "kernelgate/kernels/gemm/staged_loop.h"
+
+namespace kernelgate::kernels::gemm {
+
+LaunchStatus LaunchStaged(const Plan& plan, const Job& job, Stream stream) {
+  if (HasFloat8Scales(job.first)) {
+    return WithAtomOf<device::Half>([&]<class Atom>(Atom) {
+      return LaunchLoop<ScaledLoop<StagedLoop<Atom, MatrixSource, 64>>>(job, plan.blocks, stream);
+    });
+  }
+  return WithAtom(plan.multiplied, [&]<class Atom>(Atom) {
+    return plan.tile.m == 64
+               ? LaunchLoop<StagedLoop<Atom, MatrixSource, 64>>(job, plan.blocks, stream)
+               : LaunchLoop<StagedLoop<Atom, MatrixSource, 128>>(job, plan.blocks, stream);
+  });
+}
+
+}  // namespace kernelgate::kernels::gemm

@@ -1,0 +1,13 @@
+load("//build_defs:cc.bzl", "kg_cc_library")
+
+# What the convolution ops share: parameters, cases, tensors and references.
+kg_cc_library(
+    name = "support",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//ops/conv:__pkg__"],
+    deps = [
+        "//kernels/conv",
+        "//ops/gemm/support",
+    ],
+)

@@ -1,0 +1,31 @@
+// One case of a convolution op. The one header that such an op needs.
+#ifndef KERNELGATE_OPS_CONV_SUPPORT_CONV_CASE_H_
+#define KERNELGATE_OPS_CONV_SUPPORT_CONV_CASE_H_
+
+#include <functional>
+#include <optional>
+
+#include "kernelgate/kernels/conv/conv.h"
+#include "kernelgate/ops/conv/support/conv_op.h"
+#include "kernelgate/ops/conv/support/reference.h"
+#include "kernelgate/ops/gemm/support/types.h"
+
+namespace kernelgate::ops {
+
+// y = relu(conv(x, w) + bias) + residual, as far as it is wanted.
+struct ConvEpilogue {
+  bool bias_and_relu = false;
+  bool residual = false;
+  // Otherwise the kernel multiplies by `alpha`, and `scale` is the reference for that.
+  double alpha = 1;
+  std::function<Bounded(Bounded)> scale = {};
+};
+
+// Each is a whole definition. Tensors have the shapes of reference.h; missing axes come first.
+void DefineConvForward(const Params& p, Problem& q, const ConvEpilogue& epilogue = {});
+void DefineConvDataGradient(const Params& p, Problem& q);
+void DefineConvWeightGradient(const Params& p, Problem& q, const kernels::GemmOptions& options);
+
+}  // namespace kernelgate::ops
+
+#endif  // KERNELGATE_OPS_CONV_SUPPORT_CONV_CASE_H_

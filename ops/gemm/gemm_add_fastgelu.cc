@@ -1,0 +1,21 @@
+#include "kernelgate/ops/gemm/support/gemm_case.h"
+
+namespace kernelgate::ops {
+namespace {
+
+KERNELGATE_OP(gemm_add_fastgelu) {
+  op.Doc("C = fastgelu(A B + D).");
+  DeclareGemm(op, {"f16", "bf16"})
+      .Perf("dtype=f16 layout=rc m=2560 n=2816 k=2048")
+      .Counted("dtype=f16 layout=rc m=128 n=192 k=128")
+      .Full("layout=rr,rc", D6());
+  op.Define([](const Params& p, Problem& q) {
+    GemmCase gemm(p, q);
+    const Tensor d = gemm.Operand("d");
+    gemm.Run(Epilogue().Add(d).FastGelu(),
+             [=](const Index& i, Bounded c) { return FastGelu(c + d(i)); });
+  });
+}
+
+}  // namespace
+}  // namespace kernelgate::ops

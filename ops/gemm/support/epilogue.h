@@ -1,0 +1,45 @@
+// Composes the stages that run inside a GEMM: Epilogue().Add(d0).Relu().Add(d1).
+#ifndef KERNELGATE_OPS_GEMM_SUPPORT_EPILOGUE_H_
+#define KERNELGATE_OPS_GEMM_SUPPORT_EPILOGUE_H_
+
+#include <optional>
+#include <vector>
+
+#include "kernelgate/ops/gemm/support/matrix.h"
+
+namespace kernelgate::ops {
+
+class Epilogue {
+ public:
+  Epilogue& Scale(double alpha);
+  Epilogue& Add(const Tensor& operand, double factor = 1);
+  Epilogue& Multiply(const Tensor& operand);
+  Epilogue& Relu() { return Activate(kernels::GemmActivation::kRelu); }
+  Epilogue& Silu() { return Activate(kernels::GemmActivation::kSilu); }
+  Epilogue& FastGelu() { return Activate(kernels::GemmActivation::kFastGelu); }
+  // Also writes `factor` times the sums of each row of results, and of their squares.
+  Epilogue& SumRows(const Tensor& of_values, const Tensor& of_squares, double factor = 1);
+
+  bool Fits() const { return stages_.size() <= kernels::kGemmStages; }
+  // Whether small integers give exact results.
+  bool IsExact() const;
+
+  void Describe(Pointers pointers, kernels::GemmProblem& problem) const;
+
+ private:
+  struct Stage {
+    kernels::GemmStage form;
+    std::optional<Tensor> operand;
+  };
+
+  Epilogue& Activate(kernels::GemmActivation activation);
+
+  double alpha_ = 1;
+  std::vector<Stage> stages_;
+  std::vector<Tensor> row_sums_;
+  double row_factor_ = 1;
+};
+
+}  // namespace kernelgate::ops
+
+#endif  // KERNELGATE_OPS_GEMM_SUPPORT_EPILOGUE_H_

@@ -1,0 +1,17 @@
+#include "kernelgate/ops/gemm/support/chain.h"
+
+namespace kernelgate::ops {
+namespace {
+
+KERNELGATE_OP(batched_gemm_add_relu_gemm_add) {
+  op.Doc(
+      "C = relu(A B0 + D0) B1 + D1 for each batch. It is two launches, with the first result in "
+      "f16 between them: to be fused, a block would have to keep whole rows of C, or compute its "
+      "rows of A B0 again for each tile.");
+  DeclareChain(op, /*operands=*/true)
+      .Perf("layout=rcr batches=8 m=960 n=1024 k=1024 o=1024")
+      .Counted("layout=rcr batches=2 m=128 n=128 k=64 o=64");
+}
+
+}  // namespace
+}  // namespace kernelgate::ops

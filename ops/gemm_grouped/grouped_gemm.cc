@@ -1,0 +1,17 @@
+#include "kernelgate/ops/gemm/support/groups.h"
+
+namespace kernelgate::ops {
+namespace {
+
+KERNELGATE_OP(grouped_gemm) {
+  op.Doc("C = A B for each of several groups with their own sizes, in one launch.");
+  DeclareGroups(op, {"f16"})
+      .Perf("layout=rc m=512x768x4096x768 n=128x768x512x2048 k=128x192x256x512")
+      .Counted("layout=rc m=128x64x192 n=128x192x64 k=64x128x96")
+      .Perf("layout=rr " + GR4().back())
+      .Full("", GR4());
+  op.Peer("cublas");
+}
+
+}  // namespace
+}  // namespace kernelgate::ops
