@@ -13,7 +13,7 @@ namespace {
 constexpr double kCacheBandwidth = 5500;
 constexpr double kPartialsBandwidth = 1080;
 constexpr double kCacheBytes = 32e6;
-constexpr double kSecondLaunchCycles = 3300;
+constexpr double kSecondLaunchCycles = 4500;
 constexpr double kClusterCycles = 1000;
 
 double Area(const Plan& plan) { return plan.tile.m * plan.tile.n; }
