@@ -203,6 +203,11 @@ absl::Status Compare(const TensorState& output, const Expected& expected,
   });
   Tally all;
   for (const Tally& part : parts) all.Add(part);
+  for (const Bounded& value : expected.values) {
+    if (!std::isfinite(value.value)) continue;
+    errors.total_bound += value.error;
+    errors.total_magnitude += std::abs(value.value);
+  }
   errors.checked += std::ssize(got);
   errors.max_abs = std::max(errors.max_abs, all.max_abs);
   errors.max_over_bound = std::max(errors.max_over_bound, all.max_over_bound);

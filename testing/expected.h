@@ -39,6 +39,9 @@ struct Errors {
   int64_t checked = 0;
   double max_abs = 0;
   double max_over_bound = 0;
+  // Of the finite expected values: the sums of their bounds and of their magnitudes.
+  double total_bound = 0;
+  double total_magnitude = 0;
 };
 
 // Adds to `errors`. DataLoss, with the worst element, if any is outside its bound.

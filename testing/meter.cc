@@ -125,6 +125,7 @@ absl::Status Meter::Run(const Case& test_case, const Loop& loop, CaseResult& res
     result.mutable_verification()->set_elements_checked(errors.checked);
     result.mutable_verification()->set_max_abs_error(errors.max_abs);
     result.mutable_verification()->set_max_error_over_bound(errors.max_over_bound);
+    KG_RETURN_IF_ERROR(VerifyExactlyIfLoose(instance, errors, effort));
   }
   for (const double nanoseconds : result.samples_ns()) {
     KG_RETURN_IF_ERROR(CheckRate(session_.device(), instance.definition(), nanoseconds));

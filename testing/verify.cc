@@ -128,6 +128,19 @@ absl::StatusOr<Errors> VerifyLastCall(Instance& instance, Effort effort) {
   return errors;
 }
 
+absl::Status VerifyExactlyIfLoose(Instance& instance, const Errors& errors, Effort effort) {
+  constexpr double kLoose = 0.02;
+  if (!instance.definition().exact || errors.total_bound <= kLoose * errors.total_magnitude)
+    return absl::OkStatus();
+  const Pass pass = {Pass::Kind::kExact, "exact"};
+  KG_RETURN_IF_ERROR(instance.Load(pass));
+  KG_RETURN_IF_ERROR(instance.Prepare(kPoison));
+  KG_RETURN_IF_ERROR(instance.session().Run(instance.id(), [&] { return instance.Call(); }));
+  Errors ignored;
+  const absl::Status status = CheckCall(instance, pass, effort, {}, ignored).status();
+  return status.ok() ? status : WithContext("exact inputs: ", status);
+}
+
 absl::StatusOr<std::set<std::string_view>> VerifyEveryPass(Instance& instance) {
   std::set<std::string_view> rejected;
   for (const Pass& pass : instance.Passes()) {

@@ -37,7 +37,7 @@ bool FiltersArePacked(const ConvProblem& problem) {
   for (int i = kConvAxes - 1; i >= 0; stride *= problem.axes[i--].taps) {
     packed = packed && (problem.axes[i].taps == 1 || problem.w.axis_strides[i] == stride);
   }
-  return packed;
+  return packed || problem.channels == 0;
 }
 
 LaunchStatus Check(const ConvProblem& problem) {
@@ -81,6 +81,14 @@ LaunchStatus Check(const ConvProblem& problem) {
   }
   if (problem.pass == ConvPass::kBackwardWeight && !FiltersArePacked(problem)) {
     return LaunchStatus::Unsupported("conv: the weights' gradient must be packed, channels last");
+  }
+  // Each remainder is a launch.
+  constexpr int64_t kMostRemainders = 4096;
+  int64_t remainders = 1;
+  for (const ConvAxis& axis : axes) remainders *= std::min(axis.stride, axis.input);
+  if (problem.pass == ConvPass::kBackwardData && remainders > kMostRemainders) {
+    return LaunchStatus::Unsupported(
+        "conv: for x's gradient, the product of the strides must be at most 4096");
   }
   if (problem.x.type == kF64 || problem.y.type == kF64)
     return LaunchStatus::Unsupported("conv: there is no f64 kernel");

@@ -30,7 +30,12 @@ bool WindowSuits(const Problem& problem, Side side) {
       !IsMapStride(window.image_stride, operand.type)) {
     return false;
   }
+  // A map cannot repeat an element, or be empty.
+  int64_t pixels = 1;
   for (int axis = 0; axis < kWindowAxes; ++axis) {
+    pixels *= window.rows.sizes[axis].value();
+    if (window.extents[axis] != 1 && (window.extents[axis] == 0 || window.axis_strides[axis] == 0))
+      return false;
     const Corners corners = CornersOf(window, axis);
     if (std::min(corners.lower, corners.upper) < -16 ||
         std::max(corners.lower, corners.upper) > 15 ||
@@ -39,7 +44,7 @@ bool WindowSuits(const Problem& problem, Side side) {
       return false;
     }
   }
-  return true;
+  return window.image_stride != 0 || RowsOf(problem, side) == pixels;
 }
 
 template <class Tensor>

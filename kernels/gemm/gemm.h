@@ -50,6 +50,7 @@ LaunchStatus Gemm(const GemmProblem& problem, const GemmOptions& options, Stream
 // Groups differ in their sizes, pointers and strides alone, and may be empty. Their K is not split,
 // and they have no row sums. The first call writes their table to the workspace, and waits for the
 // stream. The second, with the same arguments, is then one launch as often as it is called.
+// A list of one group is just Gemm().
 LaunchStatus PrepareGroupedGemm(std::span<const GemmProblem> groups, const GemmOptions& options,
                                 Stream stream);
 LaunchStatus GroupedGemm(std::span<const GemmProblem> groups, const GemmOptions& options,

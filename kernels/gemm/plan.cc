@@ -34,9 +34,11 @@ DType MultipliedType(const Problem& problem, bool has_float8) {
 }
 
 bool WorthPacking(const Problem& problem, Side side) {
-  // A window with several taps would become an im2col buffer.
+  // Rows that overlap, as those of a window with several taps do, would become an im2col buffer.
   const Window& window = problem.window(side);
-  return (!window.used || window.channels() == ColumnsOf(problem, side)) &&
+  const int64_t distinct =
+      window.used ? window.channels() : problem.operand(side).leading_dimension;
+  return distinct >= ColumnsOf(problem, side) &&
          problem.extent(side == Side::kA ? Side::kB : Side::kA) >= kLeastReuse &&
          Products(problem) >= kLeastProducts;
 }
@@ -63,7 +65,7 @@ std::optional<Plan> ForWgmma(const std::vector<Problem>& groups, Plan plan, int6
     if (problem.k == 0) return std::nullopt;
     for (const Side side : kSides) {
       if (SuitsTensorMap(problem, side, plan.multiplied)) continue;
-      if (groups.size() > 1 || !WorthPacking(problem, side)) return std::nullopt;
+      if (plan.one_launch || !WorthPacking(problem, side)) return std::nullopt;
       plan.packed[static_cast<int>(side)] = ReservePacked(problem, side, plan);
     }
   }
@@ -149,7 +151,7 @@ std::vector<Schedule> Schedules(const Plan& plan, const std::vector<Problem>& gr
   const int64_t k = groups.front().k;
   const int64_t resident = ResidentBlocks(plan, device) / BlocksPerTile(plan);
   const bool automatic = options.split == GemmSplit::kAuto;
-  if (options.split == GemmSplit::kNone || groups.size() > 1) return {whole};
+  if (options.split == GemmSplit::kNone || plan.one_launch) return {whole};
 
   std::vector<Schedule> schedules;
   if (automatic) schedules.push_back(whole);
@@ -192,13 +194,14 @@ LaunchStatus MakePlan(std::vector<Problem> groups, const GemmOptions& options, c
     return LaunchStatus::Unsupported("gemm: the K of groups cannot be split");
   }
   plan = {};
+  Plan base;
+  base.one_launch = groups.size() > 1;
   std::erase_if(groups, IsEmpty);
   if (groups.empty()) return LaunchStatus::Ok();
   // The longest tiles go first, so that the short ones even out the end.
   std::stable_sort(groups.begin(), groups.end(),
                    [](const Problem& a, const Problem& b) { return a.k > b.k; });
 
-  Plan base;
   const Problem& first = groups.front();
   if (first.row_sums.wanted) {
     base.row_sums = Reserve(

@@ -41,6 +41,8 @@ struct Plan {
   Pairing pairing = Pairing::kNone;
   // The wgmma loop, for groups that tensor maps cannot load.
   bool through_registers = false;
+  // Several groups were given, even if all but one are empty.
+  bool one_launch = false;
   Schedule schedule;
   int64_t blocks = 0;
   // Those that are not empty, by falling k.

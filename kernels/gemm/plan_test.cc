@@ -66,6 +66,33 @@ TEST(PlanTest, AWindowWithTapsIsNeverCopied) {
   EXPECT_FALSE(Planned({conv}).packed[0]);
 }
 
+TEST(PlanTest, OverlappingRowsAreNeverCopied) {
+  Problem line = Sized(1 << 20, 256, 64);
+  line.a.leading_dimension = 8;
+  EXPECT_FALSE(Planned({line}).packed[0]);
+}
+
+TEST(PlanTest, NoTensorMapTakesABroadcastOrEmptyWindow) {
+  Problem good = Sized(4 * 8, 64, 64);
+  good.a_window.used = true;
+  good.a_window.rows.sizes[2] = device::Divisor(8);
+  good.a_window.columns.sizes[2] = device::Divisor(64);
+  good.a_window.extents[2] = 8;
+  good.a_window.axis_strides[2] = 64;
+  good.a_window.image_stride = 8 * 64;
+  EXPECT_TRUE(SuitsTensorMap(good, Side::kA, kF16));
+  Problem bad[] = {good, good, good};
+  bad[0].a_window.image_stride = 0;
+  bad[1].a_window.axis_strides[2] = 0;
+  bad[2].a_window.extents[2] = 0;
+  for (const Problem& problem : bad) EXPECT_FALSE(SuitsTensorMap(problem, Side::kA, kF16));
+}
+
+TEST(PlanTest, GroupsAreOneLaunchEvenIfOnlyOneHasWork) {
+  EXPECT_EQ(Planned({Sized(16, 16, 65536), Sized(0, 16, 16)}).schedule.shares, 0);
+  EXPECT_FALSE(Planned({Sized(4096, 4096, 4095), Sized(0, 16, 16)}).packed[0]);
+}
+
 TEST(PlanTest, RunsWithoutAWorkspaceUnlessItMustSplit) {
   EXPECT_EQ(Planned({Sized(4096, 4096, 4095)}, kH100, {}).loop, Loop::kStaged);
   EXPECT_EQ(Planned({Sized(16, 2048, 65536)}, kH100, {}).schedule.shares, 0);

@@ -119,6 +119,21 @@ TEST_F(MeterTest, ShortTimingMakesFewCallsAndChecksEach) {
     EXPECT_EQ(measure(call).status(), CaseResult::WRONG) << call;
 }
 
+TEST_F(MeterTest, ABoundThatHidesALostTermBringsTheExactPass) {
+  const auto measure = [&](Defect defect) {
+    return Time(CaseOf([=, this](Problem& q) {
+      const RowSumProblem sum(q, 16, 250);
+      q.Launch([=, this](Stream s) { return ++machine_.calls, sum.Launch(defect, s); });
+      q.Expect(sum.y, [=](const Index& i) { return Bounded(sum(i).value, 2); });
+      q.Exact();
+    }));
+  };
+  EXPECT_EQ(measure(Defect::kNone).status(), CaseResult::OK);
+  const CaseResult wrong = measure(Defect::kDropsOneTerm);
+  EXPECT_EQ(wrong.status(), CaseResult::WRONG);
+  EXPECT_THAT(wrong.message(), HasSubstr("exact inputs"));
+}
+
 TEST_F(MeterTest, FirstCaseMeasuresAsItWouldLastWhileClocksRamp) {
   const std::vector<std::function<double(double)>> ramps = {
       [](double busy) { return busy < 0.15 ? 3.0 : 1.0; },

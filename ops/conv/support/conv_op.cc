@@ -38,6 +38,8 @@ DefaultCases DeclareConv(Op& op, const std::vector<std::string>& types,
   cases.Test("n=2 k=9 c=3 input=13x23 filter=2x5 stride=1,1x2 pad=0x2" + first);
   // The filter is larger than the input, so there are no outputs.
   cases.Test("n=2 k=3 c=2 input=2x5 filter=3" + one);
+  cases.Test("n=2 k=3 c=0 input=4 filter=3" + one);
+  cases.Test("n=1 k=64 c=64 input=0 filter=1 pad=1" + one);
   // With channels that fill whole slices, which Hopper's copy engine gathers.
   op.GpuTest("n=5 k=256 c=128 input=23x19 filter=3 stride=1,2 pad=1" + one);
   cases.GpuTest(

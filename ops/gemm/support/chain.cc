@@ -30,13 +30,14 @@ void Define(const Params& p, Problem& q, bool operands) {
   const auto describe = [=](Pointers pointers) {
     std::array<kernels::GemmProblem, 2> links = {first.Describe(pointers)};
     links[0].c = {kF16, DataOf(between, pointers), pitch, 1, m * pitch};
-    links[1] = {.m = m,
-                .n = o,
-                .k = n,
-                .batches = batches,
-                .a = {kF16, links[0].c.data, pitch, true, m * pitch},
-                .b = AsOperand(b1, b1_form.row_major, !b1_form.row_major, pointers),
-                .c = AsResult(c, pointers)};
+    links[1] =
+        kernels::GemmProblem{.m = m,
+                             .n = o,
+                             .k = n,
+                             .batches = batches,
+                             .a = {kF16, links[0].c.data, pitch, true, m * pitch},
+                             .b = AsOperand(b1, b1_form.row_major, !b1_form.row_major, pointers),
+                             .c = AsResult(c, pointers)};
     after_first.Describe(pointers, links[0]);
     after_second.Describe(pointers, links[1]);
     return links;
