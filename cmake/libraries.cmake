@@ -76,6 +76,8 @@ foreach(name host correctness_main perf_main profiler_main cli)
     target_link_libraries(kernelgate_${name} PRIVATE kernelgate_host)
   endif()
 endforeach()
+# `kernelgate history` opens SQLite at run time.
+target_link_libraries(kernelgate_cli PRIVATE ${CMAKE_DL_LIBS})
 # Most of the time that a file takes to compile goes on these.
 foreach(name host cli)
   target_precompile_headers(kernelgate_${name} PRIVATE <filesystem> <absl/status/statusor.h>

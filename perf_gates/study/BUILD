@@ -34,3 +34,25 @@ cc_binary(
         "//third_party:abseil",
     ],
 )
+
+kg_cc_library(
+    name = "shift_trials",
+    srcs = ["shift_trials.cc"],
+    hdrs = ["shift_trials.h"],
+    visibility = ["//perf_gates/tests:__pkg__"],
+    deps = [
+        ":trials",
+        "//perf_gates/history:shifts",
+        "//perf_gates/statistics",
+    ],
+)
+
+# The figures in docs/history.md.
+cc_binary(
+    name = "shifts",
+    srcs = ["shifts_main.cc"],
+    deps = [
+        ":shift_trials",
+        "//perf_gates/history:shifts",
+    ],
+)

@@ -34,10 +34,10 @@ class Git {
   absl::Status Export(const std::string& commit, const std::string& path, const std::string& folder,
                       const std::string& index) const;
 
- private:
   // Its output, without the last line end.
   absl::StatusOr<std::string> Run(const Words& arguments, const std::string& index = "") const;
 
+ private:
   std::string directory_;
 };
 

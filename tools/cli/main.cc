@@ -9,6 +9,7 @@
 #include "kernelgate/perf_gates/runner/publish.h"
 #include "kernelgate/tools/cli/bazel.h"
 #include "kernelgate/tools/cli/commands.h"
+#include "kernelgate/tools/cli/history_commands.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -71,6 +72,8 @@ int Main(const std::string& program, Words arguments) {
   AddBaselineUpdate(baseline, invocation);
   AddBaselineEdits(baseline, invocation);
   AddReport(command);
+  AddHistory(command, invocation);
+  AddBisect(command, invocation);
   AddSpread(command, invocation);
   AddFleet(command, invocation);
   AddMerge(command);

@@ -9,6 +9,7 @@
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/proto/job.pb.h"
 #include "kernelgate/perf_gates/proto_json.h"
+#include "kernelgate/tools/cli/base_tree.h"
 #include "kernelgate/tools/cli/bazel.h"
 #include "kernelgate/tools/cli/bundle.h"
 #include "kernelgate/tools/cli/git.h"
@@ -104,30 +105,9 @@ absl::Status BuildHead(const Git& git, const Project& head, const BuildOptions& 
       .status();
 }
 
-// Both sides must be built with the user's settings. A file that is committed is part of the
-// change, so it stays on its own side.
-void CopyLocalSettings(const Git& git, const Project& head, const Checkout& checkout,
-                       const std::string& merge_base) {
-  for (const std::string& path : head.LocalSettings()) {
-    if (fs::path(path).lexically_normal().string().starts_with("..")) continue;
-    if (git.Has(merge_base, path)) continue;
-    std::error_code error;
-    const std::string copy = checkout.BaseTree() + "/" + path;
-    fs::remove(copy, error);
-    const absl::StatusOr<std::string> text = ReadFile(checkout.root + "/" + path);
-    if (text.ok() && !git.Has("HEAD", path)) WriteFileAtomically(copy, *text).IgnoreError();
-  }
-}
-
-absl::Status BuildBase(const Git& git, const Project& head, const Checkout& checkout,
-                       const JobFolder& folder, PullRequestJob& job) {
+absl::Status BuildBase(const Checkout& checkout, const JobFolder& folder, PullRequestJob& job) {
   std::fputs("kernelgate: building the merge base\n", stderr);
-  // What a killed git left. We hold the lock, so it is nobody's.
-  std::error_code error;
-  fs::remove(checkout.cache + "/index.lock", error);
-  KG_RETURN_IF_ERROR(
-      git.Export(job.merge_base(), "", checkout.BaseTree(), checkout.cache + "/index"));
-  CopyLocalSettings(git, head, checkout, job.merge_base());
+  KG_RETURN_IF_ERROR(ExportBaseTree(checkout, job.merge_base()));
 
   const std::unique_ptr<Project> base = checkout.Base();
   const absl::Cleanup shutdown = [&] { base->Shutdown(); };
@@ -181,7 +161,7 @@ absl::Status BuildJob(BuildOptions options, const JobFolder& folder) {
     if (options.stored_only) {
       job.add_notes("--stored-only: the head was not compared with the merge base");
     } else {
-      KG_RETURN_IF_ERROR(BuildBase(git, *head, checkout, folder, job));
+      KG_RETURN_IF_ERROR(BuildBase(checkout, folder, job));
     }
   }
   // Last, so that a job that was cut short cannot be measured.

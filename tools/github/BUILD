@@ -1,5 +1,14 @@
 load("//build_defs:rules.bzl", "sh_test")
 
+filegroup(
+    name = "nightly_script",
+    srcs = [
+        "find_kernelgate.sh",
+        "nightly",
+    ],
+    visibility = ["//tools/cli/tests:__pkg__"],
+)
+
 # These run under the host's python3, as the commenter does on a runner, and need no package.
 
 sh_test(
@@ -22,6 +31,7 @@ sh_test(
     srcs = ["gate_test.py"],
     data = [
         "approved.py",
+        "find_kernelgate.sh",
         "gate",
         "//:examples/fleet/perf-fleet.yml",
     ],

@@ -51,6 +51,7 @@ kg_cc_test(
         "fake_link.sh",
         "fleet_v1.textproto",
         "//:VERSION",
+        "//tools/github:nightly_script",
     ],
     deps = [
         ":scratch",

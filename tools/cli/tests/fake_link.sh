@@ -11,5 +11,5 @@ mkdir -p "$1"
     if [[ ! -e ${kernel%/*}/unlinked ]]; then awk 1 "$kernel"; fi
   done
 } >"$1/profiler"
-printf '#!/bin/sh\nexec kernelgate "$@"\n' >"$1/kernelgate"
+printf '#!/bin/sh\nexec %q "$@"\n' "$(command -v kernelgate)" >"$1/kernelgate"
 chmod +x "$1"/{profiler,kernelgate}

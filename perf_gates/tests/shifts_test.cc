@@ -1,0 +1,69 @@
+#include "kernelgate/perf_gates/history/shifts.h"
+
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "gtest/gtest.h"
+#include "kernelgate/perf_gates/study/shift_trials.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+// The shifts in `level`, under noise of up to 0.5%, with their sizes to the nearest 5%.
+std::string ShiftsIn(int runs, const std::function<double(int)>& level) {
+  std::mt19937_64 random(7);
+  std::vector<double> times;
+  for (int i = 0; i < runs; ++i)
+    times.push_back(level(i) * (0.995 + 1e-5 * static_cast<double>(random() % 1000)));
+  std::string text;
+  for (const Shift& shift : FindShifts(times, {.series_count = 100})) {
+    text += shift.kind == Shift::kStep ? absl::StrFormat("step at %d", shift.to) : "creep";
+    absl::StrAppendFormat(&text, " %+d%%;", 5 * std::lround(20 * (shift.after / shift.before - 1)));
+  }
+  return text;
+}
+
+TEST(Shifts, StepsAreFoundAtTheirRun) {
+  EXPECT_EQ(ShiftsIn(40, [](int i) { return i < 17 ? 100 : 110; }), "step at 17 +10%;");
+  EXPECT_EQ(ShiftsIn(40, [](int i) { return i < 37 ? 100 : 50; }), "step at 37 -50%;");
+  EXPECT_EQ(ShiftsIn(60, [](int i) { return 100 + i / 20 * 25; }),
+            "step at 20 +25%;step at 40 +20%;");
+  EXPECT_EQ(ShiftsIn(300, [](int i) { return i >= 100 && i < 107 ? 125 : 100; }),
+            "step at 100 +25%;step at 107 -20%;");
+}
+
+TEST(Shifts, CreepIsFoundThoughNoRunMovesByTheTolerance) {
+  EXPECT_EQ(ShiftsIn(101, [](int i) { return 100 + 0.1 * i; }), "creep +10%;");
+  EXPECT_EQ(ShiftsIn(110, [](int i) { return 100 + i / 10 * 2; }), "creep +20%;");
+  EXPECT_EQ(ShiftsIn(151, [](int i) { return 100 + 0.2 * std::max(i - 100, 0); }), "creep +10%;");
+}
+
+TEST(Shifts, SmallOrPassingChangesAreNone) {
+  EXPECT_EQ(ShiftsIn(60, [](int i) { return i < 30 ? 100 : 103; }), "");
+  EXPECT_EQ(ShiftsIn(60, [](int i) { return i == 59 ? 300 : 100; }), "");
+  EXPECT_EQ(ShiftsIn(60, [](int i) { return i >= 30 && i < 34 ? 130 : 100; }), "");
+  EXPECT_EQ(ShiftsIn(60, [](int i) { return i * i % 7 < 2 ? 120 : 100; }), "");
+  EXPECT_TRUE(FindShifts(std::vector(50, 1234.5), {.tolerance = 0}).empty());
+}
+
+TEST(Shifts, OneWildRunHidesNoStep) {
+  const auto level = [](int i) { return i == 5 ? 1000 : 100 + i / 20 * 10; };
+  EXPECT_EQ(ShiftsIn(40, level), "step at 20 +10%;");
+}
+
+TEST(Shifts, ErrorRatesOnRecordedNoise) {
+  struct Bounds {
+    std::string card;
+    double false_alarms;
+    double found;
+  };
+  for (const Bounds& bounds : {Bounds{"h100", 0.02, 0.97}, Bounds{"h200", 0.06, 0.8}}) {
+    const ShiftTrials rates =
+        TryShifts(*ReadRecording("perf_gates/study/recordings/" + bounds.card + ".txt"), 150);
+    EXPECT_LE(std::max({rates.as_recorded, rates.shuffled, rates.year_long}), bounds.false_alarms);
+    EXPECT_GE(std::min({rates.step, rates.recent_step, rates.creep}), bounds.found);
+  }
+}
+
+}  // namespace
+}  // namespace kernelgate::perf_gates

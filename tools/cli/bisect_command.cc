@@ -1,0 +1,242 @@
+#include <cmath>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+
+#include "absl/strings/str_cat.h"
+#include "kernelgate/common/files.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/subprocess.h"
+#include "kernelgate/perf_gates/reports/text.h"
+#include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/perf_gates/runner/check.h"
+#include "kernelgate/perf_gates/verdict/conclude.h"
+#include "kernelgate/tools/cli/bisection.h"
+#include "kernelgate/tools/cli/commit_builder.h"
+#include "kernelgate/tools/cli/history_commands.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+constexpr char kBisectExamples[] = R"(Examples:
+  kernelgate bisect --good v1.2 --case 'gemm/f16/*' --backend cuda
+  kernelgate bisect --good HEAD~40 --build 'make my_benchmark' --program my_benchmark
+
+Arguments after -- go to the program. Exit codes: 0 one commit was found, 2 none was.)";
+
+struct BisectFlags {
+  std::string good;
+  std::string bad = "HEAD";
+  CaseFilter filter;
+  std::optional<double> tolerance;
+  BuildFlags build;
+  std::string build_command;
+  std::string program_path;
+  ProgramOptions program = {.tier = "full"};
+  Schedule schedule = {.usual_budget = absl::Minutes(2)};
+};
+
+std::string SummaryOf(const CaseReport& row) {
+  if (!row.base().has_time_ns() || !row.head().has_time_ns())
+    return row.message().empty() ? "unchanged" : row.message();
+  return absl::StrCat(FormatDuration(row.base().time_ns()), " -> ",
+                      FormatDuration(row.head().time_ns()), ", ", FormatChange(row.change()));
+}
+
+bool IsNoSlower(const CaseReport& row) {
+  return row.verdict() == CaseReport::PASS || row.verdict() == CaseReport::IMPROVED;
+}
+
+class Search {
+ public:
+  Search(const BisectFlags& flags, const Words& arguments, CommitBuilder& builder,
+         std::string scratch)
+      : flags_(flags), arguments_(arguments), builder_(builder), scratch_(std::move(scratch)) {}
+
+  absl::StatusOr<int> Run(const std::string& good, const std::string& bad) {
+    KG_ASSIGN_OR_RETURN(Bisection bisection, Bisection::Start(git_, good, bad, scratch_ + "/git"));
+    KG_ASSIGN_OR_RETURN(const Program base, Open(good, "base"));
+    KG_RETURN_IF_ERROR(ChooseCase(base, bad));
+    // Half way between the two ends, where noise is least likely to put a commit on the wrong side.
+    const double dividing_line = flags_.tolerance.value_or(std::sqrt(1 + target_.change()) - 1);
+    while (!bisection.IsOver()) {
+      KG_ASSIGN_OR_RETURN(const std::string commit, bisection.Next());
+      KG_ASSIGN_OR_RETURN(const Bisection::Mark mark, Try(base, commit, dividing_line));
+      KG_RETURN_IF_ERROR(bisection.Record(commit, mark));
+    }
+    if (bisection.suspects().size() == 1) return Confirm(bisection.suspects()[0]);
+    Say("Commits were skipped, so the first slow one is any of these:");
+    for (const std::string& commit : bisection.suspects()) Say("  " + Title(commit));
+    return kExitCouldNotJudge;
+  }
+
+ private:
+  static void Say(const std::string& line) {
+    WriteOutput("-", Printable(line) + "\n").IgnoreError();
+  }
+
+  std::string Title(const std::string& commit) const {
+    return git_.Run({"log", "-1", "--no-show-signature", "--format=%h %s", commit, "--"})
+        .value_or(commit);
+  }
+
+  double Tolerance() const { return flags_.tolerance.value_or(kDefaultPairedTolerance); }
+
+  absl::StatusOr<Program> Open(const std::string& commit, const char* side) {
+    std::fprintf(stderr, "kernelgate: building %s\n", Printable(Title(commit)).c_str());
+    const absl::StatusOr<std::string> path = builder_.Build(commit, scratch_ + "/" + side);
+    if (!path.ok()) {
+      return absl::Status(
+          path.status().code(),
+          absl::StrCat(commit.substr(0, 12), " does not build: ", path.status().message()));
+    }
+    return Program::Open(Concatenate({{*path}, arguments_}), flags_.program);
+  }
+
+  absl::StatusOr<Report> Gate(const Program& base, const std::string& commit,
+                              const CaseFilter& filter, double tolerance) {
+    KG_ASSIGN_OR_RETURN(const Program head, Open(commit, "head"));
+    GateRequest request = {.head = &head, .base = &base, .filter = filter};
+    request.rules.paired_tolerance = tolerance;
+    request.schedule = flags_.schedule;
+    KG_ASSIGN_OR_RETURN(GateRun run, RunGate(request));
+    Conclude(run.report);
+    return std::move(run.report);
+  }
+
+  absl::StatusOr<CaseReport> GateTarget(const Program& base, const std::string& commit,
+                                        double tolerance) {
+    KG_ASSIGN_OR_RETURN(const Report report,
+                        Gate(base, commit, {.patterns = {target_.id()}}, tolerance));
+    for (const CaseReport& row : report.cases()) {
+      if (row.id() == target_.id() && row.device() == target_.device()) return row;
+    }
+    return absl::NotFoundError("it lacks the case");
+  }
+
+  absl::Status ChooseCase(const Program& base, const std::string& bad) {
+    KG_ASSIGN_OR_RETURN(const Report report, Gate(base, bad, flags_.filter, Tolerance()));
+    if (report.cases().empty()) return absl::NotFoundError(report.errors(0));
+    target_ = report.cases(0);
+    const std::string finding = absl::StrCat(target_.id(), ": ", SummaryOf(target_));
+    if (target_.verdict() != CaseReport::REGRESSION) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("no case is shown to be slower at ", flags_.bad, " than at ", flags_.good,
+                       ", so there is nothing to bisect; ", Printable(finding)));
+    }
+    const int others = report.totals().regressions() - 1;
+    Say(absl::StrCat(
+        "bisecting ", finding,
+        others > 0 ? absl::StrCat(" (the worst of ", others + 1, " regressions)") : ""));
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Bisection::Mark> Try(const Program& base, const std::string& commit,
+                                      double dividing_line) {
+    const absl::StatusOr<CaseReport> row = GateTarget(base, commit, dividing_line);
+    if (CaughtInterrupt() != 0) return absl::CancelledError("interrupted");
+    const bool bad = row.ok() && row->verdict() == CaseReport::REGRESSION;
+    const bool good = row.ok() && IsNoSlower(*row);
+    const std::string why = !row.ok()     ? std::string(row.status().message())
+                            : bad || good ? SummaryOf(*row)
+                                          : "not judged: " + row->message();
+    Say(absl::StrCat(bad    ? "bad   "
+                     : good ? "good  "
+                            : "skip  ",
+                     Title(commit), ": ", why.substr(0, why.find('\n'))));
+    return bad ? Bisection::Mark::kBad : good ? Bisection::Mark::kGood : Bisection::Mark::kSkip;
+  }
+
+  // On new measurements: one wrong step, or many small slowdowns, would blame an innocent commit.
+  absl::StatusOr<int> Confirm(const std::string& commit) {
+    const auto against_parent = [&]() -> absl::StatusOr<CaseReport> {
+      KG_ASSIGN_OR_RETURN(const std::string parent, git_.Run({"rev-parse", commit + "^"}));
+      KG_ASSIGN_OR_RETURN(const Program base, Open(parent, "base"));
+      return GateTarget(base, commit, Tolerance());
+    };
+    const absl::StatusOr<CaseReport> row = against_parent();
+    if (CaughtInterrupt() != 0) return absl::CancelledError("interrupted");
+    const bool confirmed = row.ok() && row->verdict() == CaseReport::REGRESSION;
+    Say((confirmed ? "The first slow commit is " : "The search ended at ") + Title(commit));
+    Say("  against its parent: " +
+        (row.ok() ? SummaryOf(*row) : std::string(row.status().message())));
+    Say("  over the whole range: " + SummaryOf(target_));
+    if (confirmed) return kExitPass;
+    Say("That does not confirm it: the slowdown may have built up over several commits.");
+    return kExitCouldNotJudge;
+  }
+
+  const BisectFlags& flags_;
+  const Words& arguments_;
+  CommitBuilder& builder_;
+  const std::string scratch_;
+  const Git git_{"."};
+  CaseReport target_;  // the worst regression between the two ends
+};
+
+absl::StatusOr<std::string> ResolveCommit(const std::string& flag, const std::string& name) {
+  const absl::StatusOr<std::string> commit =
+      Git(".").Run({"rev-parse", "--verify", "--quiet", name + "^{commit}"});
+  if (commit.ok() && !name.starts_with('-')) return commit;
+  return absl::NotFoundError(absl::StrCat(flag, "=", name, " is not a commit of this repository"));
+}
+
+absl::StatusOr<std::unique_ptr<CommitBuilder>> ChooseBuilder(const BisectFlags& flags,
+                                                             const Invocation& invocation) {
+  if (flags.build_command.empty() != flags.program_path.empty())
+    return absl::InvalidArgumentError("--build and --program go together");
+  if (flags.build_command.empty()) {
+    KG_ASSIGN_OR_RETURN(Checkout checkout, Checkout::Find(invocation, flags.build));
+    return ProfilerBuilder(std::move(checkout));
+  }
+  if (!flags.build.ForKernelgate().empty())
+    return absl::InvalidArgumentError("--build does the building, so give it the build's flags");
+  const std::string path = std::filesystem::path(flags.program_path).lexically_normal();
+  if (path.starts_with('/') || path.starts_with("../")) {
+    return absl::InvalidArgumentError(
+        "--program must be a path under this folder, as each commit is built in a copy of it");
+  }
+  return ShellBuilder(flags.build_command, path);
+}
+
+absl::StatusOr<int> Bisect(const BisectFlags& flags, const Invocation& invocation) {
+  KG_ASSIGN_OR_RETURN(const std::string good, ResolveCommit("--good", flags.good));
+  KG_ASSIGN_OR_RETURN(const std::string bad, ResolveCommit("--bad", flags.bad));
+  if (good == bad || !Git(".").Run({"merge-base", "--is-ancestor", good, bad}).ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--good=", flags.good, " is not an ancestor of --bad=", flags.bad));
+  }
+  CatchInterrupts();
+  KG_ASSIGN_OR_RETURN(const TemporaryDirectory scratch, TemporaryDirectory::Create());
+  KG_ASSIGN_OR_RETURN(const auto builder, ChooseBuilder(flags, invocation));
+  return Search(flags, invocation.after_dashes, *builder, std::filesystem::absolute(scratch.path()))
+      .Run(good, bad);
+}
+
+}  // namespace
+
+void AddBisect(Command& parent, const Invocation& invocation) {
+  auto flags = std::make_shared<BisectFlags>();
+  Command command = parent.Subcommand("bisect", "Find the commit that slowed a case",
+                                      kBisectExamples, [flags, &invocation] {
+                                        const absl::StatusOr<int> code = Bisect(*flags, invocation);
+                                        return code.ok() ? *code : PublishError(code.status());
+                                      });
+  command.RequiredText("--good", "REF", flags->good, "A commit at which the case was fast");
+  command.Text("--bad", "REF", flags->bad, "A later one, at which it is slow (HEAD)");
+  AddFilterFlags(command, flags->filter);
+  command.Percent("--tolerance", flags->tolerance,
+                  "A commit is bad if it is this much slower than --good (half the slowdown)");
+  flags->build.AddTo(command);
+  flags->build.AddTargetsTo(command);
+  command.Text("--build", "COMMAND", flags->build_command,
+               "A shell command that builds --program, in place of the project's profiler");
+  command.Text("--program", "PATH", flags->program_path,
+               "The perf test or Google Benchmark binary that --build makes");
+  AddProgramFlags(command, flags->program);
+  command.OneOf("--tier", {"presubmit", "full"}, flags->program.tier,
+                "The cases to choose from (full)");
+  command.Duration("--budget", flags->schedule.budget, "The time to measure each commit for (2m)");
+}
+
+}  // namespace kernelgate::perf_gates

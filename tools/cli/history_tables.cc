@@ -1,0 +1,240 @@
+#include "kernelgate/tools/cli/history_tables.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "kernelgate/common/subprocess.h"
+#include "kernelgate/perf_gates/history/runs.h"
+#include "kernelgate/perf_gates/history/shifts.h"
+#include "kernelgate/perf_gates/reports/csv.h"
+#include "kernelgate/perf_gates/reports/table.h"
+#include "kernelgate/perf_gates/reports/text.h"
+#include "kernelgate/perf_gates/reports/units.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+using Series = Timeline::Series;
+
+bool IsTimed(const Series& series) { return series.quantity.metric == kTimeMetric; }
+
+std::string MetricCell(const Series& series) {
+  return IsTimed(series) ? "" : series.quantity.metric;
+}
+
+std::string ValueCell(const Series& series, double value) {
+  return IsTimed(series) ? FormatDuration(value) : FormatCount(static_cast<uint64_t>(value));
+}
+
+std::string ChangeCell(double before, double after) {
+  if (before == 0) return after == 0 ? FormatChange(0) : "from 0";
+  return FormatChange(after / before - 1);
+}
+
+std::string ShortCommit(const std::string& commit) {
+  constexpr size_t kDigits = 12;
+  const size_t end = std::min(commit.find_first_not_of("0123456789abcdef"), commit.size());
+  return end > kDigits ? commit.substr(0, kDigits) + commit.substr(end) : commit;
+}
+
+std::string RunCell(const StoredRun& run) {
+  return absl::StrCat(
+      run.labels.commit.empty() ? absl::StrCat("run ", run.number) : ShortCommit(run.labels.commit),
+      " ", FormatRunDate(run.labels.time).substr(0, 10));
+}
+
+// Its height spans 10% at least, so that small noise looks small.
+std::string Sparkline(const std::vector<double>& values) {
+  constexpr const char* kBars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  const size_t width = std::min<size_t>(values.size(), 24);
+  std::vector<double> means;
+  for (size_t i = 0; i < width; ++i) {
+    const auto begin = values.begin() + static_cast<ptrdiff_t>(i * values.size() / width);
+    const auto end = values.begin() + static_cast<ptrdiff_t>((i + 1) * values.size() / width);
+    means.push_back(std::accumulate(begin, end, 0.0) / static_cast<double>(end - begin));
+  }
+  const auto [low, high] = std::ranges::minmax(means);
+  const double span = std::max(high - low, 0.1 * high);
+  std::string line;
+  for (const double mean : means)
+    line += kBars[span > 0 ? std::lround(7 * (mean - low) / span) : 0];
+  return line;
+}
+
+std::string Section(const Timeline& timeline, const std::string& body) {
+  return absl::StrCat(Printable(TimelineName(timeline.runs[0].labels)), ": ", timeline.runs.size(),
+                      timeline.runs.size() == 1 ? " run" : " runs", "\n\n", body, "\n");
+}
+
+std::string EachRun(const Timeline& timeline) {
+  Table table = {{{"run", Align::kRight}, {"date"}, {"commit"}}, {}};
+  for (const StoredRun& run : timeline.runs) {
+    table.rows.push_back(
+        {absl::StrCat(run.number), FormatRunDate(run.labels.time), ShortCommit(run.labels.commit)});
+  }
+  for (const Series& series : timeline.series) {
+    table.columns.push_back({IsTimed(series) ? "time" : series.quantity.metric, Align::kRight});
+    for (Words& row : table.rows) row.emplace_back("-");
+    for (size_t i = 0; i < series.values.size(); ++i)
+      table.rows[series.runs[i]].back() = ValueCell(series, series.values[i]);
+  }
+  return FormatTable(std::move(table));
+}
+
+// What else differs between two runs, and might explain a shift.
+std::string OtherDifferences(const RunLabels& from, const RunLabels& to) {
+  if (from.toolchain != to.toolchain) return "the toolchain became " + to.toolchain;
+  if (from.host != to.host) return "the host became " + to.host;
+  return !from.commit.empty() && from.commit == to.commit ? "the commit is the same" : "";
+}
+
+bool CanBisect(const RunLabels& from, const RunLabels& to) {
+  const auto clean = [](const std::string& commit) {
+    return !commit.empty() && !commit.ends_with("-dirty");
+  };
+  return clean(from.commit) && clean(to.commit) && from.commit != to.commit;
+}
+
+struct FoundShift {
+  const Series* series;
+  Shift shift;
+  bool holds;  // whether the case is still slower than before it
+};
+
+std::vector<FoundShift> WorstFirst(const Timeline& timeline, const ShiftRules& rules) {
+  std::vector<FoundShift> found;
+  for (const Series& series : timeline.series) {
+    const std::vector<Shift> shifts =
+        IsTimed(series) ? FindShifts(series.values, rules) : FindExactShifts(series.values);
+    for (const Shift& shift : shifts) {
+      const double limit = shift.before * (IsTimed(series) ? 1 + rules.tolerance : 1);
+      found.push_back({&series, shift, shift.after > shift.before && shifts.back().after > limit});
+    }
+  }
+  std::ranges::stable_sort(found, std::greater(), [](const FoundShift& each) {
+    return std::pair(each.holds, each.shift.after / each.shift.before);
+  });
+  return found;
+}
+
+}  // namespace
+
+std::string TimelineName(const RunLabels& labels) {
+  return absl::StrCat(labels.device, labels.branch.empty() ? "" : ", branch ", labels.branch,
+                      labels.tag.empty() ? "" : ", tag ", labels.tag);
+}
+
+std::string RunsTable(const std::vector<Timeline>& timelines) {
+  std::string text;
+  for (const Timeline& timeline : timelines) {
+    Table table = {{{"run", Align::kRight}, {"date"}, {"commit"}, {"host"}, {"toolchain"}}, {}};
+    for (const auto& [number, labels] : timeline.runs) {
+      table.rows.push_back({absl::StrCat(number), FormatRunDate(labels.time),
+                            ShortCommit(labels.commit), labels.host, labels.toolchain});
+    }
+    text += Section(timeline, FormatTable(std::move(table)));
+  }
+  return text;
+}
+
+std::string TrendTables(const std::vector<Timeline>& timelines) {
+  std::string text;
+  for (const Timeline& timeline : timelines) {
+    Table table = {{{"case"}, {"count"}}, {}};
+    for (const char* title : {"runs", "first", "best", "latest", "change"})
+      table.columns.push_back({title, Align::kRight});
+    table.columns.push_back({"trend"});
+    for (const Series& series : timeline.series) {
+      const std::vector<double>& values = series.values;
+      table.rows.push_back({series.quantity.id, MetricCell(series), absl::StrCat(values.size()),
+                            ValueCell(series, values.front()),
+                            ValueCell(series, std::ranges::min(values)),
+                            ValueCell(series, values.back()),
+                            ChangeCell(values.front(), values.back()), Sparkline(values)});
+    }
+    std::string body = FormatTable(std::move(table));
+    if (timeline.series.front().quantity.id == timeline.series.back().quantity.id)
+      body += "\n" + EachRun(timeline);
+    text += Section(timeline, body);
+  }
+  return text;
+}
+
+std::string HistoryCsv(const std::vector<Timeline>& timelines) {
+  std::string csv = "run,date,commit,branch,device,toolchain,tag,host,case,op,metric,value\n";
+  for (const Timeline& timeline : timelines) {
+    const auto leading_fields = [](const Words& cells) {
+      std::string line = CsvLine(cells);
+      line.back() = ',';
+      return line;
+    };
+    Words runs;
+    for (const auto& [number, labels] : timeline.runs) {
+      runs.push_back(leading_fields({absl::StrCat(number), FormatRunDate(labels.time),
+                                     labels.commit, labels.branch, labels.device, labels.toolchain,
+                                     labels.tag, labels.host}));
+    }
+    for (const Series& series : timeline.series) {
+      const auto& [id, op, metric] = series.quantity;
+      const std::string quantity = leading_fields({id, op, metric});
+      for (size_t i = 0; i < series.values.size(); ++i)
+        absl::StrAppendFormat(&csv, "%s%s%.15g\n", runs[series.runs[i]], quantity,
+                              series.values[i]);
+    }
+  }
+  return csv;
+}
+
+Changes ListChanges(const std::vector<Timeline>& timelines, double tolerance, int recent,
+                    const Words& kernelgate) {
+  ShiftRules rules = {.tolerance = tolerance, .series_count = 0};
+  for (const Timeline& timeline : timelines)
+    rules.series_count += static_cast<int>(std::ranges::count_if(timeline.series, IsTimed));
+  Changes changes;
+  for (const Timeline& timeline : timelines) {
+    Table table = {{{"case"},
+                    {"count"},
+                    {"kind"},
+                    {"before", Align::kRight},
+                    {"after", Align::kRight},
+                    {"change", Align::kRight},
+                    {"from"},
+                    {"to"},
+                    {"note"}},
+                   {}};
+    std::string advice;
+    for (const auto& [series, shift, holds] : WorstFirst(timeline, rules)) {
+      const StoredRun& from = timeline.runs[series->runs[shift.from]];
+      const StoredRun& to = timeline.runs[series->runs[shift.to]];
+      const bool undone = shift.after > shift.before && !holds;
+      table.rows.push_back({series->quantity.id, MetricCell(*series),
+                            shift.kind == Shift::kStep ? "step" : "creep",
+                            ValueCell(*series, shift.before), ValueCell(*series, shift.after),
+                            ChangeCell(shift.before, shift.after), RunCell(from), RunCell(to),
+                            undone ? "undone since" : OtherDifferences(from.labels, to.labels)});
+      if (!holds) continue;
+      if (series->runs[shift.to] >= std::ssize(timeline.runs) - recent) ++changes.recent_slowdowns;
+      if (advice.empty() && shift.kind == Shift::kStep && CanBisect(from.labels, to.labels)) {
+        const Words command = {"bisect", "--good=" + from.labels.commit,
+                               "--bad=" + to.labels.commit, "--case=" + series->quantity.id};
+        advice = absl::StrCat("\nto find the commit: ",
+                              Printable(ShellJoin(Concatenate({kernelgate, command}))), "\n");
+      }
+    }
+    std::string body = table.rows.empty() ? "no change found\n" : FormatTable(std::move(table));
+    const auto too_short = std::ranges::count_if(timeline.series, [](const Series& series) {
+      return IsTimed(series) && std::ssize(series.values) < kFewestRuns;
+    });
+    if (too_short > 0) {
+      absl::StrAppend(&body, "cases not searched, as they have under ", kFewestRuns,
+                      " runs: ", too_short, "\n");
+    }
+    changes.text += Section(timeline, body + advice);
+  }
+  return changes;
+}
+
+}  // namespace kernelgate::perf_gates
