@@ -9,6 +9,11 @@ DeviceToolkitInfo = provider(
     fields = ["backend", "compiler", "flags", "version"],
 )
 
+DeviceObjectsInfo = provider(
+    "What a device library compiled.",
+    fields = {"objects": "structs of a `source` path from the project's root, and its `object` file"},
+)
+
 ArchitecturesInfo = provider("The GPU architectures to compile for.", fields = ["names"])
 
 def _device_toolkit_impl(ctx):
@@ -115,11 +120,12 @@ def _device_library_impl(ctx):
         **common
     )
     context = cc_common.merge_compilation_contexts(compilation_contexts = [exported, hip.compilation_context])
-    objects = depset([
-        _compile(ctx, cc_toolchain, features, context, file)
+    compiled = [
+        struct(source = file.short_path.removeprefix("../"), object = _compile(ctx, cc_toolchain, features, context, file))
         for file in ctx.files.srcs
         if file.extension == "hip"
-    ])
+    ]
+    objects = depset([entry.object for entry in compiled])
     linking_context, _ = cc_common.create_linking_context_from_compilation_outputs(
         compilation_outputs = cc_common.create_compilation_outputs(objects = objects, pic_objects = objects),
         linking_contexts = [dep.linking_context for dep in deps + [hip]],
@@ -128,7 +134,11 @@ def _device_library_impl(ctx):
         disallow_dynamic_library = True,
         **common
     )
-    return [DefaultInfo(files = objects), CcInfo(compilation_context = exported, linking_context = linking_context)]
+    return [
+        DefaultInfo(files = objects),
+        CcInfo(compilation_context = exported, linking_context = linking_context),
+        DeviceObjectsInfo(objects = compiled),
+    ]
 
 kernelgate_device_library = rule(
     implementation = _device_library_impl,

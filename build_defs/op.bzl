@@ -1,7 +1,8 @@
-"""An op, its correctness test and its perf gate."""
+"""An op, its correctness test and its gates."""
 
 load(":device.bzl", "kernelgate_device_library")
 load(":gate.bzl", "DEVICE_VARIABLES", "GATE_VARIABLES", "default_thresholds", "thresholds_folder", "timed_tags")
+load(":resources.bzl", "GPU_BACKENDS_ONLY", "resource_test")
 load(":rules.bzl", "cc_library", "cc_test")
 
 _OP_TAG = "kernelgate_op"
@@ -17,18 +18,18 @@ def kernelgate_op(
         shard_count = None,
         exec_properties = None,
         **kwargs):
-    """Defines :NAME, :NAME_test and :NAME_perf_test.
+    """Defines :NAME, :NAME_test, :NAME_perf_test and :NAME_resource_test.
 
     Args:
       name: the op's name, as given to KERNELGATE_OP.
       srcs: the file that defines the op: C++, or a .hip file that can hold its kernels too.
       deps: its kernels.
       thresholds: a kernelgate_thresholds target; //thresholds by default.
-      tags: for all three targets.
-      timeout: of each test. It includes any wait for the device.
-      visibility: of all three targets.
-      shard_count: of each test.
-      exec_properties: of each test, for a remote executor, such as {"test.gpu": "h100"}.
+      tags: for all four targets.
+      timeout: of the two tests that run it. It includes any wait for the device.
+      visibility: of all four targets.
+      shard_count: of the two tests that run it.
+      exec_properties: of the two tests that run it, for a remote executor, such as {"test.gpu": "h100"}.
       **kwargs: for the op's cc_library, or its kernelgate_device_library if it has a .hip file.
     """
     thresholds = thresholds or default_thresholds()
@@ -72,6 +73,15 @@ def kernelgate_op(
         tags = tags + ["kernelgate_perf"] + timed_tags(exec_properties),
         deps = [name, Label("//testing:perf_main")],
         **common
+    )
+    resource_test(
+        name = name + "_resource_test",
+        size = "small",
+        op = name,
+        tags = tags + ["kernelgate_resources"],
+        target_compatible_with = GPU_BACKENDS_ONLY,
+        thresholds = thresholds,
+        visibility = visibility,
     )
 
 def kernelgate_op_group(name, **kwargs):

@@ -51,7 +51,8 @@ target_include_directories(kernelgate_host SYSTEM PRIVATE
   "${KERNELGATE_BOOST_INCLUDE_DIR}" "${KERNELGATE_CLI11_INCLUDE_DIR}")
 target_compile_definitions(kernelgate_host PRIVATE
   BOOST_MATH_STANDALONE KERNELGATE_COMMIT_RUNFILE="commit.txt")
-target_link_libraries(kernelgate_host PRIVATE GTest::gtest benchmark::benchmark simdjson::simdjson)
+target_link_libraries(kernelgate_host PRIVATE GTest::gtest benchmark::benchmark simdjson::simdjson
+  ${CMAKE_DL_LIBS})
 # CLI11 takes far longer to compile when optimised.
 set_source_files_properties("${root}/perf_gates/runner/command_line.cc" PROPERTIES
   COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE" SKIP_PRECOMPILE_HEADERS ON)

@@ -40,6 +40,12 @@ constraint_value(
     visibility = ["//visibility:public"],
 )
 
+constraint_value(
+    name = "needs_config_cuda_or_rocm",
+    constraint_setting = ":requirement",
+    visibility = ["//visibility:public"],
+)
+
 device_toolkit(
     name = "emu_toolkit",
     backend = "emu",

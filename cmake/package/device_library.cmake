@@ -30,6 +30,9 @@ function(_kernelgate_compile_hip target options)
       COMMENT "Compiling ${name} for ${backend}"
       COMMAND_EXPAND_LISTS VERBATIM)
     target_sources(${target} PRIVATE "${object}")
+    file(RELATIVE_PATH source "${PROJECT_SOURCE_DIR}" "${source}")
+    set_property(TARGET ${target} APPEND_STRING PROPERTY KERNELGATE_OBJECTS
+      "objects { source: \"${source}\" path: \"${object}\" }\n")
   endforeach()
 endfunction()
 

@@ -22,8 +22,8 @@ function(_kernelgate_add_test name kind backend)
   if(arg_TIMEOUT)
     set_tests_properties(${name} PROPERTIES TIMEOUT ${arg_TIMEOUT})
   endif()
-  # The emulator's counts do not depend on what else is running.
-  if(NOT backend STREQUAL "emu")
+  # Neither the emulator's counts nor a kernel's resources depend on what else is running.
+  if(NOT backend STREQUAL "emu" AND NOT kind STREQUAL "resources")
     set_tests_properties(${name} PROPERTIES RESOURCE_LOCK kernelgate_gpu)
     if(kind STREQUAL "perf")
       set_tests_properties(${name} PROPERTIES RUN_SERIAL TRUE)
@@ -51,29 +51,40 @@ function(_kernelgate_build_cli_for target)
   endif()
 endfunction()
 
-# Declares NAME_perf_test and NAME_baseline. The test runs `checker`, `flags` and `source`, and the
-# update measures `update_source`. Reads the caller's arg_THRESHOLDS and arg_GATE_ARGS.
-function(_kernelgate_add_gate name backend program checker flags source update_source)
+# Reads the caller's arg_THRESHOLDS.
+function(_kernelgate_thresholds_folder variable)
   set(folder "${PROJECT_SOURCE_DIR}/thresholds")
   if(arg_THRESHOLDS)
     get_filename_component(folder "${arg_THRESHOLDS}" ABSOLUTE)
   endif()
+  set(${variable} "${folder}" PARENT_SCOPE)
+endfunction()
+
+# Writes the `job` that runs `kernelgate baseline` with a subcommand and its arguments.
+function(_kernelgate_write_job job name folder)
+  set(words "$<TARGET_FILE:kernelgate::cli>" "${folder}" ${ARGN})
+  list(JOIN words "]==] [==[" words)
+  file(GENERATE OUTPUT "${job}.$<CONFIG>.job"
+    CONTENT "update([==[${name}]==] [==[${CMAKE_SOURCE_DIR}]==] [==[${words}]==])\n")
+endfunction()
+
+# Declares NAME_perf_test and NAME_baseline. The test runs `checker`, `flags` and `source`, and the
+# update measures `update_source`. Reads the caller's arg_THRESHOLDS and arg_GATE_ARGS.
+function(_kernelgate_add_gate name backend program checker flags source update_source)
+  _kernelgate_thresholds_folder(folder)
   list(APPEND flags "--thresholds=${folder}")
   set(out "${CMAKE_CURRENT_BINARY_DIR}/kernelgate/${name}")
   _kernelgate_add_test(${name}_perf_test perf ${backend}
     ${checker} ${flags} "--out=${out}" ${arg_GATE_ARGS} ${source})
   set_tests_properties(${name}_perf_test PROPERTIES ATTACHED_FILES_ON_FAIL "${out}/report.md")
 
-  set(words "$<TARGET_FILE:kernelgate::cli>" "${folder}" ${flags} ${update_source})
-  list(JOIN words "]==] [==[" words)
-  file(GENERATE OUTPUT "${out}.$<CONFIG>.job"
-    CONTENT "update([==[${name}]==] [==[${CMAKE_SOURCE_DIR}]==] [==[${words}]==])\n")
+  _kernelgate_write_job("${out}" ${name} "${folder}" update ${flags} ${update_source})
   foreach(target ${name}_baseline kernelgate_baselines)
     _kernelgate_add_update(${target} ${program} "${out}")
   endforeach()
 endfunction()
 
-# Public. An op, its correctness test and its perf gate.
+# Public. An op, its correctness test and its gates.
 function(kernelgate_add_op name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "THRESHOLDS;TIMEOUT" "SOURCES;LIBRARIES;LABELS;GATE_ARGS")
   _kernelgate_check_arguments("kernelgate_add_op(${name})" SOURCES)
@@ -97,6 +108,9 @@ function(kernelgate_add_op name)
     "$<TARGET_FILE:${name}_perf_test>")
   # A failing gate prints commands that use it.
   _kernelgate_build_cli_for(${name}_perf_test)
+  if(NOT backend STREQUAL "emu")
+    _kernelgate_add_resource_gate(${name} ${backend})
+  endif()
 endfunction()
 
 # Public. A perf gate for an executable that uses Google Benchmark, with no change to its source.

@@ -21,6 +21,8 @@ namespace {
 namespace pb = google::protobuf;
 
 constexpr char kExtension[] = ".textproto";
+// These files are the resource gate's.
+constexpr char kResourcesExtension[] = ".resources.textproto";
 constexpr size_t kMaxBytes = size_t{256} << 20;
 constexpr double kLargestValue = 1e18;
 
@@ -173,7 +175,7 @@ absl::StatusOr<DeviceThresholds> LoadThresholds(const std::string& folder,
   KG_ASSIGN_OR_RETURN(const std::vector<std::string> paths, ListDirectory(device_folder));
   std::map<std::string, std::string> path_by_id;
   for (const std::string& path : paths) {
-    if (!path.ends_with(kExtension)) continue;
+    if (!path.ends_with(kExtension) || path.ends_with(kResourcesExtension)) continue;
     loaded.gated = true;
     const std::string op = std::filesystem::path(path).stem();
     if (!ops.empty() && !ops.contains(op)) continue;

@@ -17,3 +17,5 @@ kg_proto_library(
 kg_proto_library(name = "job")
 
 kg_proto_library(name = "fleet")
+
+kg_proto_library(name = "resources")

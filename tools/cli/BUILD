@@ -27,6 +27,7 @@ kg_cc_library(
         "//perf_gates/reports:table",
         "//perf_gates/reports:text",
         "//perf_gates/reports:units",
+        "//perf_gates/resources",
         "//perf_gates/runner",
         "//perf_gates/runner:command_line",
         "//perf_gates/verdict",

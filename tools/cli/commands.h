@@ -24,6 +24,7 @@ void AddAb(Command& parent, const Invocation& invocation);
 void AddPullRequest(Command& parent, const Invocation& invocation);
 void AddBundle(Command& parent, const Invocation& invocation);
 void AddCheck(Command& parent, const Invocation& invocation);
+void AddResources(Command& parent, const Invocation& invocation);
 void AddCalibrate(Command& parent, const Invocation& invocation);
 void AddReport(Command& parent);
 void AddSpread(Command& parent, const Invocation& invocation);
@@ -33,6 +34,7 @@ void AddDoctor(Command& parent, const Invocation& invocation);
 // `root` must outlive the parsing too.
 void AddCompletion(Command& root);
 void AddBaselineUpdate(Command& baseline, const Invocation& invocation);
+void AddBaselineResources(Command& baseline, const Invocation& invocation);
 // prune, rename, waive and quarantine.
 void AddBaselineEdits(Command& baseline, const Invocation& invocation);
 

@@ -67,9 +67,11 @@ int Main(const std::string& program, Words arguments) {
   AddPullRequest(command, invocation);
   AddBundle(command, invocation);
   AddCheck(command, invocation);
+  AddResources(command, invocation);
   AddCalibrate(command, invocation);
   Command baseline = command.Subcommand("baseline", "Change stored thresholds", kBaselineExamples);
   AddBaselineUpdate(baseline, invocation);
+  AddBaselineResources(baseline, invocation);
   AddBaselineEdits(baseline, invocation);
   AddReport(command);
   AddHistory(command, invocation);

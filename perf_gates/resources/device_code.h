@@ -1,0 +1,31 @@
+// Reads kernels' resources from the object file that a device compiler made.
+#ifndef KERNELGATE_PERF_GATES_RESOURCES_DEVICE_CODE_H_
+#define KERNELGATE_PERF_GATES_RESOURCES_DEVICE_CODE_H_
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kernelgate/perf_gates/proto/resources.pb.h"
+#include "kernelgate/perf_gates/resources/bytes.h"
+
+namespace kernelgate::perf_gates {
+
+// Each has its compiler and its kernels. An architecture that is not gated has neither.
+using ResourcesByArchitecture = std::map<std::string, Resources>;
+
+// Kernels are in the order of their names.
+absl::StatusOr<ResourcesByArchitecture> ReadDeviceCode(std::string_view object);
+
+// Names that are the same in every checkout, one for each symbol.
+std::vector<std::string> KernelNames(const std::vector<std::string>& symbols);
+
+// For the sections .hip_fatbin and .nv_fatbin. They name kernels by their symbols.
+absl::StatusOr<ResourcesByArchitecture> ReadAmdBundle(const Bytes& bundle);
+absl::StatusOr<ResourcesByArchitecture> ReadNvidiaFatbin(const Bytes& fatbin);
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_RESOURCES_DEVICE_CODE_H_

@@ -1,0 +1,45 @@
+// The sections and symbols of a 64-bit ELF file: a host object, a code object or a cubin.
+#ifndef KERNELGATE_PERF_GATES_RESOURCES_ELF_H_
+#define KERNELGATE_PERF_GATES_RESOURCES_ELF_H_
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "kernelgate/perf_gates/resources/bytes.h"
+
+namespace kernelgate::perf_gates {
+
+class Elf {
+ public:
+  struct Section {
+    std::string_view name;
+    Bytes contents;  // empty if it takes no room in the file
+    uint64_t address;
+    uint64_t size;
+  };
+  struct Symbol {
+    std::string_view name;
+    uint8_t other;
+    uint16_t section;
+    uint64_t address;
+    uint64_t size;
+  };
+
+  // Marks `file` as damaged if it is anything else.
+  explicit Elf(const Bytes& file);
+
+  // An empty one if there is none.
+  Section Find(std::string_view name) const;
+  Bytes Contents(const Symbol& symbol) const;
+  const std::vector<Symbol>& symbols() const { return symbols_; }
+
+ private:
+  Bytes nothing_;
+  std::vector<Section> sections_;
+  std::vector<Symbol> symbols_;
+};
+
+}  // namespace kernelgate::perf_gates
+
+#endif  // KERNELGATE_PERF_GATES_RESOURCES_ELF_H_

@@ -1,0 +1,37 @@
+// What an op's resource test runs under Bazel: `kernelgate resources`, with far less to build.
+
+#include <cstdio>
+
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/perf_gates/resources/baseline_file.h"
+#include "kernelgate/perf_gates/resources/gate.h"
+#include "kernelgate/perf_gates/verdict/conclude.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+absl::StatusOr<int> GateList(const std::string& path, const ResourceGateOptions& options) {
+  KG_ASSIGN_OR_RETURN(const DeviceObjects list, ReadDeviceObjects(path));
+  KG_ASSIGN_OR_RETURN(const std::vector<CompiledSource> sources, Survey({list}));
+  return GateResources(sources, options);
+}
+
+int ResourceGateMain(std::vector<std::string> arguments) {
+  Command command("resource_gate", "Holds compiled kernels against their baselines.", "");
+  std::string path;
+  ResourceGateOptions options;
+  command.RequiredText("objects", "FILE", path, "The build's list of device objects");
+  options.AddTo(command);
+  if (const std::optional<int> code = command.Parse(std::move(arguments))) return *code;
+  const absl::StatusOr<int> code = GateList(path, options);
+  if (code.ok()) return *code;
+  std::fprintf(stderr, "kernelgate: %s\n", std::string(code.status().message()).c_str());
+  return kExitCouldNotJudge;
+}
+
+}  // namespace
+}  // namespace kernelgate::perf_gates
+
+int main(int argc, char** argv) {
+  return kernelgate::perf_gates::ResourceGateMain({argv + 1, argv + argc});
+}

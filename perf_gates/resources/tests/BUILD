@@ -1,0 +1,39 @@
+load("//build_defs:cc.bzl", "kg_cc_test")
+load("//build_defs:resources.bzl", "GPU_BACKENDS_ONLY")
+load("//build_defs:rules.bzl", "sh_test")
+load(":device_compiler.bzl", "device_compiler")
+
+kg_cc_test(
+    name = "resources_test",
+    srcs = ["resources_test.cc"],
+    deps = [
+        "//common:files",
+        "//perf_gates/policy",
+        "//perf_gates/resources",
+    ],
+)
+
+device_compiler(name = "device_compiler")
+
+sh_test(
+    name = "compiled_test",
+    size = "small",
+    timeout = "moderate",
+    srcs = ["compiled_test.sh"],
+    data = [
+        "planted.cu",
+        "//testing/tests:expect.sh",
+        "//tools:kernelgate",
+    ],
+    env = {
+        "BACKEND": "$(BACKEND)",
+        "DEVICE_COMPILER": "$(DEVICE_COMPILER)",
+        "HOST_COMPILER": "$(CC)",
+    },
+    tags = ["kernelgate_resources"],
+    target_compatible_with = GPU_BACKENDS_ONLY,
+    toolchains = [
+        ":device_compiler",
+        "@bazel_tools//tools/cpp:current_cc_toolchain",
+    ],
+)

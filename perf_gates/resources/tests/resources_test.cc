@@ -1,0 +1,159 @@
+// What needs no device compiler. compiled_test.sh has the rest.
+
+#include <string>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "kernelgate/common/files.h"
+#include "kernelgate/perf_gates/policy/thresholds_file.h"
+#include "kernelgate/perf_gates/resources/amd_instructions.h"
+#include "kernelgate/perf_gates/resources/baseline_file.h"
+#include "kernelgate/perf_gates/resources/compare.h"
+#include "kernelgate/perf_gates/resources/decompress.h"
+#include "kernelgate/perf_gates/resources/device_code.h"
+#include "kernelgate/perf_gates/resources/occupancy.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+constexpr char kHeader[] = "version: 1 source: 'a/b.hip' compiler: 'c'\n";
+
+Resources File(const std::string& figures) {
+  const std::string occupancy =
+      figures.find("occupancy") == std::string::npos ? "occupancy: 8" : "";
+  return ParseResources(kHeader + ("kernels { name: 'k' " + occupancy + " " + figures + " }"), "f")
+      .value();
+}
+
+KernelChange Change(const std::string& before, const std::string& after) {
+  return CompareKernels(File(before), File(after)).at(0);
+}
+
+TEST(ResourceRules, FailOnlyWhatCosts) {
+  const struct {
+    const char *before, *after, *cause;
+  } edits[] = {
+      {"registers: 33", "registers: 34", ""},
+      {"shared_bytes: 64 code_bytes: 80", "shared_bytes: 128 code_bytes: 800", ""},
+      {"", "spilled_bytes: 4 scratch_bytes: 8", "a new spill"},
+      {"spilled_bytes: 100", "spilled_bytes: 110", ""},
+      {"spilled_bytes: 100", "spilled_bytes: 112", "more spills"},
+      {"", "scratch_bytes: 4", "more scratch memory"},
+      {"", "scalar_spills: 1", "a new scalar spill"},
+      {"scalar_spills: 1", "scalar_spills: 9", ""},
+      {"occupancy: 16", "occupancy: 12", "lost occupancy"},
+      {"matrix_instructions: 8 code_bytes: 900", "code_bytes: 90", "lost matrix instructions"},
+      {"matrix_instructions: 8 code_bytes: 900", "matrix_instructions: 4 code_bytes: 990",
+       "lost matrix instructions"},
+      {"matrix_instructions: 8 code_bytes: 900", "matrix_instructions: 4 code_bytes: 500", ""},
+  };
+  for (const auto& [before, after, cause] : edits) {
+    SCOPED_TRACE(std::string(before) + " to " + after);
+    const bool fails = *cause != '\0';
+    EXPECT_EQ(Change(before, after).cause, cause);
+    EXPECT_EQ(Change(before, after).verdict,
+              fails ? KernelChange::kRegression : KernelChange::kHarmless);
+    EXPECT_EQ(Change(after, before).verdict,
+              fails ? KernelChange::kImproved : KernelChange::kHarmless);
+  }
+  EXPECT_EQ(Change("registers: 96 occupancy: 16", "registers: 168 occupancy: 8").figures,
+            "registers 96 to 168, occupancy 16 to 8");
+}
+
+TEST(ResourceRules, SmallGrowthAddsUpAcrossUpdates) {
+  const Resources next = NextBaseline(File("spilled_bytes: 100"), File("spilled_bytes: 108"), "");
+  EXPECT_EQ(CompareKernels(next, File("spilled_bytes: 116")).at(0).cause, "more spills");
+}
+
+uint32_t Waves(const char* architecture, uint32_t wave_size, const std::string& figures) {
+  return Occupancy(architecture, wave_size, File(figures).kernels(0));
+}
+
+TEST(Occupancy, StepsWhereTheHardwareDoes) {
+  EXPECT_EQ(Waves("sm_90", 32, "registers: 32"), 64U);
+  EXPECT_EQ(Waves("sm_90", 32, "registers: 33"), 48U);
+  EXPECT_EQ(Waves("sm_90", 32, "registers: 168 block_threads: 128"), 12U);
+  EXPECT_EQ(Waves("sm_90", 32, "registers: 169 block_threads: 128"), 8U);
+  // Only whole blocks count.
+  EXPECT_EQ(Waves("sm_90", 32, "registers: 65 block_threads: 512"), 16U);
+  EXPECT_EQ(Waves("sm_90", 32, "registers: 128 block_threads: 512"), 16U);
+  EXPECT_EQ(Waves("sm_90", 32, "registers: 16 block_threads: 32"), 32U);
+  EXPECT_EQ(Waves("sm_90", 32, "registers: 16 shared_bytes: 37888"), 48U);
+  EXPECT_EQ(Waves("sm_90", 32, "registers: 16 shared_bytes: 37889"), 40U);
+  EXPECT_EQ(Waves("gfx942:xnack-", 64, "registers: 128"), 16U);
+  EXPECT_EQ(Waves("gfx942", 64, "registers: 129"), 12U);
+  EXPECT_EQ(Waves("gfx90a", 64, "registers: 8 scalar_registers: 100"), 32U);
+  EXPECT_EQ(Waves("gfx90a", 64, "registers: 8 scalar_registers: 101"), 28U);
+  EXPECT_EQ(Waves("gfx90a", 64, "registers: 8 shared_bytes: 32769"), 4U);
+  EXPECT_EQ(Waves("gfx1100", 32, "registers: 96"), 64U);
+  EXPECT_EQ(Waves("gfx1100", 32, "registers: 97"), 48U);
+  EXPECT_FALSE(IsGatedArchitecture("gfx1030"));
+}
+
+// -1 if the words end inside an instruction.
+int MatrixInstructions(AmdIsa isa, const std::vector<uint32_t>& words) {
+  bool damaged = false;
+  const Bytes code({reinterpret_cast<const char*>(words.data()), words.size() * 4}, damaged);
+  const uint32_t count = CountAmdMatrixInstructions(code, isa);
+  return damaged ? -1 : static_cast<int>(count);
+}
+
+TEST(AmdInstructions, AConstantIsNoInstruction) {
+  constexpr uint32_t kMfma = 0xd3c58000, kWmma = 0xcc404000, kOperands = 0x04020300;
+  constexpr uint32_t kMoveConstant = 0x7e0002ff, kReadAccumulator = 0xd3d84000;
+  EXPECT_EQ(MatrixInstructions(AmdIsa::kCdna, {kMoveConstant, kMfma, kMfma, kOperands}), 1);
+  EXPECT_EQ(MatrixInstructions(AmdIsa::kCdna, {kReadAccumulator, 0x18000100}), 0);
+  EXPECT_EQ(MatrixInstructions(AmdIsa::kRdna3, {kMoveConstant, kWmma, kWmma, kOperands}), 1);
+  EXPECT_EQ(MatrixInstructions(AmdIsa::kCdna, {kMfma}), -1);
+}
+
+TEST(KernelNames, AreShortUnlessOverloaded) {
+  EXPECT_THAT(KernelNames({"_ZN2ns12_GLOBAL__N_14CopyILi16EEEvPa", "_Z3AddPf", "_Z3AddPi", "plain",
+                           "_ZN19_INTERNAL_1a2b_4_cu4HalfEv"}),
+              ElementsAre("ns::Copy<16>", "Add(float*)", "Add(int*)", "plain", "Half"));
+}
+
+TEST(DeviceCode, BadInputIsAnError) {
+  bool damaged = false;
+  const auto lz4 = [&](std::string_view text, int size) {
+    return DecompressLz4(Bytes(text, damaged), size).value_or("error");
+  };
+  using std::string_view_literals::operator""sv;
+  EXPECT_EQ(lz4("\x21xy\x02\x00\x10z"sv, 8), "xyxyxyxz");
+  EXPECT_EQ(lz4("\x21xy\x03\x00\x10z"sv, 8), "error");
+  EXPECT_EQ(lz4("\x21xy\x02\x00\x10z"sv, 9), "error");
+  EXPECT_FALSE(ReadDeviceCode("").ok());
+  EXPECT_FALSE(ReadDeviceCode("\177ELF\2\1" + std::string(99, '\xff')).ok());
+}
+
+TEST(ResourceFiles, RefuseWhatTheyCannotMean) {
+  const auto error = [](const std::string& text) {
+    return std::string(ParseResources(text, "f").status().message());
+  };
+  const std::string header = kHeader, kernel = "kernels { name: 'k' occupancy: 1 }";
+  EXPECT_THAT(error(""), HasSubstr("needs a version"));
+  EXPECT_THAT(error("version: 2 newer: 1"), HasSubstr("upgrade"));
+  EXPECT_THAT(error(header + "kernels { registers: -1 }"), HasSubstr("f:2: "));
+  EXPECT_THAT(error(header + "kernels { name: 'k' }"), HasSubstr("occupancy"));
+  EXPECT_THAT(error(header + kernel + kernel), HasSubstr("twice"));
+}
+
+TEST(ResourceFiles, ReadBackAndAreNoDevicesThresholds) {
+  const Resources resources = File("registers: 3 reason: 'A \"b\"\\nc'");
+  const std::string text = FormatResources(resources);
+  EXPECT_EQ(ParseResources(text, "f")->SerializeAsString(), resources.SerializeAsString());
+
+  const auto folder = TemporaryDirectory::Create();
+  const std::string path = folder->path() + "/" + ResourcesPath("gfx942", "a/b.hip");
+  ASSERT_TRUE(WriteFileAtomically(path, text).ok());
+  const auto devices = LoadAllThresholds(folder->path());
+  ASSERT_TRUE(devices.ok()) << devices.status();
+  EXPECT_FALSE(devices->at(0).gated);
+}
+
+}  // namespace
+}  // namespace kernelgate::perf_gates
