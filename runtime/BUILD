@@ -46,6 +46,11 @@ constraint_value(
     visibility = ["//visibility:public"],
 )
 
+constraint_value(
+    name = "needs_config_rocm",
+    constraint_setting = ":requirement",
+)
+
 device_toolkit(
     name = "emu_toolkit",
     backend = "emu",

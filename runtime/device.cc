@@ -140,7 +140,16 @@ absl::Status SetBytes(void* device, uint8_t value, int64_t bytes, Stream stream)
 
 absl::StatusOr<Event> CreateEvent() {
   hipEvent_t event = nullptr;
-  KG_RETURN_IF_ERROR(Check(hipEventCreate(&event), "creating an event"));
+  // On AMD, a plain event writes the caches back and invalidates them, inside the time that it
+  // measures. Ours only time: results are read after the stream is synchronised.
+#if defined(KERNELGATE_ROCM) && defined(hipEventDisableSystemFence)
+  const hipError_t error = hipEventCreateWithFlags(&event, hipEventDisableSystemFence);
+#elif defined(KERNELGATE_ROCM)
+  const hipError_t error = hipEventCreateWithFlags(&event, hipEventReleaseToDevice);
+#else
+  const hipError_t error = hipEventCreate(&event);
+#endif
+  KG_RETURN_IF_ERROR(Check(error, "creating an event"));
   return Event{
       {event, [](hipEvent_t handle) { Check(hipEventDestroy(handle), "").IgnoreError(); }}};
 }

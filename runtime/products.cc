@@ -66,6 +66,10 @@ std::string AmdKey(const std::string& architecture, const std::string& product, 
   return absl::StrCat(architecture, "-", name, "-", compute_units, "cu");
 }
 
+std::string AmdMemoryModeSuffix(const std::string& mode) {
+  return mode.starts_with("NPS") && mode != "NPS1" ? "-" + Slug(mode) : "";
+}
+
 double Peak16BitFlops(const std::string& architecture, int compute_units, int clock_khz) {
   int per_unit_and_cycle = 0;
   if (architecture == "gfx90a") per_unit_and_cycle = 1024;

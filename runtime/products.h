@@ -16,6 +16,9 @@ std::string NvidiaKey(const std::string& architecture, const std::string& produc
 std::string AmdKey(const std::string& architecture, const std::string& product, int pci_id,
                    int compute_units);
 
+// Ends a key where memory is partitioned, which changes a kernel's bandwidth: "-nps4" for "NPS4".
+std::string AmdMemoryModeSuffix(const std::string& mode);
+
 // Dense 16-bit matrix operations. 0 where unknown, or where a chip boosts past its stated clock.
 double Peak16BitFlops(const std::string& architecture, int compute_units, int clock_khz);
 

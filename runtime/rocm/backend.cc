@@ -1,5 +1,6 @@
 #include "kernelgate/runtime/backend.h"
 
+#include <cstdlib>
 #include <fstream>
 #include <string>
 
@@ -12,10 +13,13 @@
 namespace kernelgate::runtime {
 namespace {
 
-// Partitions of a card differ in the bus id's last digit, and the card's files are under 0.
+std::string SysPath(const std::string& path) {
+  const char* root = std::getenv("KERNELGATE_HOST_ROOT");
+  return absl::StrCat(root == nullptr ? "" : root, "/sys/", path);
+}
+
 std::string CardFolder(const DeviceInfo& device) {
-  return absl::StrCat("/sys/bus/pci/devices/", device.unit_id.substr(0, device.unit_id.rfind('.')),
-                      ".0");
+  return SysPath("bus/pci/devices/" + device.unit_id);
 }
 
 }  // namespace
@@ -36,13 +40,19 @@ absl::Status DescribeDevice(const hipDeviceProp_t& properties, DeviceInfo& devic
 
   device.backend = "rocm";
   device.architecture = target.substr(0, target.find(':'));
-  device.unit_id = absl::AsciiStrToLower(bus_id);
+  // Partitions differ in the bus id's last digit. They share their card's power, cache and memory
+  // system, so they are one unit, with one lock.
+  const std::string address = absl::AsciiStrToLower(bus_id);
+  device.unit_id = address.substr(0, address.rfind('.')) + ".0";
   const int pci_id = ReadPciId(CardFolder(device));
-  device.key = AmdKey(device.architecture, device.product, pci_id, device.compute_units);
+  std::string memory_mode;
+  std::ifstream(CardFolder(device) + "/current_memory_partition") >> memory_mode;
+  device.key = AmdKey(device.architecture, device.product, pci_id, device.compute_units) +
+               AmdMemoryModeSuffix(memory_mode);
   device.runtime_version = absl::StrCat("HIP ", version / 10'000'000, ".", version / 100'000 % 100,
                                         ".", version % 100'000);
   // The kernel's own amdgpu has no version but the kernel's.
-  if (!(std::ifstream("/sys/module/amdgpu/version") >> device.driver_version)) {
+  if (!(std::ifstream(SysPath("module/amdgpu/version")) >> device.driver_version)) {
     std::ifstream("/proc/sys/kernel/osrelease") >> device.driver_version;
   }
   device.last_level_cache_bytes =

@@ -46,6 +46,20 @@ kg_cc_test(
     ],
 )
 
+kg_cc_test(
+    name = "fake_amd_test",
+    srcs = ["fake_amd_test.cc"],
+    tags = ["fake_gpu"],
+    target_compatible_with = select({
+        "//build_defs:rocm": [],
+        "//conditions:default": ["//runtime:needs_config_rocm"],
+    }),
+    deps = [
+        "//runtime:device",
+        "//runtime:hip",
+    ],
+)
+
 sh_test(
     name = "scripts_test",
     size = "small",

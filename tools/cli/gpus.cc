@@ -168,6 +168,7 @@ std::vector<Gpu> FindAmdGpus() {
     const std::string render = absl::StrCat("renderD", node["drm_render_minor"]);
     const std::string card = HostPath("/sys/class/drm/" + render + "/device");
     Gpu gpu = {.backend = "rocm", .index = std::to_string(gpus.size()), .key = AmdKeyOrGlob(node)};
+    gpu.key += runtime::AmdMemoryModeSuffix(Contents(card + "/current_memory_partition"));
     gpu.description = Contents(card + "/product_name");
     if (gpu.description.empty()) gpu.description = "an AMD GPU";
     for (const std::string& file : {"/dev/dri/" + render, std::string("/dev/kfd")}) {

@@ -1,0 +1,167 @@
+// The rocm back end, compiled against HIP's own headers, on a fake runtime and a fake /sys. The
+// cards' figures are from AMD's data sheets; none was read from hardware.
+
+#include <gtest/gtest.h>
+#include <hip/hip_runtime_api.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "kernelgate/runtime/device.h"
+
+namespace {
+
+struct FakeDevice {
+  const char* target;
+  int compute_units;
+  int clock_mhz;
+  std::string bus_id;
+};
+
+std::vector<FakeDevice> fake_devices;
+int current_ordinal = 0;
+unsigned event_flags = 0;
+
+}  // namespace
+
+// These take the place of libamdhip64's.
+
+hipError_t hipGetDeviceCount(int* count) {
+  *count = static_cast<int>(fake_devices.size());
+  return *count == 0 ? hipErrorNoDevice : hipSuccess;
+}
+
+hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int ordinal) {
+  const FakeDevice& device = fake_devices.at(ordinal);
+  *properties = {};
+  std::snprintf(properties->name, sizeof(properties->name), "AMD Instinct");
+  std::snprintf(properties->gcnArchName, sizeof(properties->gcnArchName), "%s:sramecc+:xnack-",
+                device.target);
+  properties->multiProcessorCount = device.compute_units;
+  properties->clockRate = device.clock_mhz * 1000;
+  properties->warpSize = 64;
+  properties->sharedMemPerBlock = 64 << 10;
+  properties->l2CacheSize = 4 << 20;
+  return hipSuccess;
+}
+
+hipError_t hipDeviceGetPCIBusId(char* text, int size, int ordinal) {
+  std::snprintf(text, size, "%s", fake_devices.at(ordinal).bus_id.c_str());
+  return hipSuccess;
+}
+
+hipError_t hipRuntimeGetVersion(int* version) {
+  *version = 60443483;
+  return hipSuccess;
+}
+
+hipError_t hipGetDevice(int* ordinal) {
+  *ordinal = current_ordinal;
+  return hipSuccess;
+}
+
+hipError_t hipSetDevice(int ordinal) {
+  current_ordinal = ordinal;
+  return hipSuccess;
+}
+
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) {
+  *event = nullptr;
+  event_flags = flags;
+  return hipSuccess;
+}
+
+hipError_t hipEventDestroy(hipEvent_t /*event*/) { return hipSuccess; }
+hipError_t hipGetLastError() { return hipSuccess; }
+
+namespace kernelgate::runtime {
+namespace {
+
+class FakeAmd : public testing::Test {
+ protected:
+  FakeAmd() {
+    std::filesystem::remove_all(root_);
+    setenv("KERNELGATE_HOST_ROOT", root_.c_str(), 1);
+    fake_devices.clear();
+  }
+
+  void WriteCardFile(const std::string& bus, const std::string& name, const char* text) const {
+    const std::filesystem::path path = root_ + "/sys/bus/pci/devices/0000:" + bus + ":00.0/" + name;
+    std::filesystem::create_directories(path.parent_path());
+    std::ofstream(path) << text << "\n";
+  }
+
+  const std::string root_ = testing::TempDir() + "/host";
+};
+
+TEST_F(FakeAmd, EachProductHasItsKeyCacheCeilingsAndLaunchLimits) {
+  // An MI250X is two devices, each with half of the card's figures.
+  const struct {
+    FakeDevice device;
+    const char *pci_id, *key;
+    int cache_megabytes;
+    double terabytes, teraflops;
+  } cards[] = {
+      {{"gfx90a", 110, 1700, "0000:11:00.0"}, "0x740c", "gfx90a-mi250x", 8, 1.6, 191.5},
+      {{"gfx942", 228, 2100, "0000:12:00.0"}, "0x74a0", "gfx942-mi300a", 256, 5.3, 980.6},
+      {{"gfx942", 304, 2100, "0000:13:00.0"}, "0x74a1", "gfx942-mi300x", 256, 5.3, 1307.4},
+      {{"gfx942", 304, 2100, "0000:14:00.0"}, "0x74a5", "gfx942-mi325x", 256, 6.0, 1307.4},
+  };
+  for (const auto& card : cards) {
+    SCOPED_TRACE(card.key);
+    fake_devices.push_back(card.device);
+    WriteCardFile(card.device.bus_id.substr(5, 2), "device", card.pci_id);
+    const DeviceInfo device = ListDevices().value().back();
+    EXPECT_EQ(device.key, card.key);
+    EXPECT_EQ(device.unit_id, card.device.bus_id);
+    EXPECT_EQ(device.runtime_version, "HIP 6.4.43483");
+    EXPECT_EQ(device.last_level_cache_bytes, int64_t{card.cache_megabytes} << 20);
+    EXPECT_GE(device.peak_bytes_per_second, card.terabytes * 1e12);
+    EXPECT_LE(device.peak_bytes_per_second, card.terabytes * 1.03e12);
+    EXPECT_NEAR(device.peak_16bit_flops, card.teraflops * 1e12, 0.1e12);
+
+    ASSERT_TRUE(UseDevice(device).ok());
+    const LaunchTarget& target = CurrentLaunchTarget();
+    EXPECT_EQ(target.wave_size, 64);
+    EXPECT_EQ(target.compute_units, card.device.compute_units);
+    EXPECT_EQ(target.max_shared_bytes, 64 << 10);
+    EXPECT_EQ(target.matrix_isa, MatrixIsa::kMfma);
+  }
+}
+
+TEST_F(FakeAmd, PartitionsHaveTheirOwnKeyButTheirCardsLockAndClocks) {
+  fake_devices = {{"gfx942", 38, 2100, "0000:C5:00.0"}, {"gfx942", 38, 2100, "0000:C5:00.7"}};
+  WriteCardFile("c5", "device", "0x74a1");
+  WriteCardFile("c5", "hwmon/hwmon2/freq1_input", "2100000000");
+  WriteCardFile("c5", "current_memory_partition", "NPS1");
+  EXPECT_EQ(ListDevices().value()[1].key, "gfx942-mi300x-38cu");
+  WriteCardFile("c5", "current_memory_partition", "NPS4");
+  const std::vector<DeviceInfo> devices = ListDevices().value();
+  EXPECT_EQ(devices[1].key, "gfx942-mi300x-38cu-nps4");
+  EXPECT_EQ(devices[1].unit_id, devices[0].unit_id);
+  EXPECT_EQ(ReadTelemetry(devices[1]).value().core_mhz, 2100);
+}
+
+TEST_F(FakeAmd, ACardThatSysDoesNotShowTakesNoProductsBaselines) {
+  fake_devices = {{"gfx942", 304, 2100, "0000:13:00.0"}};
+  const DeviceInfo device = ListDevices().value()[0];
+  EXPECT_EQ(device.key, "gfx942-amd-instinct-0000-304cu");
+  EXPECT_FALSE(ReadTelemetry(device).has_value());
+}
+
+TEST_F(FakeAmd, NoDeviceIsAnError) {
+  EXPECT_TRUE(absl::IsFailedPrecondition(ListDevices().status()));
+}
+
+TEST_F(FakeAmd, EventsTimeWithoutASystemFence) {
+  ASSERT_TRUE(CreateEvent().ok());
+  EXPECT_NE(event_flags, unsigned{hipEventDefault});
+  EXPECT_EQ(event_flags & (hipEventDisableTiming | hipEventReleaseToSystem), 0U);
+}
+
+}  // namespace
+}  // namespace kernelgate::runtime
