@@ -166,7 +166,7 @@ TEST_F(Help, BashCompletesCommandsFlagsAndValues) {
         .text;
   };
   EXPECT_EQ(complete("do"), "doctor");
-  EXPECT_EQ(complete("baseline re"), "rename");
+  EXPECT_EQ(complete("baseline re"), "resources rename");
   EXPECT_EQ(complete("ab old new --strict --tol"), "--tolerance");
   EXPECT_EQ(complete("spread --backend ''"), "cuda rocm");
   EXPECT_EQ(complete("spread --backend = r"), "rocm");
