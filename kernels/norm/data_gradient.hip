@@ -15,6 +15,7 @@ struct DataGradientOp : GradientOp<T> {
   using typename GradientOp<T>::Scale;
   using typename GradientOp<T>::Statistics;
   static constexpr bool kAcross = false;
+  static constexpr bool kExtrasByColumn = true;
 
   struct Row {
     uint32_t weights;

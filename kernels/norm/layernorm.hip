@@ -19,7 +19,8 @@ namespace {
 template <class T>
 struct ForwardOp : rows::RowOp<T> {
   static constexpr bool kAcross = false;
-  static constexpr int kExtrasAhead = 4;
+  static constexpr bool kExtrasByColumn = true;
+  static constexpr int kExtrasAhead = 3;
   static constexpr int kBlocksPerUnit = 3;
 
   using Statistics = Moments<float>;

@@ -18,6 +18,16 @@ inline constexpr int kSteps = 4;
 inline constexpr int kMostThreads = 512;
 inline constexpr int kMostWaves = kMostThreads / device::kSmallestWave;
 
+// About one for each compute unit. They fetch gamma and beta while x is on its way, which costs no
+// registers, and later blocks find them in the cache.
+inline constexpr int kFirstBlocks = 132;
+
+KERNELGATE_DEVICE void Prefetch([[maybe_unused]] const void* global) {
+#if KERNELGATE_SM >= 80
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(global));
+#endif
+}
+
 template <int kLanes>
 KERNELGATE_DEVICE float SumOfLanes(float value) {
 #pragma unroll
@@ -38,7 +48,7 @@ KERNELGATE_DEVICE float SumOfBlock(float value, float (&of_wave)[kMostWaves]) {
 
 // A block takes a row of `length` elements.
 template <class Op>
-__global__ void __launch_bounds__(kMostThreads, 2)
+__global__ void __launch_bounds__(kMostThreads, 4)
     Kernel(const Op op, const rows::Axis kept, const int length, const typename Op::Element* x,
            typename Op::Element* y) {
   using Packet = device::Packet<typename Op::Element>;
@@ -51,11 +61,19 @@ __global__ void __launch_bounds__(kMostThreads, 2)
   y += blockIdx.x * kept.y_stride;
 
   Packet packets[kSteps] = {};
-  typename Op::template Extras<kWidth> extras[kSteps] = {};
 #pragma unroll
   for (int i = 0; i < kSteps; ++i) {
     if (column(i) < length) packets[i] = Packet::Load(x + column(i));
   }
+  if (blockIdx.x < kFirstBlocks) {
+#pragma unroll
+    for (int i = 0; i < kSteps; ++i) {
+      if (column(i) >= length) continue;
+      Prefetch(op.gamma + column(i));
+      Prefetch(op.beta + column(i));
+    }
+  }
+
   float sum = 0;
 #pragma unroll
   for (const Packet& packet : packets) {
@@ -78,11 +96,11 @@ __global__ void __launch_bounds__(kMostThreads, 2)
 #pragma unroll
   for (int i = 0; i < kSteps; ++i) {
     if (column(i) >= length) continue;
-    extras[i] = op.template LoadExtras<kWidth>(row, column(i), y);
+    const auto extras = op.template LoadExtras<kWidth>(row, column(i), y);
     float values[kWidth];
 #pragma unroll
     for (int j = 0; j < kWidth; ++j) values[j] = Op::Map({packets[i][j], 0}, scale);
-    op.Combine(values, extras[i]);
+    op.Combine(values, extras);
     Packet::From(values).Store(y + column(i));
   }
 }

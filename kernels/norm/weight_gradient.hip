@@ -15,7 +15,7 @@ template <class T>
 struct WeightGradientOp {
   using Element = T;
   static constexpr int kInputs = 2;
-  static constexpr bool kAlong = false;
+  static constexpr bool kAnyAxes = false;
 
   struct alignas(8) Statistics {
     float dgamma;

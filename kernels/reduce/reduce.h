@@ -10,9 +10,9 @@
 
 namespace kernelgate::kernels {
 
-// Sums are taken in f32, in an order that the shape and the device fix. Of equal extremes, -0 and
-// +0 among them, the first wins. NaN beats every number, and the first NaN wins. kAbsMax gives the
-// magnitude.
+// Sums are taken in f32, in an order that the shape and the device fix. Of equal extremes the
+// first wins; -0 equals +0, and without an index either may be the result. NaN beats every number,
+// and the first NaN wins. kAbsMax gives the magnitude.
 enum class Reduction { kSum, kMean, kMin, kMax, kAbsMax };
 
 constexpr bool HasIndex(Reduction reduction) {

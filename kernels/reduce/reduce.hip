@@ -14,7 +14,7 @@ template <class T>
 struct PlainOp {
   using Element = T;
   static constexpr int kInputs = 1;
-  static constexpr bool kAlong = true;
+  static constexpr bool kAnyAxes = true;
 
   struct Context {};
   KERNELGATE_DEVICE Context LoadContext(int64_t /*row*/, int64_t /*index*/) const { return {}; }
@@ -40,9 +40,56 @@ struct SumOp : PlainOp<T> {
   }
 };
 
-// Finds the greatest key, which is x, -x or |x|.
+// Every extreme is the greatest key, which is x, -x or |x|.
+struct Keys {
+  // The bits of x to keep in its key, and those to flip.
+  uint32_t keep;
+  uint32_t flip;
+
+  static Keys For(Reduction reduction) {
+    constexpr uint32_t kSign = 1U << 31;
+    return {reduction == Reduction::kAbsMax ? ~kSign : ~0U,
+            reduction == Reduction::kMin ? kSign : 0};
+  }
+
+  // It also turns a key back into its result.
+  KERNELGATE_DEVICE float operator()(float x) const {
+    return device::BitCast<float>((device::BitCast<uint32_t>(x) & keep) ^ flip);
+  }
+};
+
+// NaN beats every number, and nothing beats NaN.
+KERNELGATE_DEVICE bool Beats(float a, float b) { return !(a <= b) && b >= -INFINITY; }
+
 template <class T>
 struct ExtremeOp : PlainOp<T> {
+  using Statistics = float;
+  using typename PlainOp<T>::Context;
+
+  T* y;
+  Keys keys;
+
+  static KERNELGATE_DEVICE float Empty() { return -INFINITY; }
+  KERNELGATE_DEVICE void Add(float& best, const rows::Sample<float>& sample, Context /*none*/,
+                             uint32_t /*index*/) const {
+    best = Merge(best, keys(sample.x));
+  }
+  KERNELGATE_DEVICE float Merge(float a, float b) const {
+#if KERNELGATE_SM >= 80
+    asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+#else
+    return Beats(b, a) ? b : a;
+#endif
+  }
+  static KERNELGATE_DEVICE float Unfold(float best, int /*fold*/, int /*copy*/) { return best; }
+  KERNELGATE_DEVICE void Save(int64_t row, float best) const {
+    rows::StoreValue(keys(best), y + row);
+  }
+};
+
+template <class T>
+struct IndexedExtremeOp : PlainOp<T> {
   using typename PlainOp<T>::Context;
   struct alignas(8) Statistics {
     float key;
@@ -51,23 +98,14 @@ struct ExtremeOp : PlainOp<T> {
 
   T* y;
   int32_t* index;
-  // The bits of x to keep in its key, and those to flip.
-  uint32_t keep;
-  uint32_t flip;
-
-  KERNELGATE_DEVICE float KeyOf(float x) const {
-    return device::BitCast<float>((device::BitCast<uint32_t>(x) & keep) ^ flip);
-  }
-
-  // NaN beats every number, and nothing beats NaN.
-  static KERNELGATE_DEVICE bool Beats(float a, float b) { return !(a <= b) && b >= -INFINITY; }
+  Keys keys;
 
   // If no key beats this one, all are -inf, and the first is the winner.
   static KERNELGATE_DEVICE Statistics Empty() { return {-INFINITY, 0}; }
 
   KERNELGATE_DEVICE void Add(Statistics& best, const rows::Sample<float>& sample, Context /*none*/,
                              uint32_t at) const {
-    const float key = KeyOf(sample.x);
+    const float key = keys(sample.x);
     const bool wins = Beats(key, best.key);
     best = {wins ? key : best.key, wins ? at : best.index};
   }
@@ -83,8 +121,8 @@ struct ExtremeOp : PlainOp<T> {
   }
 
   KERNELGATE_DEVICE void Save(int64_t row, const Statistics& best) const {
-    rows::StoreValue(KeyOf(best.key), y + row);
-    if (index != nullptr) index[row] = static_cast<int32_t>(best.index);
+    rows::StoreValue(keys(best.key), y + row);
+    index[row] = static_cast<int32_t>(best.index);
   }
 };
 
@@ -112,18 +150,16 @@ LaunchStatus ReduceOf(const ReduceArgs& args, Stream stream) {
     const int64_t divisor = args.reduction == Reduction::kMean ? length : 1;
     return launch(SumOp<T>{{}, y, static_cast<float>(divisor)});
   }
-  constexpr uint32_t kSign = 1U << 31;
-  return launch(ExtremeOp<T>{{},
-                             y,
-                             args.index,
-                             args.reduction == Reduction::kAbsMax ? ~kSign : ~0U,
-                             args.reduction == Reduction::kMin ? kSign : 0});
+  const Keys keys = Keys::For(args.reduction);
+  if (args.index == nullptr) return launch(ExtremeOp<T>{{}, y, keys});
+  return launch(IndexedExtremeOp<T>{{}, y, args.index, keys});
 }
 
+// Enough with an index or without.
 template <class T>
 int64_t WorkspaceBytesOf(const ReduceArgs& args) {
   const rows::Geometry geometry = rows::GeometryOf(args.shape);
-  return HasIndex(args.reduction) ? rows::ReductionWorkspaceBytes<ExtremeOp<T>>(geometry)
+  return HasIndex(args.reduction) ? rows::ReductionWorkspaceBytes<IndexedExtremeOp<T>>(geometry)
                                   : rows::ReductionWorkspaceBytes<SumOp<T>>(geometry);
 }
 

@@ -31,7 +31,6 @@ kg_cc_library(
     name = "rows",
     hdrs = [
         "board.h",
-        "follow.h",
         "kernel.h",
         "merge.h",
         "op.h",

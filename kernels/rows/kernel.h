@@ -62,7 +62,7 @@ __global__ void __launch_bounds__(kThreads, Op::kBlocksPerUnit)
   for (int r = 0; r < kRows; ++r) rows[r] = op.Begin(row * kRows + r);
   if (kRows > 1 && merged && merger.IsClerk()) clerk_row = op.Begin(merger.ClerkRow());
 
-  Walker<Op, kPacking> walker(plan, op, buffers, row, rows, shared + plan.merge_bytes);
+  Walker<Op, kPacking> walker(plan, op, buffers, seat, row, rows, shared + plan.merge_bytes);
   typename Op::Statistics statistics[kRows] = {};
   if constexpr (kMeasures) {
     MeasureRows<Op>(plan, op, seat, buffers.workspace, walker, merger, statistics);

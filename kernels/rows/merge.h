@@ -75,14 +75,14 @@ class Merger {
       for (int r = 0; r < kRows; ++r) wave[Slot(r)] = mine[r];
     }
     __syncthreads();
-    Gather(plan_.team >> Log2(in_wave), merged,
-           [&](int wave) { return of_waves() + wave * plan_.slots; });
+    Gather<1>(plan_.team >> Log2(in_wave), merged,
+              [&](int wave) { return of_waves() + wave * plan_.slots; });
   }
 
   // The kernel must call device::AwaitPeers() before it returns.
   KERNELGATE_DEVICE void MergeCluster() const {
     SyncClusterShared();
-    Gather(plan_.parts, of_row_, [&](int part) { return device::InBlock(of_block(), part); });
+    Gather<4>(plan_.parts, of_row_, [&](int part) { return device::InBlock(of_block(), part); });
     device::ReleasePeers();
   }
 
@@ -95,8 +95,8 @@ class Merger {
   };
 
   // Sets merged[slot] from source(0)[slot] to source(count - 1)[slot], with several lanes to a
-  // slot.
-  template <class Source>
+  // slot. Each lane loads kBatch at a time.
+  template <int kBatch, class Source>
   KERNELGATE_DEVICE void Gather(int count, Statistics* merged, Source source) const {
     const int thread = threadIdx.x;
     const int spare = kThreads >> Log2(plan_.slots);
@@ -106,9 +106,17 @@ class Merger {
     const int lane = thread & (lanes - 1);
     Statistics sum[1] = {Op::Empty()};
     if (slot < plan_.slots) {
-      sum[0] = source(lane)[slot];
-#pragma unroll 4
-      for (int i = lane + lanes; i < count; i += lanes) sum[0] = op_.Merge(sum[0], source(i)[slot]);
+#pragma unroll 1
+      for (int first = lane; first < count; first += kBatch * lanes) {
+        Statistics batch[kBatch];
+#pragma unroll
+        for (int i = 0; i < kBatch; ++i) {
+          batch[i] = Op::Empty();
+          if (first + i * lanes < count) batch[i] = source(first + i * lanes)[slot];
+        }
+#pragma unroll
+        for (int i = 0; i < kBatch; ++i) sum[0] = op_.Merge(sum[0], batch[i]);
+      }
     }
     device::MergeLanes(sum, lanes, 1, Merge{op_});
     if (slot < plan_.slots && lane == 0) merged[slot] = sum[0];

@@ -35,6 +35,8 @@ struct RowOp {
   static constexpr int kInputs = 1;
   // False if neighbours in memory are always of one row.
   static constexpr bool kAcross = true;
+  // True if the op has extras, and they depend on the row and the column alone.
+  static constexpr bool kExtrasByColumn = false;
   // How many packets' extras to keep in flight, and how many blocks then fit a compute unit's
   // registers.
   static constexpr int kExtrasAhead = 2;

@@ -18,6 +18,8 @@ constexpr int kElementSteps = 32;
 constexpr int kFillThreads = 128;
 // What a block reads from one place when rows are neighbours: a cache line.
 constexpr int kLineBytes = 128;
+// The same, where it reduces two tensors together.
+constexpr int kPairRunBytes = 256;
 // Of the inputs for each block, where a row can be cut. Three such blocks fit a compute unit.
 constexpr int kPartBytes = 64 << 10;
 constexpr int kPartsPerUnit = 3;
@@ -82,13 +84,23 @@ void ChoosePacking(const Request& request, Plan& plan) {
   plan.length = reduced.Count();
 }
 
+int StepsOf(const Request& request, const LaunchTarget& target, const Plan& plan) {
+  if (request.work == Work::kReduceWhole) return kWholeSteps;
+  int steps = kPacketSteps;
+  // With no output to write, merging is a larger share of the work.
+  if (request.work == Work::kReduce) steps *= 2;
+  if (request.inputs > 1 && request.element_bytes == 2) steps /= 2;
+  return PowerOfTwo(plan.rows * plan.length / target.compute_units / kFillThreads,
+                    plan.packing == Packing::kElement ? kElementSteps : steps);
+}
+
 void ChooseTeam(const Request& request, const LaunchTarget& target, Plan& plan) {
   const int width = plan.packing == Packing::kAcrossRows ? kPacketBytes / request.element_bytes : 1;
-  const int steps = PowerOfTwo(plan.rows * plan.length / target.compute_units / kFillThreads,
-                               plan.packing == Packing::kElement ? kElementSteps : kPacketSteps);
-  plan.team = PowerOfTwo(CeilDiv(plan.length, steps), kThreads);
+  plan.team = PowerOfTwo(CeilDiv(plan.length, StepsOf(request, target, plan)), kThreads);
   if (plan.lines_first) {
-    const int lines = PowerOfTwo(plan.rows, std::min(kLineBytes / plan.packet_bytes, kWave));
+    const int run =
+        request.work == Work::kReduce && request.inputs > 1 ? kPairRunBytes : kLineBytes;
+    const int lines = PowerOfTwo(plan.rows, std::min(run / plan.packet_bytes, kWave));
     plan.team = std::min(plan.team, kThreads / lines);
     // The merge among waves needs a thread for each slot: do without it, or have fewer lines.
     const int least = std::max(kThreads / kWave, width);
@@ -110,10 +122,14 @@ void ChooseStep(Plan& plan) {
   if (axes.rank <= 1) {
     plan.straight = true;
     plan.step = {plan.team, plan.team * inner.x_stride, plan.team * inner.y_stride};
-  } else if (axes.rank == 2 && plan.team % inner.extent == 0) {
-    const int64_t laps = plan.team / inner.extent;
-    plan.straight = true;
-    plan.step = {0, laps * axes.axes[1].x_stride, laps * axes.axes[1].y_stride};
+  } else if (axes.rank == 2) {
+    const Axis& outer = axes.axes[1];
+    const int64_t laps = plan.team / inner.extent, rest = plan.team % inner.extent;
+    plan.straight = rest == 0;
+    plan.step = {rest, rest * inner.x_stride + laps * outer.x_stride,
+                 rest * inner.y_stride + laps * outer.y_stride};
+    plan.lap = static_cast<uint32_t>(inner.extent);
+    plan.lap_stride = outer.x_stride - inner.extent * inner.x_stride;
   }
 }
 
@@ -177,6 +193,8 @@ void CutToReduce(const Request& request, const LaunchTarget& target, int64_t byt
     plan.exchange = Exchange::kCluster;
     return;
   }
+  // A second launch takes longer than this much does.
+  if (bytes <= kPartBytes) return;
   plan.parts = static_cast<int>(parts);
   plan.exchange = Exchange::kWorkspace;
   plan.workspace_bytes = plan.blocks() * plan.slots * request.statistics_bytes;

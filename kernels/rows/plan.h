@@ -16,6 +16,8 @@ namespace kernelgate::kernels::rows {
 
 inline constexpr int kPacketBytes = 16;
 inline constexpr int kThreads = 256;
+// For a thread of Work::kReduceWhole, which loads them all at once.
+inline constexpr int kWholeSteps = 10;
 
 // What one access by a thread holds.
 enum class Packing {
@@ -27,7 +29,7 @@ enum class Packing {
 };
 
 // Of a kernel that only reduces, on one compute unit.
-constexpr int ReducingBlocks(Packing packing) { return packing == Packing::kElement ? 4 : 2; }
+constexpr int ReducingBlocks(Packing packing) { return packing == Packing::kElement ? 3 : 2; }
 
 // How the parts of a row learn each other's statistics.
 enum class Exchange {
@@ -88,6 +90,10 @@ struct Plan {
   // innermost axis. Those are `step`'s strides and its extent.
   bool straight = false;
   Axis step;
+  // A row with two axes that is not straight has a `step` too. Once the place on its inner axis
+  // reaches `lap`, that is taken off, and `lap_stride` is added to the offset in x.
+  uint32_t lap = UINT32_MAX;
+  int64_t lap_stride = 0;
 
   int parts = 1;
   Exchange exchange = Exchange::kNone;

@@ -2,7 +2,7 @@
 //
 //   Element, Statistics, Context        the types
 //   kInputs                             2 to read dy beside x
-//   kAlong                              false if packets are never along a row
+//   kAnyAxes                            false if the rows are the columns of a matrix
 //   LoadContext(row, index)             what else the samples of the packet that starts there need
 //   Empty()                             the statistics of no samples
 //   Add(statistics, sample, context, index)   takes in a later sample of the row
@@ -15,7 +15,6 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernelgate/kernels/rows/follow.h"
 #include "kernelgate/kernels/rows/merge.h"
 #include "kernelgate/kernels/rows/op.h"
 #include "kernelgate/kernels/rows/reduction_plan.h"
@@ -48,117 +47,71 @@ KERNELGATE_DEVICE void MergeAndSave(const Plan& plan, const Op& op, const Seat& 
   if (clustered) device::AwaitPeers();
 }
 
-// One thread's walk over its share of a row. Each element is used once, so it needs no window: one
-// batch is loaded into registers while the one before is added up.
-template <class Op, Packing kPacking>
-class Reader {
- public:
-  using T = typename Op::Element;
-  using Statistics = typename Op::Statistics;
-  static constexpr int kRows = kRowsOf<T, kPacking>;
+// One thread's walk over its share of a row. Each element is used once, so it needs no window. The
+// code is one short loop, because a kernel's first pass over its code costs microseconds.
+template <class Op, Packing kPacking, int kRows>
+KERNELGATE_DEVICE void ReadShare(const Plan& plan, const Op& op,
+                                 const Buffers<typename Op::Element>& buffers, const Seat& seat,
+                                 typename Op::Statistics (&statistics)[kRows]) {
+  constexpr int kWidth = kWidthOf<typename Op::Element, kPacking>;
+  constexpr int kPerRow = kWidth / kRows;
+  constexpr int kBatch = Op::kInputs == 1 ? 8 : kWidth == 1 ? 4 : 2;
+  using Packet = device::Packet<typename Op::Element, kWidth>;
+  const Share share = seat.ShareOf(plan, seat.part);
+  const int64_t start = Locate(plan.kept, seat.row).x;
+  const int rank = plan.reduced.axes.rank;
+  const int most = rank > 2 ? 1 : kBatch;
 
-  KERNELGATE_DEVICE Reader(const Plan& plan, const Op& op, const Buffers<T>& buffers,
-                           const Seat& seat)
-      : plan_(plan),
-        op_(op),
-        buffers_(buffers),
-        row_(seat.row),
-        share_(seat.ShareOf(plan, seat.part)),
-        start_(Locate(plan.kept, seat.row).x),
-        offset_(start_ + Locate(plan.reduced, share_.first).x) {}
-
-  KERNELGATE_DEVICE void Read(Statistics (&statistics)[kRows]) {
-    Batch next = {};
 #pragma unroll 1
-    for (int step = -kBatch; step < share_.steps; step += kBatch) {
-      const Batch current = next;
-      Load(step + kBatch, next);
-      if (step >= 0) Add(step, current, statistics);
-    }
-  }
-
- private:
-  static constexpr int kWidth = kWidthOf<T, kPacking>;
-  static constexpr int kPerRow = kWidth / kRows;
-  static constexpr int kBatch = 8 / Op::kInputs;
-  using Packet = device::Packet<T, kWidth>;
-
-  struct Batch {
-    Packet x[kBatch];
-    Packet dy[kBatch];
-    typename Op::Context contexts[kBatch];
-  };
-
-  KERNELGATE_DEVICE int64_t Index(int step) const {
-    return share_.first + int64_t{step} * plan_.team;
-  }
-
-  // An axis at a time, which is far less code than a Locate() for each step.
-  KERNELGATE_DEVICE void LocateBatch(int step, int64_t (&offsets)[kBatch]) const {
-    uint32_t rest[kBatch];
+  for (int step = 0; step < share.steps; step += most) {
+    const int count = min(share.steps - step, most);
+    const int64_t index = share.first + int64_t{step} * plan.team;
+    const Place place = Locate(plan.reduced, index);
+    int64_t offset = start + place.x;
+    uint32_t inner = rank == 2 ? static_cast<uint32_t>(place.inner) : 0;
+    Packet x[kBatch] = {}, dy[kBatch] = {};
+    typename Op::Context contexts[kBatch] = {};
 #pragma unroll
     for (int i = 0; i < kBatch; ++i) {
-      rest[i] = static_cast<uint32_t>(Index(step + i));
-      offsets[i] = start_;
+      if (i < count) {
+        x[i] = Packet::Load(buffers.x + offset);
+        if constexpr (Op::kInputs > 1) dy[i] = Packet::Load(buffers.dy + offset);
+        contexts[i] = op.LoadContext(seat.row * kRows, (index + i * plan.team) * kPerRow);
+      }
+      offset += plan.step.x_stride;
+      inner += static_cast<uint32_t>(plan.step.extent);
+      if (Op::kAnyAxes && inner >= plan.lap) {
+        inner -= plan.lap;
+        offset += plan.lap_stride;
+      }
     }
-#pragma unroll 1
-    for (int axis = 0; axis < plan_.reduced.axes.rank; ++axis) {
-      const int64_t stride = plan_.reduced.axes.axes[axis].x_stride;
-#pragma unroll
-      for (int i = 0; i < kBatch; ++i)
-        offsets[i] += plan_.reduced.extents[axis].Peel(rest[i]) * stride;
-    }
-  }
-
-  KERNELGATE_DEVICE void Load(int step, Batch& batch) {
-    int64_t offsets[kBatch];
-#pragma unroll
-    for (int i = 0; i < kBatch; ++i, offset_ += plan_.step.x_stride) offsets[i] = offset_;
-    if (!plan_.straight) LocateBatch(step, offsets);
 #pragma unroll
     for (int i = 0; i < kBatch; ++i) {
-      if (step + i >= share_.steps) continue;
-      batch.x[i] = Packet::Load(buffers_.x + offsets[i]);
-      if constexpr (Op::kInputs > 1) batch.dy[i] = Packet::Load(buffers_.dy + offsets[i]);
-      batch.contexts[i] = op_.LoadContext(row_ * kRows, Index(step + i) * kPerRow);
-    }
-  }
-
-  KERNELGATE_DEVICE void Add(int step, const Batch& batch, Statistics (&statistics)[kRows]) const {
-#pragma unroll
-    for (int i = 0; i < kBatch; ++i) {
-      if (step + i >= share_.steps) break;
-      const uint32_t index = static_cast<uint32_t>(Index(step + i)) * kPerRow;
+      if (i >= count) break;
+      const uint32_t first = (static_cast<uint32_t>(index) + i * plan.team) * kPerRow;
 #pragma unroll
       for (int j = 0; j < kWidth; ++j) {
-        op_.Add(statistics[j % kRows], {ValueAt(batch.x[i], j), ValueAt(batch.dy[i], j)},
-                batch.contexts[i], index + j / kRows);
+        op.Add(statistics[j % kRows], {ValueAt(x[i], j), ValueAt(dy[i], j)}, contexts[i],
+               first + j / kRows);
       }
     }
   }
+}
 
-  const Plan& plan_;
-  const Op& op_;
-  const Buffers<T>& buffers_;
-  int64_t row_;
-  Share share_;
-  int64_t start_;
-  // Of the next packet of a straight walk.
-  int64_t offset_;
-};
-
+// There is room for one more block than is planned, or the last clusters would find no place.
 template <class Op, Packing kPacking>
-__global__ void __launch_bounds__(kThreads, ReducingBlocks(kPacking))
+__global__ void __launch_bounds__(kThreads, ReducingBlocks(kPacking) + 1)
     ReductionKernel(const ReductionPlan plans, const Op op,
                     const Buffers<typename Op::Element> buffers) {
   using Statistics = typename Op::Statistics;
-  AdmitFollower();
+  device::AdmitNextKernel();
   const Plan& plan = plans.first;
   const Seat seat(plan);
-  Statistics statistics[Reader<Op, kPacking>::kRows];
+  constexpr int kRows = kRowsOf<typename Op::Element, kPacking>;
+  Statistics statistics[kRows];
 #pragma unroll
-  for (Statistics& one : statistics) one = Op::Empty();
-  Reader<Op, kPacking>(plan, op, buffers, seat).Read(statistics);
+  for (int r = 0; r < kRows; ++r) statistics[r] = Op::Empty();
+  ReadShare<Op, kPacking>(plan, op, buffers, seat, statistics);
 
   MergeAndSave(plan, op, seat, statistics, [&](int64_t row, const Statistics& merged) {
     if (plan.exchange != Exchange::kWorkspace) return op.Save(row, merged);
@@ -176,12 +129,12 @@ template <class Op>
 __global__ void __launch_bounds__(kThreads)
     PartialsKernel(const Plan plan, const Op op, const typename Op::Statistics* partials) {
   using Statistics = typename Op::Statistics;
-  constexpr int kBatch = 8;
+  constexpr int kBatch = kWholeSteps;
   const Seat seat(plan);
   const Share share = seat.ShareOf(plan, 0);
   const Statistics* mine = partials + seat.row * plan.length + share.first;
   Statistics merged[1] = {Op::Empty()};
-  AwaitLeader();
+  device::AwaitPreviousKernel();
 #pragma unroll 1
   for (int step = 0; step < share.steps; step += kBatch) {
     Statistics batch[kBatch];
@@ -230,15 +183,18 @@ LaunchStatus LaunchReduction(const Geometry& geometry, bool aligned, const Op& o
   if (!status.ok()) return status;
   auto* kernel = ReductionKernel<Op, Packing::kElement>;
   if (plan.packing == Packing::kAcrossRows) kernel = ReductionKernel<Op, Packing::kAcrossRows>;
-  if constexpr (Op::kAlong) {
+  if constexpr (Op::kAnyAxes) {
     if (plan.packing == Packing::kAlongRow) kernel = ReductionKernel<Op, Packing::kAlongRow>;
   }
   const device::Grid grid = {plan.blocks(), kThreads, plan.shared_bytes(),
                              plan.exchange == Exchange::kCluster ? plan.parts : 1};
   status = device::Launch(kernel, grid, stream, plans, op, buffers);
   if (!status.ok() || plan.exchange != Exchange::kWorkspace) return status;
-  return LaunchFollower(PartialsKernel<Op>, {second.blocks(), kThreads, second.shared_bytes()},
-                        stream, second, op,
+  const device::Grid merging = {.blocks = second.blocks(),
+                                .threads = kThreads,
+                                .shared_bytes = second.shared_bytes(),
+                                .starts_early = true};
+  return device::Launch(PartialsKernel<Op>, merging, stream, second, op,
                         static_cast<const typename Op::Statistics*>(buffers.workspace));
 }
 

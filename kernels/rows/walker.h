@@ -29,14 +29,17 @@ class Walker {
   static constexpr int kWidth = kWidthOf<T, kPacking>;
   static constexpr int kRows = kRowsOf<T, kPacking>;
 
-  KERNELGATE_DEVICE Walker(const Plan& plan, const Op& op, const Buffers<T>& buffers, int64_t row,
-                           const Row (&rows)[kRows], char* window)
+  KERNELGATE_DEVICE Walker(const Plan& plan, const Op& op, const Buffers<T>& buffers,
+                           const Seat& seat, int64_t row, const Row (&rows)[kRows], char* window)
       : plan_(plan),
         op_(op),
         buffers_(buffers),
         rows_(rows),
         start_(Locate(plan.kept, row)),
-        window_(reinterpret_cast<Packet*>(window) + threadIdx.x) {}
+        window_(reinterpret_cast<Packet*>(window) + threadIdx.x) {
+    if (kMeasuresWithExtras && HasFixedExtras())
+      fixed_ = ExtrasAt(Locate(plan.reduced, seat.member));
+  }
 
   KERNELGATE_DEVICE void Measure(const Share& share, Statistics (&statistics)[kRows]) {
     Take(share);
@@ -62,10 +65,10 @@ class Walker {
   // Starts to load the window's first extras, which need no statistics. They stay kAhead steps
   // ahead.
   KERNELGATE_DEVICE void LoadAhead() {
-    if (!plan_.straight) return;
-    ahead_ = PlaceOf(0);
+    if (!HasFixedExtras()) return LoadFirstExtras();
+    if (!kMeasuresWithExtras) fixed_ = ExtrasAt(PlaceOf(0));
 #pragma unroll
-    for (int i = 0; i < kAhead; ++i) LoadNextExtras(extras_[i], i < count_);
+    for (int i = 0; i < kAhead; ++i) extras_[i] = fixed_;
   }
 
   // After LoadAhead().
@@ -76,7 +79,7 @@ class Walker {
       WriteWindow(scales);
       if (begin_ == 0) return;
       Open(begin_ - plan_.window);
-      LoadAhead();
+      if (!HasFixedExtras()) LoadFirstExtras();
     }
   }
 
@@ -84,9 +87,15 @@ class Walker {
   using Packet = device::Packet<T, kWidth>;
   using Extras = typename Op::template Extras<kWidth>;
   static constexpr int kInputs = Op::kInputs;
+  static constexpr bool kMeasuresWithExtras = kInputs > 1 && !std::is_empty_v<Extras>;
   // At most 32 samples of a row at a time, which fit in registers.
   static constexpr int kBatch = (kWidth == 1 ? 8 : kWidth / kRows > 8 ? 2 : 4) / kInputs;
   static constexpr int kAhead = kPacking == Packing::kElement ? 4 : Op::kExtrasAhead;
+
+  // Then they are loaded once. Even a load that hits the cache waits for those before it.
+  KERNELGATE_DEVICE bool HasFixedExtras() const {
+    return Op::kExtrasByColumn && plan_.straight && plan_.step.extent == 0;
+  }
 
   KERNELGATE_DEVICE void Take(const Share& share) {
     share_ = share;
@@ -185,9 +194,12 @@ class Walker {
   KERNELGATE_DEVICE void MeasureBatch(int step, Statistics (&statistics)[kRows]) const {
     constexpr int kPerPacket = kWidth / kRows;
     Extras extras[kCount] = {};
-    if constexpr (kInputs > 1 && !std::is_empty_v<Extras>) {
+    if constexpr (kMeasuresWithExtras) {
 #pragma unroll
-      for (int i = 0; i < kCount; ++i) extras[i] = ExtrasAt(PlaceOf(step + i));
+      for (int i = 0; i < kCount; ++i) {
+        extras[i] = fixed_;
+        if (!HasFixedExtras()) extras[i] = ExtrasAt(PlaceOf(step + i));
+      }
     }
     AwaitStep(step);
     Inputs inputs[kCount];
@@ -202,6 +214,13 @@ class Walker {
       }
       statistics[r] = op_.Merge(statistics[r], Op::Measure(rows_[r], samples));
     }
+  }
+
+  KERNELGATE_DEVICE void LoadFirstExtras() {
+    if (!plan_.straight) return;
+    ahead_ = PlaceOf(0);
+#pragma unroll
+    for (int i = 0; i < kAhead; ++i) LoadNextExtras(extras_[i], i < count_);
   }
 
   KERNELGATE_DEVICE void LoadNextExtras(Extras& extras, bool needed) {
@@ -235,7 +254,7 @@ class Walker {
 #pragma unroll
       for (int i = 0; i < kAhead; ++i, y += plan_.step.y_stride) {
         WritePacket(step + i, scales, extras_[i], y);
-        LoadNextExtras(extras_[i], step + i + kAhead < count_);
+        LoadNextExtras(extras_[i], step + i + kAhead < count_ && !HasFixedExtras());
       }
     }
 #pragma unroll
@@ -254,6 +273,7 @@ class Walker {
   // The steps that the window holds.
   int begin_ = 0;
   int count_ = 0;
+  Extras fixed_ = {};
   Extras extras_[kAhead] = {};
   // Of the next extras to load.
   Place ahead_ = {};

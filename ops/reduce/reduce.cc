@@ -128,6 +128,7 @@ KERNELGATE_OP(reduce) {
     op.Test("dtype=f16 shape=1x1,1x9,13x7,3x4099,5x1024,2x520,67x64 axes=0,1" + how);
     op.Test("dtype=f16 shape=3x5x7x16 axes=2,0x2,1x3,0x2x3,0x1x2x3" + how);
     op.Test("dtype=f32 shape=2x3x2x3x2x5 axes=1x3x5,0x2x4" + how);
+    op.Test("dtype=f16 shape=101x3x50,101x3x40,37x3x7x16 axes=0x2" + how);
     op.Test("dtype=f16 shape=12x512 axes=0,1 misalign=1" + how);
     // Rows in several parts, then rows that are folded into packets.
     op.Test("dtype=f32 shape=20000,20001,2500x8 axes=0" + how);
@@ -137,6 +138,7 @@ KERNELGATE_OP(reduce) {
     op.GpuTest("dtype=f16,f32 shape=1100x4096,4099x1000,100003x64,200000x3 axes=0,1" + how);
     op.GpuTest("dtype=f32 shape=64x4x280x82 axes=0x1x2x3,0x1x2,0x2x3,0x1x3" + how);
   }
+  op.Test("dtype=f16 op=absmax shape=13x7,8192x3,20001x2 axes=0");
   op.Test("shape=0x8 axes=1 dtype=f16 op=mean");
   // Past 2^31 elements and 2^32 bytes.
   op.GpuTest("shape=262200x8192 axes=0,1 dtype=f16 op=mean");
