@@ -10,6 +10,7 @@
 #include "kernelgate/testing/encoding.h"
 #include "kernelgate/testing/parallel.h"
 #include "kernelgate/testing/sampling.h"
+#include "kernelgate/testing/tabulate.h"
 
 namespace kernelgate::testing {
 namespace {
@@ -55,17 +56,23 @@ class Slices {
     return number;
   }
 
+  // For references that keep every thread busy by themselves, which they cannot inside another
+  // loop.
+  void TakeOneAtATime() { one_at_a_time_ = true; }
+
   // Gives `expected` these slices' elements, and returns the reads that took. `cost` is about that
   // of one slice.
   int64_t Evaluate(const std::vector<int64_t>& chosen, int64_t cost, Expected& expected) const {
     std::atomic<int64_t> reads = 0;
     const auto in_parallel = [&](int64_t count, int64_t cost_of_each, const auto& body) {
-      ParallelFor(count, kReadsPerTask / cost_of_each, [&](int64_t begin, int64_t end) {
-        internal::precision = precision_;
-        const int64_t before = reads_on_this_thread;
-        body(begin, end);
-        reads += reads_on_this_thread - before;
-      });
+      const bool alone = one_at_a_time_ && cost_of_each >= cost;
+      ParallelFor(count, alone ? count : kReadsPerTask / cost_of_each,
+                  [&](int64_t begin, int64_t end) {
+                    internal::precision = precision_;
+                    const int64_t before = reads_on_this_thread;
+                    body(begin, end);
+                    reads += reads_on_this_thread - before;
+                  });
     };
     const int64_t elements = std::ssize(chosen) * length_;
     // With room for the last slice, which is evaluated apart.
@@ -117,6 +124,7 @@ class Slices {
   internal::Precision precision_;
   Shape shape_;
   int64_t length_ = 1;
+  bool one_at_a_time_ = false;
 };
 
 // Of some of an output's checked elements.
@@ -154,14 +162,17 @@ Tally TallyOf(DType type, int64_t position, Bounded expected, double got) {
 Expected ComputeExpected(const Definition& definition, const Expectation& expectation,
                          Effort effort, uint64_t seed, const std::vector<int64_t>& suspects) {
   if (expectation.output.state().layout().count == 0) return {};
-  const Slices slices(definition, expectation);
+  Slices slices(definition, expectation);
 
   // The last slice is always checked, and shows what one costs.
   const int64_t last_number = slices.count() - 1;
   const int64_t least_cost = kCostOfAnElement * slices.length();
   Expected last;
+  const int64_t tabulations = tabulations_on_this_thread;
   int64_t cost = least_cost + slices.Evaluate({last_number}, least_cost, last);
   if (!definition.FirstMistake().ok()) return last;
+  if (tabulations_on_this_thread > tabulations && cost > 64 * kReadsPerTask)
+    slices.TakeOneAtATime();
   // It may be unlike the rest, as a convolution's corner lies mostly in the padding.
   constexpr int64_t kProbes = 16;
   if (slices.count() > 64 * kProbes && cost * 64 * kProbes < static_cast<int64_t>(effort)) {

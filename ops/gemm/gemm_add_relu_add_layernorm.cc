@@ -1,5 +1,6 @@
 #include "kernelgate/kernels/norm/layernorm.h"
 #include "kernelgate/ops/gemm/support/gemm_case.h"
+#include "kernelgate/testing/tabulate.h"
 
 namespace kernelgate::ops {
 namespace {
@@ -32,8 +33,8 @@ void Define(const Params& p, Problem& q) {
   gemm.Run(Epilogue().Add(d0).Relu().Add(d1), formula);
 
   q.ExpectSlices(h, {1}, [=, product = gemm.product()](const Slice& row) {
-    std::vector<Bounded> values(n);
-    for (int64_t j = 0; j < n; ++j) values[j] = StoredAs(kF16, formula(row[j], product(row[j])));
+    const std::vector<Bounded> values =
+        Tabulate(n, [&](int64_t j) { return StoredAs(kF16, formula(row[j], product(row[j]))); });
     const auto count = static_cast<double>(n);
     const Bounded mean = Sum(n, [&](int64_t j) { return values[j]; }) / count;
     const Bounded variance =

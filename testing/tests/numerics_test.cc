@@ -4,6 +4,7 @@
 #include <cmath>
 #include <random>
 #include <set>
+#include <utility>
 
 #include "gtest/gtest.h"
 #include "kernelgate/testing/bounded.h"
@@ -11,9 +12,27 @@
 #include "kernelgate/testing/expected.h"
 #include "kernelgate/testing/parallel.h"
 #include "kernelgate/testing/sampling.h"
+#include "kernelgate/testing/tabulate.h"
+#include "kernelgate/testing/tensor_state.h"
 
 namespace kernelgate::testing {
 namespace {
+
+TEST(TabulateTest, KeepsOrderPrecisionAndTheCountOfReads) {
+  const internal::Precision usual = std::exchange(internal::precision, {0x1p-53, 0});
+  const int64_t before = reads_on_this_thread;
+  const std::vector<Bounded> values = Tabulate(100'000, [](int64_t i) {
+    ++reads_on_this_thread;
+    return Bounded(static_cast<double>(i)) * 2;
+  });
+  internal::precision = usual;
+  EXPECT_EQ(reads_on_this_thread - before, 100'000);
+  for (int i = 0; i < 100'000; ++i) {
+    ASSERT_EQ(values[i].value, 2 * i);
+    ASSERT_EQ(values[i].error, 0x1p-53 * 2 * i);
+  }
+  EXPECT_TRUE(Tabulate(0, nullptr).empty());
+}
 
 TEST(EncodingTest, KnownValues) {
   EXPECT_EQ(Encode(kF16, 1), 0x3c00);

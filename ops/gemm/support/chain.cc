@@ -5,6 +5,7 @@
 
 #include "kernelgate/kernels/sizes.h"
 #include "kernelgate/ops/gemm/support/gemm_case.h"
+#include "kernelgate/testing/tabulate.h"
 
 namespace kernelgate::ops {
 namespace {
@@ -56,11 +57,10 @@ void Define(const Params& p, Problem& q, bool operands) {
   });
 
   q.ExpectSlices(c, {2}, [=](const Slice& row) {
-    std::vector<Bounded> inner(n);
-    for (int64_t j = 0; j < n; ++j) {
+    const std::vector<Bounded> inner = Tabulate(n, [&](int64_t j) {
       const Index at(row[0][0], row[0][1], j);
-      inner[j] = StoredAs(kF16, d0 ? Relu(first(at) + (*d0)(at)) : first(at));
-    }
+      return StoredAs(kF16, d0 ? Relu(first(at) + (*d0)(at)) : first(at));
+    });
     return [=](const Index& at) {
       const Bounded sum = Sum(n, [&](int64_t j) { return inner[j] * b1(at[0], j, at[2]); });
       return d1 ? sum + (*d1)(at) : sum;

@@ -4,6 +4,7 @@
 
 #include "kernelgate/kernels/peers/cublas.h"
 #include "kernelgate/kernels/sizes.h"
+#include "kernelgate/testing/tabulate.h"
 
 namespace kernelgate::ops {
 
@@ -124,12 +125,12 @@ void GemmCase::ExpectRowSums(const Tensor& of_values, const Tensor& of_squares, 
   if (!q_.ok()) return;
   for (const bool squares : {false, true}) {
     q_.Expect(squares ? of_squares : of_values, [=, product = product_](const Index& row) {
-      return Factor(factor) * Sum(product.sizes().n, [&](int64_t column) {
-               const Index at =
-                   row.rank() == 2 ? Index(row[0], row[1], column) : Index(row[0], column);
-               const Bounded value = formula(at, product(at));
-               return squares ? value * value : value;
-             });
+      const std::vector<Bounded> terms = Tabulate(product.sizes().n, [&](int64_t column) {
+        const Index at = row.rank() == 2 ? Index(row[0], row[1], column) : Index(row[0], column);
+        const Bounded value = formula(at, product(at));
+        return squares ? value * value : value;
+      });
+      return Factor(factor) * Sum(std::ssize(terms), [&](int64_t column) { return terms[column]; });
     });
   }
 }
