@@ -68,7 +68,8 @@ absl::StatusOr<std::vector<CheckedOutput>> CheckCall(Instance& instance, const P
 
 absl::StatusOr<std::vector<CheckedOutput>> CallAndCheck(Instance& instance, const Pass& pass,
                                                         Schedule schedule, uint8_t poison,
-                                                        const std::vector<CheckedOutput>& earlier) {
+                                                        const std::vector<CheckedOutput>& earlier,
+                                                        Effort effort = Effort::kThorough) {
   KG_RETURN_IF_ERROR(instance.Prepare(poison));
   runtime::SetSchedule(schedule);
   const absl::Status called =
@@ -76,7 +77,7 @@ absl::StatusOr<std::vector<CheckedOutput>> CallAndCheck(Instance& instance, cons
   runtime::SetSchedule(Schedule::kForward);
   KG_RETURN_IF_ERROR(called);
   Errors errors;
-  return CheckCall(instance, pass, Effort::kThorough, earlier, errors);
+  return CheckCall(instance, pass, effort, earlier, errors);
 }
 
 absl::Status CheckIdentical(const CheckedOutput& first, const CheckedOutput& second) {
@@ -134,10 +135,8 @@ absl::Status VerifyExactlyIfLoose(Instance& instance, const Errors& errors, Effo
     return absl::OkStatus();
   const Pass pass = {Pass::Kind::kExact, "exact"};
   KG_RETURN_IF_ERROR(instance.Load(pass));
-  KG_RETURN_IF_ERROR(instance.Prepare(kPoison));
-  KG_RETURN_IF_ERROR(instance.session().Run(instance.id(), [&] { return instance.Call(); }));
-  Errors ignored;
-  const absl::Status status = CheckCall(instance, pass, effort, {}, ignored).status();
+  const absl::Status status =
+      CallAndCheck(instance, pass, Schedule::kForward, kPoison, {}, effort).status();
   return status.ok() ? status : WithContext("exact inputs: ", status);
 }
 
