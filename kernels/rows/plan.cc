@@ -32,6 +32,8 @@ constexpr int kPostedPartBytes = 72 << 10;
 constexpr int kLeastPartBytes = 16 << 10;
 // Of the inputs for each block that only maps.
 constexpr int kMapBytes = 32 << 10;
+// Of blocks that run at once, for small parts to be better than one round of large ones.
+constexpr int kLeastRounds = 4;
 constexpr int kLargestCluster = 16;
 constexpr int kLargestReducingCluster = 8;
 
@@ -97,6 +99,16 @@ int StepsOf(const Request& request, const LaunchTarget& target, const Plan& plan
                     plan.packing == Packing::kElement ? kElementSteps : steps);
 }
 
+// The blocks of a last round cannot keep memory busy, which matters where there are few rounds. So
+// a smaller team is better if it makes one round that nearly fills the device.
+void ChooseOneRound(const LaunchTarget& target, int least_team, Plan& plan) {
+  const int64_t resident = int64_t{target.compute_units} * kLeanBlocks * kThreads;
+  const auto team = static_cast<int64_t>(std::bit_floor<uint64_t>(resident / plan.rows));
+  plan.lean = plan.reduced.axes.rank <= 1 && team >= least_team && team < plan.team &&
+              plan.rows * team >= resident * 3 / 4;
+  if (plan.lean) plan.team = static_cast<int>(team);
+}
+
 void ChooseTeam(const Request& request, const LaunchTarget& target, Plan& plan) {
   const int width = plan.packing == Packing::kAcrossRows ? kPacketBytes / request.element_bytes : 1;
   plan.team = PowerOfTwo(CeilDiv(plan.length, StepsOf(request, target, plan)), kThreads);
@@ -110,10 +122,12 @@ void ChooseTeam(const Request& request, const LaunchTarget& target, Plan& plan) 
     if (width > 1 && plan.team < least) plan.team = plan.length <= 16 ? 1 : least;
     // Where there are threads enough, each takes more steps, and so there is less to merge.
     const int fewer = PowerOfTwo(CeilDiv(plan.length, kLongWalkSteps), kThreads);
-    if (width > 1 && request.work == Work::kReduce && request.inputs == 1 &&
-        (fewer == 1 || fewer >= least) &&
-        plan.rows >= target.compute_units * kPlentyOfThreads / fewer) {
-      plan.team = std::min(plan.team, fewer);
+    if (width > 1 && request.work == Work::kReduce && request.inputs == 1) {
+      if ((fewer == 1 || fewer >= least) &&
+          plan.rows >= target.compute_units * kPlentyOfThreads / fewer) {
+        plan.team = std::min(plan.team, fewer);
+      }
+      ChooseOneRound(target, least, plan);
     }
   } else if (plan.length > 2) {
     // A wider team reads longer runs, but each member should keep a few steps.
@@ -206,6 +220,12 @@ void CutToReduce(const Request& request, const LaunchTarget& target, int64_t byt
   // A second launch takes longer than this much does.
   if (bytes <= kPartBytes) return;
   plan.parts = static_cast<int>(parts);
+  // Where a part leaves only one set of statistics, many small parts spread the work more evenly.
+  if (plan.slots == 1 && plan.packing == Packing::kAlongRow) {
+    const int64_t most = int64_t{kThreads} * kWholeSteps / plan.groups();
+    if (bytes / kPartBytes >= kLeastRounds * parts)
+      plan.parts = static_cast<int>(std::max(parts, std::min(bytes / kPartBytes, most)));
+  }
   plan.exchange = Exchange::kWorkspace;
   plan.workspace_bytes = plan.blocks() * plan.slots * request.statistics_bytes;
 }
@@ -229,6 +249,9 @@ void ChooseParts(const Request& request, const LaunchTarget& target, Plan& plan)
 
 void ChooseSharedMemory(const Request& request, const LaunchTarget& target, Plan& plan) {
   plan.merge_bytes = MergeBytes(request, plan);
+  if (request.work == Work::kReduce && plan.packing == Packing::kAcrossRows && plan.team == 1) {
+    plan.merge_bytes = plan.slots * request.statistics_bytes;
+  }
   if (request.work != Work::kNormalize && request.work != Work::kMap) return;
   const int step_bytes = StepBytes(request, plan);
   const int64_t most = LargestWindow(request, target, plan, plan.exchange) / step_bytes;

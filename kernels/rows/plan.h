@@ -30,6 +30,8 @@ enum class Packing {
 
 // Of a kernel that only reduces, on one compute unit.
 constexpr int ReducingBlocks(Packing packing) { return packing == Packing::kElement ? 3 : 2; }
+// The same for a lean plan.
+inline constexpr int kLeanBlocks = 4;
 
 // How the parts of a row learn each other's statistics.
 enum class Exchange {
@@ -85,6 +87,9 @@ struct Plan {
   int log2_team = 0;
   // Whether neighbouring threads take neighbouring rows, and not neighbouring places in one row.
   bool lines_first = false;
+  // Whether it is for the reducing kernel with the fewest registers: one tensor, in packets across
+  // rows that have one axis and one part.
+  bool lean = false;
 
   // Whether all of a member's steps are the same distance, in each tensor and along the row's
   // innermost axis. Those are `step`'s strides and its extent.

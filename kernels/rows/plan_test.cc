@@ -32,8 +32,9 @@ void ExpectSound(const Request& request, const LaunchTarget& target) {
   EXPECT_EQ(plan.window > 0, request.work != Work::kReduce);
   EXPECT_TRUE(CheckLimits(plan).ok() || plan.rows * plan.length > INT32_MAX);
   EXPECT_LE(plan.shared_bytes(), target.max_shared_bytes);
-  EXPECT_LE(plan.merge_bytes > 0 ? plan.slots : 0, kThreads);
+  EXPECT_LE(plan.merge_bytes > 0 && plan.team > 1 ? plan.slots : 0, kThreads);
   EXPECT_LE(plan.exchange == Exchange::kCluster ? plan.parts : 1, target.max_cluster_size);
+  EXPECT_TRUE(!plan.lean || (plan.parts == 1 && plan.packing == Packing::kAcrossRows));
   EXPECT_EQ(plan.workspace_bytes > 0, plan.exchange == Exchange::kWorkspace);
 }
 
@@ -108,6 +109,14 @@ TEST(Plan, RefusesAxesThatItCannotTellApart) {
   Request request = Matrix(1, 1);
   request.geometry = GeometryOf({3, {1 << 16, 2, (1 << 16) + 1}, 0b101});
   EXPECT_EQ(CheckLimits(MakePlan(request, kH100)).code, LaunchStatus::kUnsupported);
+}
+
+TEST(ReductionPlan, IsLeanWhereOneRoundOfBlocksFillsTheDevice) {
+  const Plan plan = MakeReductionPlan(Matrix(32 * 4096, 512, true), kH100).first;
+  EXPECT_TRUE(plan.lean);
+  EXPECT_EQ(plan.blocks(), 512);
+  for (const int64_t rows : {20 * 4096, 34 * 4096})
+    EXPECT_FALSE(MakeReductionPlan(Matrix(rows, 512, true), kH100).first.lean) << rows;
 }
 
 TEST(ReductionPlan, FoldsNarrowRowsIntoPackets) {

@@ -26,17 +26,31 @@
 
 namespace kernelgate::kernels::rows {
 
+// For threads that each have several whole rows. Those pass through shared memory, so that
+// neighbouring threads save neighbouring rows.
+template <class Statistics, int kRows, class Save>
+KERNELGATE_DEVICE void SaveInOrder(const Plan& plan, const Seat& seat,
+                                   const Statistics (&mine)[kRows], Save save) {
+  auto* slots = reinterpret_cast<Statistics*>(device::DynamicShared());
+#pragma unroll
+  for (int r = 0; r < kRows; ++r) slots[threadIdx.x * kRows + r] = mine[r];
+  __syncthreads();
+  const int64_t first = seat.group * plan.slots;
+  const int count = Filled(plan.rows * kRows - first, plan.slots);
+#pragma unroll 2
+  for (int slot = threadIdx.x; slot < count; slot += kThreads) save(first + slot, slots[slot]);
+}
+
 // Merges the threads' statistics, and calls `save` once with those of each of the block's rows.
 template <class Op, int kRows, class Save>
 KERNELGATE_DEVICE void MergeAndSave(const Plan& plan, const Op& op, const Seat& seat,
                                     typename Op::Statistics (&mine)[kRows], Save save) {
+  if (kRows > 1 && plan.team == 1) return SaveInOrder(plan, seat, mine, save);
   const Merger<Op, kRows> merger(plan, op, seat, device::DynamicShared());
   const bool clustered = plan.exchange == Exchange::kCluster;
   merger.MergeTeam(mine, clustered ? merger.of_block() : merger.of_row());
-  if (plan.merge_bytes == 0) {
-    if (seat.member != 0 || seat.row >= plan.rows) return;
-#pragma unroll
-    for (int r = 0; r < kRows; ++r) save(seat.row * kRows + r, mine[r]);
+  if (kRows == 1 && plan.merge_bytes == 0) {
+    if (seat.member == 0 && seat.row < plan.rows) save(seat.row, mine[0]);
     return;
   }
   if (clustered) merger.MergeCluster();
@@ -98,9 +112,45 @@ KERNELGATE_DEVICE void ReadShare(const Plan& plan, const Op& op,
   }
 }
 
-// There is room for one more block than is planned, or the last clusters would find no place.
-template <class Op, Packing kPacking>
-__global__ void __launch_bounds__(kThreads, ReducingBlocks(kPacking) + 1)
+// The same for a lean plan. Two packets are on their way while the two before are added.
+template <class Op, int kRows>
+KERNELGATE_DEVICE void ReadLeanShare(const Plan& plan, const Op& op, const typename Op::Element* x,
+                                     const Seat& seat,
+                                     typename Op::Statistics (&statistics)[kRows]) {
+  constexpr int kBatch = 2;
+  using Packet = device::Packet<typename Op::Element>;
+  const Share share = seat.ShareOf(plan, 0);
+  int64_t offset = Locate(plan.kept, seat.row).x + Locate(plan.reduced, share.first).x;
+  auto index = static_cast<uint32_t>(share.first);
+  const auto load = [&](Packet(&batch)[kBatch], int step) {
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i, offset += plan.step.x_stride) {
+      if (step + i < share.steps) batch[i] = Packet::Load(x + offset);
+    }
+  };
+  const auto add = [&](const Packet(&batch)[kBatch], int step) {
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i, index += plan.team) {
+      if (step + i >= share.steps) break;
+#pragma unroll
+      for (int r = 0; r < kRows; ++r) op.Add(statistics[r], {ValueAt(batch[i], r), 0}, {}, index);
+    }
+  };
+  Packet even[kBatch] = {}, odd[kBatch] = {};
+  load(even, 0);
+#pragma unroll 1
+  for (int step = 0; step < share.steps; step += 2 * kBatch) {
+    load(odd, step + kBatch);
+    add(even, step);
+    load(even, step + 2 * kBatch);
+    add(odd, step + kBatch);
+  }
+}
+
+// Unless it is lean, there is room for one more block than is planned, or the last clusters would
+// find no place.
+template <class Op, Packing kPacking, bool kLean = false>
+__global__ void __launch_bounds__(kThreads, kLean ? kLeanBlocks : ReducingBlocks(kPacking) + 1)
     ReductionKernel(const ReductionPlan plans, const Op op,
                     const Buffers<typename Op::Element> buffers) {
   using Statistics = typename Op::Statistics;
@@ -111,7 +161,11 @@ __global__ void __launch_bounds__(kThreads, ReducingBlocks(kPacking) + 1)
   Statistics statistics[kRows];
 #pragma unroll
   for (int r = 0; r < kRows; ++r) statistics[r] = Op::Empty();
-  ReadShare<Op, kPacking>(plan, op, buffers, seat, statistics);
+  if constexpr (kLean) {
+    ReadLeanShare(plan, op, buffers.x, seat, statistics);
+  } else {
+    ReadShare<Op, kPacking>(plan, op, buffers, seat, statistics);
+  }
 
   MergeAndSave(plan, op, seat, statistics, [&](int64_t row, const Statistics& merged) {
     if (plan.exchange != Exchange::kWorkspace) return op.Save(row, merged);
@@ -185,6 +239,9 @@ LaunchStatus LaunchReduction(const Geometry& geometry, bool aligned, const Op& o
   if (plan.packing == Packing::kAcrossRows) kernel = ReductionKernel<Op, Packing::kAcrossRows>;
   if constexpr (Op::kAnyAxes) {
     if (plan.packing == Packing::kAlongRow) kernel = ReductionKernel<Op, Packing::kAlongRow>;
+  }
+  if constexpr (Op::kInputs == 1) {
+    if (plan.lean) kernel = ReductionKernel<Op, Packing::kAcrossRows, true>;
   }
   const device::Grid grid = {plan.blocks(), kThreads, plan.shared_bytes(),
                              plan.exchange == Exchange::kCluster ? plan.parts : 1};

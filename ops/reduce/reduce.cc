@@ -158,6 +158,12 @@ KERNELGATE_OP(reduce) {
     op.Test("dtype=f32 shape=2x3x512x6 axes=0x2" + how);
     // So many columns that each has fewer threads.
     op.GpuTest("dtype=f16 shape=29x1100000,500x70000 axes=0" + how);
+    // As many as make one round of blocks: on the emulator, and then on an H100.
+    op.Test("dtype=f16 shape=3x133x1048 axes=1" + how);
+    op.GpuTest("dtype=f16,bf16 shape=31x509x4008 axes=1" + how);
+    op.GpuTest("dtype=f32 shape=31x509x2004 axes=1" + how);
+    // A thread for several whole columns, in two blocks.
+    op.Test("dtype=f16 shape=3x5x1048 axes=1" + how);
     // Clusters, then the workspace.
     op.GpuTest("dtype=f16,f32 shape=1100x4096,4099x1000,100003x64,200000x3 axes=0,1" + how);
     op.GpuTest("dtype=f32 shape=64x4x280x82 axes=0x1x2x3,0x1x2,0x2x3,0x1x3" + how);
