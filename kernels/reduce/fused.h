@@ -7,8 +7,8 @@
 namespace kernelgate::kernels {
 
 // With kSum, y = scale * tanh(sum(x + shift)). With kMin, y and the index, which is needed, are
-// those of the least scale * tanh(log(x + shift)). The type is f32 or f16, and the workspace is
-// that of Reduce().
+// those of the least scale * tanh(log(x + shift)), for a positive scale. The type is f32 or f16,
+// and the workspace is that of Reduce().
 LaunchStatus FusedReduce(const ReduceArgs& args, float shift, float scale, Stream stream);
 
 }  // namespace kernelgate::kernels

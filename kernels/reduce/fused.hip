@@ -1,5 +1,6 @@
 #include <cmath>
 #include <cstdint>
+#include <limits>
 
 #include "kernelgate/kernels/reduce/folds.h"
 #include "kernelgate/kernels/reduce/fused.h"
@@ -24,22 +25,29 @@ struct FusedSumOp : reduce::SumOp<T> {
   }
 };
 
+// The function rises with u = x + shift, so the key is -u, and only the winner is mapped.
 template <class T>
 struct FusedArgminOp : reduce::IndexedExtremeOp<T> {
-  using Plain = reduce::IndexedExtremeOp<T>;
-  using typename Plain::Context;
-  using typename Plain::Statistics;
+  using typename reduce::IndexedExtremeOp<T>::Context;
+  using typename reduce::IndexedExtremeOp<T>::Statistics;
+
+  // The key of every u that is negative or NaN.
+  static constexpr float kNoLogarithm = std::numeric_limits<float>::denorm_min();
 
   float shift;
   float scale;
 
-  // tanh(log(u)) is 1 - 2 / (u^2 + 1). Taken literally, its three special functions would be slower
-  // than memory. A minimum's key is the negated value.
   KERNELGATE_DEVICE void Add(Statistics& best, const rows::Sample<float>& sample, Context /*none*/,
                              uint32_t at) const {
-    const float u = sample.x + shift;
-    const float key = fmaf(2 * scale, device::FastReciprocal(fmaf(u, u, 1)), -scale);
-    Plain::Offer(best, u < 0 ? NAN : key, at);
+    const float key = fminf(-sample.x - shift, kNoLogarithm);
+    const bool wins = key > best.key;
+    best = {wins ? key : best.key, wins ? at : best.index};
+  }
+  // tanh(log(u)) is 1 - 2 / (u^2 + 1).
+  KERNELGATE_DEVICE void Save(int64_t row, const Statistics& best) const {
+    const float y = fmaf(-2 * scale, device::FastReciprocal(fmaf(best.key, best.key, 1)), scale);
+    rows::StoreValue(best.key > 0 ? NAN : y, this->y + row);
+    this->index[row] = static_cast<int32_t>(best.index);
   }
 };
 
@@ -49,8 +57,9 @@ LaunchStatus FusedReduceOf(const ReduceArgs& args, float shift, float scale, Str
   if (args.reduction == Reduction::kSum) {
     return reduce::Launch(args, FusedSumOp<T>{{{}, y, 1}, shift, scale}, stream);
   }
-  const reduce::Keys keys = reduce::Keys::For(Reduction::kMin);
-  return reduce::Launch(args, FusedArgminOp<T>{{{}, y, args.index, keys}, shift, scale}, stream);
+  if (!(scale > 0))
+    return LaunchStatus::Unsupported("reduce: a fused minimum's scale must be positive");
+  return reduce::Launch(args, FusedArgminOp<T>{{{}, y, args.index, {}}, shift, scale}, stream);
 }
 
 }  // namespace
