@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <type_traits>
@@ -12,8 +14,9 @@ namespace kernelgate::kernels {
 namespace {
 
 constexpr int kThreads = 256;
-constexpr int kBlocksPerUnit = 8;
-constexpr int kSteps = 4;
+// A thread makes up to this many packets, as long as that leaves each unit enough blocks.
+constexpr int kMostSteps = 8;
+constexpr int kLeastBlocksPerUnit = 4;
 constexpr int kRounds = 10;
 // 2^32 over the golden ratio. With it, a word's 2^32 values cover a square evenly. Splitting the
 // word's bits would leave so few angles that values near the mean were missing.
@@ -57,17 +60,23 @@ KERNELGATE_DEVICE float ShortFraction(uint32_t word) {
   return device::BitCast<float>((word >> 9 & kDigits) | 0x3f800000) - 1;
 }
 
-// The low 8 bits of a fraction decide for one element in 65,536, and only then are they drawn.
-KERNELGATE_DEVICE void ShortBernoulli(float probability, const RoundKeys& keys, int64_t packet,
+// The low 8 bits of a fraction decide for one element in 65,536, and only then are they drawn. The
+// rest is in floats, because Philox keeps the integer pipeline busy.
+KERNELGATE_DEVICE void ShortBernoulli(float probability, const RoundKeys& keys, uint64_t packet,
                                       const Block& high, float (&values)[8]) {
+  // Of 2^23, whose low bits count ones.
+  constexpr uint32_t kBias = 0x4b000000;
   const auto bound = static_cast<uint32_t>(ceilf(probability * 0x1p24f));
-  bool undecided = false;
+  float product = 1;
 #pragma unroll
   for (int i = 0; i < 8; ++i) {
-    values[i] = high.Bits(i) < bound >> 8 ? 1 : 0;
-    undecided |= high.Bits(i) == bound >> 8;
+    const uint32_t biased = __byte_perm(high.words[i / 2], kBias, i % 2 == 0 ? 0x7610 : 0x7632);
+    const float room =
+        device::BitCast<float>(kBias + (bound >> 8)) - device::BitCast<float>(biased);
+    values[i] = fminf(fmaxf(room, 0), 1);
+    product *= room;
   }
-  if (!undecided) return;
+  if (product != 0) return;
   const Block low = Philox(keys, packet, /*series=*/1);
 #pragma unroll
   for (int i = 0; i < 8; ++i) values[i] = (high.Bits(i) << 8 | low.Bits(i) >> 8) < bound ? 1 : 0;
@@ -85,19 +94,19 @@ KERNELGATE_DEVICE void NormalPair(const RandomArgs& args, uint32_t outward, uint
 }
 
 // One block makes one packet.
-template <class T, int kWidth>
-KERNELGATE_DEVICE void Draw(const RandomArgs& args, const RoundKeys& keys, int64_t packet,
+template <class T, Distribution kDistribution, int kWidth>
+KERNELGATE_DEVICE void Draw(const RandomArgs& args, const RoundKeys& keys, uint64_t packet,
                             float (&values)[kWidth]) {
   const Block block = Philox(keys, packet);
   const uint32_t (&words)[4] = block.words;
-  if (args.distribution == Distribution::kUniform) {
+  if constexpr (kDistribution == Distribution::kUniform) {
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) {
       const float fraction = kWidth == 4 ? Fraction(words[i % 4])
                                          : ShortFraction<T>(words[i / 2] << (i % 2 == 0 ? 16 : 0));
       values[i] = fmaf(args.b - args.a, fraction, args.a);
     }
-  } else if (args.distribution == Distribution::kBernoulli) {
+  } else if constexpr (kDistribution == Distribution::kBernoulli) {
     if constexpr (kWidth == 8) {
       ShortBernoulli(args.a, keys, packet, block, values);
     } else {
@@ -116,27 +125,38 @@ KERNELGATE_DEVICE void Draw(const RandomArgs& args, const RoundKeys& keys, int64
   }
 }
 
-template <class T>
-__global__ void __launch_bounds__(kThreads, kBlocksPerUnit)
-    RandomKernel(RandomArgs args, RoundKeys keys, bool aligned) {
+// A block makes `packets`, a power of two, so their counters have the same high word.
+template <class T, Distribution kDistribution>
+__global__ void __launch_bounds__(kThreads)
+    RandomKernel(RandomArgs args, RoundKeys keys, int packets, bool aligned) {
   constexpr int kWidth = device::kVectorWidth<T>;
-  int64_t packet = blockIdx.x * int64_t{kThreads * kSteps} + threadIdx.x;
+  const uint64_t first = blockIdx.x * static_cast<uint64_t>(packets);
+  const int count = Filled(args.count - static_cast<int64_t>(first) * kWidth, packets * kWidth);
+  T* y = static_cast<T*>(args.y) + first * kWidth;
+  float values[kWidth];
+  uint32_t packet = threadIdx.x;
 #pragma unroll 1
-  for (int step = 0; step < kSteps && packet * kWidth < args.count; ++step, packet += kThreads) {
-    float values[kWidth];
-    Draw<T>(args, keys, packet, values);
-    T* to = static_cast<T*>(args.y) + packet * kWidth;
-    const int64_t left = args.count - packet * kWidth;
-    if (aligned && left >= kWidth) {
-      device::Packet<T>::From(values).Store(to);
-      continue;
-    }
+  for (const uint32_t whole = aligned ? count / kWidth : 0; packet < whole; packet += kThreads) {
+    Draw<T, kDistribution>(args, keys, first | packet, values);
+    device::Packet<T>::From(values).Store(y + packet * kWidth);
+  }
+#pragma unroll 1
+  for (; static_cast<int>(packet * kWidth) < count; packet += kThreads) {
+    Draw<T, kDistribution>(args, keys, first | packet, values);
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) {
       const float one[1] = {values[i]};
-      if (i < left) device::Packet<T, 1>::From(one).Store(to + i);
+      const int at = static_cast<int>(packet * kWidth) + i;
+      if (at < count) device::Packet<T, 1>::From(one).Store(y + at);
     }
   }
+}
+
+template <class T>
+auto KernelFor(Distribution distribution) {
+  using enum Distribution;
+  if (distribution == kUniform) return RandomKernel<T, kUniform>;
+  return distribution == kBernoulli ? RandomKernel<T, kBernoulli> : RandomKernel<T, kNormal>;
 }
 
 LaunchStatus CheckParameters(const RandomArgs& args) {
@@ -167,8 +187,14 @@ LaunchStatus RandomFill(const RandomArgs& args, Stream stream) {
     if (!AreElementPointers({args.y}, sizeof(T))) {
       return LaunchStatus::InvalidArgument("random: y is null, or not aligned to its elements");
     }
-    const int64_t blocks = CeilDiv(args.count, kThreads * kSteps * device::kVectorWidth<T>);
-    return device::Launch(RandomKernel<T>, {blocks, kThreads}, stream, args, RoundKeys(args.seed),
+    const int64_t all = CeilDiv(args.count, device::kVectorWidth<T>);
+    const int64_t steps =
+        all / kThreads / kLeastBlocksPerUnit / CurrentLaunchTarget().compute_units;
+    const int packets =
+        kThreads *
+        static_cast<int>(std::bit_floor<uint64_t>(std::clamp<int64_t>(steps, 1, kMostSteps)));
+    return device::Launch(KernelFor<T>(args.distribution), {CeilDiv(all, packets), kThreads},
+                          stream, args, RoundKeys(args.seed), packets,
                           IsAligned(args.y, device::kVectorBytes));
   });
 }
