@@ -17,8 +17,8 @@ template <class T, int kWidth, bool kNibbles>
 struct Reader {
   using Raw = device::Packet<T, kWidth>;
 
-  static KERNELGATE_DEVICE Raw Load(const MapArgs& args, int64_t packet) {
-    return Raw::Load(static_cast<const Raw*>(args.x) + packet);
+  static KERNELGATE_DEVICE Raw Load(const MapArgs& args, int64_t packet, int step) {
+    return Raw::Load(static_cast<const Raw*>(args.x) + packet + step * kThreads);
   }
   static KERNELGATE_DEVICE float Value(const Raw& raw, int i) { return raw[i]; }
 };
@@ -30,17 +30,20 @@ struct Reader<T, kWidth, true> {
     uint32_t scale;
   };
 
-  static KERNELGATE_DEVICE Raw Load(const MapArgs& args, uint64_t packet) {
+  static KERNELGATE_DEVICE Raw Load(const MapArgs& args, uint64_t packet, int step) {
     using Word = std::conditional_t<kWidth == 8, uint32_t, uint16_t>;
-    return {static_cast<const Word*>(args.x)[packet],
-            static_cast<const uint16_t*>(args.x_scales)[packet / (kMapScaleBlock / kWidth)]};
+    constexpr int kPerScale = kMapScaleBlock / kWidth;
+    const auto* scale = static_cast<const uint16_t*>(args.x_scales) + packet / kPerScale;
+    return {(static_cast<const Word*>(args.x) + packet)[step * kThreads],
+            scale[step * kThreads / kPerScale]};
   }
-  // A conversion from an integer is slow. With its sign flipped, at the top of the mantissa of 16,
-  // a nibble is 24 more than its value. Every step is exact.
+  // A conversion from an integer is slow. With its sign flipped, as the top byte of the mantissa of
+  // 128, a nibble is 136 more than its value. Every step is exact.
   static KERNELGATE_DEVICE float Value(const Raw& raw, int i) {
-    const uint32_t placed = 4 * i < 19 ? raw.nibbles << (19 - 4 * i) : raw.nibbles >> (4 * i - 19);
+    const uint32_t bytes = (raw.nibbles ^ 0x88888888) >> i % 2 * 4 & 0x0f0f0f0f;
+    const uint32_t placed = __byte_perm(bytes, 0x43000000, 0x7044 | i / 2 << 8);
     const float scale = device::Decode<device::Half>(raw.scale);
-    return fmaf(device::BitCast<float>((placed & 0x00780000) ^ 0x41c00000), scale, -24 * scale);
+    return fmaf(device::BitCast<float>(placed), scale, -136 * scale);
   }
 };
 
@@ -57,7 +60,7 @@ __global__ void __launch_bounds__(kThreads) MapKernel(MapArgs args, int64_t firs
   Packet operands[kSteps] = {};
 #pragma unroll
   for (int step = 0; step < kSteps; ++step) {
-    if (step * kThreads < left) xs[step] = X::Load(args, mine + step * kThreads);
+    if (step * kThreads < left) xs[step] = X::Load(args, mine, step);
   }
   if (kHasOperand && operand != nullptr) {
 #pragma unroll
