@@ -10,6 +10,7 @@
 #include "kernelgate/kernels/window/folds.h"
 #include "kernelgate/kernels/window/geometry.h"
 #include "kernelgate/kernels/window/kept.h"
+#include "kernelgate/runtime/kernel/cache_hints.h"
 
 namespace kernelgate::kernels::window {
 
@@ -55,6 +56,12 @@ __global__ void __launch_bounds__(kThreads)
   const uint32_t step = plan.across.dilation.value() * packets;
   const int64_t first = Kept(
       (image * plan.down.pixels * plan.across.pixels + covered.first_pixel) * packets + packet);
+
+  // Neighbours load the same pixels, so the loads alone would leave too little on its way.
+#pragma unroll 1
+  for (int row = max(top, 0) + kHigh; row < end && covered.count > 0; ++row)
+    device::Prefetch(static_cast<const typename Channels::Raw*>(fold.operands.from) +
+                     (first + row * pitch));
 
   Sums sums[kRows] = {};
 #pragma unroll 1

@@ -5,6 +5,7 @@
 #include "kernelgate/kernels/sizes.h"
 #include "kernelgate/kernels/window/depthwise.h"
 #include "kernelgate/kernels/window/kept.h"
+#include "kernelgate/runtime/kernel/cache_hints.h"
 #include "kernelgate/runtime/kernel/divisor.h"
 #include "kernelgate/runtime/kernel/element.h"
 #include "kernelgate/runtime/kernel/grid.h"
@@ -19,7 +20,9 @@ constexpr int kThreads = 128;
 // Channels for each thread. The weights of a whole vector of 16-bit ones would take 72 registers.
 constexpr int kChannels = 4;
 // Blocks of strips that an NVIDIA multiprocessor holds.
-constexpr int StripBlocks(int taps) { return taps == 3 ? 4 : 3; }
+constexpr int StripBlocks(int taps) { return taps == 3 ? 4 : 2; }
+// Rows between the one that a strip works on and the one that it asks the cache for.
+constexpr int kPrefetchRows = 5;
 
 struct Line {
   int pixels, windows, taps, stride, dilation, pad;
@@ -149,8 +152,8 @@ __global__ void __launch_bounds__(kThreads) PatchKernel(Plan plan) {
 }
 
 // The same at a stride of 1, for a patch of any height. A thread walks down it, adding each row of
-// pixels to kTaps rows of sums, while the next kAhead rows are being loaded.
-template <class T, int kTaps, int kWidth, int kColumns, int kAhead>
+// pixels to kTaps rows of sums, while the next row is being loaded.
+template <class T, int kTaps, int kWidth, int kColumns>
 __global__ void __launch_bounds__(kThreads, StripBlocks(kTaps)) StripKernel(Plan plan) {
   using Packet = device::Packet<T, kWidth>;
   constexpr int kWide = kColumns + kTaps - 1;
@@ -166,16 +169,23 @@ __global__ void __launch_bounds__(kThreads, StripBlocks(kTaps)) StripKernel(Plan
         Kept<uint32_t>(plan.columns.Nearest(seat.left + j) * seat.packets * sizeof(Packet));
     masks[j] = Kept(plan.columns.Has(seat.left + j) ? ~0U : 0);
   }
-  const auto load = [&](int down, Packet(&pixels)[kWide]) {
+  const auto line = [&](int down) {
     const int row = plan.rows.Nearest(seat.top + min(down, height - 1));
-    const auto* line =
-        reinterpret_cast<const char*>(seat.x + row * plan.columns.pixels * seat.packets);
-#pragma unroll
-    for (int j = 0; j < kWide; ++j) pixels[j] = Packet::Load(line + offsets[j]);
+    return reinterpret_cast<const char*>(seat.x + row * plan.columns.pixels * seat.packets);
   };
-  Packet ahead[kAhead][kWide];
+  Packet next[kWide];
+  const auto load = [&](const char* row) {
 #pragma unroll
-  for (int i = 0; i < kAhead; ++i) load(i, ahead[i]);
+    for (int j = 0; j < kWide; ++j) next[j] = Packet::Load(row + offsets[j]);
+  };
+  load(line(0));
+  // Too few threads fit to hide the latency of memory. Those that share a sector of the cache take
+  // a column each, so one instruction asks for a whole row.
+  const auto asked =
+      Kept<uint32_t>(plan.columns.Nearest(seat.column + static_cast<int>(threadIdx.x % kColumns)) *
+                     seat.packets * sizeof(Packet));
+#pragma unroll
+  for (int down = 1; down < kPrefetchRows; ++down) device::Prefetch(line(down) + asked);
   float weights[kTaps * kTaps][kWidth];
 #pragma unroll
   for (int i = 0; i < kTaps * kTaps; ++i)
@@ -185,41 +195,37 @@ __global__ void __launch_bounds__(kThreads, StripBlocks(kTaps)) StripKernel(Plan
   float sums[kTaps][kColumns][kWidth] = {};
   Packet* y = seat.y;
 #pragma unroll 1
-  for (int first = 0; first < height; first += kAhead) {
+  for (int down = 0; down < height; ++down) {
+    const uint32_t inside = Kept(plan.rows.Has(seat.top + down) ? ~0U : 0);
+    float pixels[kWide][kWidth];
 #pragma unroll
-    for (int phase = 0; phase < kAhead; ++phase) {
-      const int down = first + phase;
-      if (down >= height) return;
-      const uint32_t inside = Kept(plan.rows.Has(seat.top + down) ? ~0U : 0);
-      float pixels[kWide][kWidth];
+    for (int j = 0; j < kWide; ++j) {
+      Packet pixel = next[j];
 #pragma unroll
-      for (int j = 0; j < kWide; ++j) {
-        Packet pixel = ahead[phase][j];
-#pragma unroll
-        for (uint32_t& word : pixel.words) word &= masks[j] & inside;
-        Widen(pixel, pixels[j]);
-      }
-      load(down + kAhead, ahead[phase]);
-#pragma unroll
-      for (int r = kTaps - 1; r >= 0; --r) {
-#pragma unroll
-        for (int i = 0; i < kColumns * kWidth; ++i) {
-          const int column = i / kWidth, c = i % kWidth;
-          float sum = r == 0 ? 0 : sums[r - 1][column][c];
-#pragma unroll
-          for (int s = 0; s < kTaps; ++s)
-            sum = fmaf(pixels[column + s][c], weights[r * kTaps + s][c], sum);
-          sums[r][column][c] = sum;
-        }
-      }
-      if (down < kTaps - 1) continue;
-#pragma unroll
-      for (int column = 0; column < kColumns; ++column) {
-        const Packet result = Packet::From(sums[kTaps - 1][column]);
-        if (seat.column + column < plan.columns.windows) result.Store(y + column * seat.packets);
-      }
-      y += plan.columns.windows * seat.packets;
+      for (uint32_t& word : pixel.words) word &= masks[j] & inside;
+      Widen(pixel, pixels[j]);
     }
+    load(line(down + 1));
+    device::Prefetch(line(down + kPrefetchRows) + asked);
+#pragma unroll
+    for (int r = kTaps - 1; r >= 0; --r) {
+#pragma unroll
+      for (int i = 0; i < kColumns * kWidth; ++i) {
+        const int column = i / kWidth, c = i % kWidth;
+        float sum = r == 0 ? 0 : sums[r - 1][column][c];
+#pragma unroll
+        for (int s = 0; s < kTaps; ++s)
+          sum = fmaf(pixels[column + s][c], weights[r * kTaps + s][c], sum);
+        sums[r][column][c] = sum;
+      }
+    }
+    if (down < kTaps - 1) continue;
+#pragma unroll
+    for (int column = 0; column < kColumns; ++column) {
+      const Packet result = Packet::From(sums[kTaps - 1][column]);
+      if (seat.column + column < plan.columns.windows) result.Store(y + column * seat.packets);
+    }
+    y += plan.columns.windows * seat.packets;
   }
 }
 
@@ -245,7 +251,7 @@ bool OffsetsFit(const WindowGeometry& geometry, int width) {
 
 // Tall strips share more rows, and short ones spread more evenly over the multiprocessors. There
 // are none for a tensor that is too small to keep those busy.
-template <class T, int kTaps, int kWidth, int kColumns, int kAhead>
+template <class T, int kTaps, int kWidth, int kColumns>
 std::optional<Choice> Strips(const WindowGeometry& geometry) {
   constexpr int64_t kLeastRows = 16, kMostStrips = 32, kLeastBlocksPerUnit = 2;
   const int64_t windows = geometry.axes[1].Windows();
@@ -266,8 +272,7 @@ std::optional<Choice> Strips(const WindowGeometry& geometry) {
   for (int64_t strips = 2; strips <= most; ++strips) {
     if (cost(CeilDiv(windows, strips)) < cost(best)) best = CeilDiv(windows, strips);
   }
-  return Choice{StripKernel<T, kTaps, kWidth, kColumns, kAhead>, kWidth, static_cast<int>(best),
-                kColumns};
+  return Choice{StripKernel<T, kTaps, kWidth, kColumns>, kWidth, static_cast<int>(best), kColumns};
 }
 
 template <class T>
@@ -284,8 +289,8 @@ Choice Choose(const DepthwiseArgs& args) {
   constexpr bool kShort = sizeof(T) == 2;
   if constexpr (kShort) {
     if (is(3, 1))
-      return Strips<T, 3, kChannels, 2, 3>(args.geometry).value_or(Patches<T, 3, 1, 4, 2>());
-    if (is(5, 1)) return Strips<T, 5, 2, 4, 1>(args.geometry).value_or(Patches<T, 5, 1, 2, 2>());
+      return Strips<T, 3, kChannels, 2>(args.geometry).value_or(Patches<T, 3, 1, 4, 2>());
+    if (is(5, 1)) return Strips<T, 5, 2, 7>(args.geometry).value_or(Patches<T, 5, 1, 2, 2>());
   } else {
     if (is(3, 1)) return Patches<T, 3, 1, 4, 1>();
   }
