@@ -253,7 +253,7 @@ bool OffsetsFit(const WindowGeometry& geometry, int width) {
 // are none for a tensor that is too small to keep those busy.
 template <class T, int kTaps, int kWidth, int kColumns>
 std::optional<Choice> Strips(const WindowGeometry& geometry) {
-  constexpr int64_t kLeastRows = 16, kMostStrips = 32, kLeastBlocksPerUnit = 2;
+  constexpr int64_t kLeastRows = 16, kMostStrips = 32, kLeastBlocksPerUnit = StripBlocks(kTaps) / 2;
   const int64_t windows = geometry.axes[1].Windows();
   const int64_t across = geometry.images * (geometry.channels / kWidth) *
                          CeilDiv(geometry.axes[2].Windows(), kColumns);
