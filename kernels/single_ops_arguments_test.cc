@@ -78,6 +78,11 @@ TEST_F(Arguments, FusedReduce) {
   EXPECT_REFUSED(good, a.type = kBF16, "element type");
   EXPECT_REFUSED(good, a.reduction = Reduction::kMin, "with its index");
   EXPECT_REFUSED(good, a.shape.extents[1] = 0, "empty");
+  ReduceArgs argmin = good;
+  argmin.reduction = Reduction::kMin;
+  argmin.index = reinterpret_cast<int32_t*>(memory);
+  for (const float scale : {0.f, -1.f, NAN})
+    EXPECT_TRUE(Says(FusedReduce(argmin, 5, scale, {}), "positive"));
 }
 
 TEST_F(Arguments, RepackedAndTransposedConv) {

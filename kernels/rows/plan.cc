@@ -99,14 +99,37 @@ int StepsOf(const Request& request, const LaunchTarget& target, const Plan& plan
                     plan.packing == Packing::kElement ? kElementSteps : steps);
 }
 
+// With a set for each wave of a team, one for the block and one for the whole row.
+int MergeBytes(const Request& request, const Plan& plan) {
+  const int waves = plan.lines_first ? std::min(plan.team, kThreads / kWave) : plan.team / kWave;
+  if (waves <= 1 && plan.exchange == Exchange::kNone) return 0;
+  const int of_waves = std::max(std::max(waves, 1) * request.statistics_bytes, request.scale_bytes);
+  const int bytes = (of_waves + 2 * request.statistics_bytes) * plan.slots;
+  return static_cast<int>(CeilDiv(bytes, kPacketBytes)) * kPacketBytes;
+}
+
+void SetTeam(int team, int width, Plan& plan) {
+  plan.team = team;
+  plan.lines = kThreads / team;
+  plan.slots = plan.lines * width;
+  plan.log2_lines = std::countr_zero<unsigned>(plan.lines);
+  plan.log2_team = std::countr_zero<unsigned>(team);
+}
+
 // The blocks of a last round cannot keep memory busy, which matters where there are few rounds. So
 // a smaller team is better if it makes one round that nearly fills the device.
-void ChooseOneRound(const LaunchTarget& target, int least_team, Plan& plan) {
+void ChooseOneRound(const Request& request, const LaunchTarget& target, int least_team, int width,
+                    Plan& plan) {
   const int64_t resident = int64_t{target.compute_units} * kLeanBlocks * kThreads;
   const auto team = static_cast<int64_t>(std::bit_floor<uint64_t>(resident / plan.rows));
-  plan.lean = plan.reduced.axes.rank <= 1 && team >= least_team && team < plan.team &&
-              plan.rows * team >= resident * 3 / 4;
-  if (plan.lean) plan.team = static_cast<int>(team);
+  if (plan.reduced.axes.rank > 1 || team < least_team || team >= plan.team ||
+      plan.rows * team < resident * 3 / 4) {
+    return;
+  }
+  Plan lean = plan;
+  lean.lean = true;
+  SetTeam(static_cast<int>(team), width, lean);
+  if (MergeBytes(request, lean) <= target.max_shared_bytes / kLeanBlocks) plan = lean;
 }
 
 void ChooseTeam(const Request& request, const LaunchTarget& target, Plan& plan) {
@@ -127,17 +150,14 @@ void ChooseTeam(const Request& request, const LaunchTarget& target, Plan& plan) 
           plan.rows >= target.compute_units * kPlentyOfThreads / fewer) {
         plan.team = std::min(plan.team, fewer);
       }
-      ChooseOneRound(target, least, plan);
+      ChooseOneRound(request, target, least, width, plan);
     }
   } else if (plan.length > 2) {
     // A wider team reads longer runs, but each member should keep a few steps.
     const int64_t members = std::max<int64_t>(plan.length / 4, 2);
     plan.team = std::max(plan.team, PowerOfTwo(members, kLineBytes / plan.packet_bytes));
   }
-  plan.lines = kThreads / plan.team;
-  plan.slots = plan.lines * width;
-  plan.log2_lines = std::countr_zero<unsigned>(plan.lines);
-  plan.log2_team = std::countr_zero<unsigned>(plan.team);
+  SetTeam(plan.team, width, plan);
 }
 
 void ChooseStep(Plan& plan) {
@@ -160,15 +180,6 @@ void ChooseStep(Plan& plan) {
 // What a block reads in one step.
 int StepBytes(const Request& request, const Plan& plan) {
   return kThreads * plan.packet_bytes * request.inputs;
-}
-
-// With a set for each wave of a team, one for the block and one for the whole row.
-int MergeBytes(const Request& request, const Plan& plan) {
-  const int waves = plan.lines_first ? std::min(plan.team, kThreads / kWave) : plan.team / kWave;
-  if (waves <= 1 && plan.exchange == Exchange::kNone) return 0;
-  const int of_waves = std::max(std::max(waves, 1) * request.statistics_bytes, request.scale_bytes);
-  const int bytes = (of_waves + 2 * request.statistics_bytes) * plan.slots;
-  return static_cast<int>(CeilDiv(bytes, kPacketBytes)) * kPacketBytes;
 }
 
 int64_t LargestWindow(const Request& request, const LaunchTarget& target, const Plan& plan,

@@ -50,7 +50,7 @@ void ExpectSoundForAllWork(Request request, const LaunchTarget& target) {
 }
 
 TEST(Plan, CoversEveryShapeWithinTheDevicesLimits) {
-  for (const int64_t rows : {1, 3, 8, 40, 1000, 8192, 1 << 20}) {
+  for (const int64_t rows : {1, 3, 8, 40, 1000, 8192, 1 << 17, 1 << 20}) {
     for (int64_t length = 1; length < 1 << 24; length += length / 3 + 1) {
       for (const bool columns : {false, true}) {
         SCOPED_TRACE(testing::Message() << rows << " x " << length << ", columns " << columns);
@@ -117,6 +117,9 @@ TEST(ReductionPlan, IsLeanWhereOneRoundOfBlocksFillsTheDevice) {
   EXPECT_EQ(plan.blocks(), 512);
   for (const int64_t rows : {20 * 4096, 34 * 4096})
     EXPECT_FALSE(MakeReductionPlan(Matrix(rows, 512, true), kH100).first.lean) << rows;
+  // Only three blocks would have room to merge.
+  EXPECT_FALSE(MakeReductionPlan(Matrix(300000, 512, true), kMi300).first.lean);
+  EXPECT_TRUE(MakeReductionPlan(Matrix(150000, 1024, true), kMi300).first.lean);
 }
 
 TEST(ReductionPlan, FoldsNarrowRowsIntoPackets) {

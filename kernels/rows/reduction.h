@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
 
 #include "kernelgate/kernels/rows/merge.h"
 #include "kernelgate/kernels/rows/op.h"
@@ -117,6 +118,7 @@ template <class Op, int kRows>
 KERNELGATE_DEVICE void ReadLeanShare(const Plan& plan, const Op& op, const typename Op::Element* x,
                                      const Seat& seat,
                                      typename Op::Statistics (&statistics)[kRows]) {
+  static_assert(std::is_empty_v<typename Op::Context>);
   constexpr int kBatch = 2;
   using Packet = device::Packet<typename Op::Element>;
   const Share share = seat.ShareOf(plan, 0);

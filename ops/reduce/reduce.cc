@@ -162,6 +162,12 @@ KERNELGATE_OP(reduce) {
     op.Test("dtype=f16 shape=3x133x1048 axes=1" + how);
     op.GpuTest("dtype=f16,bf16 shape=31x509x4008 axes=1" + how);
     op.GpuTest("dtype=f32 shape=31x509x2004 axes=1" + how);
+    // The same, folded.
+    op.Test("dtype=f16 shape=2128x393 axes=0" + how);
+    op.GpuTest("dtype=f16 shape=4096x15001 axes=0" + how);
+    // Many small parts, of which the last may be empty.
+    op.Test("dtype=f32 shape=600000 axes=0" + how);
+    op.GpuTest("dtype=f16 shape=3x12000008 axes=1" + how);
     // A thread for several whole columns, in two blocks.
     op.Test("dtype=f16 shape=3x5x1048 axes=1" + how);
     // Clusters, then the workspace.
