@@ -4,6 +4,7 @@
 #include "kernelgate/kernels/map/functions.h"
 #include "kernelgate/kernels/map/map.h"
 #include "kernelgate/kernels/sizes.h"
+#include "kernelgate/runtime/kernel/cache_hints.h"
 #include "kernelgate/runtime/kernel/element.h"
 #include "kernelgate/runtime/kernel/grid.h"
 
@@ -25,17 +26,29 @@ struct Reader {
 
 template <class T, int kWidth>
 struct Reader<T, kWidth, true> {
+  using Word = std::conditional_t<kWidth == 8, uint32_t, uint16_t>;
+  static constexpr int kPerScale = kMapScaleBlock / kWidth;
+
   struct Raw {
     uint32_t nibbles;
     uint32_t scale;
   };
 
   static KERNELGATE_DEVICE Raw Load(const MapArgs& args, uint64_t packet, int step) {
-    using Word = std::conditional_t<kWidth == 8, uint32_t, uint16_t>;
-    constexpr int kPerScale = kMapScaleBlock / kWidth;
     const auto* scale = static_cast<const uint16_t*>(args.x_scales) + packet / kPerScale;
     return {(static_cast<const Word*>(args.x) + packet)[step * kThreads],
             scale[step * kThreads / kPerScale]};
+  }
+  // These loads are too small to keep memory busy, so a block asks the cache for the kPackets of
+  // one that starts about when it ends. Each of its first threads asks for a sector of nibbles.
+  template <int kPackets>
+  static KERNELGATE_DEVICE void PrefetchAhead(const MapArgs& args, int64_t end) {
+    constexpr int kBlocksAhead = 1024, kSectorPackets = 32 / sizeof(Word);
+    const uint32_t within = threadIdx.x * kSectorPackets;
+    const int64_t packet = (blockIdx.x + int64_t{kBlocksAhead}) * kPackets + within;
+    if (within >= kPackets || packet >= end) return;
+    device::Prefetch(static_cast<const Word*>(args.x) + packet);
+    device::Prefetch(static_cast<const uint16_t*>(args.x_scales) + packet / kPerScale);
   }
   // A conversion from an integer is slow. With its sign flipped, as the top byte of the mantissa of
   // 128, a nibble is 136 more than its value. Every step is exact.
@@ -62,6 +75,7 @@ __global__ void __launch_bounds__(kThreads) MapKernel(MapArgs args, int64_t firs
   for (int step = 0; step < kSteps; ++step) {
     if (step * kThreads < left) xs[step] = X::Load(args, mine, step);
   }
+  if constexpr (kNibbles) X::template PrefetchAhead<kThreads * kSteps>(args, end);
   if (kHasOperand && operand != nullptr) {
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
