@@ -19,7 +19,7 @@ namespace kernelgate::kernels::window {
 // Along each axis. A row of pixels and a column of sums stay in registers, so small windows have a
 // kernel of their own.
 inline constexpr int kFewTapsInBand = 4, kMostTapsInBand = 8;
-inline constexpr int kBandRows = 16;
+inline constexpr int kBandRows = 8;
 // Between the row that a thread adds and the one that it asks the cache for.
 inline constexpr int kBandPrefetchRows = 4;
 
