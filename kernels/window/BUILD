@@ -71,7 +71,10 @@ kg_device_library(
 kg_device_library(
     name = "depthwise",
     srcs = ["depthwise.hip"],
-    hdrs = ["depthwise.h"],
+    hdrs = [
+        "depthwise.h",
+        "strips.h",
+    ],
     visibility = [
         "//kernels:__subpackages__",
         "//ops:__subpackages__",

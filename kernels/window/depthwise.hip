@@ -1,11 +1,9 @@
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 
 #include "kernelgate/kernels/sizes.h"
 #include "kernelgate/kernels/window/depthwise.h"
-#include "kernelgate/kernels/window/kept.h"
-#include "kernelgate/runtime/kernel/cache_hints.h"
+#include "kernelgate/kernels/window/strips.h"
 #include "kernelgate/runtime/kernel/divisor.h"
 #include "kernelgate/runtime/kernel/element.h"
 #include "kernelgate/runtime/kernel/grid.h"
@@ -14,15 +12,10 @@ namespace kernelgate::kernels {
 namespace {
 
 using device::Divisor;
-using window::Kept;
 
 constexpr int kThreads = 128;
 // Channels for each thread. The weights of a whole vector of 16-bit ones would take 72 registers.
 constexpr int kChannels = 4;
-// Blocks of strips that an NVIDIA multiprocessor holds.
-constexpr int StripBlocks(int taps) { return taps == 3 ? 4 : 2; }
-// Rows between the one that a strip works on and the one that it asks the cache for.
-constexpr int kPrefetchRows = 5;
 
 struct Line {
   int pixels, windows, taps, stride, dilation, pad;
@@ -38,14 +31,12 @@ struct Line {
   KERNELGATE_DEVICE bool Has(int pixel) const {
     return static_cast<uint32_t>(pixel) < static_cast<uint32_t>(pixels);
   }
-  KERNELGATE_DEVICE int Nearest(int pixel) const { return max(min(pixel, pixels - 1), 0); }
 };
 
 // A thread makes a packet of channels in a patch of outputs.
 struct Plan {
   Line rows, columns;
   Divisor packets, patches_across, patches_down;
-  int patch_rows;
   uint32_t threads;
   const void* x;
   const void* w;
@@ -151,84 +142,6 @@ __global__ void __launch_bounds__(kThreads) PatchKernel(Plan plan) {
   }
 }
 
-// The same at a stride of 1, for a patch of any height. A thread walks down it, adding each row of
-// pixels to kTaps rows of sums, while the next row is being loaded.
-template <class T, int kTaps, int kWidth, int kColumns>
-__global__ void __launch_bounds__(kThreads, StripBlocks(kTaps)) StripKernel(Plan plan) {
-  using Packet = device::Packet<T, kWidth>;
-  constexpr int kWide = kColumns + kTaps - 1;
-  const uint32_t thread = blockIdx.x * kThreads + threadIdx.x;
-  if (thread >= plan.threads) return;
-  const Seat<Packet> seat(plan, thread, plan.patch_rows, kColumns);
-  const int height = min(plan.patch_rows, plan.rows.windows - seat.row) + kTaps - 1;
-  // What is outside the image is read from its edge and then cleared, so that no load has a guard.
-  uint32_t offsets[kWide], masks[kWide];
-#pragma unroll
-  for (int j = 0; j < kWide; ++j) {
-    offsets[j] =
-        Kept<uint32_t>(plan.columns.Nearest(seat.left + j) * seat.packets * sizeof(Packet));
-    masks[j] = Kept(plan.columns.Has(seat.left + j) ? ~0U : 0);
-  }
-  const auto line = [&](int down) {
-    const int row = plan.rows.Nearest(seat.top + min(down, height - 1));
-    return reinterpret_cast<const char*>(seat.x + row * plan.columns.pixels * seat.packets);
-  };
-  Packet next[kWide];
-  const auto load = [&](const char* row) {
-#pragma unroll
-    for (int j = 0; j < kWide; ++j) next[j] = Packet::Load(row + offsets[j]);
-  };
-  load(line(0));
-  // Too few threads fit to hide the latency of memory. Those that share a sector of the cache take
-  // a column each, so one instruction asks for a whole row.
-  const auto asked =
-      Kept<uint32_t>(plan.columns.Nearest(seat.column + static_cast<int>(threadIdx.x % kColumns)) *
-                     seat.packets * sizeof(Packet));
-#pragma unroll
-  for (int down = 1; down < kPrefetchRows; ++down) device::Prefetch(line(down) + asked);
-  float weights[kTaps * kTaps][kWidth];
-#pragma unroll
-  for (int i = 0; i < kTaps * kTaps; ++i)
-    Widen(Packet::Load(seat.w + i * seat.packets), weights[i]);
-
-  // sums[r] has the first r + 1 rows of its filter.
-  float sums[kTaps][kColumns][kWidth] = {};
-  Packet* y = seat.y;
-#pragma unroll 1
-  for (int down = 0; down < height; ++down) {
-    const uint32_t inside = Kept(plan.rows.Has(seat.top + down) ? ~0U : 0);
-    float pixels[kWide][kWidth];
-#pragma unroll
-    for (int j = 0; j < kWide; ++j) {
-      Packet pixel = next[j];
-#pragma unroll
-      for (uint32_t& word : pixel.words) word &= masks[j] & inside;
-      Widen(pixel, pixels[j]);
-    }
-    load(line(down + 1));
-    device::Prefetch(line(down + kPrefetchRows) + asked);
-#pragma unroll
-    for (int r = kTaps - 1; r >= 0; --r) {
-#pragma unroll
-      for (int i = 0; i < kColumns * kWidth; ++i) {
-        const int column = i / kWidth, c = i % kWidth;
-        float sum = r == 0 ? 0 : sums[r - 1][column][c];
-#pragma unroll
-        for (int s = 0; s < kTaps; ++s)
-          sum = fmaf(pixels[column + s][c], weights[r * kTaps + s][c], sum);
-        sums[r][column][c] = sum;
-      }
-    }
-    if (down < kTaps - 1) continue;
-#pragma unroll
-    for (int column = 0; column < kColumns; ++column) {
-      const Packet result = Packet::From(sums[kTaps - 1][column]);
-      if (seat.column + column < plan.columns.windows) result.Store(y + column * seat.packets);
-    }
-    y += plan.columns.windows * seat.packets;
-  }
-}
-
 // A kernel, and the channels, rows and columns that each of its threads makes.
 struct Choice {
   void (*kernel)(Plan);
@@ -249,30 +162,10 @@ bool OffsetsFit(const WindowGeometry& geometry, int width) {
               std::max({geometry.Pixels(), geometry.Windows(), geometry.Taps()}));
 }
 
-// Tall strips share more rows, and short ones spread more evenly over the multiprocessors. There
-// are none for a tensor that is too small to keep those busy.
-template <class T, int kTaps, int kWidth, int kColumns>
-std::optional<Choice> Strips(const WindowGeometry& geometry) {
-  constexpr int64_t kLeastRows = 16, kMostStrips = 32, kLeastBlocksPerUnit = StripBlocks(kTaps) / 2;
-  const int64_t windows = geometry.axes[1].Windows();
-  const int64_t across = geometry.images * (geometry.channels / kWidth) *
-                         CeilDiv(geometry.axes[2].Windows(), kColumns);
-  const int64_t units = CurrentLaunchTarget().compute_units;
-  const int64_t most = std::min(windows / kLeastRows, kMostStrips);
-  if (across * most < kLeastBlocksPerUnit * units * kThreads) return std::nullopt;
-  // A strip's offsets count smaller packets than a patch's, and within a row bytes.
-  if (!OffsetsFit(geometry, kWidth) || geometry.axes[2].pixels * geometry.channels > INT32_MAX)
-    return std::nullopt;
-  const auto cost = [&](int64_t rows) {
-    const int64_t blocks = CeilDiv(across * CeilDiv(windows, rows), kThreads);
-    // Starting takes about as long as two rows.
-    return std::max<int64_t>(CeilDiv(blocks, units), StripBlocks(kTaps)) * (rows + kTaps + 1);
-  };
-  int64_t best = windows;
-  for (int64_t strips = 2; strips <= most; ++strips) {
-    if (cost(CeilDiv(windows, strips)) < cost(best)) best = CeilDiv(windows, strips);
-  }
-  return Choice{StripKernel<T, kTaps, kWidth, kColumns>, kWidth, static_cast<int>(best), kColumns};
+bool IsSquare(const WindowGeometry& geometry, int taps, int stride) {
+  return std::all_of(geometry.axes + 1, geometry.axes + 3, [&](const WindowAxis& axis) {
+    return axis.taps == taps && axis.stride == stride && axis.dilation == 1;
+  });
 }
 
 template <class T>
@@ -281,16 +174,11 @@ Choice Choose(const DepthwiseArgs& args) {
       !AreElementPointers({args.x, args.w, args.y}, kChannels * sizeof(T))) {
     return {AnyFilterKernel<T, 1>, 1};
   }
-  const auto is = [&](int taps, int stride) {
-    return std::all_of(args.geometry.axes + 1, args.geometry.axes + 3, [&](const WindowAxis& axis) {
-      return axis.taps == taps && axis.stride == stride && axis.dilation == 1;
-    });
-  };
+  const auto is = [&](int taps, int stride) { return IsSquare(args.geometry, taps, stride); };
   constexpr bool kShort = sizeof(T) == 2;
   if constexpr (kShort) {
-    if (is(3, 1))
-      return Strips<T, 3, kChannels, 2>(args.geometry).value_or(Patches<T, 3, 1, 4, 2>());
-    if (is(5, 1)) return Strips<T, 5, 2, 7>(args.geometry).value_or(Patches<T, 5, 1, 2, 2>());
+    if (is(3, 1)) return Patches<T, 3, 1, 4, 2>();
+    if (is(5, 1)) return Patches<T, 5, 1, 2, 2>();
   } else {
     if (is(3, 1)) return Patches<T, 3, 1, 4, 1>();
   }
@@ -310,8 +198,8 @@ LaunchStatus Launch(const Choice& choice, const DepthwiseArgs& args, Stream stre
         "threads");
   }
   const auto threads = static_cast<uint32_t>(geometry.images * packets * across * down);
-  const Plan plan = {rows,        columns, Divisor(packets), Divisor(across), Divisor(down),
-                     choice.rows, threads, args.x,           args.w,          args.y};
+  const Plan plan = {rows,    columns, Divisor(packets), Divisor(across), Divisor(down),
+                     threads, args.x,  args.w,           args.y};
   return device::Launch(choice.kernel, {CeilDiv(threads, kThreads), kThreads}, stream, plan);
 }
 
@@ -321,6 +209,13 @@ LaunchStatus DepthwiseOf(const DepthwiseArgs& args, Stream stream) {
   if (!AreElementPointers({args.x, args.w, args.y}, sizeof(T))) {
     return LaunchStatus::InvalidArgument(
         "depthwise: a tensor is null, or not aligned to its elements");
+  }
+  if constexpr (sizeof(T) == 2) {
+    for (const int taps : {3, 5}) {
+      if (!IsSquare(args.geometry, taps, 1) || !OffsetsFit(args.geometry, 2)) continue;
+      const auto launch = taps == 3 ? strips::Launch<T, 3> : strips::Launch<T, 5>;
+      if (const auto rows = strips::ChooseRows(args, taps)) return launch(args, *rows, stream);
+    }
   }
   return Launch(Choose<T>(args), args, stream);
 }

@@ -39,10 +39,10 @@ KERNELGATE_OP(conv_depthwise) {
   op.Test("shape=2x8x11x5,2x3x5x7 window=3 stride=1,2 pad=1");
   op.Test("shape=2x8x11x7 window=3x2,5 stride=1x3 dilation=2x1 pad=2x0 pad_end=1x4 dtype=f16");
   op.Test("shape=2x8x5x7 window=5 pad=2");
-  // Enough for strips, of which the last is shorter, with windows wholly in the padding: on the
-  // emulator, and then on a GPU.
-  op.Test("shape=2x64x31x30 window=3,5 pad=6x1 pad_end=0x6 dtype=f16,bf16");
-  op.GpuTest("shape=24x136x60x58 window=3,5 pad=6x1 pad_end=0x6 dtype=f16,bf16");
+  // Enough for strips, on the emulator and then on a GPU. The last along each axis is not full, and
+  // some windows lie wholly in the padding.
+  op.Test("shape=1x120x37x48 window=3,5 pad=6x1 pad_end=0x6 dtype=f16,bf16");
+  op.GpuTest("shape=24x184x61x76 window=3,5 pad=6x1 pad_end=0x6 dtype=f16,bf16");
   op.Test("shape=1x4x3x3,0x8x3x3,2x0x3x3,1x8x9x9 window=3 misalign=0,1 dtype=f32");
   op.GpuTest("shape=3x136x61x59 window=3,5 stride=1,2 pad=1 dtype=f16,f32");
   // Past 2^31 elements and 2^32 bytes.
@@ -50,7 +50,7 @@ KERNELGATE_OP(conv_depthwise) {
 
   op.Perf("shape=32x128x112x112 window=3 stride=1,2 pad=1 dtype=f16");
   op.Suite("buddy", "shape=1x64x58x58 window=3 dtype=f32", Cache::kHot);
-  op.Counted("shape=2x32x18x18,2x64x36x36 window=3,5 dtype=f16");
+  op.Counted("shape=2x32x18x18,2x64x36x36,2x64x36x56 window=3,5 dtype=f16");
   op.Full("shape=32x128x112x112 window=3 stride=1,2 pad=1 dtype=f32");
   op.Full("shape=32x128x112x112 window=5 pad=2 dtype=f16");
   op.Define(DefineDepthwise);
