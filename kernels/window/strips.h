@@ -28,8 +28,16 @@ inline constexpr int kRun = 7, kColumns = kThreads / kPairs * kRun;
 // A row of the strip is moved as vectors, of which each thread takes kMoves.
 inline constexpr int kVectorChannels = 8, kPixelVectors = kChannels / kVectorChannels;
 inline constexpr int kMoves = 2, kMoveColumns = kThreads / kPixelVectors;
-// Rows of pixels in shared memory: the one in use, and those on their way.
-inline constexpr uint32_t kStages = 4;
+// Rows of pixels in shared memory: the one in use, and those on their way. Without asynchronous
+// copies a row travels in registers, and two stages leave room for more blocks.
+inline constexpr uint32_t kCopyStages = 4, kHeldStages = 2;
+inline constexpr uint32_t kStages = device::kBackendHas<MatrixIsa::kMmaSync> ? kCopyStages : kHeldStages;
+
+KERNELGATE_DEVICE uint32_t StageOf(uint32_t step) {
+  return step % (device::HasAsyncCopies() ? kCopyStages : kHeldStages);
+}
+// From a row's fetch to its use.
+KERNELGATE_DEVICE uint32_t StepsAhead() { return device::HasAsyncCopies() ? kCopyStages - 1 : 2; }
 
 // Blocks that keep a compute unit busy.
 constexpr int BusyBlocks(int taps) { return taps == 3 ? 4 : 2; }
@@ -99,9 +107,9 @@ class Mover {
     for (int i = 0; i < kMoves; from_[i++] += x_pitch_) {
       const bool present = top_ + step < end_row_[i];
       if (device::HasAsyncCopies()) {
-        device::CopyAsync(&stages[step % kStages][i][threadIdx.x], At(from_[i]), present);
+        device::CopyAsync(&stages[StageOf(step)][i][threadIdx.x], At(from_[i]), present);
       } else {
-        if (step > 0) held_[i].Store(&stages[(step - 1) % kStages][i][threadIdx.x]);
+        if (step > 0) held_[i].Store(&stages[StageOf(step - 1)][i][threadIdx.x]);
         held_[i] = present ? Vector::Load(At(from_[i])) : Vector{};
       }
     }
@@ -142,7 +150,7 @@ __global__ void __launch_bounds__(kThreads) StripKernel(Plan plan) {
   const int slice = static_cast<int>(plan.slices.Peel(strip));
   Mover<T, kTaps> mover(plan, slice, strip);
 #pragma unroll
-  for (uint32_t step = 0; step < kStages - 1; ++step) mover.Fetch(step, stages);
+  for (uint32_t step = 0; step < StepsAhead(); ++step) mover.Fetch(step, stages);
 
   const auto widen = [](const Pair* from, float (&values)[2]) {
     const Pair pair = Pair::Load(from);
@@ -161,13 +169,13 @@ __global__ void __launch_bounds__(kThreads) StripKernel(Plan plan) {
   float sums[kTaps][kRun][2] = {};
 #pragma unroll 1
   for (int step = 0; step < mover.steps(); ++step) {
-    device::AwaitCopies<kStages - 2>();
+    device::AwaitCopies<kCopyStages - 2>();
     __syncthreads();
-    const Pair* line = reinterpret_cast<const Pair*>(stages[step % kStages]) + mine;
+    const Pair* line = reinterpret_cast<const Pair*>(stages[StageOf(step)]) + mine;
     float pixels[kRun + kTaps - 1][2];
 #pragma unroll
     for (int j = 0; j < kRun + kTaps - 1; ++j) widen(line + j * kPairs, pixels[j]);
-    mover.Fetch(step + kStages - 1, stages);
+    mover.Fetch(step + StepsAhead(), stages);
     mover.Save(step, outputs[~step & 1]);
 #pragma unroll
     for (int r = kTaps - 1; r >= 0; --r) {

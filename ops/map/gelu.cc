@@ -98,6 +98,8 @@ KERNELGATE_OP(gelu) {
 
   op.Test("shape=5x64").Test("shape=0,1,4999 input=plain dtype=f16 form=erf");
   op.GpuTest("shape=257x1056");
+  // Enough blocks to prefetch for one another.
+  op.GpuTest("shape=8209x1056 input=q4 dtype=f16 form=erf variant=fused");
 
   op.Suite("burn", "dtype=f16 shape=32x512x2048 variant=fused");
   op.Perf("dtype=f16 shape=32x512x2048 form=erf variant=unfused");
