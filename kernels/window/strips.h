@@ -31,7 +31,8 @@ inline constexpr int kMoves = 2, kMoveColumns = kThreads / kPixelVectors;
 // Rows of pixels in shared memory: the one in use, and those on their way. Without asynchronous
 // copies a row travels in registers, and two stages leave room for more blocks.
 inline constexpr uint32_t kCopyStages = 4, kHeldStages = 2;
-inline constexpr uint32_t kStages = device::kBackendHas<MatrixIsa::kMmaSync> ? kCopyStages : kHeldStages;
+inline constexpr uint32_t kStages =
+    device::kBackendHas<MatrixIsa::kMmaSync> ? kCopyStages : kHeldStages;
 
 KERNELGATE_DEVICE uint32_t StageOf(uint32_t step) {
   return step % (device::HasAsyncCopies() ? kCopyStages : kHeldStages);
