@@ -30,9 +30,9 @@ inline constexpr int kVectorChannels = 8, kPixelVectors = kChannels / kVectorCha
 inline constexpr int kMoves = 2, kMoveColumns = kThreads / kPixelVectors;
 // Rows of pixels in shared memory: the one in use, and those on their way. Without asynchronous
 // copies a row travels in registers, and two stages leave room for more blocks.
-inline constexpr uint32_t kCopyStages = 4, kHeldStages = 2;
+inline constexpr uint32_t kCopyStages = 8, kHeldStages = 2;
 inline constexpr uint32_t kStages =
-    device::kBackendHas<MatrixIsa::kMmaSync> ? kCopyStages : kHeldStages;
+    device::kArchitectureHas<MatrixIsa::kMmaSync> ? kCopyStages : kHeldStages;
 
 KERNELGATE_DEVICE uint32_t StageOf(uint32_t step) {
   return step % (device::HasAsyncCopies() ? kCopyStages : kHeldStages);
@@ -218,6 +218,8 @@ inline std::optional<int> ChooseRows(const DepthwiseArgs& args, int taps) {
   const int64_t across = geometry.images * in_row, units = CurrentLaunchTarget().compute_units;
   const int64_t most = std::min(rows / kLeastRows, kMostStrips);
   if (2 * across * most < BusyBlocks(taps) * units) return std::nullopt;
+  // A small filter is bound by memory, which serves short strips faster.
+  if (taps == 3) return static_cast<int>(CeilDiv(rows, most));
   const auto cost = [&](int64_t height) {
     const int64_t blocks = CeilDiv(across * CeilDiv(rows, height), units);
     // Starting takes about as long as two rows.
