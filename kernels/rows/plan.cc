@@ -32,8 +32,9 @@ constexpr int kPostedPartBytes = 72 << 10;
 constexpr int kLeastPartBytes = 16 << 10;
 // Of the inputs for each block that only maps.
 constexpr int kMapBytes = 32 << 10;
-// Of blocks that run at once, for small parts to be better than one round of large ones.
-constexpr int kLeastRounds = 4;
+// Small parts of a reduction are better than one round of large ones, if they make enough rounds.
+constexpr int kSmallPartBytes = 128 << 10;
+constexpr int kLeastRounds = 2;
 constexpr int kLargestCluster = 16;
 constexpr int kLargestReducingCluster = 8;
 
@@ -234,8 +235,8 @@ void CutToReduce(const Request& request, const LaunchTarget& target, int64_t byt
   // Where a part leaves only one set of statistics, many small parts spread the work more evenly.
   if (plan.slots == 1 && plan.packing == Packing::kAlongRow) {
     const int64_t most = int64_t{kThreads} * kWholeSteps / plan.groups();
-    if (bytes / kPartBytes >= kLeastRounds * parts)
-      plan.parts = static_cast<int>(std::max(parts, std::min(bytes / kPartBytes, most)));
+    if (bytes / kSmallPartBytes >= kLeastRounds * parts)
+      plan.parts = static_cast<int>(std::max(parts, std::min(bytes / kSmallPartBytes, most)));
   }
   plan.exchange = Exchange::kWorkspace;
   plan.workspace_bytes = plan.blocks() * plan.slots * request.statistics_bytes;
