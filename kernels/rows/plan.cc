@@ -102,6 +102,10 @@ int StepsOf(const Request& request, const LaunchTarget& target, const Plan& plan
 
 // With a set for each wave of a team, one for the block and one for the whole row.
 int MergeBytes(const Request& request, const Plan& plan) {
+  // Threads that reduce several whole rows merge nothing, but save through one set.
+  if (request.work == Work::kReduce && plan.packing == Packing::kAcrossRows && plan.team == 1) {
+    return plan.slots * request.statistics_bytes;
+  }
   const int waves = plan.lines_first ? std::min(plan.team, kThreads / kWave) : plan.team / kWave;
   if (waves <= 1 && plan.exchange == Exchange::kNone) return 0;
   const int of_waves = std::max(std::max(waves, 1) * request.statistics_bytes, request.scale_bytes);
@@ -261,9 +265,6 @@ void ChooseParts(const Request& request, const LaunchTarget& target, Plan& plan)
 
 void ChooseSharedMemory(const Request& request, const LaunchTarget& target, Plan& plan) {
   plan.merge_bytes = MergeBytes(request, plan);
-  if (request.work == Work::kReduce && plan.packing == Packing::kAcrossRows && plan.team == 1) {
-    plan.merge_bytes = plan.slots * request.statistics_bytes;
-  }
   if (request.work != Work::kNormalize && request.work != Work::kMap) return;
   const int step_bytes = StepBytes(request, plan);
   const int64_t most = LargestWindow(request, target, plan, plan.exchange) / step_bytes;

@@ -32,7 +32,11 @@ void ExpectSound(const Request& request, const LaunchTarget& target) {
   EXPECT_EQ(plan.window > 0, request.work != Work::kReduce);
   EXPECT_TRUE(CheckLimits(plan).ok() || plan.rows * plan.length > INT32_MAX);
   EXPECT_LE(plan.shared_bytes(), target.max_shared_bytes);
-  EXPECT_LE(plan.merge_bytes > 0 && plan.team > 1 ? plan.slots : 0, kThreads);
+  if (request.work == Work::kReduce && plan.packing == Packing::kAcrossRows && plan.team == 1) {
+    EXPECT_EQ(plan.merge_bytes, plan.slots * request.statistics_bytes);
+  } else {
+    EXPECT_LE(plan.merge_bytes > 0 ? plan.slots : 0, kThreads);
+  }
   EXPECT_LE(plan.exchange == Exchange::kCluster ? plan.parts : 1, target.max_cluster_size);
   EXPECT_TRUE(!plan.lean || (plan.parts == 1 && plan.packing == Packing::kAcrossRows));
   EXPECT_EQ(plan.workspace_bytes > 0, plan.exchange == Exchange::kWorkspace);
