@@ -17,6 +17,7 @@ struct Kind {
 };
 
 constexpr Kind kWorstFirst[] = {
+    {CaseReport::WRONG, &Totals::set_wrong},
     {CaseReport::REGRESSION, &Totals::set_regressions},
     {CaseReport::ERROR, &Totals::set_errors},
     {CaseReport::MISSING, &Totals::set_missing},
@@ -74,14 +75,23 @@ void Conclude(Report& report, bool may_be_empty) {
     (totals.*kind.set_total)(count([&](const auto& row) { return row.verdict() == kind.verdict; }));
   }
   report.set_kernelgate_report_version(kReportVersion);
-  report.set_verdict(totals.regressions() > 0                           ? Report::REGRESSION
+  report.set_verdict(totals.wrong() > 0                                 ? Report::WRONG
+                     : totals.regressions() > 0                         ? Report::REGRESSION
                      : totals.failing() > 0 || !report.errors().empty() ? Report::COULD_NOT_JUDGE
                                                                         : Report::PASS);
 }
 
 ExitCode ExitCodeOf(const Report& report) {
-  if (report.verdict() == Report::PASS) return kExitPass;
-  return report.verdict() == Report::REGRESSION ? kExitRegression : kExitCouldNotJudge;
+  switch (report.verdict()) {
+    case Report::PASS:
+    case Report::NOT_GATED:
+      return kExitPass;
+    case Report::REGRESSION:
+    case Report::WRONG:
+      return kExitRegression;
+    default:
+      return kExitCouldNotJudge;
+  }
 }
 
 }  // namespace kernelgate::perf_gates
