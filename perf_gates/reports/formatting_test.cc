@@ -47,6 +47,15 @@ TEST(Units, DurationsKeepThreeDigitsAcrossUnits) {
   EXPECT_EQ(FormatDuration(4.2e12), "4200 s");
 }
 
+TEST(Units, BytesAreWholeThenInPowersOfTwo) {
+  EXPECT_EQ(FormatBytes(0), "0 B");
+  EXPECT_EQ(FormatBytes(1023), "1023 B");
+  EXPECT_EQ(FormatBytes(4096), "4.00 KiB");
+  EXPECT_EQ(FormatBytes((1 << 20) - 1), "1.00 MiB");
+  EXPECT_EQ(FormatBytes(uint64_t{2} << 30), "2.00 GiB");
+  EXPECT_EQ(FormatBytes(UINT64_MAX), "16777216 TiB");
+}
+
 TEST(Units, CountsChangesAndRates) {
   EXPECT_EQ(FormatCount(1000005), "1,000,005");
   EXPECT_EQ(FormatChange(1.1e6 / 900e3 - 1), "+22.2%");

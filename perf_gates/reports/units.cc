@@ -23,6 +23,16 @@ std::string FormatDuration(double nanoseconds) {
   return FormatSignificant(value) + " s";
 }
 
+std::string FormatBytes(uint64_t bytes) {
+  if (bytes < 1024) return absl::StrCat(bytes, " B");
+  double value = static_cast<double>(bytes) / 1024;
+  for (const char* unit : {" KiB", " MiB", " GiB"}) {
+    if (value < 1023.5) return FormatSignificant(value) + unit;
+    value /= 1024;
+  }
+  return FormatSignificant(value) + " TiB";
+}
+
 std::string FormatCount(uint64_t count) {
   if (count < 1000) return absl::StrCat(count);
   return absl::StrFormat("%s,%03d", FormatCount(count / 1000), count % 1000);

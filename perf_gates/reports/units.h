@@ -14,6 +14,9 @@ std::string FormatSignificant(double value);
 // "850 ns", "12.3 us", "1.10 ms", "2.00 s".
 std::string FormatDuration(double nanoseconds);
 
+// "0 B", "4.00 KiB", "2.00 GiB".
+std::string FormatBytes(uint64_t bytes);
+
 // "1,048,576".
 std::string FormatCount(uint64_t count);
 
