@@ -22,7 +22,10 @@ kg_cc_library(
 kg_cc_library(
     name = "files",
     srcs = ["files.cc"],
-    hdrs = ["files.h"],
+    hdrs = [
+        "files.h",
+        "staged_file.h",
+    ],
     deps = ["//third_party:abseil"],
 )
 
@@ -31,6 +34,16 @@ kg_cc_library(
     srcs = ["subprocess.cc"],
     hdrs = ["subprocess.h"],
     deps = ["//third_party:abseil"],
+)
+
+kg_cc_library(
+    name = "folder_lock",
+    srcs = ["folder_lock.cc"],
+    hdrs = ["folder_lock.h"],
+    deps = [
+        ":subprocess",
+        "//third_party:abseil",
+    ],
 )
 
 kg_cc_test(

@@ -1,3 +1,4 @@
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -59,6 +60,37 @@ TEST(Subprocess, EndsAProgramThatOutstaysItsLimit) {
   const ProcessResult result = *RunProcess({"sleep", "1000"}, {.timeout = absl::Milliseconds(20)});
   EXPECT_FALSE(result.ok());
   EXPECT_EQ(result.Describe(), "timed out");
+}
+
+TEST(Subprocess, ALongLogKeepsItsEndsInLittleMemory) {
+  const auto peak_kilobytes = [] {
+    rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+  };
+  const auto before = peak_kilobytes();
+  const ProcessResult result = *RunProcess(
+      {"sh", "-c", "log() { echo a; head -c 150000000 /dev/zero; echo z; }; log; log >&2"},
+      {.out_is_log = true});
+  EXPECT_LT(peak_kilobytes() - before, 50'000);
+  const std::string zeros(kLogEndBytes - 2, '\0');
+  const std::string expected = "a\n" + zeros + "\n[147902852 bytes left out]\n" + zeros + "z\n";
+  EXPECT_TRUE(result.ok() && result.out == expected && result.err == expected);
+}
+
+TEST(Subprocess, OutputThatIsNoLogIsWholeOrAnError) {
+  EXPECT_TRUE(RunProcess({"head", "-c", "9000000", "/dev/zero"})->out ==
+              std::string(9'000'000, '\0'));
+  EXPECT_EQ(RunProcess({"cat", "/dev/zero"}).status(),
+            absl::ResourceExhaustedError(
+                "cat /dev/zero printed over 128 MiB, which is too much to read"));
+}
+
+TEST(Subprocess, NeitherAFloodNorADaemonKeepsUsWaiting) {
+  EXPECT_TRUE(
+      RunProcess({"yes"}, {.timeout = absl::Milliseconds(20), .out_is_log = true})->timed_out);
+  const ProcessResult result = *RunProcess({"sh", "-c", "sleep 1000 & echo $!"});
+  EXPECT_EQ(kill(std::stoi(result.out), SIGKILL), 0);
 }
 
 TEST(Subprocess, AnInterruptCancelsTheWait) {

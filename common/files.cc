@@ -13,6 +13,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/staged_file.h"
 
 namespace kernelgate {
 namespace {
@@ -71,25 +72,51 @@ absl::Status WriteFileAtomically(const std::string& path, std::string_view conte
   if (exists && (!S_ISREG(old.st_mode) || path == "/dev/stdout" || path == "/dev/stderr")) {
     return WriteInPlace(path, contents);
   }
+  const DeferredSignals deferred;
+  absl::StatusOr<StagedFile> staged = StagedFile::Create(path, contents);
+  return staged.ok() ? staged->Commit() : staged.status();
+}
+
+absl::StatusOr<StagedFile> StagedFile::Create(const std::string& path, std::string_view contents) {
+  struct stat old;
+  const bool exists = stat(path.c_str(), &old) == 0;
   std::error_code error;
   const fs::path target = exists ? fs::canonical(path, error) : fs::absolute(path, error);
   if (!error) fs::create_directories(target.parent_path(), error);
   if (error) return FileError(path, "write", error.value());
 
   static std::atomic<int> serial;
-  const fs::path draft =
-      target.parent_path() / absl::StrCat(".kernelgate-", getpid(), "-", serial++, ".tmp");
-  const int fd = open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  StagedFile staged(
+      path, target,
+      target.parent_path() / absl::StrCat(".kernelgate-", getpid(), "-", serial++, ".tmp"));
+  const int fd = open(staged.draft_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (fd < 0) return FileError(path, "write", errno);
   const absl::Cleanup closer = [fd] { close(fd); };
   if ((exists && fchmod(fd, old.st_mode & 07777) != 0) || !WriteAll(fd, contents) ||
-      fsync(fd) != 0 || rename(draft.c_str(), target.c_str()) != 0) {
-    const int cause = errno;
-    unlink(draft.c_str());
-    return FileError(path, "write", cause);
+      fsync(fd) != 0) {
+    return FileError(path, "write", errno);
   }
+  return staged;
+}
+
+StagedFile::~StagedFile() {
+  if (!draft_.empty()) unlink(draft_.c_str());
+}
+
+absl::Status StagedFile::Commit() {
+  if (rename(draft_.c_str(), target_.c_str()) != 0) return FileError(path_, "write", errno);
+  draft_.clear();
   return absl::OkStatus();
 }
+
+DeferredSignals::DeferredSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ}) sigaddset(&signals, number);
+  pthread_sigmask(SIG_BLOCK, &signals, &before_);
+}
+
+DeferredSignals::~DeferredSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
 absl::StatusOr<std::vector<std::string>> ListDirectory(const std::string& path) {
   std::vector<std::string> paths;

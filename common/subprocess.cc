@@ -1,7 +1,8 @@
 #include "kernelgate/common/subprocess.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
+#include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,13 +12,12 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "absl/time/clock.h"
 
 namespace kernelgate {
 namespace {
@@ -46,27 +46,88 @@ std::vector<char*> NullTerminated(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-std::string ReadFromStart(int fd) {
-  std::string text;
-  char buffer[1 << 16];
-  for (ssize_t count;
-       (count = pread(fd, buffer, sizeof(buffer), static_cast<off_t>(text.size()))) > 0;) {
-    text.append(buffer, count);
+// One of a child's streams. It is read as it is written, so that only what is kept takes memory.
+class Capture {
+ public:
+  explicit Capture(bool is_log) : is_log_(is_log) {}
+  Capture(const Capture&) = delete;
+  ~Capture() {
+    CloseEnd(ends_[0]);
+    CloseWriteEnd();
   }
-  return text;
-}
 
-// Leaves the child unreaped, so that its process group's id cannot be reused yet.
-bool AwaitExit(pid_t pid, absl::Duration limit, bool stop_on_interrupt) {
+  bool Open() { return pipe2(ends_, O_CLOEXEC) == 0; }
+  int read_end() const { return ends_[0]; }
+  int write_end() const { return ends_[1]; }
+  void CloseWriteEnd() { CloseEnd(ends_[1]); }
+  bool too_long() const { return !is_log_ && left_out_ > 0; }
+
+  // Reads what the pipe holds now. It never waits for the end, which a daemon that the child leaves
+  // behind could put off for ever.
+  void ReadPending() {
+    int pending = 0;
+    if (ends_[0] < 0 || ioctl(ends_[0], FIONREAD, &pending) != 0) return;
+    if (pending == 0) CloseEnd(ends_[0]);
+    char buffer[1 << 16];
+    while (pending > 0) {
+      const ssize_t count = read(ends_[0], buffer, std::min<size_t>(sizeof(buffer), pending));
+      if (count <= 0) return;
+      Keep({buffer, static_cast<size_t>(count)});
+      pending -= static_cast<int>(count);
+    }
+  }
+
+  std::string Text() && {
+    if (is_log_) CutMiddle();
+    if (left_out_ > 0) {
+      text_.insert(kLogEndBytes, absl::StrCat("\n[", left_out_, " bytes left out]\n"));
+    }
+    return std::move(text_);
+  }
+
+ private:
+  static void CloseEnd(int& end) {
+    if (end >= 0) close(std::exchange(end, -1));
+  }
+
+  void Keep(std::string_view bytes) {
+    if (!is_log_ && text_.size() + bytes.size() > kMaxOutputBytes) {
+      left_out_ += bytes.size();
+      return;
+    }
+    text_ += bytes;
+    if (is_log_ && text_.size() > 4 * kLogEndBytes) CutMiddle();
+  }
+
+  void CutMiddle() {
+    const size_t excess = text_.size() - std::min(text_.size(), 2 * kLogEndBytes);
+    if (excess > 0) text_.erase(kLogEndBytes, excess);
+    left_out_ += excess;
+  }
+
+  const bool is_log_;
+  int ends_[2] = {-1, -1};
+  std::string text_;
+  size_t left_out_ = 0;
+};
+
+// Reads the child's streams until it exits, and says whether it did. It is left unreaped, so that
+// its process group's id cannot be reused yet.
+bool AwaitExit(pid_t pid, absl::Duration limit, bool may_give_up, Capture& out, Capture& err) {
+  constexpr absl::Duration kShortestPause = absl::Microseconds(200);
   const auto start = std::chrono::steady_clock::now();
-  for (absl::Duration pause = absl::Microseconds(200);;
-       pause = std::min(pause * 1.5, absl::Milliseconds(10))) {
+  for (absl::Duration pause = kShortestPause;;) {
     siginfo_t info = {};
     if (waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0)
       return true;
-    if (stop_on_interrupt && caught_interrupt != 0) return false;
+    if (may_give_up && (caught_interrupt != 0 || out.too_long())) return false;
     if (absl::FromChrono(std::chrono::steady_clock::now() - start) >= limit) return false;
-    absl::SleepFor(pause);
+    pollfd streams[] = {{out.read_end(), POLLIN, 0}, {err.read_end(), POLLIN, 0}};
+    const timespec wait = absl::ToTimespec(pause);
+    const bool active = ppoll(streams, 2, &wait, nullptr) > 0;
+    if (streams[0].revents != 0) out.ReadPending();
+    if (streams[1].revents != 0) err.ReadPending();
+    pause = active ? kShortestPause : std::min(pause * 1.5, absl::Milliseconds(10));
   }
 }
 
@@ -123,22 +184,18 @@ absl::StatusOr<ProcessResult> RunProcess(const std::vector<std::string>& argv,
                                          const ProcessOptions& options) {
   if (argv.empty()) return absl::InvalidArgumentError("no program to run");
   if (caught_interrupt != 0) return absl::CancelledError("interrupted");
-  // Files, not pipes: a daemon that the child leaves behind cannot keep us waiting.
-  const int out = memfd_create("stdout", MFD_CLOEXEC);
-  const int err = memfd_create("stderr", MFD_CLOEXEC);
-  const absl::Cleanup closer = [&] {
-    close(out);
-    close(err);
-  };
-  if (out < 0 || err < 0) return CannotRun(argv[0], errno);
-  const absl::StatusOr<pid_t> pid = Start(argv, options, out, err);
+  Capture out(options.out_is_log), err(/*is_log=*/true);
+  if (!out.Open() || !err.Open()) return CannotRun(argv[0], errno);
+  const absl::StatusOr<pid_t> pid = Start(argv, options, out.write_end(), err.write_end());
   if (!pid.ok()) return pid.status();
+  out.CloseWriteEnd();
+  err.CloseWriteEnd();
 
   ProcessResult result;
-  if (!AwaitExit(*pid, options.timeout, /*stop_on_interrupt=*/true)) {
+  if (!AwaitExit(*pid, options.timeout, /*may_give_up=*/true, out, err)) {
     result.timed_out = true;
     kill(-*pid, SIGTERM);
-    AwaitExit(*pid, kTimeToCleanUp, /*stop_on_interrupt=*/false);
+    AwaitExit(*pid, kTimeToCleanUp, /*may_give_up=*/false, out, err);
     kill(-*pid, SIGKILL);
   }
   int status = 0;
@@ -146,8 +203,15 @@ absl::StatusOr<ProcessResult> RunProcess(const std::vector<std::string>& argv,
   if (caught_interrupt != 0) return absl::CancelledError("interrupted");
   if (WIFEXITED(status)) result.exit_code = WEXITSTATUS(status);
   if (WIFSIGNALED(status)) result.signal = WTERMSIG(status);
-  result.out = ReadFromStart(out);
-  result.err = ReadFromStart(err);
+  out.ReadPending();
+  err.ReadPending();
+  if (out.too_long()) {
+    return absl::ResourceExhaustedError(absl::StrCat(ShellJoin(argv), " printed over ",
+                                                     kMaxOutputBytes >> 20,
+                                                     " MiB, which is too much to read"));
+  }
+  result.out = std::move(out).Text();
+  result.err = std::move(err).Text();
   return result;
 }
 

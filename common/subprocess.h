@@ -3,6 +3,7 @@
 #ifndef KERNELGATE_COMMON_SUBPROCESS_H_
 #define KERNELGATE_COMMON_SUBPROCESS_H_
 
+#include <cstddef>
 #include <map>
 #include <optional>
 #include <string>
@@ -14,6 +15,12 @@
 
 namespace kernelgate {
 
+// The most standard output that is read whole.
+inline constexpr size_t kMaxOutputBytes = size_t{128} << 20;
+// A longer log keeps this much of its start and of its end, around a line that says what is
+// missing.
+inline constexpr size_t kLogEndBytes = size_t{1} << 20;
+
 struct ProcessOptions {
   std::string directory = "";  // empty: ours
   // Changes to our environment; nullopt removes a variable.
@@ -22,6 +29,8 @@ struct ProcessOptions {
   // If false, that stream goes to our standard error as it is written.
   bool capture_out = true;
   bool capture_err = true;
+  // Whether standard output is only a log, as standard error always is. Otherwise it is never cut.
+  bool out_is_log = false;
 };
 
 struct ProcessResult {
@@ -38,7 +47,8 @@ struct ProcessResult {
 
 // Runs argv[0], found on PATH if it has no slash, with no standard input, and waits for it. On a
 // time-out or an interrupt its whole process group is ended; it also dies if the caller does.
-// An error means that it could not be started, or (kCancelled) that we were interrupted.
+// An error means that it could not be started, that its output passed kMaxOutputBytes
+// (kResourceExhausted), or that we were interrupted (kCancelled).
 absl::StatusOr<ProcessResult> RunProcess(const std::vector<std::string>& argv,
                                          const ProcessOptions& options = {});
 
