@@ -16,7 +16,8 @@ struct CountChange {
   std::string message = "";
 };
 
-// A count that only `head` has is skipped, so that adding one breaks no stored baseline.
+// A rise beyond the tolerance is a regression, unless the counts that fell save more than all that
+// rose cost. A count that only `head` has is skipped, so that adding one breaks no stored baseline.
 CountChange CompareCounts(const Counts& base, const Counts& head, double tolerance);
 
 }  // namespace kernelgate::perf_gates
