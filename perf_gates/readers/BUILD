@@ -31,11 +31,13 @@ kg_cc_library(
         "nvbench.cc",
         "results_builder.cc",
         "rocblas_bench.cc",
+        "rocblas_columns.cc",
     ],
     hdrs = [
         "ck_problem.h",
         "formats.h",
         "results_builder.h",
+        "rocblas_columns.h",
     ],
     deps = [
         ":input",

@@ -14,6 +14,12 @@ namespace kernelgate::perf_gates {
 namespace {
 
 constexpr size_t kNone = StringView::npos;
+// ckProfiler searches over these unless it is told a value, and its result line gives the winner.
+constexpr StringView kSearchedSettings[] = {"KBatch", "Grid_size", "strategy"};
+
+bool IsExampleName(StringView name) {
+  return name.starts_with("example_") || name.starts_with("tile_example_");
+}
 
 std::vector<StringView> Words(StringView text) {
   return absl::StrSplit(text, absl::ByAnyChar(" \t"), absl::SkipEmpty());
@@ -55,15 +61,23 @@ std::vector<std::string> Settings(StringView head) {
 }  // namespace
 
 std::optional<std::string> ParseCkCommand(StringView line) {
-  if (!absl::StrContains(line, "ckProfiler")) return std::nullopt;
-  const std::vector<StringView> words = Words(line);
-  const size_t program = words[0].find_first_not_of("+$#>") == kNone ? 1 : 0;
-  // Prose may start with the name too, but has no numbers after an op.
-  if (words.size() < program + 3 || !words[program].ends_with("ckProfiler") ||
-      (!absl::ascii_isdigit(words[program + 2][0]) && words[program + 2][0] != '-')) {
+  if (!absl::StrContains(line, "ckProfiler") && !absl::StrContains(line, "example_")) {
     return std::nullopt;
   }
-  return absl::StrJoin(words.begin() + static_cast<ptrdiff_t>(program) + 1, words.end(), "/");
+  std::vector<StringView> words = Words(line);
+  const bool has_prompt = words[0].find_first_not_of("+$#>") == kNone;
+  if (has_prompt) words.erase(words.begin());
+  words[0].remove_prefix(words[0].rfind('/') + 1);
+  // Prose may start with a program's name too, but has no arguments after it.
+  const auto is_argument = [&](size_t i) {
+    return i < words.size() && (absl::ascii_isdigit(words[i][0]) || words[i][0] == '-');
+  };
+  if (IsExampleName(words[0]) && (has_prompt || is_argument(1))) return absl::StrJoin(words, "/");
+  // The profiler itself prints "ckProfiler found 8 instances".
+  if (!words[0].ends_with("ckProfiler") || !is_argument(2) || words[1] == "found") {
+    return std::nullopt;
+  }
+  return absl::StrJoin(words.begin() + 1, words.end(), "/");
 }
 
 std::optional<std::string> ParseCkTensors(StringView line) {
@@ -82,9 +96,11 @@ std::optional<std::string> ParseCkTensors(StringView line) {
   return absl::StrJoin(tensors, "/");
 }
 
-void CkProblem::AddInstance(StringView line) {
-  timed_an_instance = true;
-  for (const StringView setting : {"KBatch", "Grid_size", "strategy"}) {
+void CkProblem::AddInstance(StringView line, int number) {
+  ++instances;
+  last_instance = line;
+  last_instance_line = number;
+  for (const StringView setting : kSearchedSettings) {
     const size_t start = line.rfind(setting);
     if (start == kNone) continue;
     const StringView value = line.substr(start, line.find(',', start) - start);
@@ -92,12 +108,22 @@ void CkProblem::AddInstance(StringView line) {
   }
 }
 
+bool CkProblem::IsExample() const { return IsExampleName(command); }
+
+std::string CkProblem::FixedSettings() const {
+  std::string settings;
+  for (const auto& [setting, value] : first_values) {
+    if (!swept.contains(setting)) settings += value;
+  }
+  return settings;
+}
+
 std::string CkProblem::Id(StringView head) const {
   if (!command.empty()) return command;
   std::vector<std::string> parts = Settings(head);
-  // Of a swept setting the result line gives the winner, which may change from run to run.
-  std::erase_if(parts,
-                [&](StringView part) { return swept.contains(part.substr(0, part.find('='))); });
+  std::erase_if(parts, [](StringView part) {
+    return std::ranges::count(kSearchedSettings, part.substr(0, part.find('='))) > 0;
+  });
   if (!IdIsComplete(head)) parts.insert(parts.end(), tensors.begin(), tensors.end());
   return parts.empty() ? "ck/unnamed" : absl::StrCat("ck/", absl::StrJoin(parts, "/"));
 }

@@ -1,6 +1,8 @@
-// Reads the logs of Composable Kernel's ckProfiler. A case is the best instance of one problem.
+// Reads the logs of Composable Kernel's ckProfiler and examples. A case is the best instance of one
+// problem.
 
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -36,6 +38,27 @@ bool IsResultLine(StringView line) {
          (line.starts_with("N = ") && says(" : "));
 }
 
+// Each op has its own words for it, and the comparison on the GPU prints only its summary.
+bool ReportsWrongOutput(StringView line) {
+  for (const char* words :
+       {"Error: Incorrect", "Error: incorrect", "] != ref[", "out.size() != ref.size()",
+        "% wrong values", "results do not match", "failed verification", "verification FAILED",
+        "erification: FAIL", "Fail info:", "Fail Info:", "valid:n", "result is: fail",
+        "result is:fail"}) {
+    if (absl::StrContains(line, words)) return true;
+  }
+  return false;
+}
+
+// An example runs one instance, so it prints none of these.
+bool SearchesInstances(StringView text) {
+  for (const char* words : {"ckProfiler", " instances", "est Perf", "est perf", "Best conf",
+                            "does not support this problem"}) {
+    if (absl::StrContains(text, words)) return true;
+  }
+  return false;
+}
+
 // "HEAD 1.5 ms, [20 TFlops, ]300 GB/s[, instance]"
 absl::StatusOr<Best> ParseResultLine(StringView line, int number) {
   const std::vector<StringView> words =
@@ -59,10 +82,11 @@ absl::StatusOr<Best> ParseResultLine(StringView line, int number) {
 class CkReader {
  public:
   absl::StatusOr<Results> Read(StringView text) && {
+    log_has_search_ = SearchesInstances(text);
     KG_RETURN_IF_ERROR(
         ForEachLine(text, [&](StringView line, int number) { return ReadLine(line, number); }));
     if (block_) return LineError(block_->line, "the result that starts here is cut off");
-    KG_RETURN_IF_ERROR(AbandonProblem());
+    KG_RETURN_IF_ERROR(CloseProblem());
     builder_.SetDevice(architecture_, "");
     if (!architecture_.empty())
       builder_.environment().mutable_device()->set_compute_units(compute_units_);
@@ -71,6 +95,10 @@ class CkReader {
 
  private:
   absl::Status ReadLine(StringView line, int number) {
+    // This goes to stderr, so it may land inside any other line.
+    if (ReportsWrongOutput(line)) {
+      KG_RETURN_IF_ERROR(RecordWrongOutput(absl::StrCat("line ", number, " says ", Quoted(line))));
+    }
     if (block_) return ReadBlockLine(line);
     if (line.starts_with("Best configuration parameters")) {
       block_ = Best{number};
@@ -78,21 +106,20 @@ class CkReader {
       KG_ASSIGN_OR_RETURN(const Best best, ParseResultLine(line, number));
       return FinishProblem(best);
     } else if (line.starts_with("Perf:") && absl::StrContains(line, "GB/s")) {
-      problem_.AddInstance(line);
-    } else if (absl::StrContains(line, "Error: Incorrect") ||
-               absl::StrContains(line, "failed verification")) {
-      return RecordWrongOutput(absl::StrCat("line ", number, " says ", Quoted(line)));
+      problem_.AddInstance(line, number);
+    } else if (line.starts_with("Memory access fault") || line.starts_with("terminate called")) {
+      if (problem_.started()) return EndProblem(CaseResult::ERROR, kUnfinished);
     } else if (absl::StrContains(line, "is not implemented") && !problem_.command.empty()) {
       return EndProblem(CaseResult::UNSUPPORTED, line);
     } else if (auto command = ParseCkCommand(line)) {
       // A script may echo a command that the shell traces too.
       if (*command != problem_.command || problem_.printed_anything())
-        KG_RETURN_IF_ERROR(AbandonProblem());
+        KG_RETURN_IF_ERROR(CloseProblem());
       problem_.command = *std::move(command);
     } else if (auto tensors = ParseCkTensors(line)) {
       // Pools and norms print their lengths last, and the other ops their tensors first.
       if (!line.starts_with("length") && StartsAnotherProblem(*tensors))
-        KG_RETURN_IF_ERROR(AbandonProblem());
+        KG_RETURN_IF_ERROR(CloseProblem());
       problem_.tensors.push_back(*std::move(tensors));
     } else {
       ReadEnvironment(line);
@@ -134,12 +161,12 @@ class CkReader {
 
   bool StartsAnotherProblem(StringView tensors) const {
     const StringView name = tensors.substr(0, tensors.find('=') + 1);
-    return problem_.timed_an_instance ||
+    return problem_.instances > 0 ||
            (!problem_.tensors.empty() && problem_.tensors.front().starts_with(name));
   }
 
   absl::Status RecordWrongOutput(const std::string& message) {
-    if (problem_.started() || last_.id.empty()) {
+    if (problem_.started() || block_ || last_.id.empty()) {
       if (wrong_output_.empty()) wrong_output_ = message;
       return absl::OkStatus();
     }
@@ -158,17 +185,30 @@ class CkReader {
     }
     last_ = {};
     last_.id = problem_.Id(best.head);
-    if (!problem_.IdIsComplete(best.head)) last_.origin = best.line;
+    if (!problem_.IdIsComplete(best.head)) {
+      last_.origin = best.line;
+    } else if (problem_.command.empty()) {
+      last_.origin = static_cast<int64_t>(std::hash<std::string>()(problem_.FixedSettings()));
+    }
     last_.nanoseconds = *time * *scale;
     last_.flops = ParseNumber(best.teraflops).value_or(0) * 1000 * last_.nanoseconds;
     last_.bytes = ParseNumber(best.gigabytes_per_second).value_or(0) * last_.nanoseconds;
     return AddLast();
   }
 
-  absl::Status AbandonProblem() {
+  // Ends a problem that has no line for its best instance, as is right only for an example.
+  absl::Status CloseProblem() {
     if (!problem_.started()) return absl::OkStatus();
+    const bool example = problem_.command.empty() ? !log_has_search_ : problem_.IsExample();
+    if (example && problem_.instances == 1) {
+      KG_ASSIGN_OR_RETURN(const Best best,
+                          ParseResultLine(problem_.last_instance, problem_.last_instance_line));
+      return FinishProblem(best);
+    }
     return EndProblem(CaseResult::ERROR,
-                      "the log has no result for it, so ckProfiler or the copy did not finish");
+                      problem_.IsExample() && problem_.instances > 1
+                          ? "the example printed several times, and not what each is of"
+                          : kUnfinished);
   }
 
   absl::Status EndProblem(CaseResult::Status status, StringView why) {
@@ -185,10 +225,14 @@ class CkReader {
     return builder_.Add(last_);
   }
 
+  static constexpr StringView kUnfinished =
+      "the log has no result for it, so ckProfiler or the copy did not finish";
+
   ResultsBuilder builder_{
       {.ambiguity_remedy =
            "echo each ckProfiler command into the log, as `bash -x SCRIPT 2>&1` does",
        .work_is_fixed = true}};
+  bool log_has_search_ = false;
   CkProblem problem_;
   std::string wrong_output_;
   std::optional<Best> block_;

@@ -1,4 +1,4 @@
-// Reads Google Benchmark's JSON, of any version.
+// Reads Google Benchmark's JSON: schema 1, and the unversioned layouts before it.
 
 #include <algorithm>
 #include <cmath>
@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/readers/fields.h"
@@ -41,17 +42,28 @@ Row Classify(const Json& json, const Names& names) {
   const size_t underscore = name.rfind('_');
   const StringView stem = name.substr(0, underscore);
   const StringView suffix = name.substr(std::min(stem.size() + 1, name.size()));
+  const bool usual_suffix =
+      suffix == "mean" || suffix == "median" || suffix == "stddev" || suffix == "cv";
   if (run_type == "aggregate") {
-    const StringView run_name = json["run_name"].text();
     const StringView aggregate = json["aggregate_name"].text();
-    return {json, run_name.empty() ? stem : run_name,
-            KindOfAggregate(aggregate.empty() ? suffix : aggregate)};
+    StringView benchmark = json["run_name"].text();
+    if (benchmark.empty() && !aggregate.empty()) {
+      benchmark = absl::StripSuffix(name, absl::StrCat("_", aggregate));
+    } else if (benchmark.empty()) {
+      // What follows the last underscore may be part of the benchmark's own name.
+      const bool has_suffix =
+          usual_suffix || names.contains(stem) || names.contains(absl::StrCat(stem, "_mean"));
+      benchmark = has_suffix ? stem : name;
+    }
+    if (json["aggregate_unit"].text() == "percentage") {
+      return {json, benchmark, Kind::kOtherAggregate};
+    }
+    return {json, benchmark, KindOfAggregate(aggregate.empty() ? suffix : aggregate)};
   }
   // Old files mark aggregates by suffix alone. A benchmark called "reduce_mean" has no twin called
   // "reduce_stddev", though.
-  const bool aggregate =
-      (suffix == "mean" || suffix == "median" || suffix == "stddev" || suffix == "cv") &&
-      names.contains(absl::StrCat(stem, "_mean")) && names.contains(absl::StrCat(stem, "_stddev"));
+  const bool aggregate = usual_suffix && names.contains(absl::StrCat(stem, "_mean")) &&
+                         names.contains(absl::StrCat(stem, "_stddev"));
   return aggregate ? Row{json, stem, KindOfAggregate(suffix)} : Row{json, name};
 }
 
@@ -139,6 +151,11 @@ void ReadContext(const Json& context, ResultsBuilder& builder) {
 }  // namespace
 
 absl::StatusOr<Results> ReadGoogleBenchmark(const Json& root) {
+  const double schema = root["context"]["json_schema_version"].number().value_or(1);
+  if (schema > 1) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "Google Benchmark schema ", schema, " is newer than this kernelgate, which reads 1"));
+  }
   KG_ASSIGN_OR_RETURN(const std::vector<Row> rows, ReadRows(root["benchmarks"]));
   absl::flat_hash_map<StringView, Kind> best;
   for (const Row& row : rows) best[row.benchmark] = std::max(best[row.benchmark], row.kind);

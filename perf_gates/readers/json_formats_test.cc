@@ -66,6 +66,33 @@ TEST(GoogleBenchmark, AggregatesAloneGiveTheMedianOrElseTheMean) {
             "a: 4\nb: 7\nc: ERROR: it has no repetition, median or mean\n");
 }
 
+TEST(GoogleBenchmark, OnlyAnAggregatesNameIsCutFromTheBenchmarks) {
+  EXPECT_EQ(Benchmarks(R"(
+      {"run_type": "aggregate", "name": "sort_big", "real_time": 1},
+      {"run_type": "aggregate", "name": "a_b_p_99", "aggregate_name": "p_99", "real_time": 9},
+      {"run_type": "aggregate", "name": "a_b_max", "real_time": 9},
+      {"run_type": "aggregate", "name": "a_b_median", "aggregate_unit": "percentage", "real_time": 1},
+      {"run_type": "aggregate", "name": "a_b_mean", "real_time": 2})"),
+            "sort_big: ERROR: it has no repetition, median or mean\na_b: 2\n");
+}
+
+TEST(GoogleBenchmark, ANewerSchemaIsRefused) {
+  EXPECT_THAT(Summary(R"({"context": {"json_schema_version": 2}, "benchmarks": []})"),
+              HasSubstr("schema 2 is newer"));
+}
+
+TEST(Nvbench, ReadsACpuOnlyRateAndFailsWhatAStoppedRunLeftOut) {
+  const Results results = MustRead(R"({"devices": [], "benchmarks": [{"name": "b", "states": [
+      {"name": "N=1", "summaries": [
+        {"tag": "nv/cpu_only/time/cpu/mean", "data": [{"name": "value", "value": "0.5"}]},
+        {"tag": "nv/cpu_only/bw/global/bytes_per_second", "data": [{"name": "value", "value": "8"}]}]},
+      {"name": "N=2", "is_skipped": true,
+       "skip_reason": "Skipped because a previous state requested the runner loop to stop."}]}]})");
+  ASSERT_EQ(results.cases_size(), 2);
+  EXPECT_EQ(results.cases(0).bytes(), 4);
+  EXPECT_EQ(results.cases(1).status(), CaseResult::ERROR);
+}
+
 TEST(GoogleBenchmark, OldFilesMarkAggregatesBySuffixAlone) {
   EXPECT_EQ(Benchmarks(R"({"name": "a", "real_time": 3}, {"name": "a", "real_time": 5},
                           {"name": "a_mean", "real_time": 4}, {"name": "a_stddev", "real_time": 0},

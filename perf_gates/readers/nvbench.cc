@@ -39,6 +39,7 @@ constexpr Timing kTimings[] = {
 };
 constexpr Summary kByteRate = {"nv/cold/bw/global/bytes_per_second",
                                "Average Global Memory Throughput"};
+constexpr Summary kCpuByteRate = {"nv/cpu_only/bw/global/bytes_per_second", ""};
 
 std::optional<double> FindValue(const Json& state, const Summary& wanted) {
   for (const auto& [key, summary] : state["summaries"].children()) {
@@ -116,11 +117,12 @@ std::string AxesPart(StringView key, const Json& state) {
 
 void ReadState(const Json& state, Observation& observation) {
   if (state["is_skipped"].is_true()) {
-    // NVBench also records an exception as a skip.
+    // NVBench also records an exception as a skip, and each state after one that stopped the run.
     const StringView reason = state["skip_reason"].text();
-    observation.Fail(
-        reason.starts_with("Unexpected error") ? CaseResult::ERROR : CaseResult::UNSUPPORTED,
-        absl::StrCat("skipped: ", reason));
+    const bool failed = reason.starts_with("Unexpected error") ||
+                        reason.starts_with("Skipped because a previous state");
+    observation.Fail(failed ? CaseResult::ERROR : CaseResult::UNSUPPORTED,
+                     absl::StrCat("skipped: ", reason));
     return;
   }
   for (const Timing& timing : kTimings) {
@@ -129,7 +131,8 @@ void ReadState(const Json& state, Observation& observation) {
     observation.id += timing.id_suffix;
     observation.nanoseconds = *seconds * 1e9;
     observation.cache = timing.cache;
-    observation.bytes = FindValue(state, kByteRate).value_or(0) * *seconds;
+    const Summary& rate = timing.id_suffix == "/cpu" ? kCpuByteRate : kByteRate;
+    observation.bytes = FindValue(state, rate).value_or(0) * *seconds;
     return;
   }
   observation.Fail(CaseResult::ERROR, "it has no mean time");

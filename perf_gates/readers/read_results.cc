@@ -101,8 +101,8 @@ absl::StatusOr<Results> ReadAnyFormat(StringView bytes) {
     return absl::InvalidArgumentError(
         ck.cases().empty()
             ? "found no results; the formats are kernelgate's JSON, Google Benchmark's JSON "
-              "(--benchmark_out=FILE), NVBench's JSON (--json FILE), and what rocblas-bench "
-              "and ckProfiler print"
+              "(--benchmark_out=FILE), NVBench's JSON (--json FILE), and what rocblas-bench, "
+              "hipblaslt-bench and ckProfiler print"
             : "it has output of both rocblas-bench and ckProfiler; give each a file of its own");
   }
   return ck.cases().empty() ? std::move(rocblas) : std::move(ck);

@@ -81,7 +81,12 @@ void ResultsBuilder::SetDevice(StringView architecture, StringView product) {
 }
 
 void FailCase(CaseResult& result, CaseResult::Status status, std::string message) {
-  if (result.status() != CaseResult::OK && result.status() != CaseResult::UNSUPPORTED) return;
+  const auto rank = [](CaseResult::Status each) {
+    return each == CaseResult::OK || each == CaseResult::UNSUPPORTED ? 0
+           : each == CaseResult::WRONG                               ? 2
+                                                                     : 1;
+  };
+  if (rank(result.status()) > 0 && rank(status) <= rank(result.status())) return;
   result.set_status(status);
   result.set_message(std::move(message));
   result.clear_samples_ns();

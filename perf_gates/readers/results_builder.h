@@ -64,7 +64,7 @@ class ResultsBuilder {
   absl::flat_hash_map<std::string, Entry> entries_;
 };
 
-// Keeps an earlier failure, if the case has one.
+// Keeps an earlier failure, if the case has one, unless only this one shows a wrong result.
 void FailCase(CaseResult& result, CaseResult::Status status, std::string message);
 
 // Why a time cannot be a measurement, if it cannot.

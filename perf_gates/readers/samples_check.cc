@@ -108,7 +108,7 @@ TEST(Samples, CkProfiler) {
   check("readme_permute_scale", "A=64x64x64:4096,64,1/B=64x64x64:1,64,4096", 14687.8);
   check("superbench_gemm_splitk",
         "datatype=f16/ALayout=RowMajor/BLayout=RowMajor/M=8192/N=8192/K=8192/"
-        "StrideA=8192/StrideB=8192/StrideC=8192/KBatch=2",
+        "StrideA=8192/StrideB=8192/StrideC=8192",
         2172460);
 }
 
