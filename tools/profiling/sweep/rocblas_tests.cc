@@ -123,8 +123,50 @@ class Expander {
       }
       return absl::OkStatus();
     }
+    for (const NodePtr& name : document_["Dictionary lists to expand"].items) {
+      const auto found = name->entries.size() == 1 ? test.find(name->entries[0].key) : test.end();
+      if (found == test.end() || !HoldsMap(*found->second.value)) continue;
+      const Node::Entry& list = found->second;
+      if (merges == kMostMerges) return list.place.Mistake(list.key, " expands without end");
+      return MergeListOfPairs(test, list, merges, visit);
+    }
     KG_ASSIGN_OR_RETURN(const std::vector<Axis> grid, GridOf(test));
     return visit(grid);
+  }
+
+  static bool HoldsMap(const Node& list) {
+    return std::ranges::any_of(
+        list.items, [](const NodePtr& item) { return item->is_map() || HoldsMap(*item); });
+  }
+
+  // For `function: [copy: *single, swap: *double]`. rocBLAS reaches such a list as it would any
+  // other, in the order of the keys, so the arguments before it vary more slowly.
+  absl::Status MergeListOfPairs(const Test& test, const Node::Entry& list, int merges,
+                                GridVisitor visit) {
+    KG_ASSIGN_OR_RETURN(const std::vector<Axis> outer,
+                        GridOf(Test(test.begin(), test.find(list.key))));
+    if (std::ranges::any_of(outer, [](const Axis& axis) { return axis.values->empty(); })) {
+      return visit(outer);
+    }
+    int64_t points = 0;
+    KG_RETURN_IF_ERROR(CountProblems(outer, 1, list.place, points));
+    return ForEachPoint(outer, [&](const std::vector<const Value*>& point) {
+      Test chosen = test;
+      for (size_t i = 0; i < outer.size(); ++i) chosen[outer[i].name].value = NodeOf(*point[i]);
+      for (const NodePtr& item : list.value->items) {
+        chosen[list.key].value = item;
+        KG_RETURN_IF_ERROR(MergeLists(chosen, merges + 1, visit));
+      }
+      return absl::OkStatus();
+    });
+  }
+
+  const NodePtr& NodeOf(const Value& value) {
+    NodePtr& node = made_nodes_[absl::StrCat(value.place.Name(), " ", value.text)];
+    if (node == nullptr) {
+      node = std::make_shared<Node>(Node{Node::Kind::kText, value.place, value.text});
+    }
+    return node;
   }
 
   absl::Status MergePairs(Test test, const Node::Entry& pairs, const std::string& partner,
@@ -133,9 +175,7 @@ class Expander {
     KG_RETURN_IF_ERROR(Overlay(*pairs.value, pairs.key, sorted));
     if (sorted.empty()) return GivesNothing(pairs);
     for (const auto& [name, pair] : sorted) {
-      NodePtr& key = keys_[pair.place.Name() + name];
-      if (key == nullptr) key = std::make_shared<Node>(Node{Node::Kind::kText, pair.place, name});
-      test[pairs.key] = {pairs.key, pair.place, key};
+      test[pairs.key] = {pairs.key, pair.place, NodeOf({name, pair.place})};
       test[partner] = {partner, pair.place, pair.value};
       KG_RETURN_IF_ERROR(MergeLists(test, merges + 1, visit));
     }
@@ -208,8 +248,8 @@ class Expander {
   std::map<std::string, std::string> type_names_;
   std::map<std::string, Value> defaults_;
   Test expanded_defaults_;
-  // The keys of pairs, as nodes that last as long as `axes_`.
-  std::map<std::string, NodePtr> keys_;
+  // Keys of pairs and single values of lists, as nodes that last as long as `axes_`.
+  std::map<std::string, NodePtr> made_nodes_;
   std::set<std::string> seen_;
   std::set<std::string> warned_;
 };

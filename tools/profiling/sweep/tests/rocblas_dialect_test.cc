@@ -9,7 +9,6 @@ namespace kernelgate::sweep {
 namespace {
 
 using ::testing::ElementsAre;
-using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
@@ -53,6 +52,18 @@ TEST_F(RocblasDialect, ExpandsDictionaryListsFirstAndThenKeysInSortedOrder) {
 TEST_F(RocblasDialect, PairsFunctionsWithPrecisions) {
   EXPECT_THAT(Columns("- function: {swap: *real, copy: *c32}", {"function", "a_type"}),
               ElementsAre("copy f32_c", "swap f32_r", "swap f64_r"));
+}
+
+TEST_F(RocblasDialect, AListOfFunctionsMayPairEachWithItsPrecisions) {
+  EXPECT_THAT(Columns("- N: [1, 2]\n  incx: [3, 4]\n  precision: *c64\n  function:\n"
+                      "    - swap: *c32\n    - [copy]",
+                      {"N", "function", "a_type", "incx"}),
+              ElementsAre("1 swap f32_c 3", "1 swap f32_c 4", "1 copy f64_c 3", "1 copy f64_c 4",
+                          "2 swap f32_c 3", "2 swap f32_c 4", "2 copy f64_c 3", "2 copy f64_c 4"));
+  ExpectMistakes({
+      {File("- {N: 1..1000, alpha: 1..101, function: [copy: *f32]}"), "a.yaml:3: this brings"},
+      {File("- {function: [copy: 7]}"), "a.yaml:3: this test needs a_type"},
+  });
 }
 
 TEST_F(RocblasDialect, ScansMoveFieldsTogether) {
@@ -188,8 +199,8 @@ TEST_F(RocblasDialect, WritesRocblasBenchsLinesAndReadsThemBack) {
   EXPECT_EQ(read->cases(0).id(), id);
   EXPECT_THAT(read->cases(0).samples_ns(), ElementsAre(2500, 2500, 2500));
   // A wrong kernel has no line, and must not pass for that.
-  EXPECT_EQ(read->cases(1).status(), CaseResult::ERROR);
-  EXPECT_THAT(read->cases(1).message(), EndsWith("N=3/alpha=(1:-0.5)/incx=1/incy=1: wrong'"));
+  EXPECT_EQ(read->cases(1).status(), CaseResult::WRONG);
+  EXPECT_EQ(read->cases(1).id(), "axpy/f32_c/N=3/alpha=(1:-0.5)/incx=1/incy=1");
 }
 
 TEST(OtherArchitecture, IsOneThatATagNamesInPlaceOfTheDevices) {
