@@ -48,6 +48,13 @@ void PrintMachine(const Machine& machine) {
   std::printf("%s (%s)\n", machine.Key().c_str(), machine.processor.model.c_str());
 }
 
+// Ends the output with the headline that a gate would give, if any result is wrong.
+int Conclude(int wrong, int total, const char* noun, std::FILE* stream) {
+  if (wrong == 0) return 0;
+  std::fprintf(stream, "\nWRONG (%d of %d %s%s)\n", wrong, total, noun, total == 1 ? "" : "s");
+  return kExitWrong;
+}
+
 int Test(const Selection& selection, const OpenBlas& openblas) {
   PrintMachine(selection.machine);
   int passed = 0, failed = 0, unsupported = 0;
@@ -76,7 +83,7 @@ int Test(const Selection& selection, const OpenBlas& openblas) {
   std::printf("%d checks passed, %d failed\n", passed, failed);
   if (unsupported > 0) std::printf("%d were not run: %s\n", unsupported, kNoVectors);
   if (passed + failed == 0) Fail("nothing was checked");
-  return failed > 0 ? kExitWrong : 0;
+  return Conclude(failed, passed + failed, "check", stdout);
 }
 
 Results Planned(const Selection& selection, const Flags& flags, const std::string& commit) {
@@ -170,14 +177,15 @@ int Measure(const Selection& selection, const OpenBlas& openblas, Results result
   } else {
     WriteText(path, ResultsJson(results));
   }
-  int code = 0;
+  int wrong = 0;
   for (const CaseResult& result : results.cases) {
     if (const std::string& failure = result.timing.verdict.failure; !failure.empty()) {
       std::fprintf(stderr, "kernelgate: %s is wrong: %s\n", result.id.c_str(), failure.c_str());
-      code = kExitWrong;
+      ++wrong;
     }
   }
-  return code;
+  return Conclude(wrong, static_cast<int>(results.cases.size()), "case",
+                  path.empty() ? stdout : stderr);
 }
 
 }  // namespace

@@ -154,12 +154,15 @@ TEST(Planted, AKernelThatStopsWorkingAfterItsFirstCallIsNotTimed) {
 
 TEST(PlantedDeathTest, TheRunnerReportsAWrongKernelAndNamesOneThatFaults) {
   const std::vector<Op> wrong = {Spoiled([](std::span<float> output) { output.back() += 1; })};
+  ::testing::internal::CaptureStdout();
   EXPECT_EQ(RunnerMain(wrong, {"test", "--case=*/n7/scalar"}, ""), 1);
+  EXPECT_THAT(::testing::internal::GetCapturedStdout(), HasSubstr(" failed\n\nWRONG ("));
 
   const std::string path = ::testing::TempDir() + "/results.json";
   setenv("KERNELGATE_LOCK_DIR", ::testing::TempDir().c_str(), 1);
   EXPECT_EXIT(std::exit(RunnerMain(wrong, {"--measure=" + path, "--case=*/scalar"}, "")),
-              ::testing::ExitedWithCode(1), "scalar is wrong: element 16383");
+              ::testing::ExitedWithCode(1),
+              "scalar is wrong: element 16383.*WRONG \\(1 of 1 case\\)");
   EXPECT_THAT(ReadText(path).value_or(""), HasSubstr(R"("status": "WRONG")"));
 
   const std::vector<Op> overrun = {Spoiled([](std::span<float> output) { *output.end() = 0; })};

@@ -24,6 +24,9 @@ constexpr char kNoLibrary[] =
     "this report has no plots, as plotly.js was not found: set KERNELGATE_PLOTLY to a "
     "plotly.min.js, or see docs/report.md for how a build carries one";
 
+// The page knows a wrong result from other problems by these first words.
+constexpr char kWrongResult[] = "the result is wrong";
+
 std::string DataElement(const Page& page) {
   std::string json;
   const std::string indented = ToJson(page);
@@ -66,10 +69,15 @@ void SetReport(Report report, Page& page) {
 
 void AddRuns(const std::string& tag, std::vector<Results> processes, Page& page) {
   std::map<std::pair<std::string, std::string>, const CaseResult*> by_device_and_id;
+  std::map<std::pair<std::string, std::string>, std::string> wrong;
   for (Results& process : processes) {
     for (CaseResult& result : *process.mutable_cases()) {
       result.set_peer(false);  // or it would be left out, as for a gate
-      by_device_and_id[{DeviceName(process.environment()), result.id()}] = &result;
+      const std::pair key(DeviceName(process.environment()), result.id());
+      by_device_and_id[key] = &result;
+      if (result.status() != CaseResult::WRONG) continue;
+      wrong[key] =
+          absl::StrCat(kWrongResult, result.message().empty() ? "" : ": ", result.message());
     }
   }
   for (const auto& [device, measurements] : GroupByDevice(processes)) {
@@ -85,7 +93,8 @@ void AddRuns(const std::string& tag, std::vector<Results> processes, Page& page)
       row.set_id(id);
       row.set_op(measured.op);
       row.set_variant(result.variant());
-      row.set_problem(measured.problem);
+      const auto why_wrong = wrong.find({device, id});
+      row.set_problem(why_wrong == wrong.end() ? measured.problem : why_wrong->second);
       row.set_unsupported(measured.unsupported);
       *row.mutable_measured() = Describe(measured);
       if (row.measured().samples_ns_size() != 1) continue;

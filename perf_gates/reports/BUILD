@@ -22,6 +22,7 @@ kg_cc_library(
     srcs = [
         "case_listing.cc",
         "csv_report.cc",
+        "findings.cc",
         "junit.cc",
         "markdown.cc",
         "terminal.cc",
@@ -30,6 +31,7 @@ kg_cc_library(
     ],
     hdrs = [
         "case_listing.h",
+        "findings.h",
         "renderers.h",
         "wording.h",
     ],
@@ -39,6 +41,7 @@ kg_cc_library(
     ],
     deps = [
         ":csv",
+        ":metrics",
         ":table",
         ":text",
         ":units",
@@ -54,7 +57,19 @@ kg_cc_library(
     srcs = ["ctest.cc"],
     hdrs = ["ctest.h"],
     deps = [
+        ":metrics",
         ":text",
+        "//perf_gates/proto:report_proto",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
+    name = "metrics",
+    srcs = ["metrics.cc"],
+    hdrs = ["metrics.h"],
+    deps = [
+        ":units",
         "//perf_gates/proto:report_proto",
         "//third_party:abseil",
     ],
@@ -98,22 +113,39 @@ kg_cc_library(
     ],
 )
 
+kg_cc_library(
+    name = "testing",
+    testonly = True,
+    hdrs = ["testing.h"],
+    deps = [
+        "//perf_gates/proto:report_proto",
+        "//third_party:abseil",
+        "//third_party:gtest_main",
+        "//third_party:protobuf",
+    ],
+)
+
 kg_cc_test(
     name = "reports_test",
     srcs = [
         "ctest_test.cc",
+        "findings_test.cc",
         "formatting_test.cc",
+        "metrics_test.cc",
+        "outcomes_test.cc",
         "render_test.cc",
     ],
+    data = glob(["testdata/*"]),
     deps = [
         ":csv",
         ":ctest",
         ":reports",
         ":table",
+        ":testing",
         ":text",
         ":units",
+        "//common:files",
         "//perf_gates:proto_json",
         "//third_party:abseil",
-        "//third_party:protobuf",
     ],
 )

@@ -1,6 +1,7 @@
 #include "kernelgate/perf_gates/reports/case_listing.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/string_view.h"
+#include "kernelgate/perf_gates/reports/metrics.h"
 #include "kernelgate/perf_gates/reports/text.h"
 #include "kernelgate/perf_gates/reports/units.h"
 #include "kernelgate/perf_gates/reports/wording.h"
@@ -53,26 +55,74 @@ std::string TimeCell(const Measured& side) {
   return side.has_time_ns() ? FormatDuration(side.time_ns()) : "";
 }
 
-std::string VerdictCell(const CaseReport& row) {
-  const std::string name = VerdictName(row.verdict());
-  return row.fails() ? absl::AsciiStrToUpper(name) : name;
+// A terminal has no room for the base of a metric that passed, which the change implies.
+enum class Width { kNarrow, kWide };
+
+// "130 us -> 520 us +300.0%", or "131 us +0.8%".
+std::string MetricCell(const CaseReport& row, Metric::Kind kind, Width width) {
+  const Metric* metric = FindMetric(row, kind);
+  const bool passed = metric != nullptr && metric->verdict() == CaseReport::PASS;
+  const std::string values = passed && metric->has_change() && width == Width::kNarrow
+                                 ? MetricValue(row.head(), kind)
+                                 : MetricSides(row, kind);
+  // Bytes are exact, and mostly stay as they were.
+  const bool changed = metric != nullptr && metric->has_change() &&
+                       (metric->change() != 0 || kind != Metric::MEMORY);
+  return changed ? absl::StrCat(values, " ", FormatChange(metric->change())) : values;
 }
 
-std::vector<std::string> FigureCells(const CaseReport& row) {
+// Those that are worth a column. Most ops take no memory of their own, and none should leak.
+std::vector<Metric::Kind> ShownMetrics(CaseListing::Cases cases) {
+  std::vector<Metric::Kind> kinds;
+  for (const Metric::Kind kind : kMetricKinds) {
+    if (!std::ranges::all_of(cases, [kind](const auto* row) { return IsZeroBytes(*row, kind); }))
+      kinds.push_back(kind);
+  }
+  return kinds;
+}
+
+std::string VerdictCell(const CaseReport& row) {
+  const std::string name = VerdictName(row.verdict());
+  return (row.fails() ? absl::AsciiStrToUpper(name) : name) + CauseSuffix(row);
+}
+
+Table EmptyTable(const std::vector<Metric::Kind>& metrics) {
+  Table table{{{"case"}, {"device"}, {"gate"}}, {}};
+  const auto add = [&](const std::string& title) {
+    table.columns.push_back({title, Align::kRight});
+  };
+  for (const char* title : {"base", "time"}) add(title);
+  for (const CountColumn& column : kCountColumns) add(column.title);
+  for (const char* title : {"change", "95% interval", "tolerance", "detectable"}) add(title);
+  for (const Metric::Kind kind : metrics) add(MetricName(kind));
+  for (const char* title : {"TFLOP/s", "GB/s"}) add(title);
+  table.columns.push_back({"verdict"});
+  return table;
+}
+
+// The cells of EmptyTable(metrics) from "base" on.
+std::vector<std::string> FigureCells(const CaseReport& row,
+                                     const std::vector<Metric::Kind>& metrics, Width width) {
   const Measured& head = row.head();
   std::vector<std::string> cells = {TimeCell(row.base()), TimeCell(head)};
   for (const CountColumn& column : kCountColumns) cells.push_back(CountCell(row, column));
   // With no change to show, as in a calibration, this is the figure that matters.
   const bool detectable = row.has_smallest_detectable() &&
                           (row.verdict() == CaseReport::INCONCLUSIVE || !row.has_change());
-  cells.insert(
-      cells.end(),
-      {row.has_change() ? FormatChange(row.change()) : "", IntervalText(row),
-       row.has_tolerance() ? FormatPercent(row.tolerance()) : "",
-       detectable ? FormatPercent(row.smallest_detectable()) : "",
-       head.tflops() > 0 ? FormatSignificant(head.tflops()) : "",
-       head.gigabytes_per_second() > 0 ? FormatSignificant(head.gigabytes_per_second()) : ""});
+  cells.insert(cells.end(), {row.has_change() ? FormatChange(row.change()) : "",
+                             row.has_interval() ? IntervalText(row.interval()) : "",
+                             row.has_tolerance() ? FormatPercent(row.tolerance()) : "",
+                             detectable ? FormatPercent(row.smallest_detectable()) : ""});
+  for (const Metric::Kind kind : metrics) cells.push_back(MetricCell(row, kind, width));
+  for (const double rate : {head.tflops(), head.gigabytes_per_second()})
+    cells.push_back(rate > 0 ? FormatSignificant(rate) : "");
+  cells.push_back(VerdictCell(row));
   return cells;
+}
+
+void AddLine(std::vector<std::string> first, const std::vector<std::string>& rest, Table& table) {
+  first.insert(first.end(), rest.begin(), rest.end());
+  table.rows.push_back(std::move(first));
 }
 
 bool NeedsExplaining(const CaseReport& row) {
@@ -80,13 +130,18 @@ bool NeedsExplaining(const CaseReport& row) {
          !row.explanation().empty();
 }
 
-// Each with its label. A case that passes needs no reproducing.
-std::vector<std::pair<std::string, std::string>> Commands(const CaseReport& row) {
+// Each once, with its label. A case that passes needs no reproducing.
+std::vector<std::pair<std::string, std::string>> Commands(const Finding& finding) {
   std::vector<std::pair<std::string, std::string>> commands;
-  const bool in_doubt = row.fails() || row.verdict() == CaseReport::INCONCLUSIVE;
-  if (in_doubt && !row.reproduce_command().empty())
-    commands.emplace_back("reproduce", row.reproduce_command());
-  if (!row.mend_command().empty()) commands.emplace_back(MendVerb(row), row.mend_command());
+  const auto add = [&](const std::string& label, const RowText& command) {
+    for (const CaseRows& rows : GroupRows(finding, command)) {
+      if (!command(*rows[0]).empty()) commands.emplace_back(label, command(*rows[0]));
+    }
+  };
+  const CaseReport& first = *finding[0];
+  if (first.fails() || first.verdict() == CaseReport::INCONCLUSIVE)
+    add("reproduce", &CaseReport::reproduce_command);
+  add(MendVerb(first), &CaseReport::mend_command);
   return commands;
 }
 
@@ -103,62 +158,76 @@ CaseListing::CaseListing(const Report& report, size_t max_text_bytes)
 }
 
 Table CaseListing::MakeTable(Cases cases) const {
-  Table table{{{"case"}, {"device"}, {"gate"}, {"base", Align::kRight}, {"time", Align::kRight}},
-              {}};
-  for (const CountColumn& column : kCountColumns)
-    table.columns.push_back({column.title, Align::kRight});
-  for (const char* title :
-       {"change", "95% interval", "tolerance", "detectable", "TFLOP/s", "GB/s"}) {
-    table.columns.push_back({title, Align::kRight});
-  }
-  table.columns.push_back({"verdict"});
-
+  const std::vector<Metric::Kind> metrics = ShownMetrics(cases);
+  Table table = EmptyTable(metrics);
   for (const CaseReport* row : cases) {
-    std::vector<std::string> cells = {
-        row->id().empty() ? "(no name)" : Shorten(row->id(), max_text_bytes_),
-        several_devices_ ? Shorten(row->device(), max_text_bytes_) : "",
-        several_gates_ ? GateName(row->gate()) : ""};
-    for (std::string& cell : FigureCells(*row)) cells.push_back(std::move(cell));
-    cells.push_back(VerdictCell(*row));
-    table.rows.push_back(std::move(cells));
+    AddLine(PlaceCells(row->id(), {row->device(), GateName(row->gate())}),
+            FigureCells(*row, metrics, Width::kNarrow), table);
+  }
+  return WithoutEmptyColumns(std::move(table));
+}
+
+Table CaseListing::MakeFindingsTable(Cases cases) const {
+  const std::vector<Metric::Kind> metrics = ShownMetrics(cases);
+  const auto figures = [&](const CaseReport& row) {
+    return FigureCells(row, metrics, Width::kWide);
+  };
+  const auto joined = [&](const CaseReport& row) { return absl::StrJoin(figures(row), "|"); };
+  Table table = EmptyTable(metrics);
+  for (const Finding& finding : FindingsOf(cases)) {
+    const size_t first = table.rows.size();
+    for (const CaseRows& alike : GroupRows(finding, joined)) {
+      for (const Places& places : PlacesOf(alike))
+        AddLine(PlaceCells(finding[0]->id(), places), figures(*alike[0]), table);
+    }
+    for (std::vector<std::string>& line : std::span(table.rows).subspan(first + 1)) {
+      line.front().clear();
+      if (line.back() == table.rows[first].back()) line.back().clear();
+    }
   }
   return WithoutEmptyColumns(std::move(table));
 }
 
 std::string CaseListing::Explain(Cases cases) const {
-  // The table names every case, so those that do not fail are explained together where they can be.
+  CaseRows rows;
+  std::ranges::copy_if(cases, std::back_inserter(rows),
+                       [](const CaseReport* row) { return NeedsExplaining(*row); });
+  const std::vector<Finding> findings = FindingsOf(rows);
   std::map<std::string, int> command_uses;
-  std::map<std::pair<int, StringView>, int> message_uses;
-  const auto has_own_command = [&](const CaseReport& row) {
-    return std::ranges::any_of(Commands(row),
-                               [&](const auto& entry) { return command_uses[entry.second] == 1; });
-  };
-  for (const CaseReport* row : cases) {
-    for (const auto& [label, command] : Commands(*row)) ++command_uses[command];
+  for (const Finding& finding : findings) {
+    for (const auto& [label, command] : Commands(finding)) ++command_uses[command];
   }
-  const auto may_merge = [&](const CaseReport& row) {
-    return !row.fails() && !row.message().empty() && row.explanation().empty() &&
-           !has_own_command(row);
+
+  // The table names every case, so those that do not fail are explained together where they can be.
+  const auto may_merge = [&](const Finding& finding) {
+    const auto plain = [&](const CaseReport* row) {
+      return row->message() == finding[0]->message() && row->explanation().empty();
+    };
+    const auto own = [&](const auto& entry) { return command_uses[entry.second] == 1; };
+    return !finding[0]->fails() && !finding[0]->message().empty() &&
+           std::ranges::all_of(finding, plain) && std::ranges::none_of(Commands(finding), own);
   };
-  for (const CaseReport* row : cases) {
-    if (may_merge(*row)) ++message_uses[{row->verdict(), row->message()}];
+  std::map<std::pair<int, StringView>, size_t> message_uses;
+  const auto uses_of_message = [&](const Finding& finding) -> size_t& {
+    return message_uses[{finding[0]->verdict(), finding[0]->message()}];
+  };
+  for (const Finding& finding : findings) {
+    if (may_merge(finding)) uses_of_message(finding) += finding.size();
   }
 
   std::string out;
   std::string shared;
-  for (const CaseReport* row : cases) {
-    if (!NeedsExplaining(*row)) continue;
-    const int alike =
-        may_merge(*row) ? std::exchange(message_uses[{row->verdict(), row->message()}], 0) : 1;
-    if (alike > 0) {
-      absl::StrAppend(&out, alike == 1 ? Name(*row) : absl::StrCat(FormatCount(alike), " cases"),
-                      ": ", PrintableLines(Shorten(Reason(*row), max_text_bytes_), "    "), "\n");
+  for (const Finding& finding : findings) {
+    const size_t alike =
+        may_merge(finding) ? std::exchange(uses_of_message(finding), 0) : finding.size();
+    if (alike == finding.size()) {
+      out += Headline(finding);
+    } else if (alike > 0) {
+      absl::StrAppend(&out, FormatCount(alike), " cases: ", Indented(Reason(*finding[0]), "    "));
     }
-    if (!row->explanation().empty()) {
-      absl::StrAppend(&out, "  ",
-                      PrintableLines(Shorten(row->explanation(), max_text_bytes_), "  "), "\n");
-    }
-    for (const auto& [label, command] : Commands(*row)) {
+    for (const std::string& text : DistinctTexts(finding, &CaseReport::explanation))
+      absl::StrAppend(&out, "  ", Indented(text, "  "));
+    for (const auto& [label, command] : Commands(finding)) {
       int& uses = command_uses[command];
       if (uses == 1) out += CommandLine("  to " + label, command);
       if (uses > 1) shared += CommandLine("to " + label, command);
@@ -168,13 +237,31 @@ std::string CaseListing::Explain(Cases cases) const {
   return shared.empty() ? out : absl::StrCat(out, "\n", shared);
 }
 
-std::string CaseListing::Name(const CaseReport& row) const {
-  std::vector<std::string> where;
-  if (several_devices_ && !row.device().empty()) where.push_back(row.device());
-  if (several_gates_) where.push_back(GateName(row.gate()));
-  const std::string suffix =
-      where.empty() ? "" : absl::StrCat(" (", absl::StrJoin(where, ", "), ")");
-  return Printable(Shorten(row.id() + suffix, max_text_bytes_));
+std::vector<std::string> CaseListing::PlaceCells(const std::string& id,
+                                                 const Places& places) const {
+  return {id.empty() ? "(no name)" : Shorten(id, max_text_bytes_),
+          several_devices_ ? Shorten(places.devices, max_text_bytes_) : "",
+          several_gates_ ? places.gates : ""};
+}
+
+// The finding's name and its reason. Reasons that differ between its rows get a line each.
+std::string CaseListing::Headline(const Finding& finding) const {
+  const CaseReport& first = *finding[0];
+  const std::string places = PlacesText(finding, several_devices_, several_gates_);
+  const std::string name = first.id() + (places.empty() ? "" : " (" + places + ")");
+  std::string out = Printable(Shorten(name, max_text_bytes_)) + ": ";
+  if (GroupRows(finding, Reason).size() == 1) return out + Indented(Reason(first), "    ");
+  absl::StrAppend(&out, VerdictName(first.verdict()), "\n");
+  const auto why = [](const CaseReport& row) {
+    return row.message().empty() ? Figures(row) : row.message();
+  };
+  for (const std::string& text : DistinctTexts(finding, why))
+    absl::StrAppend(&out, "  ", Indented(text, "    "));
+  return out;
+}
+
+std::string CaseListing::Indented(const std::string& text, StringView later_indent) const {
+  return PrintableLines(Shorten(text, max_text_bytes_), later_indent) + "\n";
 }
 
 std::string CaseListing::CommandLine(StringView label, const std::string& command) const {

@@ -6,9 +6,11 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/proto/report.pb.h"
+#include "kernelgate/perf_gates/reports/findings.h"
 #include "kernelgate/perf_gates/reports/table.h"
 
 namespace kernelgate::perf_gates {
@@ -20,15 +22,21 @@ class CaseListing {
   // Names, messages and commands that are longer than `max_text_bytes` are shortened.
   explicit CaseListing(const Report& report, size_t max_text_bytes = std::string::npos);
 
-  // The first column is the name. Cells are not escaped.
+  // A line for each row, for a terminal. The first column is the name. Cells are not escaped.
   Table MakeTable(Cases cases) const;
 
-  // Printable lines that say why cases did not simply pass, and give their commands. A command that
-  // several cases share comes once, at the end.
+  // The same columns, with each finding named once. It has a line for each different set of
+  // figures.
+  Table MakeFindingsTable(Cases cases) const;
+
+  // Printable lines that say why each finding did not simply pass, and give its commands. A command
+  // that several findings share comes once, at the end.
   std::string Explain(Cases cases) const;
 
  private:
-  std::string Name(const CaseReport& row) const;
+  std::vector<std::string> PlaceCells(const std::string& id, const Places& places) const;
+  std::string Headline(const Finding& finding) const;
+  std::string Indented(const std::string& text, StringView later_indent) const;
   std::string CommandLine(StringView label, const std::string& command) const;
 
   size_t max_text_bytes_;

@@ -1,3 +1,4 @@
+#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
@@ -6,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "kernelgate/perf_gates/reports/csv.h"
+#include "kernelgate/perf_gates/reports/metrics.h"
 #include "kernelgate/perf_gates/reports/renderers.h"
 #include "kernelgate/perf_gates/reports/wording.h"
 
@@ -30,6 +32,42 @@ void AddCounts(const CaseReport& row, int first, int last, Cells& cells) {
                          known ? absl::StrCat(reflection.GetUInt64(*counts, field)) : "");
     }
   }
+}
+
+void AddJudgement(const CaseReport& row, Metric::Kind kind, const std::string& name, Cells& cells) {
+  const Metric* found = FindMetric(row, kind);
+  const Metric& metric = found != nullptr ? *found : Metric::default_instance();
+  cells.emplace_back(name + "_verdict", found != nullptr ? VerdictName(metric.verdict()) : "");
+  if (kind == Metric::LEAK) return;
+  cells.emplace_back(name + "_change", Number(metric.has_change(), metric.change()));
+  if (kind != Metric::MEMORY) {
+    cells.emplace_back(name + "_change_low",
+                       Number(metric.has_interval(), metric.interval().low()));
+    cells.emplace_back(name + "_change_high",
+                       Number(metric.has_interval(), metric.interval().high()));
+  }
+  cells.emplace_back(name + "_tolerance", Number(metric.has_tolerance(), metric.tolerance()));
+}
+
+void AddMetrics(const CaseReport& row, Cells& cells) {
+  const auto add = [&](const std::string& name, const auto& text) {
+    cells.emplace_back("base_" + name, text(row.base()));
+    cells.emplace_back("head_" + name, text(row.head()));
+  };
+  const auto add_bytes = [&](const std::string& name, uint64_t (DeviceMemory::*bytes)() const) {
+    add(name, [bytes](const Measured& side) {
+      return side.has_memory() ? absl::StrCat((side.memory().*bytes)()) : "";
+    });
+  };
+  add("tail_ns", [](const Measured& side) { return Number(side.has_tail_ns(), side.tail_ns()); });
+  AddJudgement(row, Metric::TAIL, "tail", cells);
+  add("host_ns", [](const Measured& side) { return Number(side.has_host_ns(), side.host_ns()); });
+  AddJudgement(row, Metric::HOST_TIME, "host", cells);
+  add_bytes("workspace_bytes", &DeviceMemory::workspace_bytes);
+  add_bytes("peak_allocated_bytes", &DeviceMemory::peak_allocated_bytes);
+  AddJudgement(row, Metric::MEMORY, "memory", cells);
+  add_bytes("leaked_bytes_per_call", &DeviceMemory::leaked_bytes_per_call);
+  AddJudgement(row, Metric::LEAK, "leak", cells);
 }
 
 // Scripts rely on this order: new columns go at the end.
@@ -60,6 +98,7 @@ Cells CellsOf(const CaseReport& row) {
   AddCounts(row, Counts::kGlobalRequestsFieldNumber, Counts::kSharedBankConflictsFieldNumber,
             cells);
   cells.emplace_back("explanation", absl::StrReplaceAll(row.explanation(), {{"\n", "; "}}));
+  AddMetrics(row, cells);
   return cells;
 }
 

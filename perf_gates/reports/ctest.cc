@@ -1,9 +1,10 @@
 #include "kernelgate/perf_gates/reports/ctest.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "kernelgate/perf_gates/reports/metrics.h"
 #include "kernelgate/perf_gates/reports/text.h"
 
 namespace kernelgate::perf_gates {
@@ -16,7 +17,7 @@ std::string NameOf(const CaseReport& row) {
 }
 
 void AddMeasurements(const CaseReport& row, std::string& out) {
-  const auto add = [&, name = NameOf(row)](const char* quantity, bool known, auto value) {
+  const auto add = [&, name = NameOf(row)](const std::string& quantity, bool known, auto value) {
     if (!known) return;
     absl::StrAppendFormat(
         &out, "<CTestMeasurement type=\"numeric/double\" name=\"%s %s\">%.15g</CTestMeasurement>\n",
@@ -37,6 +38,24 @@ void AddMeasurements(const CaseReport& row, std::string& out) {
   add("global_sectors", counts.has_global_sectors(), counts.global_sectors());
   add("shared_requests", counts.has_shared_requests(), counts.shared_requests());
   add("shared_bank_conflicts", counts.has_shared_bank_conflicts(), counts.shared_bank_conflicts());
+
+  const auto add_side = [&](const std::string& prefix, const Measured& side) {
+    add(prefix + "tail_ns", side.has_tail_ns(), side.tail_ns());
+    add(prefix + "host_ns", side.has_host_ns(), side.host_ns());
+    if (!side.has_memory()) return;
+    const bool takes = !IsZeroBytes(row, Metric::MEMORY), leaks = !IsZeroBytes(row, Metric::LEAK);
+    add(prefix + "workspace_bytes", takes, side.memory().workspace_bytes());
+    add(prefix + "peak_allocated_bytes", takes, side.memory().peak_allocated_bytes());
+    add(prefix + "leaked_bytes_per_call", leaks, side.memory().leaked_bytes_per_call());
+  };
+  add_side("", head);
+  add_side("base_", row.base());
+  for (const auto& [kind, quantity] : {std::pair(Metric::TAIL, "tail_change_percent"),
+                                       std::pair(Metric::HOST_TIME, "host_change_percent"),
+                                       std::pair(Metric::MEMORY, "memory_change_percent")}) {
+    if (const Metric* metric = FindMetric(row, kind))
+      add(quantity, metric->has_change() && !IsZeroBytes(row, kind), 100 * metric->change());
+  }
 }
 
 }  // namespace
@@ -47,12 +66,6 @@ std::string RenderCTestMeasurements(const Report& report) {
   return out;
 }
 
-bool JudgedNothing(const Report& report) {
-  return report.verdict() == Report::PASS &&
-         std::all_of(report.cases().begin(), report.cases().end(), [](const CaseReport& row) {
-           return row.verdict() == CaseReport::NOT_GATED ||
-                  row.verdict() == CaseReport::UNSUPPORTED;
-         });
-}
+bool JudgedNothing(const Report& report) { return report.verdict() == Report::NOT_GATED; }
 
 }  // namespace kernelgate::perf_gates

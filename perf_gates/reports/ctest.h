@@ -12,7 +12,7 @@ namespace kernelgate::perf_gates {
 // Tags for a test's output, which CTest turns into measurements that CDash plots.
 std::string RenderCTestMeasurements(const Report& report);
 
-// Whether the report passes only because no case had anything to be compared with, or could run.
+// Whether nothing failed only because nothing was compared, which CTest shows as a skipped test.
 bool JudgedNothing(const Report& report);
 
 }  // namespace kernelgate::perf_gates

@@ -16,16 +16,15 @@ TEST(CTest, NamesCannotEndTheirTag) {
             "1234.5</CTestMeasurement>\n");
 }
 
-TEST(CTest, OnlyAPassThatJudgedNoCaseIsASkip) {
+TEST(CTest, OnlyAReportThatIsNotGatedIsASkip) {
   Report report;
   report.add_cases()->set_verdict(CaseReport::NOT_GATED);
-  report.add_cases()->set_verdict(CaseReport::UNSUPPORTED);
-  report.set_verdict(Report::COULD_NOT_JUDGE);
-  EXPECT_FALSE(JudgedNothing(report));
-  report.set_verdict(Report::PASS);
+  for (const auto verdict : {Report::COULD_NOT_JUDGE, Report::PASS, Report::WRONG}) {
+    report.set_verdict(verdict);
+    EXPECT_FALSE(JudgedNothing(report));
+  }
+  report.set_verdict(Report::NOT_GATED);
   EXPECT_TRUE(JudgedNothing(report));
-  report.add_cases()->set_verdict(CaseReport::PASS);
-  EXPECT_FALSE(JudgedNothing(report));
 }
 
 }  // namespace

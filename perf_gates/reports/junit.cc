@@ -23,7 +23,9 @@ std::string Content(StringView text) { return Escape(PrintableLines(text, "")); 
 
 // The child of <testcase> that gives its outcome. A pass has only its output.
 std::string OutcomeElement(const CaseReport& row) {
-  if (row.fails()) return row.verdict() == CaseReport::REGRESSION ? "failure" : "error";
+  const bool of_the_change =
+      row.verdict() == CaseReport::REGRESSION || row.verdict() == CaseReport::WRONG;
+  if (row.fails()) return of_the_change ? "failure" : "error";
   const bool judged = row.verdict() == CaseReport::PASS || row.verdict() == CaseReport::IMPROVED;
   return judged ? "system-out" : "skipped";
 }
@@ -46,7 +48,7 @@ class Suite {
     if (row.fails()) absl::StrAppend(&cases_, " type=\"", VerdictName(row.verdict()), "\"");
     if (element != "system-out")
       absl::StrAppend(&cases_, " message=\"", Attribute(Reason(row)), "\"");
-    absl::StrAppend(&cases_, ">", Content(Details(row)), "</", element, ">\n    </testcase>\n");
+    absl::StrAppend(&cases_, ">", Content(Details({&row})), "</", element, ">\n    </testcase>\n");
   }
 
   // Viewers know only tests, so a failure of the whole run becomes one.
@@ -58,6 +60,16 @@ class Suite {
     Add(row, "kernelgate.run");
   }
 
+  // A suite that skips nothing would be shown as one that passed.
+  void AddNotGated(const std::string& outcome) {
+    CaseReport row;
+    row.set_id(outcome);
+    row.set_verdict(CaseReport::NOT_GATED);
+    row.set_message(kNothingCompared);
+    Add(row, "kernelgate.run");
+  }
+
+  bool skips() { return outcomes_["skipped"] > 0; }
   bool fails() { return outcomes_["failure"] + outcomes_["error"] > 0; }
 
   std::string Write(StringView name, StringView output) {
@@ -86,7 +98,11 @@ std::string RenderJunit(const Report& report) {
   for (const std::string& error : report.errors()) suite.AddError(error);
   for (const CaseReport& row : report.cases()) suite.Add(row, ClassName(row));
   for (const CaseReport& row : SkippedRows(report)) suite.Add(row, ClassName(row));
-  if (report.verdict() != Report::PASS && !suite.fails()) suite.AddError(Outcome(report));
+  if (report.verdict() == Report::NOT_GATED) {
+    if (!suite.skips()) suite.AddNotGated(Outcome(report));
+  } else if (report.verdict() != Report::PASS && !suite.fails()) {
+    suite.AddError(Outcome(report));
+  }
 
   std::string output = absl::StrCat(Outcome(report), " (", TotalsText(report), ")");
   for (const PolicyChange& change : report.policy_changes())

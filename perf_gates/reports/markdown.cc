@@ -78,6 +78,28 @@ std::string MarkdownTable(const Table& table) {
   return out + "\n";
 }
 
+// The first rows, up to `limit`. Only the worst finding is ever shown in part.
+CaseListing::Cases WholeFindings(const CaseRows& rows, size_t limit) {
+  const auto first = std::span(rows).first(std::min(limit + 1, rows.size()));
+  if (first.size() <= limit) return first;
+  const size_t whole = first.size() - FindingsOf(first).back().size();
+  return first.first(whole > 0 ? whole : limit);
+}
+
+// Reconciles the totals with the shorter list that follows them.
+std::string Counting(const Report& report) {
+  CaseRows rows = RowsOf(report);
+  if (FindingsOf(rows).size() == rows.size()) return "";
+  std::erase_if(rows, [](const CaseReport* row) { return !row->fails(); });
+  const size_t findings = FindingsOf(rows).size();
+  const std::string failing =
+      findings == rows.size()
+          ? ""
+          : absl::StrCat(" The ", FormatCount(rows.size()), " that fail are ",
+                         FormatCount(findings), findings == 1 ? " finding." : " findings.");
+  return absl::StrCat("The totals count a case once for each device and gate.", failing, "\n\n");
+}
+
 struct Remark {
   const char* label;
   std::string text;
@@ -86,11 +108,16 @@ struct Remark {
 class Document {
  public:
   explicit Document(const Report& report)
-      : report_(report), listing_(report, kMaxTextBytes), heading_(Prose(Heading(report))) {
-    for (const CaseReport& row : report.cases()) {
-      const bool plain = row.verdict() == CaseReport::PASS && !row.fails();
-      (plain ? passed_ : notable_).push_back(&row);
+      : report_(report),
+        listing_(report, kMaxTextBytes),
+        heading_(Prose(Heading(report))),
+        counting_(Counting(report)) {
+    for (const Finding& finding : FindingsOf(RowsOf(report))) {
+      const bool plain = finding[0]->verdict() == CaseReport::PASS && !finding[0]->fails();
+      CaseRows& rows = plain ? passed_ : notable_;
+      rows.insert(rows.end(), finding.begin(), finding.end());
     }
+    if (report.verdict() == Report::NOT_GATED) remarks_.push_back({"Not gated", kNothingCompared});
     for (const std::string& error : report.errors()) remarks_.push_back({"Error", error});
     for (const bool loosens : {true, false}) {
       for (const PolicyChange& change : report.policy_changes()) {
@@ -115,15 +142,15 @@ class Document {
 
   // With no more than `limit` cases, and as many remarks.
   std::string Write(size_t limit) const {
-    const auto notable = std::span(notable_).first(std::min(limit, notable_.size()));
-    const auto passed = std::span(passed_).first(std::min(limit - notable.size(), passed_.size()));
+    const auto notable = WholeFindings(notable_, limit);
+    const auto passed = WholeFindings(passed_, limit - std::min(limit, notable_.size()));
     std::string out = absl::StrCat(
         "### kernelgate: ", Outcome(report_), "\n\n**", TotalsText(report_), "**",
-        heading_.empty() ? "" : " &middot; ", heading_, "\n\n", Remarks(limit),
-        MarkdownTable(listing_.MakeTable(notable)), CodeBlock(listing_.Explain(notable)));
+        heading_.empty() ? "" : " &middot; ", heading_, "\n\n", counting_, Remarks(limit),
+        MarkdownTable(listing_.MakeFindingsTable(notable)), CodeBlock(listing_.Explain(notable)));
     if (!passed.empty()) {
       absl::StrAppend(&out, "<details><summary>", FormatCount(passed_.size()),
-                      " passed</summary>\n\n", MarkdownTable(listing_.MakeTable(passed)),
+                      " passed</summary>\n\n", MarkdownTable(listing_.MakeFindingsTable(passed)),
                       CodeBlock(listing_.Explain(passed)), "</details>\n\n");
     }
     absl::StrAppend(&out, LeftOut(notable.size(), passed.size()), Patch());
@@ -162,8 +189,10 @@ class Document {
   const Report& report_;
   CaseListing listing_;
   std::string heading_;
-  std::vector<const CaseReport*> notable_;
-  std::vector<const CaseReport*> passed_;
+  std::string counting_;
+  // The rows of a finding are next to one another.
+  CaseRows notable_;
+  CaseRows passed_;
   std::vector<Remark> remarks_;
 };
 

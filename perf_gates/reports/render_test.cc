@@ -1,36 +1,19 @@
 #include "kernelgate/perf_gates/reports/render.h"
 
-#include <functional>
 #include <string>
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "google/protobuf/text_format.h"
 #include "gtest/gtest.h"
 #include "kernelgate/perf_gates/proto_json.h"
+#include "kernelgate/perf_gates/reports/testing.h"
 #include "kernelgate/perf_gates/reports/text.h"
 #include "kernelgate/perf_gates/reports/units.h"
 
 namespace kernelgate::perf_gates {
 namespace {
-
-#define EXPECT_HAS(text, part) EXPECT_PRED2(Has, text, part)
-#define EXPECT_LACKS(text, part) EXPECT_PRED2(std::not_fn(Has), text, part)
-
-bool Has(const std::string& text, const std::string& part) { return absl::StrContains(text, part); }
-
-int Count(const std::string& text, const std::string& part) {
-  return static_cast<int>(std::vector<std::string_view>(absl::StrSplit(text, part)).size()) - 1;
-}
-
-Report Parse(const std::string& text) {
-  Report report;
-  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &report));
-  return report;
-}
 
 Report TimedReport() {
   return Parse(R"(
@@ -126,9 +109,11 @@ REGRESSION (2 cases: 1 regression, 1 with no baseline)
 }
 
 TEST(Terminal, SaysOnceWhatHoldsForSeveralCasesThatDoNotFail) {
-  const std::string row =
-      R"(cases { id: "x" verdict: NOT_GATED message: "no thresholds" mend_command: "add" })";
-  const std::string text = Render(Parse(row + row + row), Format::kTerminal);
+  const auto row = [](const char* id) {
+    return absl::StrCat("cases { id: '", id,
+                        "' verdict: NOT_GATED message: 'no thresholds' mend_command: 'add' }");
+  };
+  const std::string text = Render(Parse(row("x") + row("y") + row("z")), Format::kTerminal);
   EXPECT_HAS(text, "3 cases: no thresholds\n\nto mend: add\n");
   EXPECT_EQ(Count(text, "no thresholds"), 1);
 }
@@ -256,11 +241,11 @@ TEST(CsvReport, HasPlainNumbersAndARowForEachError) {
   EXPECT_HAS(
       lines[0],
       "case,op,device,gate,verdict,fails,base_ns,head_ns,change,change_low,change_high,tolerance,");
-  EXPECT_EQ(lines[1], ",,,,error,true,,,,,,,,,,wrong device" + std::string(21, ','));
+  EXPECT_EQ(lines[1], ",,,,error,true,,,,,,,,,,wrong device" + std::string(45, ','));
   EXPECT_EQ(lines[2],
             "\"'=cmd|a,b\",gemm,sm_90-h100,stored,regression,true,900000,1100000,0.2222,0.21,0.235,"
             "0.05,,117,88.5,slower in 6 fresh processes,run big,update big" +
-                std::string(19, ','));
+                std::string(43, ','));
   EXPECT_HAS(lines[3], ",9650,-0.005,-0.012,");
   EXPECT_EQ(Count(lines[0], ","), Count(lines[3], ","));
 }

@@ -49,8 +49,7 @@ std::string Remarks(const Report& report) {
 
 std::string RenderTerminal(const Report& report) {
   const CaseListing listing(report);
-  std::vector<const CaseReport*> cases;
-  for (const CaseReport& row : report.cases()) cases.push_back(&row);
+  const CaseRows cases = RowsOf(report);
 
   const std::string heading = Printable(Heading(report));
   std::vector<std::string> paragraphs = {

@@ -1,6 +1,8 @@
 #include "kernelgate/perf_gates/reports/wording.h"
 
+#include <algorithm>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -8,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "kernelgate/perf_gates/reports/metrics.h"
 #include "kernelgate/perf_gates/reports/units.h"
 
 namespace kernelgate::perf_gates {
@@ -33,6 +36,37 @@ std::string TimeText(const Measured& side) {
   return side.has_time_ns() ? FormatDuration(side.time_ns()) : "";
 }
 
+// "+15.0% (95% interval +14.1% to +15.9%), tolerance 5%", of a case or of one of its metrics.
+template <typename Judged>
+std::string ChangeText(const Judged& judged) {
+  std::string change = judged.has_change() ? FormatChange(judged.change()) : "";
+  if (judged.has_interval())
+    absl::StrAppend(&change, " (95% interval ", IntervalText(judged.interval()), ")");
+  return JoinNonEmpty(
+      {change, judged.has_tolerance() ? "tolerance " + FormatPercent(judged.tolerance()) : ""},
+      ", ");
+}
+
+// "host time 4.10 us -> 304 us, +7315%, tolerance 20%: regression".
+std::string MetricLine(const CaseReport& row, Metric::Kind kind) {
+  std::string line = MetricSides(row, kind);
+  if (line.empty() || IsZeroBytes(row, kind)) return "";
+  if (kind == Metric::MEMORY) absl::StrAppend(&line, " (", MemoryParts(row), ")");
+  if (kind == Metric::LEAK) line += " a call";
+  if (const Metric* metric = FindMetric(row, kind)) {
+    line = JoinNonEmpty({line, ChangeText(*metric)}, ", ");
+    if (metric->verdict() != CaseReport::PASS) line += ": " + VerdictName(metric->verdict());
+  }
+  return absl::StrCat(MetricName(kind), " ", line);
+}
+
+// Beside other figures, the case's own must say what they are of.
+std::string NamedFigures(const CaseReport& row) {
+  const bool alone = std::ranges::all_of(
+      kMetricKinds, [&](Metric::Kind kind) { return MetricLine(row, kind).empty(); });
+  return Labelled(alone ? "" : row.head().has_counts() ? "counts " : "typical time ", Figures(row));
+}
+
 }  // namespace
 
 std::string VerdictName(CaseReport::Verdict verdict) {
@@ -41,21 +75,24 @@ std::string VerdictName(CaseReport::Verdict verdict) {
                              {{"_", " "}});
 }
 
-std::string GateName(CaseReport::Gate gate) {
-  return absl::AsciiStrToLower(CaseReport::Gate_Name(gate));
+std::string CauseSuffix(const CaseReport& row) {
+  const std::string names = RegressedMetrics(row);
+  return names.empty() ? "" : absl::StrCat(" (", names, ")");
 }
 
 std::string Outcome(const Report& report) {
-  if (report.verdict() == Report::PASS) return "PASS";
-  return report.verdict() == Report::REGRESSION ? "REGRESSION" : "COULD NOT JUDGE";
+  const Report::Verdict verdict =
+      Report::Verdict_IsValid(report.verdict()) ? report.verdict() : Report::COULD_NOT_JUDGE;
+  return absl::StrReplaceAll(Report::Verdict_Name(verdict), {{"_", " "}});
 }
 
 std::string TotalsText(const Report& report) {
   const Report::Totals& totals = report.totals();
   if (totals.cases() == 0) return "no cases";
   const std::string verdicts = JoinNonEmpty(
-      {Counted(totals.regressions(), "regression", "s"), Counted(totals.errors(), "error", "s"),
-       Counted(totals.missing(), "missing"), Counted(totals.no_baseline(), "with no baseline"),
+      {Counted(totals.wrong(), "wrong"), Counted(totals.regressions(), "regression", "s"),
+       Counted(totals.errors(), "error", "s"), Counted(totals.missing(), "missing"),
+       Counted(totals.no_baseline(), "with no baseline"),
        Counted(totals.inconclusive(), "inconclusive"), Counted(totals.waived(), "waived"),
        Counted(totals.quarantined(), "quarantined"), Counted(totals.improved(), "improved"),
        Counted(totals.added(), "added"), Counted(totals.removed(), "removed"),
@@ -83,23 +120,18 @@ std::string Heading(const Report& report) {
                       ", ");
 }
 
-std::string IntervalText(const CaseReport& row) {
-  if (!row.has_interval()) return "";
-  return absl::StrCat(FormatChange(row.interval().low()), " to ",
-                      FormatChange(row.interval().high()));
+std::string IntervalText(const CaseReport::Interval& interval) {
+  return absl::StrCat(FormatChange(interval.low()), " to ", FormatChange(interval.high()));
 }
 
 std::string Figures(const CaseReport& row) {
-  std::string change = row.has_change() ? FormatChange(row.change()) : "";
-  if (row.has_interval()) absl::StrAppend(&change, " (95% interval ", IntervalText(row), ")");
-  return JoinNonEmpty({JoinNonEmpty({TimeText(row.base()), TimeText(row.head())}, " -> "), change,
-                       row.has_tolerance() ? "tolerance " + FormatPercent(row.tolerance()) : ""},
-                      ", ");
+  return JoinNonEmpty(
+      {JoinNonEmpty({TimeText(row.base()), TimeText(row.head())}, " -> "), ChangeText(row)}, ", ");
 }
 
 std::string Reason(const CaseReport& row) {
   if (row.message().empty()) return JoinNonEmpty({VerdictName(row.verdict()), Figures(row)}, ", ");
-  // A timed regression's message is only a remark, such as that the device was throttled.
+  // A timed regression's message may be only a remark, such as that the device was throttled.
   const bool timed_regression = row.verdict() == CaseReport::REGRESSION && row.has_interval();
   return timed_regression ? "regression; " + row.message() : row.message();
 }
@@ -109,11 +141,21 @@ std::string MendVerb(const CaseReport& row) {
   return row.verdict() == CaseReport::REGRESSION ? "accept" : "mend";
 }
 
-std::string Details(const CaseReport& row) {
-  return JoinNonEmpty({row.message(), Figures(row), row.explanation(),
-                       Labelled("to reproduce: ", row.reproduce_command()),
-                       Labelled("to " + MendVerb(row) + ": ", row.mend_command())},
-                      "\n");
+std::string Details(const Finding& finding) {
+  std::vector<std::string> lines;
+  const auto add = [&](const RowText& text) {
+    for (std::string& line : DistinctTexts(finding, text)) lines.push_back(std::move(line));
+  };
+  add(&CaseReport::message);
+  add(NamedFigures);
+  for (const Metric::Kind kind : kMetricKinds)
+    add([kind](const CaseReport& row) { return MetricLine(row, kind); });
+  add(&CaseReport::explanation);
+  for (const CaseRows& rows : GroupRows(finding, &CaseReport::reproduce_command))
+    lines.push_back(Labelled("to reproduce: ", rows[0]->reproduce_command()));
+  for (const CaseRows& rows : GroupRows(finding, &CaseReport::mend_command))
+    lines.push_back(Labelled("to " + MendVerb(*rows[0]) + ": ", rows[0]->mend_command()));
+  return JoinNonEmpty(std::move(lines), "\n");
 }
 
 std::string SkippedText(const Report& report) {

@@ -22,6 +22,17 @@ struct Annotation {
   std::string file = "";
 };
 
+Annotation Annotate(const Finding& finding) {
+  const CaseReport& row = *finding[0];
+  const std::string title =
+      absl::StrCat(VerdictName(row.verdict()), CauseSuffix(row), ": ", row.id());
+  std::string details = Details(finding);
+  if (details.empty()) details = Reason(row);
+  // A title is cut short, so a list of places goes into the message.
+  if (finding.size() > 1) return {title, PlacesText(finding, true, true) + "\n" + details};
+  return {row.device().empty() ? title : title + " on " + row.device(), details};
+}
+
 std::string Property(StringView text) {
   return absl::StrReplaceAll(Printable(Shorten(text, 200)),
                              {{"%", "%25"}, {":", "%3A"}, {",", "%2C"}});
@@ -53,13 +64,11 @@ std::string RenderWorkflowCommands(const Report& report) {
       warnings.push_back({"policy loosened", PolicyChangeText(change), change.file()});
   }
   if (!report.skipped_ops().empty()) notices.push_back({"skipped", SkippedText(report)});
-  for (const CaseReport& row : report.cases()) {
-    const auto add_to = [&](std::vector<Annotation>& level) {
-      const std::string details = Details(row);
-      level.push_back({absl::StrCat(VerdictName(row.verdict()), ": ", row.id(),
-                                    row.device().empty() ? "" : " on ", row.device()),
-                       details.empty() ? Reason(row) : details});
-    };
+  if (report.verdict() == Report::NOT_GATED)
+    warnings.push_back({"kernelgate: " + Outcome(report), kNothingCompared});
+  for (const Finding& finding : FindingsOf(RowsOf(report))) {
+    const CaseReport& row = *finding[0];
+    const auto add_to = [&](std::vector<Annotation>& level) { level.push_back(Annotate(finding)); };
     if (row.fails()) {
       add_to(errors);
     } else if (row.verdict() == CaseReport::INCONCLUSIVE) {

@@ -27,6 +27,33 @@ double MedianNanoseconds(const CaseResult& result) {
   return perf_gates::Median({result.samples_ns().begin(), result.samples_ns().end()});
 }
 
+double HostNanoseconds(const CaseResult& result) {
+  if (result.host_samples_ns().empty() || result.status() != CaseResult::OK) return 0;
+  return perf_gates::Median({result.host_samples_ns().begin(), result.host_samples_ns().end()});
+}
+
+struct MemoryColumn {
+  const char* title;
+  const char* csv_title;
+  uint64_t (DeviceMemory::*bytes)() const;
+};
+
+constexpr MemoryColumn kMemoryColumns[] = {
+    {"workspace", "workspace_bytes", &DeviceMemory::workspace_bytes},
+    {"peak allocated", "peak_allocated_bytes", &DeviceMemory::peak_allocated_bytes},
+    {"leak", "leaked_bytes_per_call", &DeviceMemory::leaked_bytes_per_call},
+};
+
+// Blank for none, so that the table leaves out a column of zeros.
+std::string MemoryCell(const CaseResult& result, const MemoryColumn& column) {
+  const uint64_t bytes = (result.memory().*column.bytes)();
+  return bytes > 0 ? perf_gates::FormatBytes(bytes) : "";
+}
+
+std::string DurationCell(double nanoseconds) {
+  return nanoseconds > 0 ? perf_gates::FormatDuration(nanoseconds) : "";
+}
+
 std::string StatusOf(const CaseResult& result) {
   if (result.status() == CaseResult::OK && !result.has_verification()) return "unverified";
   return absl::AsciiStrToLower(CaseResult::Status_Name(result.status()));
@@ -83,6 +110,14 @@ Fields CsvFields(const CaseResult& result, const Environment& environment) {
                              FieldsOf(environment)}) {
     fields.insert(fields.end(), more.begin(), more.end());
   }
+  // Scripts rely on the order, so new columns go at the end.
+  const double host = HostNanoseconds(result);
+  fields.emplace_back("tail_us", Number(time > 0 && result.has_tail_ns(), result.tail_ns() / 1e3));
+  fields.emplace_back("host_us", Number(host > 0, host / 1e3));
+  for (const MemoryColumn& column : kMemoryColumns) {
+    fields.emplace_back(column.csv_title,
+                        result.has_memory() ? absl::StrCat((result.memory().*column.bytes)()) : "");
+  }
   return fields;
 }
 
@@ -101,6 +136,8 @@ std::string ResultsToTable(const Results& results, const std::set<std::string>& 
   };
   for (const char* title : {"time", "speed", "TFLOP/s", "GB/s"}) add_column(title);
   for (const auto& [name, count] : CountsOf({}, perf_gates::FormatCount)) add_column(name);
+  for (const char* title : {"slow tail", "host time"}) add_column(title);
+  for (const MemoryColumn& column : kMemoryColumns) add_column(column.title);
   for (const char* title : {"max error", "of bound"}) add_column(title);
   table.columns.push_back({"gated"});
   table.columns.push_back({"status"});
@@ -122,6 +159,9 @@ std::string ResultsToTable(const Results& results, const std::set<std::string>& 
     }
     for (const auto& [name, count] : CountsOf(result, perf_gates::FormatCount))
       row.push_back(count);
+    row.push_back(DurationCell(time > 0 ? result.tail_ns() : 0));
+    row.push_back(DurationCell(HostNanoseconds(result)));
+    for (const MemoryColumn& column : kMemoryColumns) row.push_back(MemoryCell(result, column));
     const Verification& checked = result.verification();
     row.push_back(result.has_verification() ? absl::StrFormat("%.2e", checked.max_abs_error())
                                             : "");
@@ -226,6 +266,13 @@ std::string FormatSeconds(double seconds) {
   const int64_t whole = std::llround(seconds);
   return whole < 60 ? absl::StrCat(whole, "s")
                     : absl::StrFormat("%dm%02ds", whole / 60, whole % 60);
+}
+
+std::string WrongHeadline(const Results& results) {
+  const auto wrong = std::ranges::count(results.cases(), CaseResult::WRONG, &CaseResult::status);
+  if (wrong == 0) return "";
+  return absl::StrCat("\nWRONG (", wrong, " of ", results.cases_size(),
+                      results.cases_size() == 1 ? " case)\n" : " cases)\n");
 }
 
 int ExitCodeOf(const Results& results) {

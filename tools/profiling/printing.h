@@ -28,6 +28,9 @@ std::string SuiteToTable(const Results& results);
 std::string ProgressText(const std::string& op, int done, int total, int measured, double seconds);
 std::string FormatSeconds(double seconds);
 
+// The last paragraph of a run's output, "WRONG (1 of 4 cases)". Empty if no case is wrong.
+std::string WrongHeadline(const Results& results);
+
 // 1 if a case is wrong, 2 if one could not be run or none was, and otherwise 0.
 int ExitCodeOf(const Results& results);
 

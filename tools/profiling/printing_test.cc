@@ -45,6 +45,24 @@ TEST(DefaultAgainstBestTest, IsEmptyWithNothingToCompare) {
   EXPECT_EQ(DefaultAgainstBest(results, "auto"), "");
 }
 
+TEST(ResultsTest, ShowTheTailHostTimeAndMemoryThatACaseHas) {
+  Results results;
+  CaseResult& result = Add(results, "op/m1", "auto", 130);
+  result.mutable_memory()->set_tensor_bytes(100);
+  EXPECT_THAT(ResultsToTable(results), Not(ContainsRegex("tail|host time|workspace|peak|leak")));
+
+  result.set_tail_ns(520e3);
+  for (const double time : {4000, 4100, 9000}) result.add_host_samples_ns(time);
+  result.mutable_memory()->set_workspace_bytes(uint64_t{2} << 30);
+  result.mutable_memory()->set_leaked_bytes_per_call(4096);
+  EXPECT_THAT(ResultsToTable(results),
+              ContainsRegex("slow tail +host time +workspace +leak +status\n"
+                            ".* 520 us +4.10 us +2.00 GiB +4.00 KiB +unverified"));
+  const std::string csv = ResultsToCsv(results);
+  EXPECT_THAT(csv, HasSubstr(",tag,tail_us,host_us,workspace_bytes,peak_allocated_bytes,leaked_"));
+  EXPECT_THAT(csv, HasSubstr(",520,4.1,2147483648,0,4096\n"));
+}
+
 TEST(ProgressTextTest, TimeLeftComesFromTheCasesOfThisRunAlone) {
   EXPECT_EQ(ProgressText("gemm", 500, 7000, 0, 0), "500/7000, gemm");
   EXPECT_EQ(ProgressText("gemm", 600, 7000, 100, 10), "600/7000, 10m40s left, gemm");

@@ -1,6 +1,7 @@
 #include "kernelgate/tools/profiling/run.h"
 
 #include <cstdio>
+#include <cstdlib>
 #include <set>
 #include <utility>
 
@@ -115,6 +116,7 @@ void AddRemarks(const RunFlags& flags, const Ops& ops, const Results& results) {
     const std::string comparison = DefaultAgainstBest(own, op->variants.front());
     if (!comparison.empty()) std::fprintf(table ? stdout : stderr, "\n%s", comparison.c_str());
   }
+  std::fputs(WrongHeadline(results).c_str(), table ? stdout : stderr);
 }
 
 absl::StatusOr<int> Run(const RunFlags& flags) {
@@ -135,6 +137,12 @@ absl::StatusOr<int> Run(const RunFlags& flags) {
     results.mutable_cases(current)->set_status(CaseResult::ERROR);
     results.mutable_cases(current)->set_message(message);
     Emit(flags, results).IgnoreError();
+    // The watchdog would exit with 2, but a wrong result comes before a later case's hang.
+    if (const std::string wrong = WrongHeadline(results); !wrong.empty()) {
+      std::fflush(stdout);
+      std::fputs(wrong.c_str(), stderr);
+      std::_Exit(ExitCodeOf(results));
+    }
   };
   KG_ASSIGN_OR_RETURN(const auto session,
                       testing::Session::Open(device, testing::DeviceLock::Mode::kExclusive,
@@ -145,8 +153,10 @@ absl::StatusOr<int> Run(const RunFlags& flags) {
   }
   results.set_complete(true);
   if (const absl::Status written = Emit(flags, results); !written.ok()) {
-    std::fputs(ResultsToTable(results).c_str(), stdout);
-    return written;
+    const std::string wrong = WrongHeadline(results);
+    std::fputs((ResultsToTable(results) + wrong).c_str(), stdout);
+    const int code = testing::ReportError(written);
+    return wrong.empty() ? code : ExitCodeOf(results);
   }
   AddRemarks(flags, ops, results);
   return ExitCodeOf(results);

@@ -122,8 +122,8 @@ int Summarize(const SuiteFlags& flags, const Supervised& run) {
   const auto& [all, stopped, seconds] = run;
   Results joined;
   for (const Results& results : all) joined.MergeFrom(results);
-  std::printf("%s\nThis run took %s. The results are in %s.\n", SuiteToTable(joined).c_str(),
-              FormatSeconds(seconds).c_str(), flags.out.c_str());
+  std::printf("%s\nThis run took %s. The results are in %s.\n%s", SuiteToTable(joined).c_str(),
+              FormatSeconds(seconds).c_str(), flags.out.c_str(), WrongHeadline(joined).c_str());
   std::fflush(stdout);
   if (!stopped.ok()) {
     std::fprintf(stderr, "kernelgate: %s; --resume measures the %s left\n",

@@ -63,7 +63,18 @@ expect 0 "$profiler" suite --out=whole --tag=nightly --resume
 [[ ! -e calls ]] || fail "measured a finished case again"
 
 expect 1 env WRONG=first/32 "$profiler" suite --out=wrong
-says 'first/n32: wrong: 32 of 32 checked elements'
+says 'first/n32: wrong: 32 of 32 checked elements' '^WRONG \(1 of 10 cases\)$'
+# A wrong result is the headline and the exit code, whatever else goes wrong.
+wrong_run=(env WRONG=first/32 "$profiler" run first '--n=32,48')
+for flags in --format=table --format=csv --out=calls/x; do
+  expect 1 "${wrong_run[@]}" "$flags"
+  says '^WRONG \(1 of 2 cases\)$'
+done
+expect 1 env HANG=first/48 "${wrong_run[@]}" --timeout=3s
+says 'the kernel hangs' '^WRONG \(1 of 2 cases\)$'
+echo 'ops: {first: {n: 32}}' >wrong.yaml
+expect 1 env WRONG=first/32 "$profiler" sweep wrong.yaml --out=swept
+says '^WRONG \(1 of 1 case\)$'
 expect 0 env WRONG=first/32 "$profiler" suite --out=unverified --verify=off
 says '^op +cases +unverified +unsupported$'
 expect 2 "$profiler" suite --out=none --case=first/n13

@@ -147,17 +147,22 @@ absl::StatusOr<int> Measure(const testing::CommandLine& line, SweepFlags flags,
   CatchInterrupts();
   KG_RETURN_IF_ERROR(PrepareFiles(flags, testing::DescribeEnvironment(device, flags.tag), ops));
   KG_ASSIGN_OR_RETURN(Supervised run, Supervise(line, ops));
+  absl::Status written;
   for (size_t i = 0; i < ops.size(); ++i) {
     const bool rocblas = outputs[i].lines.front().problem->row.has_value();
-    KG_RETURN_IF_ERROR(WriteFileAtomically(
-        CsvPath(ops[i]), rocblas ? sweep::BenchCsv(outputs[i], run.results[i], device)
-                                 : ResultsToCsv(run.results[i])));
+    written.Update(WriteFileAtomically(CsvPath(ops[i]),
+                                       rocblas ? sweep::BenchCsv(outputs[i], run.results[i], device)
+                                               : ResultsToCsv(run.results[i])));
     NamePlaces(outputs[i], run.results[i]);
   }
   const bool one_level =
       std::ranges::count(outputs, outputs.front().level, &Output::level) == std::ssize(outputs);
   flags.out = folder(one_level ? outputs.front().level : "*");
-  return Summarize(flags, run);
+  const int code = Summarize(flags, run);
+  if (written.ok()) return code;
+  // A wrong result keeps its exit code, whatever else failed.
+  const int error_code = testing::ReportError(written);
+  return code == 0 ? error_code : code;
 }
 
 absl::StatusOr<int> Run(const testing::CommandLine& line, const SweepFlags& flags) {

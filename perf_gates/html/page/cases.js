@@ -5,6 +5,7 @@ import { caseDetail, verdictBadge } from "page/detail.js";
 import { element } from "page/dom.js";
 import * as format from "page/format.js";
 import { distinct, largest } from "page/lists.js";
+import { causesOf, hasMetric, METRICS, metricText, ownTone } from "page/metrics.js";
 import { numberColumn, table } from "page/table.js";
 
 const tableState = {};
@@ -19,7 +20,7 @@ function changeGauge(rows) {
     element(`span.${kind}`, { style: { left: `${place(low)}%`, right: `${100 - place(high)}%` } });
   return (_, row) =>
     element(
-      `div.gauge.${row.tone}`,
+      `div.gauge.${ownTone(row)}`,
       { title: format.interval(row.interval) },
       row.tolerance && span("band", -row.tolerance, row.tolerance),
       element("span.zero", {}),
@@ -43,7 +44,7 @@ function countColumn(name) {
     const before = row.base.counts.get(name) ?? value;
     if (before === value) return format.count(value);
     return element(
-      `span.toned.${row.tone}`,
+      causesOf(row).length > 0 ? "span" : `span.toned.${row.tone}`,
       {},
       `${format.count(before)} → ${format.count(value)}`,
     );
@@ -51,11 +52,33 @@ function countColumn(name) {
   return numberColumn(format.words(name), 190, (row) => row.head.counts.get(name), show);
 }
 
+function metricColumn(metric, rows) {
+  const having = rows.filter((row) => hasMetric(metric, row));
+  if (having.length === 0) return false;
+  const compared = having.some((row) => metric.value(row.base) !== undefined);
+  const show = (_, row) => {
+    const { verdict = "pass", tone } = row.metrics.get(metric.kind) ?? {};
+    const text = metricText(metric, row);
+    return verdict === "pass" ? text : element(`span.toned.${tone}`, { title: text }, text);
+  };
+  // A time sorts by its change where there is a base, as the typical time has a column for that.
+  const value = (row) => {
+    const [before, after] = [row.base, row.head].map(metric.value);
+    if (metric.exact || !compared || after === undefined) return after;
+    return before ? after / before : 1;
+  };
+  return numberColumn(metric.name, compared ? 236 : 110, value, show);
+}
+
 function columnsFor(rows) {
   const ifVaried = (title, width) =>
     distinct(rows, (row) => row[title]).length > 1 && { title, width, value: (row) => row[title] };
   const showChange = (change, row) =>
-    element(row.verdict === "pass" ? "span" : `span.toned.${row.tone}`, {}, format.change(change));
+    element(
+      row.verdict === "pass" || causesOf(row).length > 0 ? "span" : `span.toned.${row.tone}`,
+      {},
+      format.change(change),
+    );
   const countsOf = (list) => list.flatMap((row) => [...row.head.counts.keys()]);
   const moved = (row) =>
     countsOf([row]).filter(
@@ -73,6 +96,15 @@ function columnsFor(rows) {
       value: (row) => -verdicts.indexOf(row.verdict),
       show: (_, row) => verdictBadge(row),
     },
+    {
+      title: "cause",
+      width: 130,
+      value: (row) =>
+        causesOf(row)
+          .map((metric) => metric.name)
+          .join(", "),
+      show: (names) => element("span.toned.bad", { title: names }, names),
+    },
     { title: "case", kind: "name", value: (row) => row.id },
     ifVaried("tag", 130),
     ifVaried("device", 140),
@@ -86,6 +118,7 @@ function columnsFor(rows) {
       value: (row) => row.interval?.low,
       show: changeGauge(rows),
     },
+    ...METRICS.map((metric) => metricColumn(metric, rows)),
     numberColumn("TFLOP/s", 88, (row) => row.head.tflops, format.significant),
     numberColumn("GB/s", 72, (row) => row.head.gbps, format.significant),
     { title: "of peak", width: 122, value: (row) => row.head.share, show: shareGauge },

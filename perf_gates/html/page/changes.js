@@ -4,6 +4,7 @@ import { axis, chartCard, color, hover, nameAxis, toneColor } from "page/charts.
 import { paragraph } from "page/dom.js";
 import * as format from "page/format.js";
 import { distinct } from "page/lists.js";
+import { causesOf } from "page/metrics.js";
 
 const MOST_ROWS = 40;
 
@@ -51,14 +52,34 @@ function figure(rows) {
   return { data: [tolerances, ...changes], layout };
 }
 
+/** A case that only its metrics fail is drawn by those. */
+function changesOf(row) {
+  const causes = causesOf(row);
+  if (causes.length === 0) return [row];
+  return causes.map(({ kind, name }) => {
+    const judged = row.metrics.get(kind);
+    // A leak, or memory that rose from none, has no finite change.
+    return { ...row, ...judged, id: `${row.id} · ${name}`, change: judged.change ?? Infinity };
+  });
+}
+
 export function changesView(_, { rows }) {
-  const compared = rows.filter((row) => row.change !== undefined);
-  if (compared.length === 0) return paragraph("None of these cases was compared with a base.");
+  const changes = rows.flatMap(changesOf);
+  const compared = changes.filter((row) => Number.isFinite(row.change));
+  const unbounded = distinct(
+    changes.filter((row) => row.change === Infinity),
+    (row) => row.id,
+  );
+  const names =
+    unbounded.slice(0, MOST_ROWS).join("; ") + (unbounded.length > MOST_ROWS ? "; …" : "");
+  const note = names && paragraph(`These regressions have no percentage to draw: ${names}`);
+  if (compared.length === 0)
+    return note || paragraph("None of these cases was compared with a base.");
   const shown = compared
     .sort((a, b) => b.fails - a.fails || Math.abs(b.change) - Math.abs(a.change))
     .slice(0, MOST_ROWS)
     .sort((a, b) => b.change - a.change);
   const part = `the ${MOST_ROWS} of ${format.count(compared.length)} that fail or moved most`;
   const title = `Changes and their 95% intervals${compared.length > MOST_ROWS ? `: ${part}` : ""}`;
-  return chartCard(title, 80 + 24 * shown.length, () => figure(shown));
+  return [note, chartCard(title, 80 + 24 * shown.length, () => figure(shown))];
 }

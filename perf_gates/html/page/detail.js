@@ -4,6 +4,7 @@ import { axis, chart, color, hover, nameAxis, toneColor } from "page/charts.js";
 import { element, facts } from "page/dom.js";
 import * as format from "page/format.js";
 import { historyChart } from "page/history.js";
+import { bothSides, hasMetric, MEMORY_PARTS, METRICS, metricText, ownTone } from "page/metrics.js";
 
 export const verdictBadge = (row) =>
   element(`span.badge.${row.tone}`, {}, row.fails ? row.verdict.toUpperCase() : row.verdict);
@@ -13,7 +14,7 @@ function samplesFigure(row, sides) {
   const what = row.repetitions ? "repetition" : "process";
   const data = sides.flatMap((side, y) => {
     const samples = row.repetitions ?? side.samples;
-    const shade = side === row.base ? color("muted") : toneColor(row.tone);
+    const shade = side === row.base ? color("muted") : toneColor(ownTone(row));
     // In the order run, from top to bottom, which also keeps equal times apart.
     const offset = (i) => (samples.length > 1 ? 0.5 * (i / (samples.length - 1) - 0.5) : 0);
     const dots = {
@@ -79,6 +80,30 @@ function figures({ base, head, ...row }) {
   ]);
 }
 
+function metricFigures(row) {
+  const describe = (metric) => {
+    const { verdict = "pass", tone, interval, tolerance } = row.metrics.get(metric.kind) ?? {};
+    const limits = format.joinPresent(
+      [
+        verdict !== "pass" && verdict,
+        interval && `95% interval ${format.interval(interval)}`,
+        tolerance !== undefined && `tolerance ${format.percent(tolerance)}`,
+      ],
+      ", ",
+    );
+    return [
+      element(verdict === "pass" ? "span" : `span.toned.${tone}`, {}, metricText(metric, row)),
+      limits && element("span.muted", {}, ` (${limits})`),
+    ];
+  };
+  const known = (metric) => hasMetric(metric, row);
+  const pairs = [
+    ...METRICS.filter(known).map((metric) => [metric.name, describe(metric)]),
+    ...MEMORY_PARTS.filter(known).map((part) => [part.name, bothSides(part, row)]),
+  ];
+  return pairs.length > 0 && facts(pairs);
+}
+
 const block = (title, text) =>
   text && element("div", {}, element("p.muted", {}, title), element("pre", {}, text));
 
@@ -100,6 +125,7 @@ export function caseDetail(row, history) {
       "div.stack",
       {},
       figures(row),
+      metricFigures(row),
       row.message && element("p", {}, row.message),
       block("What changed with it", row.explanation),
       block("To reproduce", row.reproduce),

@@ -19,6 +19,12 @@ export const duration = present((nanoseconds) => {
   return `${significant(nanoseconds / unit.size)} ${unit.name}`;
 });
 
+export const bytes = present((size) => {
+  const step = [1, 2, 3, 4].filter((power) => size >= 1023.5 * 1024 ** (power - 1)).length;
+  if (step === 0) return `${size} B`;
+  return `${significant(size / 1024 ** step)} ${["KiB", "MiB", "GiB", "TiB"][step - 1]}`;
+});
+
 export const change = present((fraction) => {
   const size = Math.abs(100 * fraction);
   const sign = fraction > 0 ? "+" : fraction < 0 ? "−" : "";

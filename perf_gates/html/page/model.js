@@ -5,12 +5,31 @@ import { printable, words } from "page/format.js";
 import { parseId } from "page/ids.js";
 import { findPeaks, shareOfPeak } from "page/peaks.js";
 
-const TONES = { improved: "info", pass: "good", measured: "info", error: "bad" };
+const TONES = { improved: "info", pass: "good", measured: "info", error: "bad", wrong: "bad" };
+const WRONG_RESULT = "the result is wrong"; // kWrongResult in html.cc
 const DOUBTFUL = ["inconclusive", "waived", "quarantined"];
 
 function toneOf(verdict, fails) {
   if (fails) return "bad";
   return TONES[verdict] ?? (DOUBTFUL.includes(verdict) ? "warn" : "plain");
+}
+
+const memoryOf = (memory) => ({
+  workspace: Number(memory.workspace_bytes ?? 0),
+  peak: Number(memory.peak_allocated_bytes ?? 0),
+  leak: Number(memory.leaked_bytes_per_call ?? 0),
+});
+
+/** How a case, or one of its metrics, was judged. */
+function judgementOf(entry, fails) {
+  const verdict = words(String(entry.verdict ?? "ERROR"));
+  return {
+    verdict,
+    tone: toneOf(verdict, fails),
+    change: entry.change,
+    interval: entry.interval && { low: 0, high: 0, ...entry.interval },
+    tolerance: entry.tolerance,
+  };
 }
 
 /** One side of a case. `labels` has its id, op, tag and device. */
@@ -25,6 +44,9 @@ function makeSide(labels, parsed, measured = {}) {
     gbps,
     flops: tflops * time * 1e3,
     bytes: gbps * time,
+    tail: measured.tail_ns,
+    host: measured.host_ns,
+    memory: measured.memory && memoryOf(measured.memory),
     noise: measured.noise,
     samples: measured.samples_ns ?? [],
     counts: new Map(Object.entries(measured.counts ?? {}).map(([name, n]) => [name, Number(n)])),
@@ -40,7 +62,10 @@ const labelsOf = (entry, device) => ({
 function judgedRow(entry) {
   const labels = labelsOf(entry, entry.device);
   const parsed = parseId(labels.id);
-  const verdict = words(String(entry.verdict ?? "ERROR"));
+  const metrics = (entry.metrics ?? []).map((metric) => [
+    metric.kind ?? "TAIL",
+    judgementOf(metric, entry.fails && metric.verdict === "REGRESSION"),
+  ]);
   const gate = words(String(entry.gate ?? "PAIRED"));
   // A device with no name is still one device.
   const side = (tag, measured) => ({
@@ -51,18 +76,15 @@ function judgedRow(entry) {
     ...labels,
     tag: "",
     gate,
-    verdict,
+    ...judgementOf(entry, entry.fails),
     fails: Boolean(entry.fails),
-    tone: toneOf(verdict, entry.fails),
+    metrics: new Map(metrics),
     message: printable(entry.message),
     explanation: printable(entry.explanation),
     reproduce: printable(entry.reproduce_command),
     mend: printable(entry.mend_command),
     base: side(gate === "stored" ? "baseline" : "base", entry.base),
     head: side("head", entry.head),
-    change: entry.change,
-    interval: entry.interval && { low: 0, high: 0, ...entry.interval },
-    tolerance: entry.tolerance,
     detectable: entry.smallest_detectable,
   };
 }
@@ -70,12 +92,14 @@ function judgedRow(entry) {
 function measuredRow(entry, run) {
   const labels = { ...labelsOf(entry, run.device), tag: printable(run.tag) };
   const parsed = parseId(labels.id, entry.variant && printable(entry.variant));
-  const verdict = entry.problem ? "error" : entry.unsupported ? "unsupported" : "measured";
+  const failure = entry.problem?.startsWith(WRONG_RESULT) ? "wrong" : "error";
+  const verdict = entry.problem ? failure : entry.unsupported ? "unsupported" : "measured";
   return {
     ...labels,
     gate: "",
     verdict,
     tone: toneOf(verdict, false),
+    metrics: new Map(),
     message: printable(entry.problem ?? entry.unsupported),
     base: makeSide(labels, parsed),
     head: makeSide(labels, parsed, entry.measured),

@@ -3,17 +3,21 @@
 import { element } from "page/dom.js";
 import { count, counted, joinPresent, printable } from "page/format.js";
 import { distinct, groups } from "page/lists.js";
+import { METRICS, metricText, regressedMetrics } from "page/metrics.js";
+
+const MOST_CASES_NAMED = 3;
 
 function headline({ page, rows, history }) {
   if (page.report) {
-    const tone = { PASS: "good", REGRESSION: "bad" }[page.outcome] ?? "warn";
+    const tone = { PASS: "good", REGRESSION: "bad", WRONG: "bad" }[page.outcome] ?? "warn";
     return { tone, outcome: page.outcome, title: "", totals: page.totals };
   }
   if (rows.length > 0 || history.length === 0) {
     const tags = distinct(rows, (row) => row.tag || row.device);
+    const has = (verdict) => rows.some((row) => row.verdict === verdict);
     return {
-      tone: rows.some((row) => row.verdict === "error") ? "warn" : "info",
-      outcome: "RESULTS",
+      tone: has("wrong") ? "bad" : has("error") ? "warn" : "info",
+      outcome: has("wrong") ? "WRONG" : "RESULTS",
       title: tags.length > 6 ? counted(tags.length, "tag") : joinPresent(tags, ", "),
       totals: `${counted(rows.length, "case")}, not judged against a base`,
     };
@@ -26,7 +30,17 @@ function headline({ page, rows, history }) {
   };
 }
 
-function remarks({ page, history }) {
+/** Names the first cases in which the metric regressed, each once; "" if there are none. */
+function metricFindings(metric, rows) {
+  const regressed = rows.filter((row) => regressedMetrics(row).includes(metric));
+  const cases = groups(regressed, (row) => row.id);
+  const named = cases.slice(0, MOST_CASES_NAMED);
+  const more = cases.length - named.length;
+  const texts = named.map(([row]) => `${row.id} ${metricText(metric, row)}`);
+  return joinPresent([...texts, more > 0 && `and ${count(more)} more`], "; ");
+}
+
+function remarks({ page, rows, history }) {
   const report = page.report ?? {};
   const remark = (tone, kind, text) =>
     element("li", {}, element(`span.toned.${tone}`, {}, `${kind} `), printable(text));
@@ -41,6 +55,12 @@ function remarks({ page, history }) {
   const skipped = report.skipped_ops?.join(", ");
   return [
     ...(report.errors ?? []).map((text) => remark("bad", "Error", text)),
+    ...METRICS.map((metric) => {
+      const text = metricFindings(metric, rows);
+      return text && remark("bad", `Regression in ${metric.name}`, text);
+    }),
+    page.outcome === "NOT GATED" &&
+      remark("warn", "Not gated", "no case was compared, so this run cannot show a slowdown"),
     ...(report.policy_changes ?? []).map(policy),
     slowerCases &&
       remark("warn", "History", `${counted(slowerCases, "case")} slowed, and stayed so`),

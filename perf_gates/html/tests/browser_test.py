@@ -8,6 +8,7 @@ import os
 import tempfile
 import unittest
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from browser import Browser, run_kernelgate, write_results
@@ -265,6 +266,76 @@ class Report(unittest.TestCase):
         self.page.open(self.folder / "page.html")
         self.assertEqual(self.page.texts("h1"), ["COULD NOT JUDGE"])
         self.assertIn("absent.json", self.page.texts(".remarks")[0])
+
+    def show_report(self, verdict: str, cases: list[dict[str, Any]]) -> None:
+        report = {"kernelgate_report_version": 1, "verdict": verdict, "cases": cases}
+        (self.folder / "gate.json").write_text(json.dumps(report))
+        self.show("gate.json")
+
+    def test_a_metric_that_regresses_is_shown_as_the_cause(self) -> None:
+        def regressed(name: str, head: dict[str, Any], metric: dict[str, Any]) -> dict[str, Any]:
+            base = {"time_ns": 128e3, "tail_ns": 130e3, "host_ns": 4100, "memory": {}}
+            return {
+                "id": name,
+                "verdict": "REGRESSION",
+                "fails": True,
+                "change": 0,
+                "interval": {"low": -0.01, "high": 0.01},
+                "tolerance": 0.03,
+                "base": base,
+                "head": base | head,
+                "metrics": [{"verdict": "REGRESSION", **metric}],
+            }
+
+        tail = {"kind": "TAIL", "change": 3, "interval": {"low": 2.9, "high": 3.1}}
+        cases = [
+            regressed("a/n1", {"tail_ns": 520e3}, tail),
+            regressed("a/n1", {"tail_ns": 520e3}, tail) | {"gate": "STORED"},
+            regressed("b/n1", {"memory": {"workspace_bytes": 2**31}}, {"kind": "MEMORY"}),
+        ]
+        self.show_report("REGRESSION", cases)
+        self.assertEqual(
+            self.page.texts(".remarks li"),
+            [
+                "Regression in slow tail a/n1 130 µs → 520 µs, +300.0%",
+                "Regression in memory b/n1 0 B → 2.00 GiB",
+            ],
+        )
+        self.assertEqual(self.column("cause"), ["slow tail", "slow tail", "memory"])
+        self.assertEqual(self.column("host time")[0], "4.10 µs → 4.10 µs")
+        self.assertEqual(self.column("memory"), ["0 B", "0 B", "0 B → 2.00 GiB"])
+        self.assertNotIn("leak per call", self.page.texts("th"))
+        self.assertNotIn("0.0%", self.page.texts("td .toned"))
+        self.assertIn(
+            "130 µs → 520 µs, +300.0% (regression, 95% interval +290.0% to +310.0%)",
+            self.page.texts("#detail dd"),
+        )
+        self.page.click("td", "b/n1")
+        facts = dict(zip(self.page.texts("#detail dt"), self.page.texts("#detail dd")))
+        self.assertEqual(facts["workspace"], "0 B → 2.00 GiB")
+
+        self.page.click("[role=tab]", "Changes")
+        self.assertEqual(self.page.plot()[1]["x"], [300, 300])
+        self.assertIn("no percentage to draw: b/n1 · memory", self.page.texts("#view p")[0])
+
+    def test_a_wrong_result_and_a_run_that_compared_nothing_have_their_headlines(self) -> None:
+        self.show_report("WRONG", [{"id": "a/n1", "verdict": "WRONG", "fails": True}])
+        self.assertEqual(self.page.texts("#summary.bad h1"), ["WRONG"])
+        self.assertEqual(self.column("verdict"), ["WRONG"])
+
+        self.show_report("NOT_GATED", [{"id": "a/n1", "verdict": "NOT_GATED"}])
+        self.assertEqual(self.page.texts("#summary.warn h1"), ["NOT GATED"])
+        self.assertNotIn("PASS", self.page.evaluate("document.title + document.body.innerText"))
+
+        write_results(self.folder / "r.json", [timed("a/n1", 1, status="WRONG"), timed("b/n1", 1)])
+        self.show("r.json")
+        self.assertEqual(self.page.texts("#summary.bad h1"), ["WRONG"])
+        self.assertEqual(self.column("verdict"), ["wrong", "measured"])
+
+    def test_shows_a_report_that_the_first_release_stored(self) -> None:
+        self.show(ROOT / "perf_gates/reports/testdata/release_0_1_0.json")
+        self.assertEqual(self.column("verdict"), ["REGRESSION", "REGRESSION", "ERROR", "pass"])
+        self.assertFalse({"cause", "slow tail", "host time", "memory"} & {*self.page.texts("th")})
 
     def test_draws_every_format(self):
         for file in sorted((ROOT / "perf_gates/readers/testdata").iterdir()):
