@@ -91,14 +91,14 @@ function columnsFor(rows) {
   return [
     verdicts.join() !== "measured" && {
       title: "verdict",
-      width: 118,
+      width: 144,
       // The report has the worst first.
       value: (row) => -verdicts.indexOf(row.verdict),
       show: (_, row) => verdictBadge(row),
     },
     {
       title: "cause",
-      width: 130,
+      width: 140,
       value: (row) =>
         causesOf(row)
           .map((metric) => metric.name)
@@ -111,7 +111,7 @@ function columnsFor(rows) {
     ifVaried("gate", 96),
     numberColumn("base", 84, (row) => row.base.time, format.duration),
     numberColumn("time", 84, (row) => row.head.time, format.duration),
-    numberColumn("change", 88, (row) => row.change, showChange),
+    numberColumn("change", 100, (row) => row.change, showChange),
     {
       title: "95% interval",
       width: 200,

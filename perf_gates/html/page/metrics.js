@@ -13,7 +13,7 @@ export const METRICS = [
     value: (side) => side.memory && side.memory.workspace + side.memory.peak,
     ...BYTES,
   },
-  { kind: "LEAK", name: "leak per call", value: (side) => side.memory?.leak, ...BYTES },
+  { kind: "LEAK", name: "leak", value: (side) => side.memory?.leak, ...BYTES },
 ];
 
 export const MEMORY_PARTS = [

@@ -36,7 +36,7 @@ function metricFindings(metric, rows) {
   const cases = groups(regressed, (row) => row.id);
   const named = cases.slice(0, MOST_CASES_NAMED);
   const more = cases.length - named.length;
-  const texts = named.map(([row]) => `${row.id} ${metricText(metric, row)}`);
+  const texts = named.map(([row]) => `${row.id}: ${metricText(metric, row)}`);
   return joinPresent([...texts, more > 0 && `and ${count(more)} more`], "; ");
 }
 

@@ -297,14 +297,14 @@ class Report(unittest.TestCase):
         self.assertEqual(
             self.page.texts(".remarks li"),
             [
-                "Regression in slow tail a/n1 130 µs → 520 µs, +300.0%",
-                "Regression in memory b/n1 0 B → 2.00 GiB",
+                "Regression in slow tail a/n1: 130 µs → 520 µs, +300.0%",
+                "Regression in memory b/n1: 0 B → 2.00 GiB",
             ],
         )
         self.assertEqual(self.column("cause"), ["slow tail", "slow tail", "memory"])
         self.assertEqual(self.column("host time")[0], "4.10 µs → 4.10 µs")
         self.assertEqual(self.column("memory"), ["0 B", "0 B", "0 B → 2.00 GiB"])
-        self.assertNotIn("leak per call", self.page.texts("th"))
+        self.assertNotIn("leak", self.page.texts("th"))
         self.assertNotIn("0.0%", self.page.texts("td .toned"))
         self.assertIn(
             "130 µs → 520 µs, +300.0% (regression, 95% interval +290.0% to +310.0%)",
