@@ -15,11 +15,43 @@ concurrency:
   cancel-in-progress: true
 
 jobs:
-  gate:
-    runs-on: ${{ vars.KERNELGATE_RUNNER || 'ubuntu-24.04' }}
+  # GitHub passes no variables to a fork's pull request, so a committed file says where to gate.
+  choose:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    outputs:
+      runner: ${{ steps.choice.outputs.runner }}
+      backend: ${{ steps.choice.outputs.backend }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          sparse-checkout: |
+            .github
+            tools/github
+          persist-credentials: false
+
+      # The base branch's file decides, unless the pull request is the one that adds it.
+      - uses: actions/checkout@v5
+        with:
+          ref: ${{ github.base_ref }}
+          path: kernelgate-base
+          sparse-checkout: .github
+          persist-credentials: false
+
+      # The variables choose nothing. One that contradicts the file is an error.
+      - name: Read .github/kernelgate.json
+        id: choice
+        env:
+          KERNELGATE_RUNNER: ${{ vars.KERNELGATE_RUNNER }}
+          KERNELGATE_BACKEND: ${{ vars.KERNELGATE_BACKEND }}
+        run: tools/github/choose_runner.py kernelgate-base . >>"$GITHUB_OUTPUT"
+
+  measure:
+    needs: choose
+    runs-on: ${{ fromJSON(needs.choose.outputs.runner) }}
     timeout-minutes: 90
     env:
-      BACKEND: ${{ vars.KERNELGATE_BACKEND || 'emu' }}
+      BACKEND: ${{ needs.choose.outputs.backend }}
       BASE: origin/${{ github.base_ref }}
     steps:
       - uses: actions/checkout@v5
@@ -37,6 +69,20 @@ jobs:
           name: kernelgate-report
           path: kernelgate-report
           overwrite: true
+
+  # The check to require. If `choose` fails, `measure` is skipped, which GitHub counts as a pass.
+  gate:
+    needs: measure
+    if: ${{ always() }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    steps:
+      - name: Pass only if the gate ran and passed
+        env:
+          RESULT: ${{ needs.measure.result }}
+        run: |
+          echo "measure: $RESULT"
+          test "$RESULT" = success
 
   # Spills, occupancy and matrix instructions, for AMD and NVIDIA, with the pinned compilers. HIP's
   # headers come from Debian 12.

@@ -14,11 +14,34 @@ concurrency:
   group: perf-nightly
 
 jobs:
+  choose:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    outputs:
+      runner: ${{ steps.choice.outputs.runner }}
+      backend: ${{ steps.choice.outputs.backend }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          sparse-checkout: |
+            .github
+            tools/github
+          persist-credentials: false
+
+      # The variables choose nothing. One that contradicts the file is an error.
+      - name: Read .github/kernelgate.json
+        id: choice
+        env:
+          KERNELGATE_RUNNER: ${{ vars.KERNELGATE_RUNNER }}
+          KERNELGATE_BACKEND: ${{ vars.KERNELGATE_BACKEND }}
+        run: tools/github/choose_runner.py . >>"$GITHUB_OUTPUT"
+
   nightly:
-    runs-on: ${{ vars.KERNELGATE_RUNNER || 'ubuntu-24.04' }}
+    needs: choose
+    runs-on: ${{ fromJSON(needs.choose.outputs.runner) }}
     timeout-minutes: 240
     env:
-      BACKEND: ${{ vars.KERNELGATE_BACKEND || 'emu' }}
+      BACKEND: ${{ needs.choose.outputs.backend }}
     steps:
       - uses: actions/checkout@v5
         with:

@@ -12,6 +12,18 @@ filegroup(
 # These run under the host's python3, as the commenter does on a runner, and need no package.
 
 sh_test(
+    name = "choose_runner_test",
+    size = "small",
+    timeout = "moderate",
+    srcs = ["choose_runner_test.py"],
+    data = [
+        "choose_runner.py",
+        "//:.github/workflows/perf-gate.yml",
+        "//:.github/workflows/perf-nightly.yml",
+    ],
+)
+
+sh_test(
     name = "comment_test",
     size = "small",
     timeout = "moderate",
