@@ -26,6 +26,7 @@ kg_cc_library(
         "//common:files",
         "//common:status_macros",
         "//common:string_view",
+        "//common:subprocess",
         "//perf_gates/proto:thresholds_proto",
         "//third_party:abseil",
         "//third_party:protobuf",

@@ -1,11 +1,15 @@
 #include "kernelgate/perf_gates/policy/edits.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <filesystem>
+#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/files.h"
+#include "kernelgate/common/staged_file.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/policy/thresholds_writer.h"
 
 namespace kernelgate::perf_gates {
@@ -76,6 +80,28 @@ absl::StatusOr<std::vector<FileEdit>> PlanDeviceEdits(const DeviceThresholds& de
   return edits;
 }
 
+absl::Status RemoveFile(const std::string& path) {
+  std::error_code error;
+  std::filesystem::remove(path, error);
+  return error ? absl::ErrnoToStatus(error.value(), path + ": cannot remove") : absl::OkStatus();
+}
+
+// Makes the edits, and lists in `done` those that took effect. A full disk or a folder that cannot
+// be written shows while the files are staged, before any of them changes.
+absl::Status StageAndCommit(const std::vector<FileEdit>& edits, std::vector<FileEdit>& done) {
+  std::vector<std::optional<StagedFile>> staged(edits.size());
+  for (size_t i = 0; i < edits.size(); ++i) {
+    if (edits[i].after.empty()) continue;
+    KG_ASSIGN_OR_RETURN(StagedFile file, StagedFile::Create(edits[i].path, edits[i].after));
+    staged[i].emplace(std::move(file));
+  }
+  for (size_t i = 0; i < edits.size(); ++i) {
+    KG_RETURN_IF_ERROR(staged[i] ? staged[i]->Commit() : RemoveFile(edits[i].path));
+    done.push_back(edits[i]);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<FileEdit>> PlanEdits(const std::vector<DeviceThresholds>& devices) {
@@ -87,24 +113,27 @@ absl::StatusOr<std::vector<FileEdit>> PlanEdits(const std::vector<DeviceThreshol
   return edits;
 }
 
-absl::Status ApplyEdits(const std::string& folder, const std::vector<FileEdit>& edits) {
-  const auto path_of = [&](const FileEdit& edit) { return absl::StrCat(folder, "/", edit.path); };
-  for (const FileEdit& edit : edits) {
-    if (ReadFile(path_of(edit)).value_or("") != edit.before) {
-      return absl::AbortedError(path_of(edit) + ": changed meanwhile, so nothing was written");
+absl::Status ApplyEdits(const std::string& folder, std::vector<FileEdit> edits) {
+  for (FileEdit& edit : edits) {
+    edit.path = std::filesystem::path(folder) / edit.path;
+    if (ReadFile(edit.path).value_or("") != edit.before) {
+      return absl::AbortedError(edit.path + ": changed meanwhile, so nothing was written");
     }
   }
-  // Removals come last, so that a failure halfway through a rename loses nothing.
-  for (const FileEdit& edit : edits) {
-    if (!edit.after.empty()) KG_RETURN_IF_ERROR(WriteFileAtomically(path_of(edit), edit.after));
+  // Removals come last, so that even a crash halfway through a rename loses no case.
+  std::ranges::stable_partition(edits, [](const FileEdit& edit) { return !edit.after.empty(); });
+  const DeferredSignals deferred;
+  std::vector<FileEdit> done;
+  const absl::Status status = StageAndCommit(edits, done);
+  if (status.ok()) return status;
+  std::string left;
+  for (const FileEdit& edit : done) {
+    const absl::Status undone =
+        edit.before.empty() ? RemoveFile(edit.path) : WriteFileAtomically(edit.path, edit.before);
+    if (!undone.ok()) absl::StrAppend(&left, "; not restored: ", undone.message());
   }
-  for (const FileEdit& edit : edits) {
-    std::error_code error;
-    if (edit.after.empty() && !std::filesystem::remove(path_of(edit), error)) {
-      return absl::UnknownError(absl::StrCat(path_of(edit), ": cannot remove: ", error.message()));
-    }
-  }
-  return absl::OkStatus();
+  return absl::Status(
+      status.code(), absl::StrCat(status.message(), left.empty() ? "; no file was changed" : left));
 }
 
 std::string MakePatch(const std::string& folder, const std::vector<FileEdit>& edits) {
@@ -119,6 +148,23 @@ std::string MakePatch(const std::string& folder, const std::vector<FileEdit>& ed
                     Hunk(Lines(edit.before), Lines(edit.after)));
   }
   return patch;
+}
+
+absl::Status ApplyAndPrintEdits(const std::string& folder, const std::vector<FileEdit>& edits,
+                                bool dry_run) {
+  if (edits.empty()) {
+    std::puts("no file changes");
+  } else if (dry_run) {
+    std::printf("%sdry run: nothing was written\n", MakePatch(folder, edits).c_str());
+  } else {
+    if (CaughtInterrupt() != 0) return absl::CancelledError("interrupted; no file was changed");
+    KG_RETURN_IF_ERROR(ApplyEdits(folder, edits));
+    for (const FileEdit& edit : edits) {
+      std::printf("%s %s\n", edit.after.empty() ? "removed" : "wrote",
+                  (std::filesystem::path(folder) / edit.path).c_str());
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace kernelgate::perf_gates

@@ -21,11 +21,17 @@ struct FileEdit {
 // The edits that bring each file's text in line with its `thresholds`. A file with no cases goes.
 absl::StatusOr<std::vector<FileEdit>> PlanEdits(const std::vector<DeviceThresholds>& devices);
 
-// Each file is replaced atomically. Nothing is written if any has changed since it was read.
-absl::Status ApplyEdits(const std::string& folder, const std::vector<FileEdit>& edits);
+// Changes all the files or none, also if a write fails or a signal asks the program to end. Hold a
+// FolderLock from the reading of the files until this returns. Nothing is written if a file has
+// changed all the same, as in an editor.
+absl::Status ApplyEdits(const std::string& folder, std::vector<FileEdit> edits);
 
 // A patch for `git apply`, where `folder` is the thresholds folder's path in the repository.
 std::string MakePatch(const std::string& folder, const std::vector<FileEdit>& edits);
+
+// Applies the edits and names their files on standard output; in a dry run, prints the patch.
+absl::Status ApplyAndPrintEdits(const std::string& folder, const std::vector<FileEdit>& edits,
+                                bool dry_run);
 
 }  // namespace kernelgate::perf_gates
 

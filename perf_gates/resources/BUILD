@@ -50,6 +50,7 @@ kg_cc_library(
         ":code",
         "//common:ctest",
         "//common:files",
+        "//common:folder_lock",
         "//common:status_macros",
         "//perf_gates/policy",
         "//perf_gates/proto:report_proto",

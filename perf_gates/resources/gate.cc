@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "kernelgate/common/ctest.h"
+#include "kernelgate/common/folder_lock.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/policy/edits.h"
 #include "kernelgate/perf_gates/reports/text.h"
@@ -136,33 +137,26 @@ int GateResources(const std::vector<CompiledSource>& sources, const ResourceGate
   return code;
 }
 
-absl::StatusOr<int> UpdateResources(const std::vector<CompiledSource>& sources,
+absl::StatusOr<int> UpdateResources(std::vector<CompiledSource> sources,
                                     const ResourceUpdateOptions& options) {
+  std::vector<std::string> folders(sources.size());
+  std::ranges::transform(sources, folders.begin(), &CompiledSource::folder);
+  KG_ASSIGN_OR_RETURN(const FolderLock lock, FolderLock::Take(folders, !options.dry_run));
   int code = kExitPass;
-  std::map<std::string, std::vector<FileEdit>> edits_by_folder;
-  for (const CompiledSource& source : sources) {
+  std::vector<FileEdit> edits;
+  for (CompiledSource& source : sources) {
+    // Another edit may have ended since the survey.
+    KG_RETURN_IF_ERROR(source.LoadBaseline());
     code = std::max(code, Review(source, !options.reason.empty()));
     const Resources next = NextBaseline(source.stored, source.now, options.reason);
     const std::string text = next.kernels().empty() ? "" : FormatResources(next);
-    if (text != source.text)
-      edits_by_folder[source.folder].push_back({source.path, source.text, text});
+    if (text != source.text) edits.push_back({source.File(), source.text, text});
   }
   if (code != kExitPass) {
     std::puts("nothing was written: --reason accepts worse figures, or another compiler");
     return code;
   }
-  if (edits_by_folder.empty()) std::puts("no file changes");
-  for (const auto& [folder, edits] : edits_by_folder) {
-    if (options.dry_run) {
-      std::printf("%sdry run: nothing was written\n", MakePatch(folder, edits).c_str());
-      continue;
-    }
-    KG_RETURN_IF_ERROR(ApplyEdits(folder, edits));
-    for (const FileEdit& edit : edits) {
-      std::printf("%s %s/%s\n", edit.after.empty() ? "removed" : "wrote", folder.c_str(),
-                  edit.path.c_str());
-    }
-  }
+  KG_RETURN_IF_ERROR(ApplyAndPrintEdits("", edits, options.dry_run));
   return code;
 }
 

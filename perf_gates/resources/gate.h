@@ -27,7 +27,7 @@ struct ResourceUpdateOptions {
 };
 
 // If anything is refused, nothing is written.
-absl::StatusOr<int> UpdateResources(const std::vector<CompiledSource>& sources,
+absl::StatusOr<int> UpdateResources(std::vector<CompiledSource> sources,
                                     const ResourceUpdateOptions& options);
 
 }  // namespace kernelgate::perf_gates

@@ -37,20 +37,22 @@ absl::StatusOr<std::vector<CompiledSource>> ReadObject(const DeviceObjects& list
   return sources;
 }
 
-absl::Status LoadBaseline(const std::string& file, CompiledSource& source) {
-  if (!PathExists(file)) return absl::OkStatus();
-  KG_ASSIGN_OR_RETURN(source.text, ReadFile(file));
-  KG_ASSIGN_OR_RETURN(source.stored, ParseResources(source.text, file));
-  if (source.stored.source() != source.now.source()) {
+}  // namespace
+
+absl::Status CompiledSource::LoadBaseline() {
+  text.clear();
+  stored.Clear();
+  if (!IsGatedArchitecture(architecture) || !PathExists(File())) return absl::OkStatus();
+  KG_ASSIGN_OR_RETURN(text, ReadFile(File()));
+  KG_ASSIGN_OR_RETURN(stored, ParseResources(text, File()));
+  if (stored.source() != now.source()) {
     return absl::InvalidArgumentError(
-        absl::StrCat(file, " is for ", source.stored.source(), ", not ", source.now.source()));
+        absl::StrCat(File(), " is for ", stored.source(), ", not ", now.source()));
   }
   // That the kernels are gone does not depend on the compiler.
-  if (source.now.kernels().empty()) source.now.set_compiler(source.stored.compiler());
+  if (now.kernels().empty()) now.set_compiler(stored.compiler());
   return absl::OkStatus();
 }
-
-}  // namespace
 
 std::string CompiledSource::Title() const {
   return absl::StrCat(now.source(), " (", architecture, ")");
@@ -69,7 +71,7 @@ absl::StatusOr<std::vector<CompiledSource>> Survey(const std::vector<DeviceObjec
       if (!seen.emplace(list.thresholds(), object.path()).second) continue;
       KG_ASSIGN_OR_RETURN(const std::vector<CompiledSource> sources, ReadObject(list, object));
       for (const CompiledSource& source : sources) {
-        const auto [other, added] = by_file.emplace(source.folder + "/" + source.path, source);
+        const auto [other, added] = by_file.emplace(source.File(), source);
         if (!added && other->second.now.SerializeAsString() != source.now.SerializeAsString()) {
           return absl::InvalidArgumentError(
               absl::StrCat("two builds of ", source.Title(), " would share ", other->first,
@@ -80,11 +82,9 @@ absl::StatusOr<std::vector<CompiledSource>> Survey(const std::vector<DeviceObjec
   }
   std::vector<CompiledSource> sources;
   for (auto& [file, source] : by_file) {
-    if (IsGatedArchitecture(source.architecture)) {
-      KG_RETURN_IF_ERROR(LoadBaseline(file, source));
-      if (source.now.kernels().empty() && source.text.empty()) continue;
-    }
-    sources.push_back(std::move(source));
+    KG_RETURN_IF_ERROR(source.LoadBaseline());
+    const bool empty = source.now.kernels().empty() && source.text.empty();
+    if (!empty || !IsGatedArchitecture(source.architecture)) sources.push_back(std::move(source));
   }
   return sources;
 }

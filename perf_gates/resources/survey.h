@@ -22,6 +22,9 @@ struct CompiledSource {
   std::string update_command = "";
   std::string accept_command = "";
 
+  std::string File() const { return folder + "/" + path; }
+  // Reads `text` and `stored` afresh.
+  absl::Status LoadBaseline();
   std::string Title() const;
   bool Comparable() const { return text.empty() || stored.compiler() == now.compiler(); }
   // Says what the two compilers are.

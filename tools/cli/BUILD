@@ -10,6 +10,7 @@ kg_cc_library(
     visibility = ["//tools:__pkg__"],
     deps = [
         "//common:files",
+        "//common:folder_lock",
         "//common:status_macros",
         "//common:subprocess",
         "//common:version",

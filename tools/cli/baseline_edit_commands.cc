@@ -4,7 +4,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/folder_lock.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/baseline/update.h"
 #include "kernelgate/perf_gates/reports/text.h"
 #include "kernelgate/perf_gates/runner/check.h"
@@ -133,6 +135,9 @@ absl::Status PutInQuarantine(const CaseEditFlags& flags, Devices& devices) {
 
 absl::Status Run(Edit edit, CaseEditFlags& flags, const Invocation& invocation) {
   KG_ASSIGN_OR_RETURN(flags.edit.thresholds, FindThresholds(flags.edit.thresholds, invocation));
+  CatchInterrupts();
+  KG_ASSIGN_OR_RETURN(const FolderLock lock,
+                      FolderLock::Take({flags.edit.thresholds}, /*create=*/false));
   KG_ASSIGN_OR_RETURN(Devices devices, LoadAllThresholds(flags.edit.thresholds));
   std::erase_if(devices,
                 [&](const auto& each) { return !MatchesPattern(flags.device, each.device); });

@@ -3,7 +3,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/folder_lock.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/baseline/update.h"
 #include "kernelgate/perf_gates/reports/text.h"
 #include "kernelgate/perf_gates/runner/advice.h"
@@ -24,7 +26,7 @@ constexpr char kUpdateExamples[] = R"(Examples:
   kernelgate baseline update results-from-the-h100/ --dry-run
   kernelgate baseline update --device=ci-runner --thresholds=thresholds -- ./my_benchmark
 
-Exit codes: 0 done, 1 a slowdown needs --reason, 2 anything else was refused.)";
+Exit codes: 0 done, 1 a result is wrong or a slowdown needs --reason, 2 anything else was refused.)";
 
 // A noisy case gets up to this many times the processes asked for.
 constexpr int kMostRepeats = 3;
@@ -39,16 +41,37 @@ struct UpdateFlags {
   bool prune = false;
 };
 
-absl::Status Measure(const Program& program, const Plan::DevicePlan& device, const Policy& policy,
-                     const UpdateFlags& flags, Measurements& into) {
-  std::set<std::string> ids = PlannedCases(device, flags.update.filter);
+// One device's share of the sources.
+struct Device {
+  void NoteWrong(const Results& process, const CaseFilter& filter) {
+    for (const CaseResult& result : process.cases()) {
+      if (result.status() == CaseResult::WRONG && !result.peer() &&
+          filter.Matches(FileStem(result.op()), result.id())) {
+        wrong.emplace(result.id(), result.message());
+      }
+    }
+  }
+
+  std::vector<std::pair<const Program*, const Plan::DevicePlan*>> programs;
+  Measurements measurements;
+  std::map<std::string, std::string> wrong;  // why, for each chosen case whose result was wrong
+  // Every case that exists, for the ops where that is known.
+  std::map<std::string, std::set<std::string>> cases_by_op;
+  std::set<std::string> ops;
+};
+
+absl::Status Measure(const Program& program, const Plan::DevicePlan& plan, const Policy& policy,
+                     const UpdateFlags& flags, Device& device) {
+  Measurements& into = device.measurements;
+  std::set<std::string> ids = PlannedCases(plan, flags.update.filter);
   std::erase_if(
       ids, [&](const auto& id) { return flags.update.only_new && policy.For(id).HasBaseline(); });
   Progress progress;
   for (int done = 1; !ids.empty(); ++done) {
     progress.Show(absl::StrCat("measuring ", Cases(ids.size()), " on ", policy.thresholds().device),
                   (done - 1.0) / flags.processes);
-    KG_ASSIGN_OR_RETURN(const Results results, program.Measure(device, ids));
+    KG_ASSIGN_OR_RETURN(const Results results, program.Measure(plan, ids));
+    device.NoteWrong(results, flags.update.filter);
     into.Add(results);
     const std::set<std::string> imprecise = ImpreciseCases(into, policy);
     std::erase_if(ids, [&](const std::string& id) {
@@ -59,15 +82,6 @@ absl::Status Measure(const Program& program, const Plan::DevicePlan& device, con
   }
   return absl::OkStatus();
 }
-
-// One device's share of the sources.
-struct Device {
-  std::vector<std::pair<const Program*, const Plan::DevicePlan*>> programs;
-  Measurements measurements;
-  // Every case that exists, for the ops where that is known.
-  std::map<std::string, std::set<std::string>> cases_by_op;
-  std::set<std::string> ops;
-};
 
 std::map<std::string, Device> ByDevice(const Sources& sources, FilterCheck& check) {
   std::map<std::string, Device> devices;
@@ -112,19 +126,66 @@ std::vector<CaseUpdate> PruneDeleted(const Device& device, const CaseFilter& fil
   return updates;
 }
 
+void PrintCase(const char* action, const std::string& device, const std::string& id,
+               const std::string& detail) {
+  std::printf("%-8s%s  %s%s%s\n", action, Printable(device).c_str(), Printable(id).c_str(),
+              detail.empty() ? "" : ": ", Printable(detail).c_str());
+  std::fflush(stdout);
+}
+
 // Returns the exit code that the updates call for.
 int Print(const std::string& device, const std::vector<CaseUpdate>& updates) {
   constexpr const char* kActions[] = {"added", "updated", "kept", "pruned", "REFUSED", "REFUSED"};
   int code = kExitPass;
   for (const CaseUpdate& update : updates) {
-    std::printf("%-8s%s  %s%s%s\n", kActions[update.action], Printable(device).c_str(),
-                Printable(update.id).c_str(), update.detail.empty() ? "" : ": ",
-                Printable(update.detail).c_str());
+    PrintCase(kActions[update.action], device, update.id, update.detail);
     if (update.action == CaseUpdate::kRefused) code = kExitCouldNotJudge;
     if (update.action == CaseUpdate::kRefusedAsSlower) code = std::max<int>(code, kExitRegression);
   }
-  std::fflush(stdout);
   return code;
+}
+
+// The thresholds as they are before measuring, which only say what to measure and how often.
+absl::StatusOr<std::vector<DeviceThresholds>> LoadForMeasuring(
+    const std::map<std::string, Device>& devices, const std::string& folder) {
+  KG_ASSIGN_OR_RETURN(const FolderLock lock, FolderLock::Take({folder}, /*create=*/false));
+  std::vector<DeviceThresholds> all;
+  for (const auto& [name, device] : devices) {
+    if (name.empty())
+      return absl::InvalidArgumentError("the source does not name its device: give --device=NAME");
+    KG_ASSIGN_OR_RETURN(all.emplace_back(), LoadThresholds(folder, name, device.ops));
+  }
+  return all;
+}
+
+// Reads the thresholds again, so that what others changed during the measuring is kept.
+absl::StatusOr<int> StoreMeasured(const std::map<std::string, Device>& devices,
+                                  const UpdateFlags& flags) {
+  KG_ASSIGN_OR_RETURN(const FolderLock lock,
+                      FolderLock::Take({flags.edit.thresholds}, !flags.edit.dry_run));
+  std::vector<DeviceThresholds> all;
+  int code = kExitPass;
+  bool wrong = false;
+  for (const auto& [name, device] : devices) {
+    KG_ASSIGN_OR_RETURN(all.emplace_back(),
+                        LoadThresholds(flags.edit.thresholds, name, device.ops));
+    std::vector<CaseUpdate> updates =
+        UpdateBaselines(device.measurements, flags.update, all.back());
+    const auto& wrong_cases = device.wrong;
+    std::erase_if(updates, [&](const CaseUpdate& each) { return wrong_cases.contains(each.id); });
+    code = std::max(code, Print(name, updates));
+    for (const auto& [id, why] : wrong_cases) PrintCase("WRONG", name, id, why);
+    wrong |= !wrong_cases.empty();
+    if (flags.prune) Print(name, PruneDeleted(device, flags.update.filter, all.back()));
+  }
+  if ((code == kExitPass && !wrong) || flags.keep_going) {
+    KG_RETURN_IF_ERROR(SaveThresholds(all, flags.edit));
+  } else {
+    std::fputs(
+        "kernelgate: nothing was written; --keep-going writes the cases that were not refused\n",
+        stderr);
+  }
+  return wrong ? kExitRegression : code;
 }
 
 absl::StatusOr<int> Run(UpdateFlags& flags, const Invocation& invocation) {
@@ -144,35 +205,23 @@ absl::StatusOr<int> Run(UpdateFlags& flags, const Invocation& invocation) {
   KG_ASSIGN_OR_RETURN(flags.update.filter, WithinSuites(flags.update.filter, programs));
   FilterCheck check(flags.update.filter);
   std::map<std::string, Device> devices = ByDevice(sources, check);
-  std::vector<DeviceThresholds> all;
-  for (const auto& [name, device] : devices) {
-    if (name.empty())
-      return absl::InvalidArgumentError("the source does not name its device: give --device=NAME");
-    KG_ASSIGN_OR_RETURN(all.emplace_back(),
-                        LoadThresholds(flags.edit.thresholds, name, device.ops));
-    if (flags.prune) check.See(all.back());
+  for (const Results& process : sources.results)
+    devices[DeviceName(process.environment())].NoteWrong(process, flags.update.filter);
+  KG_ASSIGN_OR_RETURN(const std::vector<DeviceThresholds> before,
+                      LoadForMeasuring(devices, flags.edit.thresholds));
+  for (const DeviceThresholds& thresholds : before) {
+    if (flags.prune) check.See(thresholds);
   }
   KG_RETURN_IF_ERROR(check.status());
 
-  int code = kExitPass;
-  for (DeviceThresholds& thresholds : all) {
+  CatchInterrupts();
+  for (const DeviceThresholds& thresholds : before) {
     Device& device = devices[thresholds.device];
     for (const auto& [program, plan] : device.programs) {
-      KG_RETURN_IF_ERROR(Measure(*program, *plan, Policy(thresholds), flags, device.measurements));
+      KG_RETURN_IF_ERROR(Measure(*program, *plan, Policy(thresholds), flags, device));
     }
-    code = std::max(code, Print(thresholds.device,
-                                UpdateBaselines(device.measurements, flags.update, thresholds)));
-    if (flags.prune)
-      Print(thresholds.device, PruneDeleted(device, flags.update.filter, thresholds));
   }
-  if (code == kExitPass || flags.keep_going) {
-    KG_RETURN_IF_ERROR(SaveThresholds(all, flags.edit));
-  } else {
-    std::fputs(
-        "kernelgate: nothing was written; --keep-going writes the cases that were not refused\n",
-        stderr);
-  }
-  return code;
+  return StoreMeasured(devices, flags);
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ struct EditFlags {
   void AddTo(Command& command);
 };
 
-// Writes the files that changed and names them; in a dry run, prints a patch instead.
+// Writes the files that changed and names them; in a dry run, prints a patch instead. The caller
+// has held the folder's FolderLock since before it loaded `devices`.
 absl::Status SaveThresholds(const std::vector<DeviceThresholds>& devices, const EditFlags& flags);
 
 }  // namespace kernelgate::perf_gates

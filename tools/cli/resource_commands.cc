@@ -141,8 +141,9 @@ void AddBaselineResources(Command& baseline, const Invocation& invocation) {
     if (options->reason == kReasonToFillIn) {
       return absl::InvalidArgumentError("--reason is still the placeholder: say why");
     }
-    KG_ASSIGN_OR_RETURN(const std::vector<CompiledSource> sources, flags->Open(invocation));
-    return UpdateResources(sources, *options);
+    CatchInterrupts();
+    KG_ASSIGN_OR_RETURN(std::vector<CompiledSource> sources, flags->Open(invocation));
+    return UpdateResources(std::move(sources), *options);
   };
   Command command = baseline.Subcommand("resources", "Store the resources of compiled kernels",
                                         kResourceBaselineExamples, [update] {

@@ -12,6 +12,7 @@
 #include "kernelgate/perf_gates/resources/compare.h"
 #include "kernelgate/perf_gates/resources/decompress.h"
 #include "kernelgate/perf_gates/resources/device_code.h"
+#include "kernelgate/perf_gates/resources/gate.h"
 #include "kernelgate/perf_gates/resources/occupancy.h"
 
 namespace kernelgate::perf_gates {
@@ -153,6 +154,22 @@ TEST(ResourceFiles, ReadBackAndAreNoDevicesThresholds) {
   const auto devices = LoadAllThresholds(folder->path());
   ASSERT_TRUE(devices.ok()) << devices.status();
   EXPECT_FALSE(devices->at(0).gated);
+}
+
+TEST(UpdateResources, JudgesTheBaselineAsItIsNowAndWritesEveryFolderOrNone) {
+  const TemporaryDirectory folder = *TemporaryDirectory::Create();
+  const auto source = [&](const std::string& thresholds, const std::string& figures) {
+    return CompiledSource{"sm_90", File(figures), folder.path() + thresholds, "sm_90/b"};
+  };
+  // Both were surveyed when there was no baseline.
+  const CompiledSource first = source("/t", "registers: 8"), second = source("/t", "registers: 9");
+  EXPECT_EQ(UpdateResources({first}, {}).value(), 0);
+  EXPECT_EQ(UpdateResources({second}, {}).value(), 0);
+  EXPECT_EQ(UpdateResources({source("/t", "spilled_bytes: 64")}, {}).value(), 1);
+
+  ASSERT_TRUE(WriteFileAtomically(folder.path() + "/u/sm_90", "not a folder").ok());
+  EXPECT_FALSE(UpdateResources({first, source("/u", "")}, {}).ok());
+  EXPECT_THAT(*ReadFile(first.File()), HasSubstr("registers: 9"));
 }
 
 }  // namespace

@@ -10,6 +10,13 @@ class Baseline : public Scratch {
     Fake("perf", script);
     return Sh("kernelgate baseline update ./perf " + flags);
   }
+  // Holds the lock while the edit starts, and runs `meanwhile` once the edit waits for it.
+  Outcome Behind(const std::string& edit, const std::string& meanwhile) {
+    return Sh(
+        "exec 9<perf_gates/thresholds; flock 9; : >err; kernelgate baseline " + edit +
+        " 9<&- 2>err & until grep -q waiting err; do kill -0 $! || exit 9; sleep 0.05; done; " +
+        meanwhile + "; exec 9<&-; wait $!");
+  }
   ::testing::AssertionResult FileHas(std::initializer_list<std::string> parts) {
     return Gave({0, Read(kGemmFile)}, 0, parts);
   }
@@ -47,11 +54,14 @@ TEST_F(Baseline, RefusesNoisyOrWrongResultsAndNeverWidensATolerance) {
   EXPECT_TRUE(Gave(Update("gemm/a 70 110 85 125 60\ngemm/b 50", "--reason=x"), 2, {"too noisy"}));
   EXPECT_EQ(TimesMeasured("perf", "gemm/a"), 15);
   EXPECT_EQ(TimesMeasured("perf", "gemm/b"), 5);
-  for (const std::string fault : {"WRONG", "crash", "throttled", "nan"}) {
+  for (const std::string fault : {"crash", "throttled", "nan"}) {
     EXPECT_TRUE(Gave(Update("gemm/a 50\ngemm/b " + fault), 2, {"REFUSED sm_90-h100  gemm/b"}));
   }
+  EXPECT_TRUE(Gave(Update("gemm/a nan\ngemm/b WRONG"), 1, {"WRONG   sm_90-h100  gemm/b: as the"}));
+  EXPECT_TRUE(Gave(Sh("./perf --out=out; kernelgate baseline update out --only-new"), 1,
+                   {"WRONG   sm_90-h100  gemm/b: as the"}));
   EXPECT_EQ(Read(kGemmFile), before);
-  EXPECT_TRUE(Gave(Update("gemm/a 50\ngemm/b WRONG", "--keep-going"), 2));
+  EXPECT_TRUE(Gave(Update("gemm/a 50\ngemm/b WRONG", "--keep-going"), 1));
   EXPECT_TRUE(FileHas({"time_ns: 50000", "time_ns: 100000"}));
 }
 
@@ -123,7 +133,7 @@ TEST_F(Baseline, WaiversAndQuarantinesNeedAReasonAndExpire) {
   Fake("perf", "gemm/a 120\ngemm/b 300");
   EXPECT_TRUE(Gave(Sh("./perf"), 0, {"waived until 2999-01-01: Known", "1 quarantined"}));
   Fake("perf", "gemm/a 130\ngemm/b WRONG");
-  EXPECT_TRUE(Gave(Sh("./perf"), 1, {"its waiver covers only 25%", "1 error"}));
+  EXPECT_TRUE(Gave(Sh("./perf"), 1, {"its waiver covers only 25%", "gemm/b: the result is"}));
   Fake("perf", "gemm/a 120\ngemm/b 300");
   EXPECT_TRUE(Gave(Sh(std::string("sed -i s/2999/2001/ ") + kGemmFile + " && ./perf"), 1,
                    {"2 regressions", "waiver expired on 2001-01-01", "quarantine ended"}));
@@ -137,6 +147,51 @@ TEST_F(Baseline, ACaseWithNoBaselineIsQuarantinedOnOneNamedDevice) {
   EXPECT_TRUE(Gave(Sh(command + " --case=gemm/b --device=sm_90-h100"), 0));
   Fake("perf", "gemm/a 100\ngemm/b 300");
   EXPECT_TRUE(Gave(Sh("./perf"), 0, {"1 quarantined"}));
+}
+
+TEST_F(Baseline, EveryEditWaitsForAnotherAndKeepsItsChange) {
+  Fake("perf", "gemm/a 50");
+  const std::string why = " --case=gemm/a --reason=Known --expires=2999-01-01";
+  const std::pair<std::string, std::string> edits[] = {{"update ./perf", "time_ns: 50000"},
+                                                       {"rename gemm/a gemm/c", "gemm/c"},
+                                                       {"prune --case=gemm/a", "gemm/b"},
+                                                       {"waive" + why, "waiver"},
+                                                       {"quarantine" + why, "quarantine"}};
+  for (const auto& [edit, effect] : edits) {
+    Write(kGemmFile, "version: 1\ncases { id: 'gemm/a' time_ns: 100000 }\n");
+    EXPECT_TRUE(Gave(
+        Behind(edit, std::string("echo 'cases { id: \"gemm/b\" time_ns: 777 }' >>") + kGemmFile),
+        0));
+    EXPECT_TRUE(FileHas({"time_ns: 777", effect}));
+  }
+  const std::string before = Read(kGemmFile);
+  EXPECT_TRUE(Gave(Behind("prune --op=gemm", "kill $!"), 143));
+  EXPECT_EQ(Read(kGemmFile), before);
+  EXPECT_EQ(Sh("find perf_gates -type f").text, std::string(kGemmFile) + "\n");
+}
+
+TEST_F(Baseline, AnEditMadeDuringTheMeasuringNeedNotWaitAndIsKept) {
+  ASSERT_TRUE(Gave(Update("gemm/a 100"), 0));
+  Fake("perf", "gemm/a 50");
+  Write("meddler", R"(#!/bin/sh
+case $1 in --measure*)
+  timeout 60 kernelgate baseline waive --case=gemm/a --reason=Known --expires=2999-01-01 || exit
+esac
+exec ./perf "$@")");
+  EXPECT_TRUE(Gave(Sh("kernelgate baseline update ./meddler"), 0));
+  EXPECT_TRUE(FileHas({"time_ns: 50000", "Known"}));
+}
+
+TEST_F(Baseline, AFileThatCannotBeWrittenLeavesTheOthersAlone) {
+  ASSERT_TRUE(Gave(Update("gemm/a 100\nsoftmax/a 100"), 0));
+  const std::string state = "grep -r '' perf_gates | sort";
+  const std::string before =
+      Sh("printf '#%2000s.\\n' >>perf_gates/thresholds/sm_90-h100/softmax.textproto; " + state)
+          .text;
+  EXPECT_TRUE(Gave(Sh("trap '' XFSZ; ulimit -f 1; kernelgate baseline waive --case='*' --reason=x "
+                      "--expires=2999-01-01"),
+                   2, {"softmax.textproto: cannot write", "no file was changed"}));
+  EXPECT_EQ(Sh(state).text, before);
 }
 
 TEST_F(Baseline, PruningNeedsAChoiceOfCases) {
