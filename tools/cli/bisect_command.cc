@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <filesystem>
@@ -11,6 +12,7 @@
 #include "kernelgate/perf_gates/reports/units.h"
 #include "kernelgate/perf_gates/runner/check.h"
 #include "kernelgate/perf_gates/verdict/conclude.h"
+#include "kernelgate/tools/cli/bisect_marks.h"
 #include "kernelgate/tools/cli/bisection.h"
 #include "kernelgate/tools/cli/commit_builder.h"
 #include "kernelgate/tools/cli/history_commands.h"
@@ -22,7 +24,8 @@ constexpr char kBisectExamples[] = R"(Examples:
   kernelgate bisect --good v1.2 --case 'gemm/f16/*' --backend cuda
   kernelgate bisect --good HEAD~40 --build 'make my_benchmark' --program my_benchmark
 
-Arguments after -- go to the program. Exit codes: 0 one commit was found, 2 none was.)";
+Arguments after -- go to the program. Exit codes: 0 one commit was found, 1 a result is wrong
+at --bad, 2 no commit was found.)";
 
 struct BisectFlags {
   std::string good;
@@ -33,18 +36,15 @@ struct BisectFlags {
   std::string build_command;
   std::string program_path;
   ProgramOptions program = {.tier = "full"};
-  Schedule schedule = {.usual_budget = absl::Minutes(2)};
+  Schedule schedule = {};
 };
 
 std::string SummaryOf(const CaseReport& row) {
   if (!row.base().has_time_ns() || !row.head().has_time_ns())
     return row.message().empty() ? "unchanged" : row.message();
   return absl::StrCat(FormatDuration(row.base().time_ns()), " -> ",
-                      FormatDuration(row.head().time_ns()), ", ", FormatChange(row.change()));
-}
-
-bool IsNoSlower(const CaseReport& row) {
-  return row.verdict() == CaseReport::PASS || row.verdict() == CaseReport::IMPROVED;
+                      FormatDuration(row.head().time_ns()), ", ", FormatChange(row.change()),
+                      row.message().empty() ? "" : "; ", row.message());
 }
 
 class Search {
@@ -56,9 +56,18 @@ class Search {
   absl::StatusOr<int> Run(const std::string& good, const std::string& bad) {
     KG_ASSIGN_OR_RETURN(Bisection bisection, Bisection::Start(git_, good, bad, scratch_ + "/git"));
     KG_ASSIGN_OR_RETURN(const Program base, Open(good, "base"));
-    KG_RETURN_IF_ERROR(ChooseCase(base, bad));
+    KG_ASSIGN_OR_RETURN(const Report ends, Gate(base, bad, flags_.filter, Tolerance()));
+    if (ends.verdict() == Report::WRONG) {
+      Say(absl::StrCat("WRONG at ", flags_.bad, ": ", ends.cases(0).id(), ": ",
+                       ends.cases(0).message()));
+      Say("The time of a wrong result means nothing. Mend it, or choose other cases with --case.");
+      return kExitRegression;
+    }
+    KG_RETURN_IF_ERROR(ChooseCase(ends));
     // Half way between the two ends, where noise is least likely to put a commit on the wrong side.
-    const double dividing_line = flags_.tolerance.value_or(std::sqrt(1 + target_.change()) - 1);
+    // A further metric has tolerances of its own, which the case's usual one sets.
+    const double dividing_line =
+        flags_.tolerance.value_or(metric_ ? Tolerance() : std::sqrt(1 + target_.change()) - 1);
     while (!bisection.IsOver()) {
       KG_ASSIGN_OR_RETURN(const std::string commit, bisection.Next());
       KG_ASSIGN_OR_RETURN(const Bisection::Mark mark, Try(base, commit, dividing_line));
@@ -114,9 +123,11 @@ class Search {
     return absl::NotFoundError("it lacks the case");
   }
 
-  absl::Status ChooseCase(const Program& base, const std::string& bad) {
-    KG_ASSIGN_OR_RETURN(const Report report, Gate(base, bad, flags_.filter, Tolerance()));
-    if (report.cases().empty()) return absl::NotFoundError(report.errors(0));
+  absl::Status ChooseCase(const Report& report) {
+    if (report.cases().empty()) {
+      return absl::NotFoundError(report.errors().empty() ? "no case was compared"
+                                                         : report.errors(0));
+    }
     target_ = report.cases(0);
     const std::string finding = absl::StrCat(target_.id(), ": ", SummaryOf(target_));
     if (target_.verdict() != CaseReport::REGRESSION) {
@@ -124,6 +135,7 @@ class Search {
           absl::StrCat("no case is shown to be slower at ", flags_.bad, " than at ", flags_.good,
                        ", so there is nothing to bisect; ", Printable(finding)));
     }
+    metric_ = RegressedMetric(target_);
     const int others = report.totals().regressions() - 1;
     Say(absl::StrCat(
         "bisecting ", finding,
@@ -135,16 +147,18 @@ class Search {
                                       double dividing_line) {
     const absl::StatusOr<CaseReport> row = GateTarget(base, commit, dividing_line);
     if (CaughtInterrupt() != 0) return absl::CancelledError("interrupted");
-    const bool bad = row.ok() && row->verdict() == CaseReport::REGRESSION;
-    const bool good = row.ok() && IsNoSlower(*row);
-    const std::string why = !row.ok()     ? std::string(row.status().message())
-                            : bad || good ? SummaryOf(*row)
-                                          : "not judged: " + row->message();
+    const Bisection::Mark mark = row.ok() ? MarkOf(*row, metric_) : Bisection::Mark::kSkip;
+    const bool bad = mark == Bisection::Mark::kBad, good = mark == Bisection::Mark::kGood;
+    const std::string why =
+        !row.ok() ? std::string(row.status().message())
+        : bad || good
+            ? SummaryOf(*row)
+            : (row->verdict() == CaseReport::WRONG ? "WRONG: " : "not judged: ") + row->message();
     Say(absl::StrCat(bad    ? "bad   "
                      : good ? "good  "
                             : "skip  ",
                      Title(commit), ": ", why.substr(0, why.find('\n'))));
-    return bad ? Bisection::Mark::kBad : good ? Bisection::Mark::kGood : Bisection::Mark::kSkip;
+    return mark;
   }
 
   // On new measurements: one wrong step, or many small slowdowns, would blame an innocent commit.
@@ -156,7 +170,7 @@ class Search {
     };
     const absl::StatusOr<CaseReport> row = against_parent();
     if (CaughtInterrupt() != 0) return absl::CancelledError("interrupted");
-    const bool confirmed = row.ok() && row->verdict() == CaseReport::REGRESSION;
+    const bool confirmed = row.ok() && MarkOf(*row, metric_) == Bisection::Mark::kBad;
     Say((confirmed ? "The first slow commit is " : "The search ended at ") + Title(commit));
     Say("  against its parent: " +
         (row.ok() ? SummaryOf(*row) : std::string(row.status().message())));
@@ -172,6 +186,7 @@ class Search {
   const std::string scratch_;
   const Git git_{"."};
   CaseReport target_;  // the worst regression between the two ends
+  FollowedMetric metric_;
 };
 
 absl::StatusOr<std::string> ResolveCommit(const std::string& flag, const std::string& name) {
@@ -236,7 +251,7 @@ void AddBisect(Command& parent, const Invocation& invocation) {
   AddProgramFlags(command, flags->program);
   command.OneOf("--tier", {"presubmit", "full"}, flags->program.tier,
                 "The cases to choose from (full)");
-  command.Duration("--budget", flags->schedule.budget, "The time to measure each commit for (2m)");
+  command.Duration("--budget", flags->schedule.budget, "The most time to measure each commit for");
 }
 
 }  // namespace kernelgate::perf_gates
