@@ -31,8 +31,14 @@ kg_cc_library(
 
 kg_cc_library(
     name = "shifts",
-    srcs = ["shifts.cc"],
-    hdrs = ["shifts.h"],
+    srcs = [
+        "gross_shifts.cc",
+        "shifts.cc",
+    ],
+    hdrs = [
+        "gross_shifts.h",
+        "shifts.h",
+    ],
     deps = ["//perf_gates/statistics"],
 )
 

@@ -63,18 +63,29 @@ absl::StatusOr<RunLabels> LabelsOf(const ResultFile& file, RunLabels labels) {
   return labels;
 }
 
-void AddPoints(const std::string& id, const CaseMeasurements& measured, NewRun& run) {
-  if (!measured.counts) {
-    run.points.push_back({{id, measured.op, kTimeMetric}, Describe(measured).time_ns()});
-    return;
-  }
-  const auto& reflection = *Counts::GetReflection();
-  std::vector<const google::protobuf::FieldDescriptor*> fields;
-  reflection.ListFields(*measured.counts, &fields);
-  for (const auto* field : fields) {
-    run.points.push_back({{id, measured.op, std::string(field->name())},
-                          static_cast<double>(reflection.GetUInt64(*measured.counts, field))});
-  }
+void AddPoints(const std::string& id, const CaseMeasurements& measurements, NewRun& run) {
+  const auto add = [&](const std::string& metric, double value) {
+    run.points.push_back({{id, measurements.op, metric}, value});
+  };
+  const auto add_fields = [&](const char* prefix, const google::protobuf::Message& message) {
+    const auto& reflection = *message.GetReflection();
+    for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {
+      const auto* field = message.GetDescriptor()->field(i);
+      if (field->has_presence() && !reflection.HasField(message, field)) continue;
+      add(absl::StrCat(prefix, field->name()),
+          static_cast<double>(reflection.GetUInt64(message, field)));
+    }
+  };
+  const Measured measured = Describe(measurements);
+  if (measured.has_time_ns()) add(kTimeMetric, measured.time_ns());
+  if (measured.has_tail_ns()) add(kTailMetric, measured.tail_ns());
+  if (measured.has_host_ns()) add(kHostMetric, measured.host_ns());
+  if (measured.has_counts()) add_fields("", measured.counts());
+  if (!measured.has_memory()) return;
+  const DeviceMemory& memory = measured.memory();
+  add_fields(kMemoryFieldPrefix, memory);
+  add(kMemoryMetric, static_cast<double>(memory.workspace_bytes()) +
+                         static_cast<double>(memory.peak_allocated_bytes()));
 }
 
 absl::StatusOr<std::vector<NewRun>> MakeRuns(const std::map<std::string, ResultFile>& by_digest,

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "kernelgate/perf_gates/history/gross_shifts.h"
 #include "kernelgate/perf_gates/statistics/distributions.h"
 #include "kernelgate/perf_gates/statistics/summary.h"
 
@@ -13,7 +14,6 @@ namespace {
 constexpr double kShiftAlarmRate = 0.001;
 constexpr double kLeastNoise = 0.001;
 constexpr double kMostCorrelation = 0.8;
-constexpr int kShortestLevel = 3;
 constexpr int kShortestSlope = 8;
 constexpr int kLongestSpell = 5;
 constexpr int kValuesPerOutlier = 20;
@@ -163,9 +163,7 @@ std::vector<Shift> ShiftsOf(const std::vector<Piece>& pieces, double tolerance) 
   return moves;
 }
 
-}  // namespace
-
-std::vector<Shift> FindShifts(const std::vector<double>& times, const ShiftRules& rules) {
+std::vector<Shift> FitShifts(const std::vector<double>& times, const ShiftRules& rules) {
   if (std::ssize(times) < kFewestRuns) return {};
   const std::vector<double> values = WithoutSpikes(Logarithms(times));
   const auto count = static_cast<double>(values.size());
@@ -177,14 +175,28 @@ std::vector<Shift> FindShifts(const std::vector<double>& times, const ShiftRules
   if (pieces.size() == 1 && pieces[0].slope == 0) return {};
   if (const double left = LongRunVariance(values, pieces); left > variance)
     pieces = FitPieces(values, critical * critical * left);
-  return ShiftsOf(WithoutSpells(pieces, rules.tolerance), rules.tolerance);
+  std::vector<Shift> shifts = ShiftsOf(WithoutSpells(pieces, rules.tolerance), rules.tolerance);
+  std::erase_if(shifts, [&](const Shift& shift) {
+    const bool brief = shift.to < kFewestRuns || std::ssize(times) - shift.from <= kFewestRuns;
+    return brief && !Differ(shift.before, shift.after, rules.brief_tolerance);
+  });
+  return shifts;
 }
 
-std::vector<Shift> FindExactShifts(const std::vector<double>& counts) {
+}  // namespace
+
+std::vector<Shift> FindShifts(const std::vector<double>& times, const ShiftRules& rules) {
+  return WithGrossShifts(times, rules, FitShifts(times, rules));
+}
+
+std::vector<Shift> FindExactShifts(const std::vector<double>& counts, double slack) {
   std::vector<Shift> shifts;
-  for (int i = 1; i < std::ssize(counts); ++i) {
-    if (counts[i] != counts[i - 1])
-      shifts.push_back({Shift::kStep, i - 1, i, counts[i - 1], counts[i]});
+  for (int level = 0, i = 1; i < std::ssize(counts); ++i) {
+    const bool step = std::abs(counts[i] - counts[i - 1]) > slack;
+    if (!step && std::abs(counts[i] - counts[level]) <= slack) continue;
+    const int from = step ? i - 1 : level;
+    shifts.push_back({step ? Shift::kStep : Shift::kCreep, from, i, counts[from], counts[i]});
+    level = i;
   }
   return shifts;
 }

@@ -41,9 +41,9 @@ absl::StatusOr<bool> HasSchema(Sqlite& database) {
   if (application != kApplicationId)
     return absl::InvalidArgumentError(database.path() +
                                       ": a database, but not a kernelgate history");
-  if (version == kHistoryVersion) return true;
+  if (version >= 1 && version <= kHistoryVersion) return true;
   return absl::InvalidArgumentError(absl::StrCat(database.path(), ": its schema is version ",
-                                                 version, ", and this kernelgate reads version ",
+                                                 version, ", and this kernelgate reads up to ",
                                                  kHistoryVersion, "; use a newer one"));
 }
 
@@ -145,8 +145,7 @@ absl::StatusOr<std::vector<StoredRun>> History::Add(const std::set<std::string>&
     KG_ASSIGN_OR_RETURN(const bool has_schema, HasSchema(database_));
     if (!has_schema) {
       KG_RETURN_IF_ERROR(
-          database_.Script(absl::StrCat(kSchema, "PRAGMA application_id = ", kApplicationId,
-                                        "; PRAGMA user_version = ", kHistoryVersion)));
+          database_.Script(absl::StrCat(kSchema, "PRAGMA application_id = ", kApplicationId)));
     }
     std::set<std::string> known;
     for (const std::string& digest : digests) {
@@ -157,7 +156,8 @@ absl::StatusOr<std::vector<StoredRun>> History::Add(const std::set<std::string>&
     for (const NewRun& run : runs) {
       KG_ASSIGN_OR_RETURN(added.emplace_back(), InsertRun(database_, run));
     }
-    return absl::OkStatus();
+    if (has_schema && runs.empty()) return absl::OkStatus();
+    return database_.Script(absl::StrCat("PRAGMA user_version = ", kHistoryVersion));
   };
   KG_RETURN_IF_ERROR(database_.Transaction(Sqlite::Access::kWrite, write));
   return added;

@@ -13,9 +13,16 @@
 
 namespace kernelgate::perf_gates {
 
-inline constexpr int kHistoryVersion = 1;
-// Every other metric is one of the emulator's counts, by its name in results.proto.
+// Version 1 has the same tables, but its readers take every metric except the time for a count.
+inline constexpr int kHistoryVersion = 2;
+
 inline constexpr char kTimeMetric[] = "time_ns";
+inline constexpr char kTailMetric[] = "tail_ns";
+inline constexpr char kHostMetric[] = "host_ns";
+// The workspace and the peak allocations together, as the gates judge them.
+inline constexpr char kMemoryMetric[] = "memory_bytes";
+// Each field of DeviceMemory follows this. Every other metric is a field of Counts.
+inline constexpr char kMemoryFieldPrefix[] = "memory.";
 
 struct RunLabels {
   int64_t time = 0;  // in seconds since 1970

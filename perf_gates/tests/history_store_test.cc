@@ -51,13 +51,21 @@ TEST_F(HistoryFile, Version1IsStillReadAndKnowsItsFiles) {
   const std::string file = folder_.path() + "/result.csv";
   ASSERT_TRUE(WriteFileAtomically(file, "function,N,rocblas-Gflops,us\nscal,8,1,1.5\n").ok());
   EXPECT_EQ(AddResultFiles(path_, {file}, {}).value().known_files, 1);
+  const auto version = [&] { return *Sqlite::Open(path_, false)->Integer("PRAGMA user_version"); };
+  EXPECT_EQ(version(), 1);
   EXPECT_TRUE(AddRun(5, 1).ok());
+  EXPECT_EQ(version(), 2);
+  EXPECT_EQ(Read({.wants_run = [](const RunLabels& run) { return run.branch == "main"; }})
+                .at(0)
+                .series.at(0)
+                .values,
+            timeline.series.at(0).values);
 }
 
 TEST_F(HistoryFile, RefusesWhatIsNotItsOwnAndLeavesItAlone) {
   ASSERT_TRUE(AddRun(1, 1).ok());
-  Sql("PRAGMA user_version = 2");
-  EXPECT_NE(OpeningError().find("schema is version 2"), std::string::npos);
+  Sql("PRAGMA user_version = 3");
+  EXPECT_NE(OpeningError().find("schema is version 3"), std::string::npos);
   Sql("PRAGMA application_id = 0");
   EXPECT_NE(OpeningError().find("not a kernelgate history"), std::string::npos);
   const std::string notes(200, 'x');

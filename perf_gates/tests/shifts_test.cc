@@ -17,7 +17,9 @@ std::string ShiftsIn(int runs, const std::function<double(int)>& level) {
     times.push_back(level(i) * (0.995 + 1e-5 * static_cast<double>(random() % 1000)));
   std::string text;
   for (const Shift& shift : FindShifts(times, {.series_count = 100})) {
-    text += shift.kind == Shift::kStep ? absl::StrFormat("step at %d", shift.to) : "creep";
+    const char* kind = shift.kind == Shift::kStep ? "step" : "suspect";
+    text += shift.kind == Shift::kCreep ? "creep" : absl::StrFormat("%s at %d", kind, shift.to);
+    if (shift.intermittent) text += " at times";
     absl::StrAppendFormat(&text, " %+d%%;", 5 * std::lround(20 * (shift.after / shift.before - 1)));
   }
   return text;
@@ -40,7 +42,9 @@ TEST(Shifts, CreepIsFoundThoughNoRunMovesByTheTolerance) {
 
 TEST(Shifts, SmallOrPassingChangesAreNone) {
   EXPECT_EQ(ShiftsIn(60, [](int i) { return i < 30 ? 100 : 103; }), "");
-  EXPECT_EQ(ShiftsIn(60, [](int i) { return i == 59 ? 300 : 100; }), "");
+  EXPECT_EQ(ShiftsIn(60, [](int i) { return i == 58 ? 300 : 100; }), "");
+  EXPECT_EQ(ShiftsIn(60, [](int i) { return i == 59 ? 130 : 100; }), "");
+  EXPECT_EQ(ShiftsIn(62, [](int i) { return i % 5 < 3 ? 100 : 300; }), "");
   EXPECT_EQ(ShiftsIn(60, [](int i) { return i >= 30 && i < 34 ? 130 : 100; }), "");
   EXPECT_EQ(ShiftsIn(60, [](int i) { return i * i % 7 < 2 ? 120 : 100; }), "");
   EXPECT_TRUE(FindShifts(std::vector(50, 1234.5), {.tolerance = 0}).empty());
@@ -49,6 +53,48 @@ TEST(Shifts, SmallOrPassingChangesAreNone) {
 TEST(Shifts, OneWildRunHidesNoStep) {
   const auto level = [](int i) { return i == 5 ? 1000 : 100 + i / 20 * 10; };
   EXPECT_EQ(ShiftsIn(40, level), "step at 20 +10%;");
+}
+
+// The kind, the run and the size of each shift, with no noise added.
+std::string GrossShiftsIn(const std::vector<double>& times) {
+  std::string text;
+  for (const Shift& shift : FindShifts(times, {.series_count = 10'000})) {
+    absl::StrAppendFormat(&text, "%s %d %g%s;", shift.kind == Shift::kSuspect ? "suspect" : "found",
+                          shift.to, shift.after, shift.intermittent ? " at times" : "");
+  }
+  return text;
+}
+
+TEST(Shifts, ALargeSlowdownShowsAmongFewRunsNoisyRunsAndManyCases) {
+  EXPECT_EQ(GrossShiftsIn({100, 200}), "suspect 1 200;");
+  EXPECT_EQ(GrossShiftsIn({100, 140}), "");
+  EXPECT_EQ(GrossShiftsIn({100, 200, 200, 200}), "found 1 200;");
+  EXPECT_EQ(GrossShiftsIn({100, 101, 99, 130, 131, 129}), "found 3 130;");
+  EXPECT_EQ(GrossShiftsIn({100, 115, 90, 110, 85, 200, 230, 180}), "found 5 200;");
+  EXPECT_EQ(GrossShiftsIn({100, 100, 100, 200, 200, 200, 900}), "found 3 200;suspect 6 900;");
+  EXPECT_EQ(ShiftsIn(60, [](int i) { return i == 59 ? 200 : 100; }), "suspect at 59 +100%;");
+  EXPECT_EQ(ShiftsIn(41, [](int i) { return i / 20 == 1 ? 100 : 200; }),
+            "step at 20 -50%;suspect at 40 +100%;");
+}
+
+TEST(Shifts, ASlowdownInMostRunsIsNotTakenForNoise) {
+  const auto history = [](int steady, const std::string& slow_or_fast) {
+    std::vector<double> times(steady, 100);
+    for (const char run : slow_or_fast) times.push_back(run == 'S' ? 1000 : 100);
+    return GrossShiftsIn(times);
+  };
+  EXPECT_EQ(history(8, "S.SS."), "suspect 8 1000 at times;");
+  for (const int steady : {12, 30, 900}) {
+    EXPECT_EQ(history(steady, "S.SS.S.SS.SS."), absl::StrFormat("found %d 1000 at times;", steady));
+  }
+  EXPECT_EQ(history(30, "S.SS.S.SS.SS........"), "");
+}
+
+TEST(Shifts, ExactChangesWithinTheSlackAddUp) {
+  const std::vector<Shift> shifts = FindExactShifts({0, 4, 8, 12, 12, 40}, 10);
+  ASSERT_EQ(shifts.size(), 2u);
+  EXPECT_TRUE(shifts[0].kind == Shift::kCreep && shifts[0].from == 0 && shifts[0].after == 12);
+  EXPECT_TRUE(shifts[1].kind == Shift::kStep && shifts[1].from == 4 && shifts[1].after == 40);
 }
 
 TEST(Shifts, ErrorRatesOnRecordedNoise) {

@@ -146,10 +146,16 @@ absl::StatusOr<int> ShowChanges(const HistoryFlags& flags, const Invocation& inv
   const Changes changes = ListChanges(timelines, flags.tolerance.value_or(ShiftRules().tolerance),
                                       flags.fail_within, invocation.kernelgate);
   KG_RETURN_IF_ERROR(WriteOutput(flags.out, changes.text));
-  if (changes.recent_slowdowns == 0) return kExitPass;
-  std::fprintf(stderr, "kernelgate: slowdowns within the last %d runs: %d\n", flags.fail_within,
-               changes.recent_slowdowns);
-  return kExitRegression;
+  const auto count = [&](const char* what, int number) {
+    if (number > 0)
+      std::fprintf(stderr, "kernelgate: %s within the last %d runs: %d\n", what, flags.fail_within,
+                   number);
+  };
+  count("slowdowns", changes.recent_slowdowns);
+  count("large slowdowns, not confirmed yet,", changes.recent_suspects);
+  return changes.recent_slowdowns > 0  ? kExitRegression
+         : changes.recent_suspects > 0 ? kExitCouldNotJudge
+                                       : kExitPass;
 }
 
 }  // namespace
@@ -198,8 +204,9 @@ void AddHistory(Command& parent, const Invocation& invocation) {
   add_query("export", "Write every value as CSV", ExportCsv);
   Command changes = add_query("changes", "Find steps and slow creep", ShowChanges);
   changes.Percent("--tolerance", flags->tolerance, "A smaller change of time is not listed (5%)");
-  changes.Count("--fail-within", 1, flags->fail_within,
-                "Exit with 1 if a slowdown came in so many last runs, and still holds");
+  changes.Count(
+      "--fail-within", 1, flags->fail_within,
+      "Exit with 1 if a slowdown came in so many last runs and still holds; 2 if unconfirmed");
 }
 
 }  // namespace kernelgate::perf_gates

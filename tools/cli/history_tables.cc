@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/history/runs.h"
 #include "kernelgate/perf_gates/history/shifts.h"
@@ -19,14 +20,16 @@ namespace {
 
 using Series = Timeline::Series;
 
-bool IsTimed(const Series& series) { return series.quantity.metric == kTimeMetric; }
+bool IsTypicalTime(const Series& series) { return series.quantity.metric == kTimeMetric; }
 
 std::string MetricCell(const Series& series) {
-  return IsTimed(series) ? "" : series.quantity.metric;
+  return IsTypicalTime(series) ? "" : series.quantity.metric;
 }
 
 std::string ValueCell(const Series& series, double value) {
-  return IsTimed(series) ? FormatDuration(value) : FormatCount(static_cast<uint64_t>(value));
+  if (UnitOf(series) == MetricUnit::kNanoseconds) return FormatDuration(value);
+  const auto whole = static_cast<uint64_t>(std::min(value, 0x1p63));
+  return UnitOf(series) == MetricUnit::kBytes ? FormatBytes(whole) : FormatCount(whole);
 }
 
 std::string ChangeCell(double before, double after) {
@@ -76,7 +79,9 @@ std::string EachRun(const Timeline& timeline) {
         {absl::StrCat(run.number), FormatRunDate(run.labels.time), ShortCommit(run.labels.commit)});
   }
   for (const Series& series : timeline.series) {
-    table.columns.push_back({IsTimed(series) ? "time" : series.quantity.metric, Align::kRight});
+    if (!IsSearched(series)) continue;
+    table.columns.push_back(
+        {IsTypicalTime(series) ? "time" : series.quantity.metric, Align::kRight});
     for (Words& row : table.rows) row.emplace_back("-");
     for (size_t i = 0; i < series.values.size(); ++i)
       table.rows[series.runs[i]].back() = ValueCell(series, series.values[i]);
@@ -104,44 +109,28 @@ const StoredRun& RunAt(const Timeline& timeline, const FoundShift& found, int po
 
 }  // namespace
 
-ShiftRules RulesFor(const std::vector<Timeline>& timelines, double tolerance) {
-  ShiftRules rules = {.tolerance = tolerance, .series_count = 0};
-  for (const Timeline& timeline : timelines)
-    rules.series_count += static_cast<int>(std::ranges::count_if(timeline.series, IsTimed));
-  return rules;
-}
-
-std::vector<FoundShift> WorstShiftsFirst(const Timeline& timeline, const ShiftRules& rules) {
-  std::vector<FoundShift> found;
-  for (const Series& series : timeline.series) {
-    const std::vector<Shift> shifts =
-        IsTimed(series) ? FindShifts(series.values, rules) : FindExactShifts(series.values);
-    for (const Shift& shift : shifts) {
-      const double limit = shift.before * (IsTimed(series) ? 1 + rules.tolerance : 1);
-      found.push_back({&series, shift, shift.after > shift.before && shifts.back().after > limit});
-    }
-  }
-  std::ranges::stable_sort(found, std::greater(), [](const FoundShift& each) {
-    return std::pair(each.holds, each.shift.after / each.shift.before);
-  });
-  return found;
-}
-
 std::string ShiftNote(const Timeline& timeline, const FoundShift& found) {
   if (found.shift.after > found.shift.before && !found.holds) return "undone since";
-  return OtherDifferences(RunAt(timeline, found, found.shift.from).labels,
-                          RunAt(timeline, found, found.shift.to).labels);
+  Words notes = {found.shift.kind == Shift::kSuspect ? "not confirmed yet" : "",
+                 found.shift.intermittent ? "only in some runs" : "",
+                 OtherDifferences(RunAt(timeline, found, found.shift.from).labels,
+                                  RunAt(timeline, found, found.shift.to).labels)};
+  std::erase(notes, "");
+  return absl::StrJoin(notes, "; ");
 }
 
 std::string BisectCommand(const Timeline& timeline, const FoundShift& found,
                           const Words& kernelgate) {
   const RunLabels& from = RunAt(timeline, found, found.shift.from).labels;
   const RunLabels& to = RunAt(timeline, found, found.shift.to).labels;
-  if (!found.holds || found.shift.kind != Shift::kStep || !CanBisect(from, to)) return "";
+  if (!found.holds || found.shift.kind == Shift::kCreep || !CanBisect(from, to)) return "";
   Words command = {"bisect", "--good=" + from.commit, "--bad=" + to.commit,
                    "--case=" + found.series->quantity.id};
   // Only the emulator counts, and it is never used unless it is named.
-  if (!IsTimed(*found.series)) command.emplace_back("--backend=emu");
+  const auto counts = [&](const Series& series) {
+    return series.quantity.id == found.series->quantity.id && UnitOf(series) == MetricUnit::kCount;
+  };
+  if (std::ranges::any_of(timeline.series, counts)) command.emplace_back("--backend=emu");
   return ShellJoin(Concatenate({kernelgate, command}));
 }
 
@@ -166,11 +155,12 @@ std::string RunsTable(const std::vector<Timeline>& timelines) {
 std::string TrendTables(const std::vector<Timeline>& timelines) {
   std::string text;
   for (const Timeline& timeline : timelines) {
-    Table table = {{{"case"}, {"count"}}, {}};
+    Table table = {{{"case"}, {"metric"}}, {}};
     for (const char* title : {"runs", "first", "best", "latest", "change"})
       table.columns.push_back({title, Align::kRight});
     table.columns.push_back({"trend"});
     for (const Series& series : timeline.series) {
+      if (!IsSearched(series)) continue;
       const std::vector<double>& values = series.values;
       table.rows.push_back({series.quantity.id, MetricCell(series), absl::StrCat(values.size()),
                             ValueCell(series, values.front()),
@@ -213,11 +203,12 @@ std::string HistoryCsv(const std::vector<Timeline>& timelines) {
 
 Changes ListChanges(const std::vector<Timeline>& timelines, double tolerance, int recent,
                     const Words& kernelgate) {
+  constexpr const char* kKinds[] = {"step", "creep", "suspect"};
   const ShiftRules rules = RulesFor(timelines, tolerance);
   Changes changes;
   for (const Timeline& timeline : timelines) {
     Table table = {{{"case"},
-                    {"count"},
+                    {"metric"},
                     {"kind"},
                     {"before", Align::kRight},
                     {"after", Align::kRight},
@@ -229,24 +220,27 @@ Changes ListChanges(const std::vector<Timeline>& timelines, double tolerance, in
     std::string advice;
     for (const FoundShift& found : WorstShiftsFirst(timeline, rules)) {
       const auto& [series, shift, holds] = found;
-      table.rows.push_back(
-          {series->quantity.id, MetricCell(*series), shift.kind == Shift::kStep ? "step" : "creep",
-           ValueCell(*series, shift.before), ValueCell(*series, shift.after),
-           ChangeCell(shift.before, shift.after), RunCell(RunAt(timeline, found, shift.from)),
-           RunCell(RunAt(timeline, found, shift.to)), ShiftNote(timeline, found)});
+      table.rows.push_back({series->quantity.id, MetricCell(*series), kKinds[shift.kind],
+                            ValueCell(*series, shift.before), ValueCell(*series, shift.after),
+                            ChangeCell(shift.before, shift.after),
+                            RunCell(RunAt(timeline, found, shift.from)),
+                            RunCell(RunAt(timeline, found, shift.to)), ShiftNote(timeline, found)});
       if (!holds) continue;
-      if (series->runs[shift.to] >= std::ssize(timeline.runs) - recent) ++changes.recent_slowdowns;
+      if (series->runs[shift.to] >= std::ssize(timeline.runs) - recent)
+        ++(shift.kind == Shift::kSuspect ? changes.recent_suspects : changes.recent_slowdowns);
       const std::string command = advice.empty() ? BisectCommand(timeline, found, kernelgate) : "";
       if (!command.empty())
         advice = absl::StrCat("\nto find the commit: ", Printable(command), "\n");
     }
     std::string body = table.rows.empty() ? "no change found\n" : FormatTable(std::move(table));
     const auto too_short = std::ranges::count_if(timeline.series, [](const Series& series) {
-      return IsTimed(series) && std::ssize(series.values) < kFewestRuns;
+      return IsTypicalTime(series) && std::ssize(series.values) < kFewestRuns;
     });
-    if (too_short > 0) {
-      absl::StrAppend(&body, "cases not searched, as they have under ", kFewestRuns,
-                      " runs: ", too_short, "\n");
+    if (timeline.runs.size() == 1) {
+      body = "nothing to compare it with\n";
+    } else if (too_short > 0) {
+      absl::StrAppend(&body, "cases searched only for large slowdowns, as they have under ",
+                      kFewestRuns, " runs: ", too_short, "\n");
     }
     changes.text += Section(timeline, body + advice);
   }

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "kernelgate/perf_gates/history/shifts.h"
 #include "kernelgate/perf_gates/history/store.h"
 #include "kernelgate/perf_gates/runner/advice.h"
+#include "kernelgate/tools/cli/history_search.h"
 
 namespace kernelgate::perf_gates {
 
@@ -19,23 +19,16 @@ std::string RunsTable(const std::vector<Timeline>& timelines);
 std::string TrendTables(const std::vector<Timeline>& timelines);
 std::string HistoryCsv(const std::vector<Timeline>& timelines);
 
-struct FoundShift {
-  const Timeline::Series* series;
-  Shift shift;
-  bool holds;  // whether the case is still slower than before it
-};
-// For one search of all these timelines.
-ShiftRules RulesFor(const std::vector<Timeline>& timelines, double tolerance);
-std::vector<FoundShift> WorstShiftsFirst(const Timeline& timeline, const ShiftRules& rules);
-// That it was undone, or what else changed with it; may be empty.
+// That it was undone or is unconfirmed, and what else changed with it; may be empty.
 std::string ShiftNote(const Timeline& timeline, const FoundShift& found);
-// Empty unless it is a step that holds, between two known commits.
+// Empty unless it is a step or a suspect that holds, between two known commits.
 std::string BisectCommand(const Timeline& timeline, const FoundShift& found,
                           const Words& kernelgate);
 
 struct Changes {
   std::string text;
   int recent_slowdowns = 0;  // which ended in a timeline's last `recent` runs, and still hold
+  int recent_suspects = 0;   // the same, but unconfirmed
 };
 Changes ListChanges(const std::vector<Timeline>& timelines, double tolerance, int recent,
                     const Words& kernelgate);

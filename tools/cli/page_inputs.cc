@@ -141,19 +141,23 @@ void AddTimeline(const Timeline& timeline, const ShiftRules& rules, const Words&
     past.set_date(FormatRunDate(run.labels.time));
     past.set_commit(run.labels.commit);
   }
+  const std::vector<FoundShift> shifts = WorstShiftsFirst(timeline, rules);
+  std::map<const Timeline::Series*, Page::Series*> lines;
+  for (const FoundShift& found : shifts) lines[found.series] = nullptr;
   for (const Timeline::Series& series : timeline.series) {
-    Page::Series& line = *shown.add_series();
+    // A case's further metrics get a plot only if they moved.
+    if (!IsMainMetric(series) && !lines.contains(&series)) continue;
+    Page::Series& line = *(lines[&series] = shown.add_series());
     line.set_id(series.quantity.id);
     line.set_op(series.quantity.op);
     line.set_metric(series.quantity.metric);
-    const bool timed = series.quantity.metric == kTimeMetric;
+    const bool timed = UnitOf(series) == MetricUnit::kNanoseconds;
     for (const double value : series.values) line.add_values(timed ? Rounded(value) : value);
     if (series.runs.size() < timeline.runs.size())
       line.mutable_runs()->Add(series.runs.begin(), series.runs.end());
   }
-  for (const FoundShift& found : WorstShiftsFirst(timeline, rules)) {
-    const int index = static_cast<int>(found.series - timeline.series.data());
-    Page::Shift& shift = *shown.mutable_series(index)->add_shifts();
+  for (const FoundShift& found : shifts) {
+    Page::Shift& shift = *lines[found.series]->add_shifts();
     shift.set_creep(found.shift.kind == Shift::kCreep);
     shift.set_from(found.series->runs[found.shift.from]);
     shift.set_to(found.series->runs[found.shift.to]);

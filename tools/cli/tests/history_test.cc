@@ -39,6 +39,7 @@ TEST_F(HistoryCommand, AddingAgainChangesNothing) {
   EXPECT_TRUE(Gave(Run("trend"), 0, {"2 runs", "1.00 us", "+100.0%", "▁█", "c2"}));
   EXPECT_TRUE(Gave(Run("runs --last 1"), 0, {"1 run", "c2", "nvcc 12"}));
   EXPECT_TRUE(Gave(Run("changes"), 0, {"under 8 runs: 1"}));
+  EXPECT_TRUE(Gave(Run("changes --fail-within 7"), 2, {"suspect", "+100.0%", "not confirmed yet"}));
 
   EXPECT_TRUE(Gave(Run("remove 1"), 0));
   EXPECT_TRUE(Gave(Run("add copy.json --branch other --commit x --date 2031-05-06"), 0, {"run 3"}));
@@ -69,7 +70,7 @@ TEST_F(HistoryCommand, FindsAStepAndCreepAndSaysWhatElseChanged) {
 
 TEST_F(HistoryCommand, NamesStayTextAndFailedCasesStayOut) {
   Night(1, Timed("=a',\\u001b", 5) + R"(, {"id": "op/b", "status": "WRONG", "samples_ns": [1]})");
-  EXPECT_TRUE(Gave(Run("add nights"), 0, {"left out op/b: the result is rejected"}));
+  EXPECT_TRUE(Gave(Run("add nights"), 0, {"left out op/b: the result is"}));
   EXPECT_TRUE(Gave(Run("export"), 0, {"\"'=a',\\x1b\""}));
   EXPECT_TRUE(Gave(Run("trend --case op/b"), 2, {"--case=op/b matches no case"}));
 }
@@ -104,9 +105,11 @@ TEST_F(Nightly, PublishesTheFullTierAndFailsOnWhatOnlyTheHistoryShows) {
   const std::string full = "gemm/a counts 1\ngemm/b counts 2\nfull gemm/c\ngemm/c counts ";
   Op("softmax", "softmax/a counts 5");
   Op("gemm", full + "300");
+  ASSERT_TRUE(Gave(Update("", "emu"), 0));
   EXPECT_TRUE(Gave(Run("emu"), 0, {"added run 2"}));
-  EXPECT_TRUE(Gave(Sh("cat .home.summary out/history.csv"), 0,
-                   {"kernelgate", "    no change found", "gemm/c,gemm,global_bytes_read,300"}));
+  EXPECT_TRUE(
+      Gave(Sh("cat .home.summary out/history.csv"), 0,
+           {"kernelgate", "    nothing to compare it with", "gemm/c,gemm,global_bytes_read,300"}));
   Op("gemm", full + "330");
   EXPECT_TRUE(Gave(Run("emu"), 1, {"slowdowns within the last 7 runs: 2"}));
   EXPECT_TRUE(Gave(Sh("cat .home.summary"), 0, {"    gemm/c  global_bytes_read  step", "+10.0%"}));
