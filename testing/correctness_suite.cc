@@ -49,13 +49,19 @@ std::string ReplayCommand(const CommandLine& line, const Session& session, const
   return ShellJoin(words);
 }
 
-// Only the definition can excuse a case. A launcher that starts to refuse one has regressed.
-absl::StatusOr<Forgeries> Check(Session& session, const Case& test_case) {
+absl::StatusOr<Instance> SetUpCase(Session& session, const Case& test_case) {
   KG_RETURN_IF_ERROR(runtime::UseDevice(session.device()));
   KG_ASSIGN_OR_RETURN(Definition definition, Define(test_case, session.device()));
-  KG_ASSIGN_OR_RETURN(Instance instance,
-                      Instance::Create(session, test_case.id, std::move(definition)));
-  auto rejected = VerifyEveryPass(instance);
+  return Instance::Create(session, test_case.id, std::move(definition));
+}
+
+// Only the definition can excuse a case. A launcher that starts to refuse one has regressed.
+// Aborted means that the kernel was never called, as the case has a mistake or does not fit.
+absl::StatusOr<Forgeries> Check(Session& session, const Case& test_case) {
+  absl::StatusOr<Instance> instance = SetUpCase(session, test_case);
+  if (absl::IsUnimplemented(instance.status())) return instance.status();
+  if (!instance.ok()) return absl::AbortedError(instance.status().message());
+  auto rejected = VerifyEveryPass(*instance);
   if (!absl::IsUnimplemented(rejected.status())) return rejected;
   return absl::InternalError(rejected.status().message());
 }
@@ -63,7 +69,8 @@ absl::StatusOr<Forgeries> Check(Session& session, const Case& test_case) {
 // What an op's audit found, by device and id, so that the case's own test need not run it again.
 using Audited = std::map<std::pair<const Session*, std::string>, absl::Status>;
 
-void TestCase(const CommandLine& line, Session& session, Audited& audited, const Case& test_case) {
+void TestCase(const CommandLine& line, Session& session, Audited& audited, const Case& test_case,
+              int& not_run) {
   const auto known = audited.extract({&session, test_case.id});
   if (!known && session.lost()) {
     GTEST_SKIP() << "an earlier case's fault took the device from this process";
@@ -71,6 +78,7 @@ void TestCase(const CommandLine& line, Session& session, Audited& audited, const
   const absl::Status status = known ? known.mapped() : Check(session, test_case).status();
   if (absl::IsUnimplemented(status)) GTEST_SKIP() << "unsupported: " << status.message();
   if (status.ok()) return;
+  not_run += int{absl::IsAborted(status)};
   ADD_FAILURE_AT(nullptr, -1) << test_case.id << " on " << session.device().key << "\n  "
                               << status.message()
                               << "\n  replay: " << ReplayCommand(line, session, test_case);
@@ -129,6 +137,7 @@ absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
   KG_ASSIGN_OR_RETURN(const auto devices, ChooseDevices(flags.device));
   std::vector<std::unique_ptr<Session>> sessions;
   Audited audited;
+  int not_run = 0;
   for (const runtime::DeviceInfo& device : devices) {
     KG_ASSIGN_OR_RETURN(sessions.emplace_back(),
                         Session::Open(device, DeviceLock::Mode::kShared, flags.session()));
@@ -146,8 +155,9 @@ absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
     KG_ASSIGN_OR_RETURN(all, SelectSuites(std::move(all), flags.suites, device.emulated));
     KG_ASSIGN_OR_RETURN(all, SelectCases(std::move(all), flags.globs));
     for (const Case& each : all) {
-      Register(session, each.id,
-               [&line, &session, &audited, each] { TestCase(line, session, audited, each); });
+      Register(session, each.id, [&line, &session, &audited, &not_run, each] {
+        TestCase(line, session, audited, each, not_run);
+      });
     }
   }
   const int code = RUN_ALL_TESTS();
@@ -156,6 +166,9 @@ absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
   const ::testing::UnitTest& tests = *::testing::UnitTest::GetInstance();
   if (tests.test_to_run_count() == 0 && !may_be_empty) {
     return absl::NotFoundError("no test matches the filter '" + GTEST_FLAG_GET(filter) + "'");
+  }
+  if (not_run > 0 && not_run == tests.failed_test_count()) {
+    return absl::AbortedError(absl::StrCat(not_run, " of the cases could not be run"));
   }
   const bool all_skipped = tests.skipped_test_count() > 0 && tests.successful_test_count() == 0;
   return code == 0 && all_skipped && UnderCTest() ? kCTestSkipCode : code;

@@ -1,7 +1,7 @@
 load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
 load("//build_defs:defs.bzl", "kernelgate_op")
 load("//build_defs:device.bzl", "EMULATOR_ONLY", "kg_device_library")
-load("//build_defs:rules.bzl", "sh_test")
+load("//build_defs:rules.bzl", "cc_binary", "sh_test")
 
 exports_files(["expect.sh"])
 
@@ -95,4 +95,26 @@ kg_cc_test(
         "//runtime/tests:everyday_kernels",
         "//testing:launches",
     ],
+)
+
+cc_binary(
+    name = "exit_code_op",
+    testonly = True,
+    srcs = ["exit_code_op.cc"],
+    deps = [
+        "//runtime:device",
+        "//testing:correctness_main",
+        "//testing:op",
+    ],
+)
+
+sh_test(
+    name = "exit_code_test",
+    size = "small",
+    srcs = ["exit_code_test.sh"],
+    data = [
+        "expect.sh",
+        ":exit_code_op",
+    ],
+    target_compatible_with = EMULATOR_ONLY,
 )
