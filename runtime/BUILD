@@ -143,6 +143,11 @@ kg_cc_library(
 )
 
 kg_cc_library(
+    name = "access_log",
+    hdrs = ["access_log.h"],
+)
+
+kg_cc_library(
     name = "bounds",
     srcs = ["bounds.cc"],
     implementation_deps = [":hip"],

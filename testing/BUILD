@@ -26,6 +26,7 @@ kg_cc_library(
         "bounded.h",
         "definition.h",
         "encoding.h",
+        "host_element.h",
         "op.h",
         "parallel.h",
         "params.h",

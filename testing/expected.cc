@@ -20,12 +20,6 @@ constexpr int64_t kCostOfAnElement = 16;
 // Well above what it takes to wake a thread.
 constexpr int64_t kReadsPerTask = 50'000;
 
-internal::Precision PrecisionOf(DType compute_type) {
-  if (!IsFloat(compute_type)) return {0, 0};
-  const double spacing_at_one = Spacing(compute_type, 1);
-  return {spacing_at_one / 2, Spacing(compute_type, 0) / spacing_at_one};
-}
-
 // What Accepts allows, as one number.
 double Bound(DType type, Bounded expected) {
   return expected.error + Spacing(type, std::abs(expected.value) + expected.error) / 2;
@@ -37,7 +31,7 @@ class Slices {
   Slices(const Definition& definition, const Expectation& expectation)
       : expectation_(expectation),
         output_(expectation.output.state()),
-        precision_(PrecisionOf(expectation.compute_type.value_or(definition.compute_type))),
+        precision_(PrecisionOf(definition, expectation)),
         shape_(output_.shape()) {
     for (const int64_t axis : expectation.axes) length_ *= std::exchange(shape_[axis], 1);
   }
@@ -158,6 +152,13 @@ Tally TallyOf(DType type, int64_t position, Bounded expected, double got) {
 }
 
 }  // namespace
+
+internal::Precision PrecisionOf(const Definition& definition, const Expectation& expectation) {
+  const DType compute_type = expectation.compute_type.value_or(definition.compute_type);
+  if (!IsFloat(compute_type)) return {0, 0};
+  const double spacing_at_one = Spacing(compute_type, 1);
+  return {spacing_at_one / 2, Spacing(compute_type, 0) / spacing_at_one};
+}
 
 Expected ComputeExpected(const Definition& definition, const Expectation& expectation,
                          Effort effort, uint64_t seed, const std::vector<int64_t>& suspects) {

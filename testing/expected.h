@@ -27,6 +27,9 @@ struct Expected {
   std::vector<Bounded> values;
 };
 
+// What a reference's arithmetic must be set to while it runs.
+internal::Precision PrecisionOf(const Definition& definition, const Expectation& expectation);
+
 // The elements to check with this effort: all of a small output. `suspects` are added to them.
 // The result does not depend on the number of threads.
 Expected ComputeExpected(const Definition& definition, const Expectation& expectation,

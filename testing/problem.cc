@@ -1,12 +1,12 @@
 #include "kernelgate/testing/problem.h"
 
 #include <algorithm>
-#include <cmath>
 #include <memory>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "kernelgate/testing/definition.h"
+#include "kernelgate/testing/host_element.h"
 
 namespace kernelgate {
 namespace {
@@ -72,13 +72,7 @@ void Problem::ExpectHost(const std::vector<Tensor>& outputs, Tolerance tolerance
                          std::function<void()> reference) {
   if (!(tolerance.absolute >= 0 && tolerance.relative >= 0)) Invalid("a tolerance is negative");
   definition_.host_references.push_back(std::move(reference));
-  for (const Tensor& output : outputs) {
-    Expect(output, [output, tolerance](const Index& index) -> Bounded {
-      const double value = output.state().HostValue(index);
-      if (!std::isfinite(value)) return value;
-      return {value, tolerance.absolute + tolerance.relative * std::abs(value)};
-    });
-  }
+  for (const Tensor& output : outputs) Expect(output, testing::HostElement{output, tolerance});
 }
 
 bool Problem::ok() const { return definition_.FirstMistake().ok(); }

@@ -16,6 +16,8 @@ kg_proto_library(
 
 kg_proto_library(name = "job")
 
+kg_proto_library(name = "checks")
+
 kg_proto_library(name = "fleet")
 
 kg_proto_library(name = "resources")

@@ -55,6 +55,7 @@ kg_cc_library(
     ],
     implementation_deps = [
         ":allocations",
+        "//runtime:access_log",
         "//runtime:bounds_header",
     ],
     linkstatic = True,

@@ -11,6 +11,7 @@
 
 #include "hip/emu/atomics.h"
 #include "hip/emu/memory_access.h"
+#include "kernelgate/runtime/access_log.h"
 #include "kernelgate/runtime/emu/allocations.h"
 #include "kernelgate/runtime/emu/block.h"
 #include "kernelgate/runtime/emu/fiber.h"
@@ -39,6 +40,9 @@ Span closure_span;
 Span dynamic_span;
 int64_t static_shared_bytes;
 uint32_t numbered_bytes;
+// These two are for the access log.
+bool launch_is_instrumented;
+Counts counts_before_launch;
 
 void Poison(Span span) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -116,6 +120,9 @@ Region SearchRegions(const Attempt& attempt) {
   if (allocation.Holds(address, 1)) {
     const Bounds& bounds = BoundsOf(allocation);
     if (!bounds.span.Holds(address, bytes)) OutOfBounds(attempt, bounds.span, bounds.name.c_str());
+    if (runtime::access_log != nullptr) {
+      runtime::access_log->used_memory[bounds.span.begin] = bounds.span.bytes;
+    }
     return {bounds.span, Space::kGlobal};
   }
   for (SharedVariable& variable : SharedVariables()) {
@@ -177,9 +184,23 @@ void BeginAccesses(const KernelCall& call) {
       order == Order::kForward && (ignore_races == nullptr || std::strcmp(ignore_races, "1") != 0);
   closure_span = {AddressOf(call.closure), call.closure_bytes};
   Remember({AllStacks()});
+  launch_is_instrumented = false;
+  counts_before_launch = counts;
+  // This launch is already counted.
+  if (runtime::access_log != nullptr) runtime::access_log->NoteChanges(counts.launches - 1);
 }
 
 void EndAccesses() {
+  if (runtime::AccessLog* log = runtime::access_log) {
+    const bool wrote = log->NoteChanges(counts.launches);
+    if (launch_is_instrumented) {
+      ++log->instrumented_launches;
+    } else if (wrote) {
+      ++log->uninstrumented_launches;
+    }
+    log->bytes_read += counts.global_bytes_read - counts_before_launch.global_bytes_read;
+    log->bytes_written += counts.global_bytes_written - counts_before_launch.global_bytes_written;
+  }
   recent.count = 0;
   // A fault leaves these behind.
   unjudged_writes = 0;
@@ -199,6 +220,7 @@ const Region& FindRegion(uintptr_t address, size_t bytes, Access access, Caller 
   if (!in_kernel || bytes == 0 || closure_span.Holds(address, bytes)) return kPrivate;
   // The search may call inline functions whose instrumented copy the linker chose.
   in_kernel = false;
+  launch_is_instrumented |= SiteOf(caller) != nullptr;
   const Region& region = Remember(SearchRegions({address, bytes, access, caller}));
   in_kernel = true;
   return region;

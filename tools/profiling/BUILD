@@ -49,6 +49,7 @@ kg_cc_library(
         "//testing:results_file",
         "//testing:verify",
         "//third_party:abseil",
+        "//tools/profiling/checks",
         "//tools/profiling/sweep:outputs",
     ],
 )

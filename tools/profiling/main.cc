@@ -7,6 +7,7 @@
 #include "kernelgate/common/version.h"
 #include "kernelgate/testing/correctness_suite.h"
 #include "kernelgate/testing/perf_suite.h"
+#include "kernelgate/tools/profiling/checks/command.h"
 #include "kernelgate/tools/profiling/dump.h"
 #include "kernelgate/tools/profiling/listing.h"
 #include "kernelgate/tools/profiling/run.h"
@@ -23,6 +24,7 @@ constexpr char kUsage[] = R"(Usage: profiler COMMAND [ARGUMENTS]
   suite          Verifies and times every op's full tier, into a result file for each.
   sweep FILE...  Verifies and times the problems of YAML files: ours, or rocBLAS's.
   dump OP        An op's cases as JSON, with inputs and reference values if asked.
+  checks OP      What an op's cases check, which `kernelgate pr` compares with the merge base.
   test           The correctness tests.
   perf           The perf gates.
   --version      The version of kernelgate.
@@ -59,6 +61,7 @@ int main(int argc, char** argv) {
     if (name == "suite") return kernelgate::profiler::SuiteMain(line);
     if (name == "sweep") return kernelgate::profiler::SweepMain(line);
     if (name == "dump") return kernelgate::profiler::DumpMain(line);
+    if (name == "checks") return kernelgate::profiler::ChecksMain(line);
     if (name == "test") return kernelgate::testing::CorrectnessMain(line);
     if (name == "perf") return kernelgate::testing::PerfMain(line);
     std::fprintf(stderr, "kernelgate: unknown command '%s'\n\n", name.c_str());

@@ -7,7 +7,7 @@ cd "$TEST_TMPDIR"
 
 expect 0 profiler --version
 says "^kernelgate profiler $version$"
-for command in list describe run suite dump test perf; do
+for command in list describe run suite dump checks test perf; do
   expect 0 profiler "$command" --help
   says "profiler $command"
 done
