@@ -16,6 +16,7 @@ kg_cc_library(
         "//common:version",
         "//perf_gates:proto_json",
         "//perf_gates/baseline",
+        "//perf_gates/checks",
         "//perf_gates/fleet",
         "//perf_gates/fleet:merge",
         "//perf_gates/history",

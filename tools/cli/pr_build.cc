@@ -5,6 +5,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/proto/job.pb.h"
@@ -66,6 +67,12 @@ absl::StatusOr<std::set<std::string>> GatherThresholds(const Git& git, const Git
   return ops;
 }
 
+bool EditsPackageOfOps(const Git& git, const std::string& merge_base, Words changed) {
+  std::erase_if(changed, [](const std::string& path) { return fs::path(path).stem() != "BUILD"; });
+  return !changed.empty() &&
+         git.Run(Concatenate({{"grep", "-q", "kernelgate_op", merge_base, "--"}, changed})).ok();
+}
+
 absl::StatusOr<std::set<std::string>> ChooseOps(const Git& git, const Project& head,
                                                 const Project::Contents& contents,
                                                 std::set<std::string> stored,
@@ -97,9 +104,19 @@ absl::StatusOr<std::set<std::string>> ChooseOps(const Git& git, const Project& h
   });
   KG_ASSIGN_OR_RETURN(std::set<std::string> affected, head.AffectedOps(changed));
   ops.merge(affected);
+  // Nothing depends on a deleted op, and only the built merge base can tell that it is gone.
+  if (ops.empty() && EditsPackageOfOps(git, job.merge_base(), changed)) ops = contents.ops;
   job.add_notes(ops.empty() ? "the change affects no op"
                             : "the change affects " + absl::StrJoin(ops, ", "));
   return ops;
+}
+
+// A file that is moved and edited is listed under its new name.
+absl::StatusOr<Words> EditedFiles(const Git& git, const std::string& merge_base) {
+  KG_ASSIGN_OR_RETURN(const std::string names,
+                      git.Run({"diff", "--name-only", "--find-renames", "--diff-filter=MR",
+                               "--relative", "-z", merge_base, "--"}));
+  return Words(absl::StrSplit(names, '\0', absl::SkipEmpty()));
 }
 
 absl::Status DoesNotBuild(const char* side, const absl::Status& status, const char* remedy = "") {
@@ -168,6 +185,7 @@ absl::Status BuildBase(const BuildOptions& options, const Built& head, const Job
   const absl::Cleanup shutdown = [&] { base->Shutdown(); };
   const absl::Status surveyed = base->Survey().status();
   if (absl::IsNotFound(surveyed)) {
+    job.set_base_has_no_profiler(true);
     job.add_notes("the merge base has no profiler, so only stored thresholds are checked");
     return absl::OkStatus();
   }
@@ -220,7 +238,10 @@ absl::Status BuildJob(BuildOptions options, const JobFolder& folder) {
                       ChooseOps(git, *head, contents, stored, options, job));
   job.mutable_ops()->Add(ops.begin(), ops.end());
   if (!ops.empty()) {
+    KG_ASSIGN_OR_RETURN(const Words edited, EditedFiles(git, job.merge_base()));
+    job.mutable_edited_files()->Add(edited.begin(), edited.end());
     KG_ASSIGN_OR_RETURN(const std::string profiler, BuildHead(git, *head, options, folder, job));
+    job.set_built_profiler(profiler);
     if (options.stored_only) {
       job.add_notes("--stored-only: the head was not compared with the merge base");
     } else {

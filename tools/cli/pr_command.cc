@@ -36,6 +36,8 @@ absl::Status Prepare(PrFlags& flags, const Invocation& invocation) {
   Words& reproduce = flags.measure.reproduce;
   reproduce = Concatenate({invocation.kernelgate, {"pr"}, flags.measure.paired.ToRepeat()});
   if (flags.measure.approve_thresholds) reproduce.emplace_back("--approve-thresholds");
+  if (const std::string& device = flags.measure.program.device; !device.empty())
+    reproduce.push_back("--device=" + device);
   flags.measure.all = build.all;
   if (!invocation.after_dashes.empty()) {
     return absl::InvalidArgumentError(
@@ -46,6 +48,7 @@ absl::Status Prepare(PrFlags& flags, const Invocation& invocation) {
       return absl::InvalidArgumentError(
           "--measure takes a job that is built, so no --base or --build-only");
     }
+    flags.measure.job_is_kept = true;
     reproduce.push_back("--measure=" + flags.measure_only);
     if (out.empty() && IsDirectory(flags.measure_only)) out = flags.measure_only + "/out";
     return absl::OkStatus();
@@ -108,7 +111,7 @@ void AddPullRequest(Command& parent, const Invocation& invocation) {
   flags->build_flags.AddTargetsTo(command);
   command.Switch("--all", build.all, "Test and time every op, even one whose code is unchanged");
   command.Switch("--approve-thresholds", flags->measure.approve_thresholds,
-                 "Judge the change by its own thresholds; for after a review");
+                 "Judge the change by its own thresholds and checks; for after a review");
   command.Switch("--stored-only", build.stored_only, "Do not build or measure the merge base");
   command.Text("--build-only", "DIR", flags->build_only, "Build into this new folder, and stop");
   command.Text("--measure", "DIR", flags->measure_only, "Test and gate what --build-only made");

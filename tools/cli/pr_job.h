@@ -16,6 +16,7 @@
 namespace kernelgate::perf_gates {
 
 inline constexpr int kJobVersion = 1;
+inline constexpr char kUnlessApproved[] = "; after review, --approve-thresholds accepts that";
 
 struct JobFolder {
   std::string path;
@@ -43,10 +44,11 @@ absl::Status BuildJob(BuildOptions options, const JobFolder& folder);
 struct MeasureOptions {
   PairedFlags paired = {};
   ProgramOptions program = {};
-  Schedule schedule = {.usual_budget = absl::Minutes(10)};
+  Schedule schedule = {};
   bool approve_thresholds = false;
-  bool all = false;      // also time the ops whose code is unchanged
-  Words reproduce = {};  // repeats the run, given --case
+  bool all = false;          // also time the ops whose code is unchanged
+  bool job_is_kept = false;  // whether its folder outlives the command
+  Words reproduce = {};      // repeats the run, given --case
 };
 
 struct JobOutcome {

@@ -7,22 +7,18 @@
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
-#include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/baseline/review.h"
 #include "kernelgate/perf_gates/proto/job.pb.h"
 #include "kernelgate/perf_gates/proto_json.h"
-#include "kernelgate/perf_gates/reports/text.h"
 #include "kernelgate/perf_gates/resources/review.h"
-#include "kernelgate/perf_gates/runner/progress.h"
 #include "kernelgate/perf_gates/runner/suites.h"
 #include "kernelgate/tools/cli/bundle.h"
+#include "kernelgate/tools/cli/pr_checks.h"
 #include "kernelgate/tools/cli/pr_job.h"
+#include "kernelgate/tools/cli/pr_tests.h"
 
 namespace kernelgate::perf_gates {
 namespace {
-
-constexpr size_t kLongestFailure = 1500;
-constexpr char kUnlessApproved[] = "; after review, --approve-thresholds accepts that";
 
 absl::StatusOr<PullRequestJob> ReadJob(const JobFolder& folder) {
   KG_ASSIGN_OR_RETURN(const std::string json, ReadFile(folder.Manifest()));
@@ -83,41 +79,6 @@ absl::Status ListChanges(const PullRequestJob& job, const JobFolder& folder,
   return absl::OkStatus();
 }
 
-// GoogleTest's first failure, or else how the process ended.
-std::string FirstFailure(const ProcessResult& result) {
-  const size_t failure = result.out.find(": Failure\n");
-  if (failure == std::string::npos) return "the correctness test " + result.Describe();
-  const size_t begin = result.out.find('\n', failure) + 1;
-  return Shorten(result.out.substr(begin, result.out.find("[  FAILED  ]", begin) - begin),
-                 kLongestFailure);
-}
-
-absl::Status TestCorrectness(const std::set<std::string>& ops, const JobFolder& folder,
-                             const MeasureOptions& options, const Advice& advice, Report& report) {
-  Progress progress;
-  double done = 0;
-  for (const std::string& op : ops) {
-    progress.Show("testing " + op, done++ / static_cast<double>(ops.size()));
-    KG_ASSIGN_OR_RETURN(
-        const ProcessResult result,
-        RunProcess({folder.HeadBundle() + "/bin/profiler", "test", "--op=" + op},
-                   {.timeout = options.program.timeout.value_or(absl::InfiniteDuration())}));
-    CaseReport& row = *report.add_cases();
-    row.set_id(op + "_test");
-    row.set_op(op);
-    row.set_gate(CaseReport::CORRECTNESS);
-    row.set_verdict(result.ok() ? CaseReport::PASS : CaseReport::ERROR);
-    row.set_fails(!result.ok());
-    if (!result.ok()) row.set_message(FirstFailure(result));
-    if (const auto test = advice.perf_tests.find(op); test != advice.perf_tests.end()) {
-      row.set_id(test->second.substr(0, test->second.rfind("_perf_test")) + "_test");
-      row.set_reproduce_command(
-          ShellJoin(Concatenate({advice.bazel, {"test"}, advice.bazel_flags, {row.id()}})));
-    }
-  }
-  return absl::OkStatus();
-}
-
 // The thresholds of the devices that are measured.
 struct Policies {
   std::map<std::string, DeviceThresholds> merge_base;
@@ -145,13 +106,6 @@ absl::StatusOr<Policies> LoadPolicies(const Program& head, const Program* base,
         options.approve_thresholds ? proposed : WithoutLoosening(merge_base, proposed, base_cases));
   }
   return policies;
-}
-
-std::set<std::string> OpsOf(const Program* program) {
-  std::set<std::string> ops;
-  if (program == nullptr) return ops;
-  for (const Plan::DevicePlan& device : program->plan().devices()) ops.merge(PlannedOps(device));
-  return ops;
 }
 
 // Leaves out an op that only another device's thresholds know.
@@ -203,6 +157,16 @@ void RefuseRemovals(const CaseFilter& filter, Report& report) {
   }
 }
 
+// Whether the merge base has none of the cases that are asked for, so that none can be compared.
+absl::StatusOr<bool> AllCasesAreNew(const PullRequestJob& job, const GateRequest& request) {
+  if (request.base == nullptr) return job.base_has_no_profiler();
+  KG_ASSIGN_OR_RETURN(const CaseFilter filter,
+                      WithinSuites(request.filter, {request.head, request.base}));
+  return std::ranges::all_of(request.base->plan().devices(), [&](const Plan::DevicePlan& device) {
+    return PlannedCases(device, filter).empty();
+  });
+}
+
 absl::StatusOr<JobOutcome> Gate(const PullRequestJob& job, const MeasureOptions& options,
                                 const JobFolder& folder) {
   KG_ASSIGN_OR_RETURN(const Program head, Program::Open({folder.HeadBundle()}, options.program));
@@ -239,9 +203,12 @@ absl::StatusOr<JobOutcome> Gate(const PullRequestJob& job, const MeasureOptions&
     std::erase_if(request.filter.ops,
                   [&](const std::string& op) { return !members.empty() && !members.contains(op); });
   }
+  Report untimed;
+  KG_RETURN_IF_ERROR(ReviewChecks(job, folder, options, head, request.base, untimed));
   JobOutcome outcome;
   if (request.filter.ops.empty()) {
-    outcome.run.may_be_empty = true;
+    outcome.run.report = untimed;
+    outcome.run.may_be_empty = true;  // the change affects none of the ops that are asked for
     return outcome;
   }
 
@@ -251,8 +218,7 @@ absl::StatusOr<JobOutcome> Gate(const PullRequestJob& job, const MeasureOptions&
   std::erase_if(tested, [&](const std::string& op) {
     return !head_ops.contains(op) || !options.schedule.shard.Owns(position++);
   });
-  Report correctness;
-  KG_RETURN_IF_ERROR(TestCorrectness(tested, folder, options, advice, correctness));
+  KG_RETURN_IF_ERROR(TestCorrectness(tested, job, folder, options, advice, untimed));
 
   // Whatever is asked for by name is timed.
   const CaseFilter& named = options.paired.filter;
@@ -262,13 +228,16 @@ absl::StatusOr<JobOutcome> Gate(const PullRequestJob& job, const MeasureOptions&
       if (std::erase(request.filter.ops, op) > 0) skipped.push_back(op);
     }
   }
-  outcome.run.may_be_empty = true;  // a shard may have no correctness test
-  if (!request.filter.ops.empty()) {
+  if (request.filter.ops.empty()) {
+    outcome.run.may_be_empty = true;  // every op is unchanged
+  } else {
     KG_ASSIGN_OR_RETURN(outcome.run, RunGate(request));
+    KG_ASSIGN_OR_RETURN(const bool all_new, AllCasesAreNew(job, request));
+    outcome.run.may_be_empty |= all_new || options.approve_thresholds;
   }
   Report& report = outcome.run.report;
   report.mutable_skipped_ops()->Add(skipped.begin(), skipped.end());
-  report.MergeFrom(correctness);
+  report.MergeFrom(untimed);
   for (Environment& environment : *report.mutable_base_environments())
     environment.set_commit(job.merge_base());
   for (const auto& [key, thresholds] : policies.governing) {

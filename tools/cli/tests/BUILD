@@ -7,8 +7,10 @@ cc_binary(
     srcs = ["fake_profiler.cc"],
     deps = [
         "//common:files",
+        "//common:subprocess",
         "//perf_gates:results_io",
         "//perf_gates:stored_gate_main",
+        "//perf_gates/checks",
         "//third_party:abseil",
     ],
 )

@@ -4,6 +4,10 @@
 //   runs_on KEY           what the results claim instead
 //   exit CODE             after measuring
 //   wrong OP...           whose correctness tests fail
+//   unrunnable OP...      whose correctness tests cannot run
+//   tests OP/CASE...      which are tested, and not timed
+//   small OP/CASE...      whose problems are smaller than the others'
+//   checks old|crash      `checks` is no command, as in release 0.1.0, or it crashes
 //   full OP/CASE...       which only the full tier has
 //   nightly OP/CASE...    which are in the suite of that name
 //   registers COUNT       of the one kernel that every case launches
@@ -26,6 +30,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/files.h"
+#include "kernelgate/common/subprocess.h"
+#include "kernelgate/perf_gates/checks/record.h"
 #include "kernelgate/perf_gates/results_io.h"
 #include "kernelgate/perf_gates/stored_gate_main.h"
 
@@ -117,6 +123,43 @@ int Measure(Script& script, std::map<std::string, std::string>& flags, const std
   return script.contains("exit") ? std::stoi(script["exit"][0]) : 0;
 }
 
+int RecordChecks(Script& script, const std::string& op, const std::string& path) {
+  if (script["checks"] == Words{"crash"}) raise(SIGKILL);
+  if (script["checks"] == Words{"old"}) {
+    std::cerr << "kernelgate: unknown command 'checks'\n";
+    return 2;
+  }
+  const Words small = script["small"];
+  OpChecks::Device device;
+  const auto add = [&](const std::string& id, CaseChecks::Use use) {
+    if (!id.starts_with(op + "/")) return;
+    CaseChecks& each = *device.add_cases();
+    each.set_id(id);
+    each.add_uses(use);
+    each.add_numbers(id);
+    TensorChecks& tensor = *each.add_tensors();
+    tensor.set_layout(std::ranges::count(small, id) > 0 ? "small" : "large");
+    tensor.set_description(tensor.layout());
+  };
+  for (const std::string& id : script["tests"]) add(id, CaseChecks::TESTED_ON_GPU);
+  for (const auto& [id, behaviour] : script) add(id, CaseChecks::TIMED);
+  OpChecks checks;
+  checks.set_kernelgate_checks_version(kChecksVersion);
+  checks.set_file("/somewhere/ops/" + op + "/op.cc");
+  for (const std::string& key : script["device"]) (*checks.add_devices() = device).set_key(key);
+  return WriteChecks(path, checks).ok() ? 0 : 2;
+}
+
+int Test(Script& script, const std::string& program, const std::string& op) {
+  const bool wrong = std::ranges::count(script["wrong"], op) > 0;
+  if (!wrong && std::ranges::count(script["unrunnable"], op) == 0) return 0;
+  std::cout << "suite.cc:1: Failure\n"
+            << (wrong ? "y[3] is 0, not 1" : "out of memory")
+            << "\n  replay: " << ShellJoin({program, "test", "--case=" + op + "/a", "--seed=1"})
+            << "\n[  FAILED  ] case\n";
+  return wrong ? 1 : 2;
+}
+
 int Main(const std::string& path, Words arguments) {
   Script script = {{"device", {"sm_90-h100"}}};
   for (const std::string& line : Split(*ReadFile(path), "\n")) {
@@ -143,11 +186,8 @@ int Main(const std::string& path, Words arguments) {
     }
     return 0;
   }
-  if (flags.contains("test")) {
-    if (std::ranges::count(script["wrong"], flags["--op"]) == 0) return 0;
-    std::cout << "suite.cc:1: Failure\ny[3] is 0, not 1\n[  FAILED  ] case\n";
-    return 1;
-  }
+  if (flags.contains("test")) return Test(script, path, flags["--op"]);
+  if (flags.contains("checks")) return RecordChecks(script, arguments[1], flags["--out"]);
   if (flags.contains("--plan")) return ListCases(script, flags["--plan"]);
   if (flags.contains("--measure")) return Measure(script, flags, path + ".log");
   if (std::erase(arguments, "perf") > 0) return StoredGateMain({path, "perf"}, arguments);

@@ -57,7 +57,7 @@ TEST_F(PullRequest, ShardsShareTheCasesAndTheCorrectnessTests) {
   Write("common/shared.h", "changed");
   EXPECT_TRUE(Gave(Sh(in_shards), 0, {"8 cases: 8 passed"}));
   Op("softmax", "softmax/a 50\nwrong softmax");
-  EXPECT_TRUE(Gave(Sh(in_shards), 2, {"y[3] is 0, not 1"}));
+  EXPECT_TRUE(Gave(Sh(in_shards), 1, {"y[3] is 0, not 1"}));
 }
 
 TEST_F(PullRequest, ASuiteKeepsTheCasesThatAChangeTakesOutOfIt) {
@@ -83,9 +83,30 @@ TEST_F(PullRequest, TheFullTierIsComparedWithTheBaseAndGetsNoBaselines) {
   EXPECT_TRUE(Gave(Sh(Offered(outcome, "reproduce")), 1, {"1 regression"}));
 }
 
-TEST_F(PullRequest, AWrongKernelFails) {
+TEST_F(PullRequest, AWrongKernelFailsAndATestThatCannotRunIsAnError) {
   Op("gemm", "gemm/a 100\ngemm/b 200\nwrong gemm");
-  EXPECT_TRUE(Gave(Pr(), 2, {"//ops:gemm_test (correctness): y[3] is 0, not 1"}));
+  EXPECT_TRUE(Gave(Pr(), 1, {"//ops:gemm_test (correctness)", "y[3] is 0, not 1"}));
+  EXPECT_TRUE(Gave(Sh("grep -c '\"verdict\": \"WRONG\"' out/report.json"), 0, {"2"}));
+  Op("gemm", "gemm/a 100\ngemm/b 200\nunrunnable gemm");
+  EXPECT_TRUE(Gave(Pr(), 2, {"//ops:gemm_test (correctness)", "out of memory"}));
+}
+
+TEST_F(PullRequest, AWrongCaseCanBeReplayedAfterTheRun) {
+  ASSERT_TRUE(Gave(OnMain("echo 'find_package(kernelgate)' >CMakeLists.txt"), 0));
+  Op("gemm", "gemm/a 100\ngemm/b 200\nwrong gemm");
+  const Outcome bazel = Pr();
+  EXPECT_TRUE(Gave(bazel, 1, {"//ops:gemm_test --test_arg=--case=gemm/a --test_arg=--seed=1\n"}));
+  EXPECT_FALSE(absl::StrContains(bazel.text + Read("out/report.json"), "head/bin/profiler"));
+
+  const std::string cmake = "kernelgate pr --base main --backend cuda --cmake";
+  const std::string measure = " --build-only job && kernelgate pr --measure job";
+  for (const std::string& command : {cmake, cmake + measure}) {
+    const std::string replay = Offered(Sh(command), "reproduce");
+    EXPECT_TRUE(replay.ends_with(" --case=gemm/a --seed=1")) << replay;
+    EXPECT_TRUE(Gave(Sh(replay), 1, {"y[3] is 0, not 1"})) << replay;
+  }
+  EXPECT_TRUE(Gave(Sh("rm -r job && kernelgate pr --base main --config cuda" + measure), 1,
+                   {"replay: job/head/bin/profiler test --op=gemm --case=gemm/a --seed=1\n"}));
 }
 
 TEST_F(PullRequest, CannotLoosenItsOwnThresholds) {
