@@ -205,6 +205,9 @@ class Drain {
         }
         Combine(known, operand, values);
         if (box == Shape::kChunksPerStage - 1 || chunk == Shape::kChunks - 1) {
+          // TMA refills the stage through the async proxy, which the mbarrier alone does not order
+          // after these reads.
+          device::PublishToCopies();
           __syncwarp();
           ring.GiveBack(ring.stage());
           ring.Advance();
