@@ -15,25 +15,31 @@ namespace {
 
 constexpr int64_t kMostStagingBytes = 4 << 20;
 
+// A host copy's speed depends on how its buffer is aligned.
+struct alignas(4096) Page {
+  char bytes[4096];
+};
+
+size_t PagesFor(int64_t bytes) { return bytes / sizeof(Page) + 1; }
+
 // The host's side of a case, which lasts as long as its launch function.
 struct Host {
-  std::vector<char> pageable;
+  std::vector<Page> pageable;
   // It has no name, so no ending can leave it behind.
   std::shared_ptr<std::FILE> file;
   runtime::Memory staging;
 
   LaunchStatus Hold(const Tensor& x, int64_t bytes, Stream stream) {
-    pageable.resize(bytes);
+    pageable.resize(PagesFor(bytes));
     const bool copied = runtime::CopyToHost(pageable.data(), x.device(), bytes, stream).ok();
     return copied ? LaunchStatus::Ok() : Failure("x cannot be copied to the host");
   }
 
-  LaunchStatus WriteFile() {
+  LaunchStatus WriteFile(int64_t bytes) {
     std::FILE* opened = std::tmpfile();
     if (opened == nullptr) return Failure("no temporary file can be made");
     file.reset(opened, [](std::FILE* done) { std::fclose(done); });
-    const bool written =
-        pageable.empty() || std::fwrite(pageable.data(), pageable.size(), 1, opened) == 1;
+    const bool written = bytes == 0 || std::fwrite(pageable.data(), bytes, 1, opened) == 1;
     return written && std::fflush(opened) == 0 ? LaunchStatus::Ok()
                                                : Failure("the temporary file cannot be written");
   }
@@ -49,9 +55,9 @@ void LaunchFromFile(Problem& q, const Tensor& x, const Tensor& y, bool lazy) {
   const auto host = std::make_shared<Host>();
   q.Setup([=](Stream stream) {
     LaunchStatus status = host->Hold(x, bytes, stream);
-    if (status.ok()) status = host->WriteFile();
+    if (status.ok()) status = host->WriteFile(bytes);
     // Or a launch that read nothing would find the right bytes there.
-    host->pageable.assign(lazy ? 0 : staging_bytes, 0);
+    host->pageable.assign(lazy ? 0 : PagesFor(staging_bytes), {});
     if (!lazy || !status.ok()) return status;
     const auto pinned = runtime::AllocateMapped(staging_bytes);
     if (!pinned.ok()) return Host::Failure("no pinned memory can be had");
