@@ -65,7 +65,8 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, size_t max_bytes) 
   return contents;
 }
 
-absl::Status WriteFileAtomically(const std::string& path, std::string_view contents) {
+absl::Status WriteFileAtomically(const std::string& path, std::string_view contents,
+                                 Survives survives) {
   struct stat old;
   const bool exists = stat(path.c_str(), &old) == 0;
   // /dev/stdout may lead to a regular file, which others are still writing through the descriptor.
@@ -73,11 +74,12 @@ absl::Status WriteFileAtomically(const std::string& path, std::string_view conte
     return WriteInPlace(path, contents);
   }
   const DeferredSignals deferred;
-  absl::StatusOr<StagedFile> staged = StagedFile::Create(path, contents);
+  absl::StatusOr<StagedFile> staged = StagedFile::Create(path, contents, survives);
   return staged.ok() ? staged->Commit() : staged.status();
 }
 
-absl::StatusOr<StagedFile> StagedFile::Create(const std::string& path, std::string_view contents) {
+absl::StatusOr<StagedFile> StagedFile::Create(const std::string& path, std::string_view contents,
+                                              Survives survives) {
   struct stat old;
   const bool exists = stat(path.c_str(), &old) == 0;
   std::error_code error;
@@ -93,7 +95,7 @@ absl::StatusOr<StagedFile> StagedFile::Create(const std::string& path, std::stri
   if (fd < 0) return FileError(path, "write", errno);
   const absl::Cleanup closer = [fd] { close(fd); };
   if ((exists && fchmod(fd, old.st_mode & 07777) != 0) || !WriteAll(fd, contents) ||
-      fsync(fd) != 0) {
+      (survives == Survives::kPowerLoss && fsync(fd) != 0)) {
     return FileError(path, "write", errno);
   }
   return staged;

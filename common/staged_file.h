@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "kernelgate/common/files.h"
 
 namespace kernelgate {
 
@@ -17,7 +18,8 @@ namespace kernelgate {
 class StagedFile {
  public:
   // Creates missing folders, follows a symbolic link and keeps permissions.
-  static absl::StatusOr<StagedFile> Create(const std::string& path, std::string_view contents);
+  static absl::StatusOr<StagedFile> Create(const std::string& path, std::string_view contents,
+                                           Survives survives = Survives::kPowerLoss);
   StagedFile(StagedFile&& other) noexcept
       : path_(std::move(other.path_)),
         target_(std::move(other.target_)),

@@ -11,6 +11,10 @@
 
 namespace kernelgate::perf_gates {
 
+// Names a folder that a gate gives all the measuring processes of one program, so that the later
+// ones need not repeat the work of the first.
+inline constexpr char kSharedFolderVariable[] = "KERNELGATE_SHARED_FOLDER";
+
 inline constexpr int kResultsVersion = 1;
 
 // Both fill in the version.

@@ -88,6 +88,7 @@ int StoredGateMain(std::vector<std::string> measuring_command, std::vector<std::
   if (const std::optional<int> code = command.Parse(std::move(args))) return *code;
 
   const std::string target = Variable("TEST_TARGET");
+  options.is_bazel_test = !target.empty();
   if (options.outputs.folder == test_outputs && absl::StrContains(target, "//")) {
     options.outputs.folder_as_shown = TestOutputsFolder(target, bazel_shard);
   }
@@ -98,6 +99,7 @@ int StoredGateMain(std::vector<std::string> measuring_command, std::vector<std::
         options.outputs);
   }
   CatchInterrupts();
+  RemoveOldReports(options.outputs);
   const absl::StatusOr<Program> program = Program::Open(measuring_command, options.program);
   if (!program.ok()) return PublishError(program.status(), options.outputs);
   return PublishCheck(Check(*program, options),

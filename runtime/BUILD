@@ -155,6 +155,11 @@ kg_cc_library(
 )
 
 kg_cc_library(
+    name = "allocation_log",
+    hdrs = ["allocation_log.h"],
+)
+
+kg_cc_library(
     name = "launch_log",
     srcs = ["launch_log.cc"] + select({
         "//build_defs:cuda": ["//runtime/cuda:launch_hooks.cc"],
@@ -162,19 +167,32 @@ kg_cc_library(
         "//conditions:default": [],
     }),
     hdrs = ["launch_log.h"],
-    implementation_deps = [":hip"],
+    implementation_deps = [
+        ":allocation_log",
+        ":hip",
+    ],
     linkopts = select({
         "//build_defs:cuda": ["-Wl,--wrap=" + function for function in [
             "__cudaLaunchKernel",
+            "cudaFree",
+            "cudaFreeAsync",
             "cudaLaunchCooperativeKernel",
             "cudaLaunchKernel",
             "cudaLaunchKernelExC",
+            "cudaMalloc",
+            "cudaMallocAsync",
+            "cudaMallocManaged",
             "cudaMemcpyAsync",
             "cudaMemsetAsync",
         ]],
         "//build_defs:rocm": ["-Wl,--wrap=" + function for function in [
+            "hipFree",
+            "hipFreeAsync",
             "hipLaunchCooperativeKernel",
             "hipLaunchKernel",
+            "hipMalloc",
+            "hipMallocAsync",
+            "hipMallocManaged",
             "hipMemcpyAsync",
             "hipMemsetAsync",
         ]],
@@ -238,6 +256,7 @@ kg_cc_library(
     }),
     hdrs = ["device.h"],
     implementation_deps = [
+        ":allocation_log",
         ":device_compiler",
         ":device_headers",
         ":hip",

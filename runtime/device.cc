@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/runtime/allocation_log.h"
 #include "kernelgate/runtime/backend.h"
 #include "kernelgate/runtime/device_compiler.h"
 
@@ -83,6 +84,7 @@ absl::Status ToStatus(LaunchStatus status) {
 
 absl::StatusOr<Memory> Allocate(int64_t bytes) {
   KG_RETURN_IF_ERROR(CheckSize(bytes));
+  const AllocationLog::Pause not_an_ops;
   void* pointer = nullptr;
   const absl::Status status = Check(hipMalloc(&pointer, bytes), "allocating device memory");
   size_t free = 0;
@@ -93,6 +95,13 @@ absl::StatusOr<Memory> Allocate(int64_t bytes) {
   }
   KG_RETURN_IF_ERROR(status);
   return Memory(pointer, [](void* memory) { Check(hipFree(memory), "").IgnoreError(); });
+}
+
+absl::StatusOr<int64_t> FreeBytes() {
+  size_t free = 0;
+  size_t total = 0;
+  KG_RETURN_IF_ERROR(Check(hipMemGetInfo(&free, &total), "reading the free memory"));
+  return static_cast<int64_t>(free);
 }
 
 absl::StatusOr<MappedMemory> AllocateMapped(int64_t bytes) {

@@ -52,6 +52,9 @@ using Memory = std::shared_ptr<void>;
 // Aligned to 256 bytes. Too little memory is ResourceExhausted, with the sizes asked and free.
 absl::StatusOr<Memory> Allocate(int64_t bytes);
 
+// Of the whole device, which other programs may use too.
+absl::StatusOr<int64_t> FreeBytes();
+
 // Host memory that kernels can read and write while they run.
 struct MappedMemory {
   Memory host;

@@ -142,12 +142,14 @@ kg_cc_library(
         "audit.cc",
         "expected.cc",
         "sampling.cc",
+        "verified_outputs.cc",
         "verify.cc",
     ],
     hdrs = [
         "audit.h",
         "expected.h",
         "sampling.h",
+        "verified_outputs.h",
         "verify.h",
     ],
     deps = [
@@ -178,12 +180,14 @@ kg_cc_library(
     name = "meter",
     srcs = [
         "layer_costs.cc",
+        "memory_watch.cc",
         "meter.cc",
         "stopwatch.cc",
         "timer.cc",
     ],
     hdrs = [
         "layer_costs.h",
+        "memory_watch.h",
         "meter.h",
         "stopwatch.h",
         "timer.h",
@@ -197,6 +201,7 @@ kg_cc_library(
         "//common:status_macros",
         "//perf_gates/proto:results_proto",
         "//perf_gates/statistics",
+        "//runtime:allocation_log",
         "//runtime:device",
         "//runtime:launch_log",
         "//runtime/harness",

@@ -6,7 +6,7 @@ namespace kernelgate::testing {
 
 absl::Status Definition::FirstMistake() const {
   for (const Tensor& tensor : tensors) {
-    const std::string& mistake = tensor.state().mistake();
+    const std::string mistake = tensor.state().mistake();
     if (!mistake.empty()) return absl::InvalidArgumentError(mistake);
   }
   for (const auto& view : views) {
@@ -56,7 +56,7 @@ void Definition::RunHostReferences() const {
 }
 
 void Definition::ChooseValues(const Pass& pass, uint64_t seed) const {
-  int64_t tensor_number = 0;
+  uint64_t tensor_number = 0;
   for (const auto& state : states) {
     Transform transform;
     for (const CustomValues& custom : custom_values) {
@@ -64,8 +64,8 @@ void Definition::ChooseValues(const Pass& pass, uint64_t seed) const {
       const bool for_this_pass = pass.kind == Pass::Kind::kStress && custom.pass == pass.name;
       if (for_this_pass || (custom.pass.empty() && !transform)) transform = custom.transform;
     }
-    state->SetValues(harness::Hash(seed, tensor_number++), pass.kind == Pass::Kind::kExact,
-                     std::move(transform));
+    state->SetValues(harness::Hash(seed, (pass.draw << 32) + tensor_number++),
+                     pass.kind == Pass::Kind::kExact, std::move(transform));
   }
   // Only now, as one input's values may be made from another's.
   for (const auto& state : states) state->Precompute();

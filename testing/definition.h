@@ -45,6 +45,8 @@ struct Pass {
 
   Kind kind = Kind::kRandom;
   std::string name = "random";
+  // Passes that differ in this draw different random values.
+  uint64_t draw = 0;
 };
 
 struct Definition {

@@ -16,7 +16,7 @@ namespace kernelgate::testing {
 // In reads of an input element by the reference, which take some nanoseconds each.
 // All but kQuick check an output's corners, whatever they cost.
 enum class Effort : int64_t {
-  kQuick = 2'000'000,
+  kQuick = 1'000'000,
   kStandard = 16'000'000,
   kThorough = 40'000'000,
   kUnlimited = INT64_MAX

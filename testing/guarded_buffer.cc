@@ -72,21 +72,31 @@ absl::StatusOr<GuardedBuffer> GuardedBuffer::Create(TensorState& tensor, int64_t
   return buffer;
 }
 
-absl::Status GuardedBuffer::UploadCustomValues() {
-  custom_values_ = nullptr;
+absl::Status GuardedBuffer::TakeValues() {
+  values_ = {tensor_->generator(), nullptr, nullptr};
   if (tensor_->custom_elements() == nullptr || view_.layout.count == 0) return absl::OkStatus();
-  KG_ASSIGN_OR_RETURN(custom_values_, Upload(tensor_->custom_elements(),
+  KG_ASSIGN_OR_RETURN(values_.custom, Upload(tensor_->custom_elements(),
                                              view_.layout.count * view_.type.bytes, stream_));
   return absl::OkStatus();
 }
 
+absl::Status GuardedBuffer::CacheValues() {
+  if (!tensor_->is_input() || tensor_->on_host()) return absl::OkStatus();
+  values_.cached = runtime::Allocate(total_bytes_).value_or(nullptr);
+  if (values_.cached == nullptr) return absl::OkStatus();
+  return runtime::CopyOnDevice(values_.cached.get(), memory_.get(), total_bytes_, stream_);
+}
+
 absl::Status GuardedBuffer::Reset(uint8_t poison) {
   poison_ = poison;
+  if (values_.cached != nullptr && poison == kPoison) {
+    return runtime::CopyOnDevice(memory_.get(), values_.cached.get(), total_bytes_, stream_);
+  }
   KG_RETURN_IF_ERROR(runtime::SetBytes(memory_.get(), poison, total_bytes_, stream_));
   if (!tensor_->is_input()) return absl::OkStatus();
-  void* custom = custom_values_.get();
+  void* custom = values_.custom.get();
   return ToStatus(custom != nullptr ? harness::Scatter(view_, custom, stream_)
-                                    : harness::Fill(view_, tensor_->generator(), stream_));
+                                    : harness::Fill(view_, values_.generator, stream_));
 }
 
 absl::Status GuardedBuffer::Fingerprint(uint64_t* sum) const {

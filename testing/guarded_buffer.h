@@ -4,6 +4,7 @@
 #define KERNELGATE_TESTING_GUARDED_BUFFER_H_
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -29,7 +30,14 @@ class GuardedBuffer {
   TensorState& tensor() const { return *tensor_; }
 
   // Call after the tensor's values change, and before Reset.
-  absl::Status UploadCustomValues();
+  absl::Status TakeValues();
+  // Puts the values aside, to come back to them with SwapValues.
+  void KeepValues() { kept_ = std::move(values_); }
+  // Exchanges the kept values and the present ones, from the next Reset on.
+  void SwapValues() { std::swap(values_, kept_); }
+  // Queued. Keeps a copy of an input as Reset left it, since to copy is faster than to generate.
+  // Does nothing if the device has no room for it.
+  absl::Status CacheValues();
 
   // Queued. Poisons everything, then gives an input its values.
   absl::Status Reset(uint8_t poison);
@@ -43,13 +51,20 @@ class GuardedBuffer {
   absl::StatusOr<std::vector<double>> Read(const std::vector<int64_t>& numbers) const;
 
  private:
+  struct Values {
+    harness::Generator generator;
+    runtime::Memory custom;
+    runtime::Memory cached;
+  };
+
   GuardedBuffer() = default;
   absl::StatusOr<harness::ScanResult> Scan(const harness::View& view) const;
 
   TensorState* tensor_ = nullptr;
   Stream stream_;
   runtime::Memory memory_;
-  runtime::Memory custom_values_;
+  Values values_;
+  Values kept_;
   runtime::Memory scan_result_;
   int64_t front_bytes_ = 0;
   int64_t total_bytes_ = 0;

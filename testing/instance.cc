@@ -102,13 +102,40 @@ std::vector<Pass> Instance::Passes() const {
 }
 
 absl::Status Instance::Load(const Pass& pass) {
+  draw_ = pass.draw;
   definition_.ChooseValues(pass, session_->options().seed);
   for (GuardedBuffer& buffer : buffers_) {
-    KG_RETURN_IF_ERROR(buffer.UploadCustomValues());
+    KG_RETURN_IF_ERROR(buffer.TakeValues());
     if (buffer.tensor().role() == Role::kIn) KG_RETURN_IF_ERROR(buffer.Reset(kPoison));
   }
   KG_ASSIGN_OR_RETURN(loaded_fingerprints_, InputFingerprints());
   return definition_.Check();
+}
+
+absl::Status Instance::CacheInputs() {
+  // The two copies must leave room for whatever the op allocates.
+  if (4 * definition_.Footprint() > static_cast<double>(session_->device().memory_bytes)) {
+    return absl::OkStatus();
+  }
+  for (GuardedBuffer& buffer : buffers_) {
+    if (buffer.tensor().role() == Role::kInOut) KG_RETURN_IF_ERROR(buffer.Reset(kPoison));
+    KG_RETURN_IF_ERROR(buffer.CacheValues());
+  }
+  return absl::OkStatus();
+}
+
+void Instance::KeepInputs() {
+  for (GuardedBuffer& buffer : buffers_) buffer.KeepValues();
+}
+
+absl::Status Instance::UseInputs(bool kept) {
+  if (std::exchange(using_kept_inputs_, kept) == kept) return absl::OkStatus();
+  for (GuardedBuffer& buffer : buffers_) {
+    buffer.SwapValues();
+    // ResetOutputs restores those that the op changes in place.
+    if (buffer.tensor().role() == Role::kIn) KG_RETURN_IF_ERROR(buffer.Reset(kPoison));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Instance::Prepare(uint8_t poison) {
@@ -145,6 +172,15 @@ absl::Status Instance::FingerprintOutputs(uint64_t* device_sum) const {
   if (pool_bytes_ == 0) return absl::OkStatus();
   return runtime::ToStatus(
       harness::Fingerprint(pool_.get(), pool_bytes_, device_sum, session_->stream()));
+}
+
+absl::StatusOr<uint64_t> Instance::OutputFingerprint() const {
+  uint64_t sum = 0;
+  auto* on_device = static_cast<uint64_t*>(fingerprint_memory_.get());
+  KG_RETURN_IF_ERROR(runtime::SetBytes(on_device, 0, sizeof(sum), session_->stream()));
+  KG_RETURN_IF_ERROR(FingerprintOutputs(on_device));
+  KG_RETURN_IF_ERROR(runtime::CopyToHost(&sum, on_device, sizeof(sum), session_->stream()));
+  return sum;
 }
 
 absl::Status Instance::FetchOutputs() const {

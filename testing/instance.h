@@ -31,8 +31,18 @@ class Instance {
   Session& session() const { return *session_; }
   const GuardedBuffer& BufferOf(const Tensor& tensor) const;
 
+  // Chooses the points of an output to check, which differ with the draw of the inputs.
+  uint64_t SampleSeed() const { return session_->options().seed + (draw_ << 32); }
+
   std::vector<Pass> Passes() const;
   absl::Status Load(const Pass& pass);
+
+  // For timed calls, which take turns with two sets of inputs. Call CacheInputs after each Load,
+  // and KeepInputs before the second. The references know only the values of the last Load.
+  absl::Status CacheInputs();
+  void KeepInputs();
+  // Queued. Gives the inputs the kept values, or the loaded ones again.
+  absl::Status UseInputs(bool kept);
 
   // Poisons the outputs and the workspace, then runs the op's set-up.
   absl::Status Prepare(uint8_t poison);
@@ -41,6 +51,9 @@ class Instance {
   absl::Status ResetOutputs(uint8_t poison);
   absl::Status Call();
   absl::Status FingerprintOutputs(uint64_t* device_sum) const;
+
+  // Of the outputs and their guard bands, as they are now.
+  absl::StatusOr<uint64_t> OutputFingerprint() const;
 
   // Narrows Call to one layer of a model, or widens it again.
   void CallOnly(std::optional<int> layer) { only_layer_ = layer; }
@@ -63,6 +76,8 @@ class Instance {
   runtime::Memory pool_;
   int64_t pool_bytes_ = 0;
   std::optional<int> only_layer_;
+  uint64_t draw_ = 0;
+  bool using_kept_inputs_ = false;
   runtime::Memory fingerprint_memory_;
   std::vector<uint64_t> loaded_fingerprints_;
 };

@@ -7,12 +7,16 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "kernelgate/perf_gates/proto/results.pb.h"
 #include "kernelgate/testing/cases.h"
+#include "kernelgate/testing/expected.h"
 #include "kernelgate/testing/instance.h"
+#include "kernelgate/testing/memory_watch.h"
 #include "kernelgate/testing/timer.h"
+#include "kernelgate/testing/verified_outputs.h"
 
 namespace kernelgate::testing {
 
@@ -38,19 +42,30 @@ class Meter {
 
   int repetitions() const { return !stopwatch_ ? 1 : timing_ == Timing::kShort ? 3 : 10; }
 
+  // Learns from the earlier processes of this program that were given the folder.
+  void ShareFolder(const std::string& folder);
+
   CaseResult Measure(const Case& test_case);
   CaseResult Measure(const Case& test_case, const Loop& loop);
 
  private:
   absl::Status Run(const Case& test_case, const Loop& loop, CaseResult& result);
-  absl::Status Count(Instance& instance, const Loop& loop, CaseResult& result);
-  absl::Status Time(Instance& instance, Cache cache, const Loop& loop, CaseResult& result);
+  absl::Status Count(Instance& instance, CaseResult& result);
+  absl::Status CountAndVerify(Instance& instance, const Loop& loop, MemoryWatch& memory,
+                              CaseResult& result);
+  absl::Status TimeAndVerify(Instance& instance, Cache cache, const Loop& loop, MemoryWatch& memory,
+                             CaseResult& result);
+  absl::Status TakeSamples(CaseTimer& timer, const Loop& loop, MemoryWatch& memory,
+                           CaseResult& result);
+  absl::Status Verify(Instance& instance, Effort effort, Errors& errors, CaseResult& result);
+  absl::Status AddLayers(Instance& instance, Cache cache, CaseResult& result);
 
   Session& session_;
   std::unique_ptr<Stopwatch> stopwatch_;
   std::optional<DeviceWarmer> warmer_;
   Checks checks_;
   Timing timing_;
+  VerifiedOutputs verified_;
 };
 
 }  // namespace kernelgate::testing

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -21,6 +22,9 @@ namespace {
 
 // Rewriting a longer file at every case would take more time than the cases do.
 constexpr size_t kCasesPerStride = 1000;
+
+// A wrong result outranks a failure to measure.
+constexpr int kExitWrong = 1;
 
 struct MeasureFlags : RunFlags {
   std::string plan;
@@ -76,11 +80,16 @@ absl::StatusOr<std::vector<Case>> ChooseCases(const MeasureFlags& flags, bool em
   return chosen;
 }
 
+bool Failed(const CaseResult& result) {
+  return result.status() == CaseResult::WRONG || result.status() == CaseResult::ERROR;
+}
+
 int ExitCode(const Results& results) {
   int code = 0;
   for (const CaseResult& result : results.cases()) {
     if (result.status() == CaseResult::OK || result.status() == CaseResult::UNSUPPORTED) continue;
-    code = ReportError(absl::UnknownError(result.id() + ": " + result.message()));
+    const int failed = ReportError(absl::UnknownError(result.id() + ": " + result.message()));
+    if (code != kExitWrong) code = result.status() == CaseResult::WRONG ? kExitWrong : failed;
   }
   return code;
 }
@@ -125,9 +134,15 @@ absl::StatusOr<int> Measure(const MeasureFlags& flags) {
                       Session::Open(device, DeviceLock::Mode::kExclusive, flags.session(),
                                     [&file](const std::string& message) { file.Fail(message); }));
   KG_ASSIGN_OR_RETURN(Meter meter, Meter::Create(*session, Checks::kTimedCalls));
+  if (const char* folder = std::getenv(perf_gates::kSharedFolderVariable))
+    meter.ShareFolder(folder);
   for (int number = 0; number < std::ssize(cases); ++number) {
     benchmark::RegisterBenchmark(cases[number].id.c_str(),
                                  [&, number](benchmark::State& state) {
+                                   // With --benchmark_repetitions, a failure must outlast the rest.
+                                   if (Failed(file.results().cases(number))) {
+                                     return state.SkipWithError("an earlier repetition failed");
+                                   }
                                    file.Begin(number);
                                    file.End(RunBenchmark(state, meter, cases[number]));
                                  })

@@ -53,7 +53,8 @@ absl::Status ResultsFile::Write() {
   cases.Swap(results_.mutable_cases());
   json.insert(json.find_last_not_of(" \n", json.rfind('}') - 1) + 1,
               absl::StrCat(",\n \"cases\": [", absl::StrJoin(texts_, ","), "\n ]"));
-  status_.Update(WriteFileAtomically(path_, json));
+  status_.Update(WriteFileAtomically(
+      path_, json, results_.complete() ? Survives::kPowerLoss : Survives::kCrash));
   return status_;
 }
 

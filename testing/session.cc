@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 
+#include <cstdlib>
+#include <random>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -18,6 +20,13 @@ void KeepFreedHostMemory() {
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
 #endif
+}
+
+// Where a launcher's host buffers lie in their pages can change its time by a tenth. Left alone,
+// that is the same in every process of one build, and would pass for a difference between builds.
+void ShiftHeapAtRandom() {
+  [[maybe_unused]] static void* const volatile padding =
+      std::malloc((1 << 20) + std::random_device()() % 4096);
 }
 
 }  // namespace
@@ -59,6 +68,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(
     KG_ASSIGN_OR_RETURN(DeviceLock lock, DeviceLock::Acquire(session->device_.unit_id, mode));
     session->lock_.emplace(std::move(lock));
     KeepFreedHostMemory();
+    ShiftHeapAtRandom();
   }
   KG_RETURN_IF_ERROR(runtime::UseDevice(session->device_));
   KG_ASSIGN_OR_RETURN(session->stream_, runtime::CreateStream());

@@ -53,14 +53,39 @@ class DeviceStopwatch final : public Stopwatch {
     bool held = false;
     for (int attempt = 0; !first && !synchronises_ && !held; ++attempt) {
       KG_ASSIGN_OR_RETURN(held, RunHeld(lap, count));
-      synchronises_ = !held && attempt + 1 == kHoldAttempts;
+      synchronises_ = !held && attempt + 1 == hold_attempts_;
     }
     if (!held) KG_RETURN_IF_ERROR(session_.Run(lap.case_id, [&] { return Queue(lap, count); }));
     std::vector<double> times(count);
     for (int i = 0; i < count; ++i) {
       KG_ASSIGN_OR_RETURN(times[i], runtime::ElapsedNanoseconds(starts_[i], stops_[i]));
     }
+    // A call that lasted as long as its work on the device probably waited for it.
+    if (first) hold_attempts_ = last_call_seconds_ * 1e9 > times.back() ? 1 : kHoldAttempts;
     return times;
+  }
+
+  absl::StatusOr<std::optional<double>> TimeLaunchOverhead() override {
+    constexpr int kLaunches = 32;
+    constexpr int64_t kElements = 4096;
+    // It loads and stores, as an empty kernel's launch does not cost quite what a real one's does.
+    auto* words = static_cast<uint32_t*>(flush_memory_.get());
+    const auto launch = [&](int times) {
+      const harness::View to = {words, InfoOf(kF32), harness::Layout::Packed(kElements)};
+      for (int i = 0; i < times; ++i) {
+        KG_RETURN_IF_ERROR(ToStatus(harness::Scatter(to, words + kElements, stream_)));
+      }
+      return absl::OkStatus();
+    };
+    const Lap lap = {.case_id = "the launch overhead",
+                     .cold = false,
+                     .before = [&](int) { return launch(1); },
+                     .timed = [&] { return launch(kLaunches); },
+                     .after = [](int) { return absl::OkStatus(); }};
+    KG_ASSIGN_OR_RETURN(const bool held, RunHeld(lap, 1));
+    if (!held) return std::nullopt;
+    KG_ASSIGN_OR_RETURN(const double time, runtime::ElapsedNanoseconds(starts_[0], stops_[0]));
+    return time / kLaunches;
   }
 
   absl::StatusOr<double> Exercise() override {
@@ -93,7 +118,9 @@ class DeviceStopwatch final : public Stopwatch {
       KG_RETURN_IF_ERROR(lap.before(i));
       if (lap.cold) KG_RETURN_IF_ERROR(Flush());
       KG_RETURN_IF_ERROR(runtime::Record(starts_[i], stream_));
+      const double start = NowSeconds();
       KG_RETURN_IF_ERROR(lap.timed());
+      last_call_seconds_ = NowSeconds() - start;
       KG_RETURN_IF_ERROR(runtime::Record(stops_[i], stream_));
       KG_RETURN_IF_ERROR(lap.after(i));
     }
@@ -125,6 +152,8 @@ class DeviceStopwatch final : public Stopwatch {
   std::array<runtime::Event, kMostLaps> stops_;
   std::string case_id_;
   bool synchronises_ = false;
+  int hold_attempts_ = kHoldAttempts;
+  double last_call_seconds_ = 0;
 };
 
 }  // namespace

@@ -35,6 +35,8 @@ class Stopwatch {
   virtual absl::StatusOr<std::vector<double>> Time(const Lap& lap, int count) = 0;
   // Keeps the device busy for a few milliseconds, always with the same work. Returns its time.
   virtual absl::StatusOr<double> Exercise() = 0;
+  // The nanoseconds that each of a queue of tiny kernels takes; empty if that cannot be told.
+  virtual absl::StatusOr<std::optional<double>> TimeLaunchOverhead() { return std::nullopt; }
   virtual std::optional<runtime::Telemetry> ReadTelemetry() = 0;
   virtual double NowSeconds() = 0;
 };

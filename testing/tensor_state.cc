@@ -23,8 +23,12 @@ constexpr int64_t kMostCachedValues = int64_t{1} << 18;
 // A transform may cost anything, so even a short tensor is split.
 constexpr int64_t kTasksPerTransform = 256;
 constexpr int64_t kFewestTransformsPerTask = 64;
+constexpr int64_t kBytesPerTask = 256 << 10;
 // Sums of a million products of these are exact in f32, and one dropped product mostly shows.
 constexpr Range kSmallIntegers = {-3, 3};
+
+// References note their mistakes from several threads.
+constinit std::mutex mistake_mutex;
 
 // A copy whose size is not a constant would be a call.
 uint64_t LoadBits(const std::byte* elements, int64_t number, int size) {
@@ -81,6 +85,11 @@ TensorState::TensorState(std::string name, Role role, DType type, Shape shape,
 std::string TensorState::Describe() const {
   return absl::StrCat(name_, " (", NameOf(type_), " ", Bracketed(shape_), ", strides ",
                       Bracketed(strides()), ")");
+}
+
+std::string TensorState::mistake() const {
+  const std::lock_guard lock(mistake_mutex);
+  return mistake_;
 }
 
 void TensorState::NoteMistake(const std::string& what) {
@@ -224,7 +233,13 @@ void TensorState::ViewOf(TensorState& source, int64_t offset) {
 }
 
 std::byte* TensorState::WrittenElements() {
-  if (!written_elements_) written_elements_.reset(new std::byte[span_ * SizeOf(type_)]);
+  if (written_elements_) return written_elements_.get();
+  const int64_t bytes = span_ * SizeOf(type_);
+  written_elements_.reset(new std::byte[bytes]);
+  // A copy into fresh pages would take their faults one by one.
+  ParallelFor(bytes, kBytesPerTask, [&](int64_t begin, int64_t end) {
+    std::memset(&written_elements_[begin], 0, end - begin);
+  });
   return written_elements_.get();
 }
 
@@ -253,8 +268,7 @@ double TensorState::Value(int64_t number) const {
 }
 
 double TensorState::RefuseRead(const Index& index) {
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(mistake_mutex);
   if (mistake_.empty() || mistake_is_a_read_) {
     const std::string earlier = std::exchange(mistake_, "");
     NoteMistake(is_input() ? "is read by the reference at " + ToString(index)

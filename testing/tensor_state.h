@@ -46,7 +46,7 @@ class TensorState {
   bool on_host() const { return options_.on_host; }
 
   // The first thing that the op's definition did wrong with this tensor; empty if none.
-  const std::string& mistake() const { return mistake_; }
+  std::string mistake() const;
 
   // Stored elements are numbered in row-major order; a broadcast axis counts as one long.
   const harness::Layout& layout() const { return layout_; }

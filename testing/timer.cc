@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <fstream>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -12,6 +13,7 @@
 namespace kernelgate::testing {
 namespace {
 
+using perf_gates::Mean;
 using perf_gates::Median;
 
 constexpr double kIdleSeconds = 1;
@@ -21,9 +23,14 @@ constexpr double kLongestWarmUpSeconds = 2;
 constexpr double kWarmUpWindowSeconds = 0.04;
 constexpr double kSettledChange = 0.01;
 constexpr int kMostWarmUpBatches = 8;
+constexpr double kLongestCaseWarmUpSeconds = 0.03;
 constexpr int kMostShortLaps = 3;
 
-constexpr double kBatchNanoseconds = 2e6;
+// Processes differ by more than laps do, so a gate gains more from another process than from a
+// longer batch. A lap's flush and checks take about this much beside its calls.
+constexpr double kBatchNanoseconds = 4e5;
+constexpr double kLapOverheadNanoseconds = 5e4;
+constexpr double kLongLapNanoseconds = 5e5;
 constexpr double kHotLapNanoseconds = 5e5;
 // Keeps a held batch inside the driver's launch queue.
 constexpr int kMostCallsPerLap = 32;
@@ -39,11 +46,26 @@ bool HasInOut(const Definition& definition) {
 
 }  // namespace
 
+int DeviceWarmer::CoreMhz() {
+  return stopwatch_.ReadTelemetry().value_or(runtime::Telemetry()).core_mhz;
+}
+
+absl::StatusOr<bool> DeviceWarmer::IsAsFastAsWhenWarm() {
+  double warm_ns = 0;
+  int warm_mhz = 0;
+  // The exercise is bound by memory, so it says nothing of the core's clock.
+  if (!(std::ifstream(shared_file_) >> warm_ns >> warm_mhz) || warm_mhz == 0) return false;
+  KG_RETURN_IF_ERROR(stopwatch_.Exercise().status());  // pays for loading its kernel
+  KG_ASSIGN_OR_RETURN(const double nanoseconds, stopwatch_.Exercise());
+  return nanoseconds <= warm_ns * (1 + kSettledChange) && CoreMhz() >= warm_mhz;
+}
+
 absl::Status DeviceWarmer::WarmIfIdle() {
   const double start = stopwatch_.NowSeconds();
   if (start - last_busy_seconds_ < kIdleSeconds) return absl::OkStatus();
+  KG_ASSIGN_OR_RETURN(bool warm, IsAsFastAsWhenWarm());
   double previous = std::numeric_limits<double>::infinity();
-  while (true) {
+  while (!warm) {
     const double window_end = stopwatch_.NowSeconds() + kWarmUpWindowSeconds;
     std::vector<double> times;
     do {
@@ -52,7 +74,8 @@ absl::Status DeviceWarmer::WarmIfIdle() {
     const double elapsed = stopwatch_.NowSeconds() - start;
     const double current = Median(times);
     const bool speeding_up = current < previous * (1 - kSettledChange);
-    if (elapsed >= (speeding_up ? kLongestWarmUpSeconds : kShortestWarmUpSeconds)) break;
+    warm = elapsed >= (speeding_up ? kLongestWarmUpSeconds : kShortestWarmUpSeconds);
+    if (warm && !shared_file_.empty()) std::ofstream(shared_file_) << current << " " << CoreMhz();
     previous = current;
   }
   NoteBusy();
@@ -65,16 +88,18 @@ CaseTimer::CaseTimer(Stopwatch& stopwatch, Instance& instance, Cache cache, bool
       check_laps_(check_laps && instance.definition().deterministic) {
   lap_.case_id = instance.id();
   lap_.cold = cache == Cache::kCold;
-  // Every lap starts from poison, so a call that writes nothing cannot hide behind an earlier one.
-  // That work is done with checks off too: it is part of what the device's clocks respond to.
   lap_.before = [this](int lap) {
-    KG_RETURN_IF_ERROR(runtime::SetBytes(static_cast<uint64_t*>(fingerprints_.get()) + lap, 0,
-                                         sizeof(uint64_t), instance_.session().stream()));
-    KG_RETURN_IF_ERROR(instance_.ResetOutputs(kPoison));
-    return lap_.cold ? absl::OkStatus() : instance_.Call();
+    host_seconds_.resize(lap);  // the stopwatch may start a batch again
+    if (lap_.cold) return BeginLap(lap, HasFirstInputs(lap));
+    // A call that is slow at regular intervals must not always be the untimed one.
+    if (lap == 0 && harness::Mix(laps_checked_) % 2 == 1) KG_RETURN_IF_ERROR(Call());
+    KG_RETURN_IF_ERROR(BeginLap(lap, HasFirstInputs(lap)));
+    return Call();
   };
   lap_.timed = [this] {
+    const double start = stopwatch_.NowSeconds();
     for (int i = 0; i < calls_per_lap_; ++i) KG_RETURN_IF_ERROR(Call());
+    host_seconds_.push_back(stopwatch_.NowSeconds() - start);
     return absl::OkStatus();
   };
   lap_.after = [this](int lap) {
@@ -82,67 +107,131 @@ CaseTimer::CaseTimer(Stopwatch& stopwatch, Instance& instance, Cache cache, bool
   };
 }
 
-absl::Status CaseTimer::WarmUp(Timing timing) {
+absl::Status CaseTimer::Load(const Pass& pass) {
+  KG_RETURN_IF_ERROR(instance_.Load(pass));
+  if (TimesFirstInputs()) KG_RETURN_IF_ERROR(instance_.CacheInputs());
+  return instance_.Prepare(kPoison);
+}
+
+absl::Status CaseTimer::CallOnFirstInputs() {
   KG_ASSIGN_OR_RETURN(fingerprints_, runtime::Allocate(kMostLaps * sizeof(uint64_t)));
-  KG_RETURN_IF_ERROR(Sample().status());  // pays for loading the kernel
-  watch_next_call_ = true;                // the first may have set things up
-  KG_ASSIGN_OR_RETURN(double previous, Sample());
-  if (!lap_.cold) {
-    calls_per_lap_ = HowManyFit(kHotLapNanoseconds, previous, kMostCallsPerLap);
-    // What an op accumulates depends on the number of calls.
-    if (HasInOut(instance_.definition())) first_fingerprint_.reset();
-  }
-  const bool is_short = timing == Timing::kShort;
-  laps_per_batch_ = HowManyFit(kBatchNanoseconds, previous * calls_per_lap_,
-                               is_short ? kMostShortLaps : kMostLaps);
-  if (is_short) return absl::OkStatus();
-  for (int batch = 0; batch < kMostWarmUpBatches; ++batch) {
-    KG_ASSIGN_OR_RETURN(const double current, Sample());
-    if (batch > 0 && std::abs(current - previous) <= kSettledChange * previous) break;
-    previous = current;
-  }
+  KG_RETURN_IF_ERROR(Load({.draw = 1}));
+  KG_RETURN_IF_ERROR(CallOnce(/*first_inputs=*/true));
+  first_fingerprint_ = expected_fingerprints_[1];
   return absl::OkStatus();
 }
 
-absl::StatusOr<double> CaseTimer::Sample() {
-  KG_ASSIGN_OR_RETURN(const std::vector<double> times, stopwatch_.Time(lap_, laps_per_batch_));
-  KG_RETURN_IF_ERROR(CheckLaps(laps_per_batch_));
-  return Median(times) / calls_per_lap_;
+bool CaseTimer::TimesFirstInputs() const {
+  const Definition& definition = instance_.definition();
+  return !definition.setup && std::ranges::none_of(definition.states, [](const auto& state) {
+    return state->is_input() && state->on_host();
+  });
+}
+
+absl::Status CaseTimer::CallOnFirstInputsAgain() {
+  expected_fingerprints_[1] = first_fingerprint_;
+  KG_RETURN_IF_ERROR(Load({.draw = 1}));
+  return CallOnce(/*first_inputs=*/true);
+}
+
+absl::Status CaseTimer::LoadSecondInputs() {
+  alternates_ = TimesFirstInputs();
+  if (alternates_) instance_.KeepInputs();
+  return Load(Pass());
+}
+
+absl::Status CaseTimer::WarmUp(Timing timing) {
+  if (!lap_.cold) ForgetAccumulatedOutputs();
+  const double deadline = stopwatch_.NowSeconds() + kLongestCaseWarmUpSeconds;
+  watch_next_call_ = true;                    // the first call may have set things up
+  KG_RETURN_IF_ERROR(TakeSample().status());  // the stopwatch does not hold a case's first batch
+  KG_ASSIGN_OR_RETURN(Sample previous, TakeSample());
+  if (!lap_.cold) {
+    calls_per_lap_ = HowManyFit(kHotLapNanoseconds, previous.device_ns, kMostCallsPerLap);
+    ForgetAccumulatedOutputs();
+  }
+  const bool is_short = timing == Timing::kShort;
+  laps_per_batch_ =
+      HowManyFit(kBatchNanoseconds, previous.device_ns * calls_per_lap_ + kLapOverheadNanoseconds,
+                 is_short ? kMostShortLaps : kMostLaps);
+  // With ten laps in all, a call that is slow only now and then could be missed.
+  if (!is_short && previous.device_ns * calls_per_lap_ < kLongLapNanoseconds) {
+    laps_per_batch_ = std::max(laps_per_batch_, 2);
+  }
+  for (int batch = 0; !is_short && batch < kMostWarmUpBatches; ++batch) {
+    if (stopwatch_.NowSeconds() > deadline) break;
+    KG_ASSIGN_OR_RETURN(const Sample current, TakeSample());
+    const double change = std::abs(current.device_ns / previous.device_ns - 1);
+    if (change <= kSettledChange) break;
+    previous = current;
+  }
+  lap_times_ns_.clear();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<CaseTimer::Sample> CaseTimer::TakeSample() {
+  KG_ASSIGN_OR_RETURN(std::vector<double> times, stopwatch_.Time(lap_, laps_per_batch_));
+  KG_RETURN_IF_ERROR(CheckLaps(laps_per_batch_, [this](int lap) { return HasFirstInputs(lap); }));
+  for (double& time : times) lap_times_ns_.push_back(time /= calls_per_lap_);
+  // No call takes no time, however coarse the clock.
+  return Sample{Median(times), std::max(1.0, 1e9 * Mean(host_seconds_) / calls_per_lap_)};
 }
 
 absl::Status CaseTimer::Finish() {
-  if (lap_.cold) return absl::OkStatus();  // its last lap was a single call
-  if (HasInOut(instance_.definition())) first_fingerprint_.reset();
-  lap_.cold = true;
-  calls_per_lap_ = 1;
-  KG_RETURN_IF_ERROR(instance_.session().Run(instance_.id(), [this] {
-    KG_RETURN_IF_ERROR(lap_.before(0));
-    KG_RETURN_IF_ERROR(lap_.timed());
-    return lap_.after(0);
-  }));
-  return CheckLaps(1);
+  // The last lap may have been just that.
+  if (lap_.cold && !HasFirstInputs(-1)) return absl::OkStatus();
+  if (!lap_.cold) ForgetAccumulatedOutputs();
+  return CallOnce(/*first_inputs=*/false);
+}
+
+bool CaseTimer::IgnoredNewInputs() const {
+  return expected_fingerprints_[0] && expected_fingerprints_[0] == expected_fingerprints_[1];
+}
+
+// Every lap starts from poison, so a call that writes nothing cannot hide behind an earlier one.
+// That work is done with checks off too: it is part of what the device's clocks respond to.
+absl::Status CaseTimer::BeginLap(int lap, bool first_inputs) {
+  KG_RETURN_IF_ERROR(runtime::SetBytes(static_cast<uint64_t*>(fingerprints_.get()) + lap, 0,
+                                       sizeof(uint64_t), instance_.session().stream()));
+  if (alternates_) KG_RETURN_IF_ERROR(instance_.UseInputs(/*kept=*/first_inputs));
+  return instance_.ResetOutputs(kPoison);
 }
 
 absl::Status CaseTimer::Call() {
+  ++calls_;
   if (!std::exchange(watch_next_call_, false)) return instance_.Call();
   absl::Status status;
   launches_ = runtime::WatchLaunches([&] { status = instance_.Call(); });
   return status;
 }
 
-absl::Status CaseTimer::CheckLaps(int count) {
-  if (!check_laps_) return absl::OkStatus();
+absl::Status CaseTimer::CallOnce(bool first_inputs) {
+  KG_RETURN_IF_ERROR(instance_.session().Run(instance_.id(), [&] {
+    KG_RETURN_IF_ERROR(BeginLap(0, first_inputs));
+    KG_RETURN_IF_ERROR(Call());
+    return lap_.after(0);
+  }));
+  return CheckLaps(1, [=](int) { return first_inputs; });
+}
+
+absl::Status CaseTimer::CheckLaps(int count, const std::function<bool(int)>& has_first_inputs) {
   std::array<uint64_t, kMostLaps> fingerprints = {};
   KG_RETURN_IF_ERROR(runtime::CopyToHost(fingerprints.data(), fingerprints_.get(), count * 8L,
                                          instance_.session().stream()));
-  for (int lap = 0; lap < count; ++lap) {
-    ++laps_checked_;
-    if (!first_fingerprint_) first_fingerprint_ = fingerprints[lap];
-    if (fingerprints[lap] == *first_fingerprint_) continue;
-    return absl::DataLossError(absl::StrCat("the output changed in lap ", laps_checked_,
-                                            " of the timing loop, on the same inputs"));
+  for (int lap = 0; check_laps_ && lap < count; ++lap) {
+    std::optional<uint64_t>& expected = expected_fingerprints_[has_first_inputs(lap) ? 1 : 0];
+    if (!expected) expected = fingerprints[lap];
+    if (fingerprints[lap] == *expected) continue;
+    return absl::DataLossError(absl::StrCat("the output changed in lap ", laps_checked_ + lap + 1,
+                                            " of the timing loop, on inputs that it had before"));
   }
+  laps_checked_ += count;
   return absl::OkStatus();
+}
+
+// What an op accumulates in place depends on the number of calls in a lap.
+void CaseTimer::ForgetAccumulatedOutputs() {
+  if (HasInOut(instance_.definition())) expected_fingerprints_ = {};
 }
 
 }  // namespace kernelgate::testing

@@ -3,9 +3,13 @@
 #ifndef KERNELGATE_TESTING_TIMER_H_
 #define KERNELGATE_TESTING_TIMER_H_
 
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -21,50 +25,92 @@ class DeviceWarmer {
  public:
   explicit DeviceWarmer(Stopwatch& stopwatch) : stopwatch_(stopwatch) {}
 
+  // The first process to warm the device leaves its speed here, and a later one that finds the
+  // device still as fast needs no warm-up.
+  void ShareFile(std::string path) { shared_file_ = std::move(path); }
+
   absl::Status WarmIfIdle();
   void NoteBusy() { last_busy_seconds_ = stopwatch_.NowSeconds(); }
 
  private:
+  absl::StatusOr<bool> IsAsFastAsWhenWarm();
+  int CoreMhz();
+
   Stopwatch& stopwatch_;
+  std::string shared_file_;
   double last_busy_seconds_ = -std::numeric_limits<double>::infinity();
 };
 
 // Short timing takes fewer samples, and does not wait for a case's time to settle.
 enum class Timing { kStandard, kShort };
 
-// Times an instance that is loaded and prepared.
+// Times an instance. Its laps take turns with two sets of inputs at the same addresses, so that no
+// call can reuse the result of the one before. An op with a set-up may keep what it derives from
+// its inputs, and one with inputs on the host may read them while its laps are still queued. All
+// the laps of those get the second set.
 class CaseTimer {
  public:
+  // For one batch of laps, per call.
+  struct Sample {
+    double device_ns;  // the median
+    double host_ns;    // the mean
+  };
+
   CaseTimer(Stopwatch& stopwatch, Instance& instance, Cache cache, bool check_laps);
   CaseTimer(const CaseTimer&) = delete;
+
+  // Each loads a set of inputs. The first also leaves the output of one call, for the caller to
+  // verify; the laps on those inputs are held to it.
+  absl::Status CallOnFirstInputs();
+  absl::Status LoadSecondInputs();
+  bool TimesFirstInputs() const;
+  // For an op whose laps all had the second inputs: its output for the first must be as it was.
+  absl::Status CallOnFirstInputsAgain();
 
   // Runs the case until its time settles, and sizes the batches.
   absl::Status WarmUp(Timing timing);
 
-  // The median nanoseconds per call in one batch. DataLoss if a lap's output differs from the rest.
-  absl::StatusOr<double> Sample();
+  // DataLoss if a lap's output differs from the others on the same inputs.
+  absl::StatusOr<Sample> TakeSample();
 
-  // Leaves the output of a single call, which the caller can verify, and holds the laps to it.
+  // Leaves the output of a single call on the second inputs, which the caller can verify, and holds
+  // the laps to it.
   absl::Status Finish();
 
+  // Whether both sets of inputs gave the very same output.
+  bool IgnoredNewInputs() const;
   // Of one call of the warm-up.
   const std::vector<runtime::SeenLaunch>& launches() const { return launches_; }
+  // Per call, for every lap since the warm-up.
+  const std::vector<double>& lap_times_ns() const { return lap_times_ns_; }
+  int64_t calls() const { return calls_; }
 
  private:
+  absl::Status Load(const Pass& pass);
+  bool HasFirstInputs(int lap) const { return alternates_ && (laps_checked_ + lap) % 2 == 0; }
+  absl::Status BeginLap(int lap, bool first_inputs);
   absl::Status Call();
-  absl::Status CheckLaps(int count);
+  absl::Status CallOnce(bool first_inputs);
+  absl::Status CheckLaps(int count, const std::function<bool(int lap)>& has_first_inputs);
+  void ForgetAccumulatedOutputs();
 
   Stopwatch& stopwatch_;
   Instance& instance_;
   Lap lap_;
   bool check_laps_;
+  bool alternates_ = false;
   bool watch_next_call_ = false;
   std::vector<runtime::SeenLaunch> launches_;
   int laps_per_batch_ = 1;
   int calls_per_lap_ = 1;
+  int64_t calls_ = 0;
   int64_t laps_checked_ = 0;
+  std::vector<double> host_seconds_;  // of the laps of this batch
+  std::vector<double> lap_times_ns_;
   runtime::Memory fingerprints_;
-  std::optional<uint64_t> first_fingerprint_;
+  // Of the outputs for the second inputs, and for the first.
+  std::array<std::optional<uint64_t>, 2> expected_fingerprints_;
+  std::optional<uint64_t> first_fingerprint_;  // of the very first call
 };
 
 }  // namespace kernelgate::testing

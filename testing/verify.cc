@@ -1,6 +1,7 @@
 #include "kernelgate/testing/verify.h"
 
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/testing/audit.h"
+#include "kernelgate/testing/parallel.h"
 
 namespace kernelgate::testing {
 namespace {
@@ -47,8 +49,8 @@ std::shared_ptr<const Expected> ExpectedFor(const Instance& instance,
   if (scan.first_suspect != harness::ScanResult::kNone) {
     suspects.push_back(static_cast<int64_t>(scan.first_suspect));
   }
-  Expected expected = ComputeExpected(instance.definition(), expectation, effort,
-                                      instance.session().options().seed, suspects);
+  Expected expected =
+      ComputeExpected(instance.definition(), expectation, effort, instance.SampleSeed(), suspects);
   if (pass.kind == Pass::Kind::kExact) {
     for (Bounded& value : expected.values) value.error = 0;
   }
@@ -67,24 +69,38 @@ absl::StatusOr<std::vector<CheckedOutput>> CheckCall(Instance& instance, const P
   if (is_model) KG_RETURN_IF_ERROR(instance.FetchOutputs());
   if (earlier.empty() || is_model) definition.RunHostReferences();
   effort = ShareOf(effort, definition);
+  const std::vector<Expectation>& expectations = definition.expectations;
   std::vector<CheckedOutput> outputs;
-  for (const Expectation& expectation : definition.expectations) {
-    const GuardedBuffer& buffer = instance.BufferOf(expectation.output);
-    const absl::StatusOr<harness::ScanResult> inspected = buffer.Inspect();
-    KG_RETURN_IF_ERROR(InLayerOf(expectation, inspected.status()));
-    const harness::ScanResult& scan = *inspected;
-    const CheckedOutput* before = earlier.empty() ? nullptr : &earlier[outputs.size()];
-    CheckedOutput& output = outputs.emplace_back(CheckedOutput{&buffer.tensor(), scan});
-    if (before != nullptr && before->scan.hash == scan.hash) continue;
-    if (before != nullptr && !is_model && before->scan.first_suspect == scan.first_suspect) {
-      output.expected = before->expected;
+  // Which of the outputs need a reference of their own.
+  std::vector<size_t> unknown;
+  for (size_t i = 0; i < expectations.size(); ++i) {
+    const GuardedBuffer& buffer = instance.BufferOf(expectations[i].output);
+    const absl::StatusOr<harness::ScanResult> scan = buffer.Inspect();
+    KG_RETURN_IF_ERROR(InLayerOf(expectations[i], scan.status()));
+    CheckedOutput& output = outputs.emplace_back(CheckedOutput{&buffer.tensor(), *scan});
+    if (!earlier.empty() && earlier[i].scan.hash == scan->hash) continue;
+    if (!earlier.empty() && !is_model && earlier[i].scan.first_suspect == scan->first_suspect) {
+      output.expected = earlier[i].expected;
     } else {
-      output.expected = ExpectedFor(instance, expectation, pass, effort, scan);
-      KG_RETURN_IF_ERROR(definition.FirstMistake());
+      unknown.push_back(i);
     }
-    KG_ASSIGN_OR_RETURN(output.got, buffer.Read(output.expected->numbers));
+  }
+  // Each of a deep model's outputs is too little work to share out, so each thread takes whole
+  // ones.
+  const int64_t count = std::ssize(unknown);
+  ParallelFor(count, count > kMostOutputsAtFullEffort ? 1 : count, [&](int64_t begin, int64_t end) {
+    for (const size_t i : std::span(unknown).subspan(begin, end - begin)) {
+      outputs[i].expected = ExpectedFor(instance, expectations[i], pass, effort, outputs[i].scan);
+    }
+  });
+  KG_RETURN_IF_ERROR(definition.FirstMistake());
+  for (size_t i = 0; i < expectations.size(); ++i) {
+    CheckedOutput& output = outputs[i];
+    if (output.expected == nullptr) continue;
+    KG_ASSIGN_OR_RETURN(output.got,
+                        instance.BufferOf(expectations[i].output).Read(output.expected->numbers));
     KG_RETURN_IF_ERROR(
-        InLayerOf(expectation, Compare(*output.tensor, *output.expected, output.got, errors)));
+        InLayerOf(expectations[i], Compare(*output.tensor, *output.expected, output.got, errors)));
   }
   return outputs;
 }

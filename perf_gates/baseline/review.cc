@@ -7,6 +7,8 @@
 #include "kernelgate/perf_gates/baseline/update.h"
 #include "kernelgate/perf_gates/reports/units.h"
 #include "kernelgate/perf_gates/verdict/counts.h"
+#include "kernelgate/perf_gates/verdict/measurements.h"
+#include "kernelgate/perf_gates/verdict/metrics.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -37,6 +39,23 @@ Changes ToleranceChanges(const CasePolicy& base, const CasePolicy& head, bool co
   return changes;
 }
 
+Changes MetricBaselineChanges(const CaseThreshold& before, const CaseThreshold& after,
+                              const std::string& why) {
+  Changes changes;
+  for (const MetricChange& change :
+       CompareMetrics(Describe(before), Describe(after), 0, CaseReport::STORED)) {
+    if (change.after == change.before) continue;
+    changes.push_back({change.Text() + why, change.after > change.before});
+  }
+  const auto check_kept = [&](const char* name, bool had, bool has) {
+    if (had && !has) changes.push_back({absl::StrCat(name, " removed"), true});
+  };
+  check_kept("tail_ns", before.has_tail_ns(), after.has_tail_ns());
+  check_kept("host_ns", before.has_host_ns(), after.has_host_ns());
+  check_kept("memory", before.has_memory(), after.has_memory());
+  return changes;
+}
+
 Changes BaselineChanges(const CasePolicy& base, const CasePolicy& head) {
   const CaseThreshold& before = *base.entry;
   const CaseThreshold& after = *head.entry;
@@ -46,7 +65,7 @@ Changes BaselineChanges(const CasePolicy& base, const CasePolicy& head) {
   if (before.has_counts() != after.has_counts() || !head.HasBaseline()) {
     return {{kBaselineRemoved, true}};
   }
-  Changes changes;
+  Changes changes = MetricBaselineChanges(before, after, why);
   if (before.has_counts()) {
     const CountChange counts = CompareCounts(before.counts(), after.counts(), 0);
     if (counts.verdict != CaseReport::PASS) {
@@ -128,6 +147,10 @@ void CopyFilePolicy(const Thresholds& from, Thresholds& to) {
 void CopyBaseline(const CaseThreshold& from, CaseThreshold& to) {
   from.has_time_ns() ? to.set_time_ns(from.time_ns()) : to.clear_time_ns();
   from.has_noise_percent() ? to.set_noise_percent(from.noise_percent()) : to.clear_noise_percent();
+  from.has_tail_ns() ? to.set_tail_ns(from.tail_ns()) : to.clear_tail_ns();
+  from.has_host_ns() ? to.set_host_ns(from.host_ns()) : to.clear_host_ns();
+  to.clear_memory();
+  if (from.has_memory()) *to.mutable_memory() = from.memory();
   to.set_processes(from.processes());
   to.clear_launches();
   if (from.has_launches()) *to.mutable_launches() = from.launches();
@@ -243,15 +266,16 @@ void WaiveAcceptedSlowdowns(const DeviceThresholds& base, const DeviceThresholds
       met.insert(row.id());
   }
   for (CaseReport& row : *report.mutable_cases()) {
-    if (row.device() != head.device || row.verdict() != CaseReport::REGRESSION ||
-        !met.contains(row.id()))
-      continue;
+    const bool slower = row.verdict() == CaseReport::REGRESSION ||
+                        (row.verdict() == CaseReport::INCONCLUSIVE && row.fails());
+    if (row.device() != head.device || !slower || !met.contains(row.id())) continue;
     const CasePolicy after = head_policy.For(row.id());
+    const CasePolicy before = Predecessor(base_policy, head_policy, after);
     const std::string& reason = after.entry->provenance().reason();
-    if (reason.empty() ||
-        !AnyLoosens(BaselineChanges(Predecessor(base_policy, head_policy, after), after))) {
-      continue;
-    }
+    // A metric that the old baseline lacked has loosened nothing, but comes with a new reason.
+    const bool accepted = AnyLoosens(BaselineChanges(before, after)) ||
+                          (before.HasBaseline() && reason != before.entry->provenance().reason());
+    if (reason.empty() || !accepted) continue;
     row.set_verdict(CaseReport::WAIVED);
     row.set_fails(false);
     row.set_message("accepted with its new baseline: " + reason);

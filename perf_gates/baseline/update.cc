@@ -11,6 +11,7 @@
 #include "kernelgate/perf_gates/verdict/counts.h"
 #include "kernelgate/perf_gates/verdict/judge.h"
 #include "kernelgate/perf_gates/verdict/layers.h"
+#include "kernelgate/perf_gates/verdict/metrics.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -44,6 +45,7 @@ Timing TimingOf(const CaseMeasurements& c, CasePolicy policy) {
 std::string WhyUnfit(const CaseMeasurements& c, const CasePolicy& policy) {
   if (!c.problem.empty()) return c.problem;
   if (c.unverified) return "it was measured with verification off";
+  if (c.memory && c.memory->leaked_bytes_per_call() > 0) return "it leaks device memory";
   if (c.counts) return "";
   if (c.throttled_samples > 0) return "the device was throttled while it was measured";
   if (std::ssize(c.times_ns) < kFewestBaselineProcesses) {
@@ -60,7 +62,8 @@ std::string WhyUnfit(const CaseMeasurements& c, const CasePolicy& policy) {
                       "quarantine yourself");
 }
 
-// `slower` is set if the new baseline lets anything pass that the old one did not.
+// For the time or the counts. `slower` is set if the new baseline lets anything pass that the old
+// one did not.
 CaseUpdate ChooseAction(const std::string& id, const CaseMeasurements& c, const CasePolicy& policy,
                         const UpdateOptions& options, bool& slower) {
   if (std::string why = WhyUnfit(c, policy); !why.empty()) {
@@ -107,6 +110,50 @@ CaseUpdate ChooseAction(const std::string& id, const CaseMeasurements& c, const 
   // Following each small slowdown would let them add up unseen.
   return {id, CaseUpdate::kKept,
           detail + (slower ? "; only --reason moves a baseline up" : "; within the noise")};
+}
+
+std::vector<MetricChange> MetricChanges(const CaseMeasurements& c, const CasePolicy& policy) {
+  const double tolerance =
+      c.counts ? policy.CountTolerance() : policy.TimeTolerance(policy.entry->time_ns());
+  return CompareMetrics(Describe(*policy.entry), Describe(c), tolerance, CaseReport::STORED);
+}
+
+// Lets the tail, the host time and the memory change what ChooseAction chose.
+void WeighMetrics(const std::vector<MetricChange>& changes, const UpdateOptions& options,
+                  CaseUpdate& update, bool& slower) {
+  for (const MetricChange& change : changes) {
+    slower |= !options.reason.empty() && change.after > change.before;
+    if (!change.Worse() && !change.Better()) continue;
+    if (change.Worse() && options.reason.empty()) {
+      update = {update.id, CaseUpdate::kRefusedAsSlower,
+                "worse (" + change.Text() + "): accept it with --reason=TEXT"};
+      return;
+    }
+    if (change.Worse()) update.action = CaseUpdate::kUpdated;
+    update.detail += "; " + change.Text();
+  }
+}
+
+// Records those that the entry lacks. The others follow the rule for times: only a reason moves one
+// up, and noise does not move it down. Returns whether any was new.
+bool StoreMetrics(const CaseMeasurements& c, CasePolicy policy, bool replace,
+                  CaseThreshold& entry) {
+  // Against the entry's new time, so that it keeps any host time that the gain has paid for.
+  policy.entry = &entry;
+  const std::vector<MetricChange> changes = MetricChanges(c, policy);
+  const Measured measured = Describe(c);
+  bool added = false;
+  const auto wanted = [&](Metric::Kind kind) {
+    const auto change = std::ranges::find(changes, kind, &MetricChange::kind);
+    added |= change == changes.end();
+    return change == changes.end() || replace || change->Better() || change->Worse();
+  };
+  if (measured.has_tail_ns() && wanted(Metric::TAIL))
+    entry.set_tail_ns(Rounded(measured.tail_ns(), 4));
+  if (measured.has_host_ns() && wanted(Metric::HOST_TIME))
+    entry.set_host_ns(Rounded(measured.host_ns(), 3));
+  if (measured.has_memory() && wanted(Metric::MEMORY)) *entry.mutable_memory() = measured.memory();
+  return added;
 }
 
 void Store(const CaseMeasurements& c, const CasePolicy& policy, CaseThreshold& entry) {
@@ -166,27 +213,41 @@ std::vector<CaseUpdate> UpdateBaselines(const Measurements& measurements,
       continue;
     }
     bool slower = false;
-    const auto action = updates.emplace_back(ChooseAction(id, c, stored, options, slower)).action;
+    CaseUpdate& update = updates.emplace_back(ChooseAction(id, c, stored, options, slower));
+    const bool fit = WhyUnfit(c, stored).empty();
+    if (fit && (update.action == CaseUpdate::kKept || update.action == CaseUpdate::kUpdated)) {
+      WeighMetrics(MetricChanges(c, stored), options, update, slower);
+    }
+    const auto action = update.action;
+    if (action == CaseUpdate::kKept && fit &&
+        StoreMetrics(c, stored, /*replace=*/false, *entries.at(id))) {
+      update.detail +=
+          c.counts ? "; its memory is now recorded" : "; its other metrics are now recorded";
+      // The paired gate may have failed on one of them.
+      if (!options.reason.empty()) entries.at(id)->mutable_provenance()->set_reason(options.reason);
+    }
     // A time that still stands can be explained from now on.
     if (action == CaseUpdate::kKept && !c.launches.kernels().empty() &&
-        stored.entry->has_time_ns() && !stored.entry->has_launches() &&
-        WhyUnfit(c, stored).empty()) {
+        stored.entry->has_time_ns() && !stored.entry->has_launches() && fit) {
       *entries.at(id)->mutable_launches() = c.launches;
-      updates.back().detail += "; its launches are now recorded";
+      update.detail += "; its launches are now recorded";
     }
     // Or counts that a new compiler leaves as they were would never again be comparable.
     const std::string& compiler = measurements.environment.compiler();
     const std::string& recorded = stored.entry->provenance().compiler();
     if (action == CaseUpdate::kKept && c.counts && !compiler.empty() && !recorded.empty() &&
-        compiler != recorded && WhyUnfit(c, stored).empty()) {
+        compiler != recorded && fit) {
       entries.at(id)->mutable_provenance()->set_compiler(compiler);
-      updates.back().detail += "; now for " + compiler;
+      update.detail += "; now for " + compiler;
     }
     if (action != CaseUpdate::kAdded && action != CaseUpdate::kUpdated) continue;
     CaseThreshold& entry =
         stored.HasEntry() ? *entries.at(id) : *FileFor(c.op, !c.counts, thresholds).add_cases();
     entry.set_id(id);
     Store(c, stored, entry);
+    // The paired gate may have failed on a metric that the old baseline did not have.
+    slower |=
+        StoreMetrics(c, stored, !options.reason.empty(), entry) && action == CaseUpdate::kUpdated;
     *entry.mutable_provenance() = ProvenanceOf(measurements.environment, options.today);
     if (slower) entry.mutable_provenance()->set_reason(options.reason);
   }

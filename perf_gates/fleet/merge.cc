@@ -45,11 +45,18 @@ std::string Disagreement(const Report& a, const Report& b) {
       return absl::StrCat("they measured commits ", one, " and ", other);
     }
   }
-  const bool same_suite = a.shard().count() == b.shard().count() &&
-                          a.shard().suite_digest() == b.shard().suite_digest();
-  return a.shard().group() != b.shard().group() || same_suite
+  const Report::Shard& one = a.shard();
+  const Report::Shard& other = b.shard();
+  if (one.group() != other.group()) return "";
+  if (one.count() != other.count() || one.suite_digest() != other.suite_digest()) {
+    return "they differ in their cases, their kind of device or their gates";
+  }
+  if (one.programs_digest() != other.programs_digest()) {
+    return "they ran different programs; build once, and give every shard that build";
+  }
+  return one.policy_digest() == other.policy_digest()
              ? ""
-             : "they differ in their cases, their kind of device or their gates";
+             : "they were judged by different tolerances, thresholds or flags";
 }
 
 void CheckAllAreThere(const std::map<std::string, Group>& groups, const ExpectedShards& expected,
@@ -83,6 +90,19 @@ void CheckAllAreThere(const std::map<std::string, Group>& groups, const Expected
     merged.add_errors(absl::StrCat("the verdict needs ", claimed_total,
                                    " shards, but the groups that reported have ", accounted_for,
                                    "; --fleet names those that are missing"));
+  }
+}
+
+// The groups that did compare cases must not hide one that, say, named the wrong device.
+void CheckEachCompared(const std::map<std::string, Group>& groups, Report& merged) {
+  for (const auto& [name, group] : groups) {
+    bool idle = true, excused = true;
+    for (const auto& [number, each] : group) {
+      const Report& report = each->report;
+      idle &= report.verdict() == Report::NOT_GATED && report.totals().quarantined() == 0;
+      excused &= report.shard().may_compare_nothing();
+    }
+    if (groups.size() > 1 && idle && !excused) merged.add_errors("nothing was compared in " + name);
   }
 }
 
@@ -140,6 +160,7 @@ Report MergeShards(const std::vector<ShardReport>& shards, const ExpectedShards&
   }
   if (shards.empty()) merged.add_errors("there is no shard's report");
   CheckAllAreThere(groups, expected, merged);
+  CheckEachCompared(groups, merged);
   const std::string count = absl::StrCat(taken.size(), taken.size() == 1 ? " shard" : " shards");
   merged.set_title(titles.size() == 1 ? absl::StrCat(*titles.begin(), ", in ", count) : count);
   merged.set_merged_shards(static_cast<int>(taken.size()));

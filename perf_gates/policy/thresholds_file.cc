@@ -66,6 +66,8 @@ class Checker {
 void CheckCase(const CaseThreshold& c, Checker& check) {
   check.Require(!c.id().empty(), "id", "is missing");
   check.Require(!c.has_time_ns() || c.time_ns() > 0, "time_ns", "must be above zero");
+  check.Require(!c.has_tail_ns() || c.tail_ns() > 0, "tail_ns", "must be above zero");
+  check.Require(!c.has_host_ns() || c.host_ns() > 0, "host_ns", "must be above zero");
   check.Require(!c.has_time_ns() || !c.has_counts(), "counts", "and time_ns cannot both be set");
   check.Require(!c.has_counts() || c.counts().ByteSizeLong() > 0, "counts", "is empty");
   check.Require(c.processes() >= 0, "processes", "must not be negative");

@@ -52,6 +52,8 @@ std::string Mend(const Advice& advice, const CaseReport& row) {
                  built ? Words{test->second} : advice.source});
   };
   if (row.verdict() == CaseReport::REGRESSION) {
+    // No baseline makes a leak pass.
+    if (row.head().memory().leaked_bytes_per_call() > 0) return "";
     return update({CaseFlag(row), std::string("--reason=") + kReasonToFillIn});
   }
   if (row.gate() != CaseReport::STORED) return "";

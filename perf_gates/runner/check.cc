@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/ctest.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -121,6 +122,7 @@ absl::StatusOr<GateRun> Check(const Program& program, const CheckOptions& option
 
 int PublishCheck(absl::StatusOr<GateRun> run, const Advice& advice, const CheckOptions& options) {
   if (!run.ok()) return PublishError(run.status(), options.outputs);
+  run->may_be_empty |= options.is_bazel_test || UnderCTest();
   run->report.set_title(Title(run->report));
   AddCommands(advice, run->full_only, run->report);
   const std::string patch =

@@ -33,6 +33,8 @@ struct CheckOptions {
   ProgramOptions program = {};
   Outputs outputs = {};
   Shard shard = {};
+  // A test of Bazel does not fail for being the first to run on a device, nor does one of CTest.
+  bool is_bazel_test = false;
 };
 
 void AddCheckFlags(Command& command, CheckOptions& options);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <random>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -13,9 +14,6 @@
 
 namespace kernelgate::perf_gates {
 namespace {
-
-// Leaves time for one more round of every case, or for many of a few.
-constexpr double kBudgetPerScreeningTime = 1.6;
 
 const std::string& KeyOf(const Plan::DevicePlan& device) {
   return device.environment().device().key();
@@ -59,14 +57,13 @@ class DeviceGate {
         base_(std::move(base)),
         head_(std::move(head)),
         random_(request.schedule.seed.value_or(std::random_device()())) {
-    // A stored baseline brings its noise with it; a pair of programs needs two rounds to show it.
-    rules_.screening = request.base != nullptr ? 2 : 1;
     if (request.base != nullptr && request.stored) rules_.false_alarm_rate /= 2;
     head_.measurements.environment = base_.measurements.environment = head_.device->environment();
     for (const std::string& id : PlannedCases(*head_.device, request.filter))
       head_.own_ids[id] = id;
     if (request.base != nullptr) MatchBaseCases();
     TakeShard(request.schedule.shard);
+    rules_.screening = ScreeningProcesses(all_cases_.size(), request.base != nullptr);
   }
 
   // Of every shard, in the report's terms.
@@ -74,22 +71,21 @@ class DeviceGate {
 
   absl::StatusOr<Report> Run() {
     std::set<std::string> wanted = own_cases_;
-    absl::Duration budget = request_.schedule.budget.value_or(absl::InfiniteDuration());
+    const absl::Duration budget = request_.schedule.budget.value_or(absl::InfiniteDuration());
     for (int round = 0;; ++round) {
       const absl::Duration start = Elapsed();
       KG_RETURN_IF_ERROR(MeasureRound(round, wanted, budget));
       KG_ASSIGN_OR_RETURN(Judgement judgement, Judge());
       const std::set<std::string> next =
           round + 1 < rules_.screening ? TimedCases() : judgement.unsettled;
-      if (round + 1 == rules_.screening && !request_.schedule.budget) {
-        budget = std::max(request_.schedule.usual_budget, kBudgetPerScreeningTime * Elapsed());
-      }
       if (next.empty() || round + 1 >= request_.schedule.max_processes) return judgement.report;
       // Starting a process costs too, so fewer cases are not taken to save more than half.
       const double share = static_cast<double>(next.size()) / static_cast<double>(wanted.size());
       if (Elapsed() + (Elapsed() - start) * std::clamp(share, 0.5, 2.0) > budget) {
+        rules_.out_of_time = true;
+        KG_ASSIGN_OR_RETURN(judgement, Judge());
         judgement.report.add_notes(absl::StrCat("the time budget ran out with ", Cases(next.size()),
-                                                " not fully confirmed; --budget gives more"));
+                                                " not settled; --budget gives more"));
         return judgement.report;
       }
       wanted = next;
@@ -177,7 +173,7 @@ class DeviceGate {
       const bool lacks_one =
           row.verdict() == CaseReport::NO_BASELINE || row.verdict() == CaseReport::NOT_GATED;
       if (!lacks_one || !NeedsNoBaseline(row)) continue;
-      row.set_verdict(CaseReport::PASS);
+      row.set_verdict(CaseReport::NOT_GATED);
       row.set_fails(false);
       row.set_message("verified only: the full tier has no baselines");
       stored.unsettled.erase(row.id());
@@ -225,6 +221,12 @@ class DeviceGate {
   Progress progress_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
+
+std::string PolicyText(const Rules& rules) {
+  return absl::StrJoin(std::tuple(rules.paired_tolerance, rules.strict, rules.require_thresholds,
+                                  rules.allow_removed, rules.forgive_base),
+                       " ");
+}
 
 absl::StatusOr<const Plan::DevicePlan*> BaseDevice(const Program* base, const std::string& key) {
   if (base == nullptr) return nullptr;
@@ -281,16 +283,24 @@ absl::StatusOr<GateRun> RunGate(const GateRequest& asked) {
   if (request.base != nullptr) run.full_only = request.base->full_only();
   run.full_only.insert(request.head->full_only().begin(), request.head->full_only().end());
   std::string suite = absl::StrCat(request.base ? "paired " : "", request.stored ? "stored" : "");
+  std::string programs, policy = PolicyText(request.rules);
+  for (const Program* program : {request.base, request.head}) {
+    if (shard.IsSet() && program != nullptr) programs += program->Identity() + "\n";
+  }
+  // The full tier has no baselines, so the stored gate only verifies its cases.
+  run.may_be_empty = request.base == nullptr && !run.full_only.empty();
   for (const Device& device : devices) {
     DeviceGate gate(request, device.thresholds, {request.base, device.base, &run.base},
                     {request.head, device.head, &run.head});
     KG_ASSIGN_OR_RETURN(const Report report, gate.Run());
     run.report.MergeFrom(report);
+    run.may_be_empty &= std::ranges::includes(run.full_only, gate.all_cases());
     absl::StrAppend(&suite, "\n", KeyOf(*device.head), "\n", absl::StrJoin(gate.all_cases(), "\n"));
-    // There may be more shards than cases.
-    run.may_be_empty |= shard.IsSet() && !gate.all_cases().empty();
+    for (const auto& [op, file] : device.thresholds.by_op) {
+      policy += file.thresholds.SerializeAsString();
+    }
   }
-  shard.Mark(suite, run.report);
+  shard.Mark(suite, run.report, programs, policy);
   return run;
 }
 

@@ -20,10 +20,9 @@
 namespace kernelgate::perf_gates {
 
 struct Schedule {
-  // No process starts that would end after this, but for the first of each side.
+  // No process starts that would end after this, but for the first of each side. Without it, a
+  // gate goes on until every case is settled or has had `max_processes`.
   std::optional<absl::Duration> budget = std::nullopt;
-  // Without a budget, this is used, or more if screening alone takes most of it.
-  absl::Duration usual_budget = absl::InfiniteDuration();
   int max_processes = 24;                       // a side
   std::optional<uint64_t> seed = std::nullopt;  // of the order of base and head
   Shard shard = {};
@@ -53,7 +52,7 @@ struct GateRun {
   std::vector<Results> base;
   std::vector<Results> head;
   std::set<std::string> full_only;  // cases that the presubmit tier lacks
-  bool may_be_empty = false;        // whether a report with no case passes
+  bool may_be_empty = false;        // whether a run that compares no case may exit with 0
 };
 
 absl::StatusOr<GateRun> RunGate(const GateRequest& request);

@@ -14,6 +14,7 @@
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/readers/read_results.h"
 #include "kernelgate/perf_gates/results_io.h"
+#include "kernelgate/perf_gates/verdict/shard.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -94,6 +95,8 @@ absl::StatusOr<Program> Program::Open(std::vector<std::string> command,
   }
   Program program;
   program.command_ = std::move(command);
+  KG_ASSIGN_OR_RETURN(TemporaryDirectory scratch, TemporaryDirectory::Create());
+  program.scratch_ = std::make_shared<TemporaryDirectory>(std::move(scratch));
   program.timeout_ = options.timeout.value_or(kDefaultTimeout);
   KG_RETURN_IF_ERROR(program.ListCases(options.device));
   if (options.tier == "full" && !program.google_benchmark_) {
@@ -113,8 +116,9 @@ absl::Status Program::ListCases(const std::string& device) {
   // everything.
   KG_ASSIGN_OR_RETURN(
       ProcessResult run,
-      RunProcess(With({"--plan=" + path}),
-                 {.environment = {{"BENCHMARK_LIST_TESTS", "true"}}, .timeout = timeout_}));
+      RunProcess(With({"--plan=" + path}), {.environment = {{"BENCHMARK_LIST_TESTS", "true"}},
+                                            .timeout = timeout_,
+                                            .out_is_log = true}));
   const bool ours =
       PathExists(path) || (run.exit_code == 2 && !absl::StrContains(run.err, "--plan"));
   if (!ours && !run.timed_out) {
@@ -188,6 +192,27 @@ absl::Status Program::ListBenchmarks(const std::string& names, const std::string
   return absl::FailedPreconditionError(ShellJoin(command_) + " lists no benchmark");
 }
 
+std::string Program::Identity() const {
+  std::vector<std::string> words = command_;
+  if (const std::string bundle = BundleOf(command_[0]); !bundle.empty()) {
+    for (std::string& library :
+         ListDirectory(bundle + "/lib").value_or(std::vector<std::string>())) {
+      words.push_back(std::move(library));
+    }
+  }
+  // Paths differ between hosts, and so may a flag that chooses the GPU.
+  std::string identity;
+  for (const std::string& word : words) {
+    std::error_code error;
+    if (std::filesystem::is_regular_file(word, error)) {
+      identity += Digest(ReadFile(word).value_or(""));
+    } else if (word.starts_with("--benchmark_")) {
+      identity += word;
+    }
+  }
+  return identity;
+}
+
 std::vector<std::string> Program::With(const std::vector<std::string>& flags) const {
   std::vector<std::string> command = command_;
   command.insert(command.end(), flags.begin(), flags.end());
@@ -217,7 +242,11 @@ absl::StatusOr<Results> Program::Measure(const Plan::DevicePlan& device,
   KG_ASSIGN_OR_RETURN(const TemporaryDirectory folder, TemporaryDirectory::Create());
   const std::string output = folder.path() + "/results.json";
   KG_ASSIGN_OR_RETURN(const std::vector<std::string> flags, MeasuringFlags(device, ids, output));
-  KG_ASSIGN_OR_RETURN(const ProcessResult run, RunProcess(With(flags), {.timeout = timeout_}));
+  KG_ASSIGN_OR_RETURN(
+      const ProcessResult run,
+      RunProcess(With(flags), {.environment = {{kSharedFolderVariable, scratch_->path()}},
+                               .timeout = timeout_,
+                               .out_is_log = true}));
   std::string failure = run.ok() ? "" : "the process " + run.Describe();
   absl::StatusOr<Results> results = ReadResults(ReadFile(output).value_or(""), "its output");
   if (!results.ok()) {

@@ -4,6 +4,7 @@
 #define KERNELGATE_PERF_GATES_RUNNER_PROGRAM_H_
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -13,6 +14,10 @@
 #include "absl/time/time.h"
 #include "kernelgate/perf_gates/policy/policy.h"
 #include "kernelgate/perf_gates/proto/results.pb.h"
+
+namespace kernelgate {
+class TemporaryDirectory;
+}  // namespace kernelgate
 
 namespace kernelgate::perf_gates {
 
@@ -46,6 +51,9 @@ class Program {
   // The part of the plan that is in each of the options' suites, which may be no case.
   const std::map<std::string, Plan>& suites() const { return suites_; }
 
+  // Differs between two builds, and not between two copies of one.
+  std::string Identity() const;
+
   // The result lists every one of `ids`. If the process fails, they say how.
   absl::StatusOr<Results> Measure(const Plan::DevicePlan& device,
                                   const std::set<std::string>& ids) const;
@@ -63,6 +71,8 @@ class Program {
   std::vector<std::string> command_;
   bool google_benchmark_ = false;
   absl::Duration timeout_;
+  // For what its processes leave each other.
+  std::shared_ptr<TemporaryDirectory> scratch_;
   Plan plan_;
   std::set<std::string> full_only_;
   std::map<std::string, Plan> suites_;

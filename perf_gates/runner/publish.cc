@@ -1,6 +1,7 @@
 #include "kernelgate/perf_gates/runner/publish.h"
 
 #include <cstdio>
+#include <filesystem>
 #include <map>
 
 #include "absl/strings/str_cat.h"
@@ -20,6 +21,10 @@
 namespace kernelgate::perf_gates {
 namespace {
 
+namespace fs = std::filesystem;
+
+constexpr char kJsonName[] = "/report.json";
+constexpr char kMarkdownName[] = "/report.md";
 constexpr char kPatchName[] = "/thresholds.patch";
 constexpr char kProcessPrefix[] = "process-";
 
@@ -55,8 +60,8 @@ absl::Status WriteFiles(const GateRun& run, const std::string& patch, const Outp
   write(outputs.csv, Format::kCsv);
   if (!outputs.html.empty()) status.Update(WriteHtml(outputs.html, run.report));
   if (outputs.folder.empty()) return status;
-  write(outputs.folder + "/report.json", Format::kJson);
-  write(outputs.folder + "/report.md", Format::kMarkdown);
+  write(outputs.folder + kJsonName, Format::kJson);
+  write(outputs.folder + kMarkdownName, Format::kMarkdown);
   std::remove((outputs.folder + kPatchName).c_str());
   if (!patch.empty()) status.Update(WriteOutput(outputs.folder + kPatchName, patch));
   // A run that measured nothing may have read its input from these very folders.
@@ -74,7 +79,7 @@ absl::StatusOr<std::vector<FileEdit>> SuggestEdits(const GateRun& run,
                                                    const ThresholdsLoader& thresholds,
                                                    absl::CivilDay today) {
   struct Wanted {
-    std::set<std::string> ops, updated, removed;
+    std::set<std::string> ops, updated, improved, removed;
   };
   std::map<std::string, Wanted> by_device;
   for (const CaseReport& row : run.report.cases()) {
@@ -82,20 +87,27 @@ absl::StatusOr<std::vector<FileEdit>> SuggestEdits(const GateRun& run,
     const bool differs = row.fails() ? stored || row.verdict() == CaseReport::REGRESSION
                                      : stored && row.verdict() == CaseReport::IMPROVED;
     if (!differs || run.full_only.contains(row.id()) || row.verdict() == CaseReport::ERROR ||
-        row.verdict() == CaseReport::INCONCLUSIVE) {
+        row.verdict() == CaseReport::WRONG || row.verdict() == CaseReport::INCONCLUSIVE) {
       continue;
     }
     Wanted& wanted = by_device[row.device()];
     wanted.ops.insert(row.op());
-    (row.verdict() == CaseReport::MISSING ? wanted.removed : wanted.updated).insert(row.id());
+    (row.verdict() == CaseReport::MISSING ? wanted.removed
+     : row.fails()                        ? wanted.updated
+                                          : wanted.improved)
+        .insert(row.id());
   }
   std::map<std::string, Measurements> measured = GroupByDevice(run.head);
   std::vector<DeviceThresholds> devices;
   for (const auto& [device, wanted] : by_device) {
     KG_ASSIGN_OR_RETURN(devices.emplace_back(), thresholds(device, wanted.ops));
-    const std::set<std::string>& ids = wanted.updated;
-    std::erase_if(measured[device].cases, [&](const auto& c) { return !ids.contains(c.first); });
-    UpdateBaselines(measured[device], {.reason = kReasonToFillIn, .today = today}, devices.back());
+    // A gain needs no reason, which would let the noise of its other metrics move them up.
+    for (const auto& [ids, reason] :
+         {std::pair(&wanted.improved, ""), std::pair(&wanted.updated, +kReasonToFillIn)}) {
+      Measurements chosen = measured[device];
+      std::erase_if(chosen.cases, [ids = ids](const auto& c) { return !ids->contains(c.first); });
+      UpdateBaselines(chosen, {.reason = reason, .today = today}, devices.back());
+    }
     RemoveCases(wanted.removed, devices.back());
   }
   return PlanEdits(devices);
@@ -118,6 +130,21 @@ std::string SuggestPatch(const ThresholdsLoader& thresholds, const std::string& 
   return "";
 }
 
+void RemoveOldReports(const Outputs& outputs) {
+  Words paths = {outputs.markdown, outputs.junit, outputs.json, outputs.csv, outputs.html};
+  if (!outputs.folder.empty()) {
+    for (const char* name : {kJsonName, kMarkdownName, kPatchName}) {
+      paths.push_back(outputs.folder + name);
+    }
+  }
+  for (const std::string& path : paths) {
+    // /dev/stdout and its like are links.
+    std::error_code error;
+    if (path != "-" && fs::is_regular_file(fs::symlink_status(path, error)))
+      fs::remove(path, error);
+  }
+}
+
 int Publish(GateRun run, const std::string& patch, const Outputs& outputs) {
   Conclude(run.report, run.may_be_empty);
   if (!patch.empty() && !outputs.folder.empty()) {
@@ -131,9 +158,10 @@ int Publish(GateRun run, const std::string& patch, const Outputs& outputs) {
     status.Update(WriteOutput("-", Render(run.report, Format::kTerminal)));
   }
   if (status.ok() && UnderCTest() && JudgedNothing(run.report)) return kCTestSkipCode;
-  if (status.ok()) return ExitCodeOf(run.report);
+  const ExitCode code = ExitCodeOf(run.report);
+  if (status.ok()) return code;
   PrintError(status);
-  return kExitCouldNotJudge;
+  return code == kExitRegression ? code : kExitCouldNotJudge;
 }
 
 int PublishError(const absl::Status& error, const Outputs& outputs) {

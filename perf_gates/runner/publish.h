@@ -32,6 +32,10 @@ absl::Status WriteOutput(const std::string& path, const std::string& text);
 std::string SuggestPatch(const ThresholdsLoader& thresholds, const std::string& folder,
                          absl::CivilDay today, GateRun& run);
 
+// For a gate that is about to measure. Should it be killed, an earlier run's verdict must not be
+// taken for its own.
+void RemoveOldReports(const Outputs& outputs);
+
 // Concludes the report and writes everything. Returns the exit code.
 int Publish(GateRun run, const std::string& patch, const Outputs& outputs);
 

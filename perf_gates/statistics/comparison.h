@@ -13,6 +13,9 @@ namespace kernelgate::perf_gates {
 // No machine is trusted to repeat better than this, however well a few processes agree.
 inline constexpr double kLeastNoise = 0.003;
 
+// A slowdown of this fraction never passes, confirmed or not. Unchanged code seldom shows as much.
+inline constexpr double kGrossSlowdown = 0.25;
+
 struct Comparison {
   // One value per process, in the order run. `head` is not empty, nor `base` unless `stored`.
   std::vector<double> base = {};
@@ -22,6 +25,10 @@ struct Comparison {
   // Whether base[i] and head[i] ran next to each other.
   bool paired = false;
   double tolerance = 0;
+  // A fraction, not a logarithm. It is doubled where a side has only one process.
+  double gross_slowdown = kGrossSlowdown;
+  // How far apart the two speeds of a case tend to be, if it has two, as a fraction.
+  double usual_mode_gap = 0.1;
   // Anything that tends to grow with the case's noise: its stored noise, or the spread of its
   // repetitions. How much it says is learned from the suite.
   double noise_hint = 0;

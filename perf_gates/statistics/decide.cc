@@ -13,6 +13,10 @@ namespace {
 constexpr double kCostOfRepeatedLooks = 4;
 // A pass rules out a slowdown of this many tolerances.
 constexpr double kRuledOutByPass = 1.5;
+// A noisy case that measures within this tolerance is given up after this many processes. A finer
+// tolerance gets more, as their number must grow with its inverse square.
+constexpr double kUsualTolerance = 0.03;
+constexpr double kProcessesToGiveUp = 8;
 constexpr double kNormalQuantile80 = 0.8416;
 
 // With one process a side, the noise is taken to be that of a poor machine...
@@ -21,6 +25,9 @@ constexpr double kAssumedNoisePerHint = 3;
 constexpr double kAssumedDof = 10;
 // ...but 1.65x is a slowdown in a suite of any size, unless repetitions scatter as widely.
 constexpr double kBeyondAnyProcessNoise = 0.5;
+
+// About one GPU case in ten lands at either of two speeds by process.
+constexpr double kTwoModeShare = 0.1;
 
 void AssumeNoise(const Comparison& c, Estimate& estimate) {
   estimate.variance = std::pow(std::max(kAssumedNoise, kAssumedNoisePerHint * c.noise_hint), 2);
@@ -79,6 +86,28 @@ double ChangeExplainedByModes(const std::vector<Comparison>& suite,
   return lookalikes >= 3 && expected_alarms > rate ? 1.25 * widest : 0;
 }
 
+// The same chance, from two-speed cases that have not shown themselves: one that is fast in every
+// base and slow in every head looks perfectly steady.
+double ChangeExplainedByUnseenModes(const Comparison& c, size_t cases, double rate) {
+  if (c.stored && c.stored->count == 0) return 0;
+  const auto processes =
+      static_cast<int>(c.head.size() + (c.stored ? c.stored->count : c.base.size()));
+  const double expected_alarms = std::ldexp(kTwoModeShare * static_cast<double>(cases), -processes);
+  return expected_alarms > rate ? std::log1p(c.usual_mode_gap) : 0;
+}
+
+bool IsGross(const Comparison& c, double change) {
+  // A case that is slow in most processes counts by those, however fast it is in the others.
+  if (std::ssize(c.head) >= kProcessesToConfirm) {
+    const double slow_base =
+        c.stored ? c.stored->center + 2 * std::sqrt(c.stored->variance) : Quantile(c.base, 0.9);
+    change = std::max(change, Median(c.head) - slow_base);
+  }
+  const bool single = c.head.size() == 1 || c.base.size() == 1;
+  return change + 1e-12 >= std::log1p(c.gross_slowdown * (single ? 2 : 1)) &&
+         change - 1e-12 > c.tolerance;
+}
+
 // Whether the change is still there when each speed is compared with its like.
 bool HoldsWithinModes(const Comparison& c, const Estimate& estimate, double sign) {
   if (!estimate.modes || !VisitsBoth(c.head, *estimate.modes)) return true;
@@ -117,12 +146,23 @@ bool MayBeARunOfLuck(const Comparison& c, double change) {
   return false;
 }
 
+// Whether a case in doubt is no suspect: after a fair number of processes it measures within its
+// tolerance, and a gross slowdown is ruled out.
+bool IsMerelyNoisy(const Comparison& c, const Decision& decision) {
+  const double finer = std::max(1.0, std::log1p(kUsualTolerance) / c.tolerance);
+  return static_cast<double>(c.head.size()) >= kProcessesToGiveUp * finer * finer &&
+         !decision.gross && decision.change <= c.tolerance &&
+         decision.high < std::log1p(c.gross_slowdown);
+}
+
 void ChooseOutcome(const Comparison& c, const Estimate& estimate, Decision& decision) {
   const double size = std::abs(estimate.change), sign = std::copysign(1.0, estimate.change);
   const double error = estimate.StandardError();
   // The slack keeps rounding from failing a change of exactly the tolerance.
   const double change = estimate.change - 1e-12;
-  if (size - 1e-12 > decision.threshold && HoldsWithinModes(c, estimate, sign) &&
+  // Over many processes, a slow mode that costs this much is no luck.
+  const bool beyond_modes = decision.gross && std::ssize(c.head) >= 2 * kProcessesToConfirm;
+  if (size - 1e-12 > decision.threshold && (beyond_modes || HoldsWithinModes(c, estimate, sign)) &&
       HoldsInNewData(c, sign)) {
     decision.outcome = sign > 0 ? Decision::kSlower : Decision::kFaster;
     decision.settled = std::ssize(c.head) >= kProcessesToConfirm &&
@@ -130,11 +170,21 @@ void ChooseOutcome(const Comparison& c, const Estimate& estimate, Decision& deci
   } else if (change <= c.tolerance && decision.high <= kRuledOutByPass * c.tolerance &&
              decision.high - change <= 2 * c.tolerance) {
     decision.outcome = Decision::kPass;
-    decision.settled = change + error <= c.tolerance && size <= c.tolerance;
+    // What may be an improvement is followed up, but only as far as one would be confirmed.
+    decision.settled = (change + error <= c.tolerance &&
+                        (size <= c.tolerance || std::ssize(c.head) >= kProcessesToConfirm)) ||
+                       IsMerelyNoisy(c, decision);
+  } else {
+    decision.settled = IsMerelyNoisy(c, decision);
   }
 }
 
 }  // namespace
+
+int ScreeningProcesses(size_t cases, bool paired) {
+  constexpr size_t kLargeSuite = 100;
+  return paired && cases > kLargeSuite ? 2 : 3;
+}
 
 std::vector<Decision> Decide(const std::vector<Comparison>& suite, double false_alarm_rate) {
   std::vector<Estimate> estimates = EstimateChanges(suite);
@@ -163,7 +213,10 @@ std::vector<Decision> Decide(const std::vector<Comparison>& suite, double false_
     decision.change = estimate.change;
     decision.low = estimate.change - margin;
     decision.high = estimate.change + margin;
-    decision.threshold = std::max({c.tolerance, significant, explained});
+    decision.threshold =
+        std::max({c.tolerance, significant, explained,
+                  ChangeExplainedByUnseenModes(c, suite.size(), false_alarm_rate)});
+    decision.gross = IsGross(c, estimate.change);
     decision.smallest_detectable = decision.threshold + kNormalQuantile80 * error;
     if (const auto& modes = estimate.modes;
         modes && (VisitsBoth(c.base, *modes) || VisitsBoth(c.head, *modes))) {

@@ -3,6 +3,7 @@
 #ifndef KERNELGATE_PERF_GATES_STATISTICS_DECIDE_H_
 #define KERNELGATE_PERF_GATES_STATISTICS_DECIDE_H_
 
+#include <cstddef>
 #include <optional>
 #include <vector>
 
@@ -16,12 +17,18 @@ inline constexpr double kFalseAlarmRate = 0.005;
 // A screened case is called slower or faster after this many processes, if time allows.
 inline constexpr int kProcessesToConfirm = 6;
 
+// How many processes a side measure every case. A case that is slow in only some processes shows
+// only if one of those is among them. A large paired suite gets the fewest that show its noise.
+int ScreeningProcesses(size_t cases, bool paired);
+
 struct Decision {
   enum Outcome { kPass, kSlower, kFaster, kInconclusive };
 
   Outcome outcome = kInconclusive;
   // False if more processes might change the outcome.
   bool settled = false;
+  // Whether it measures so much slower that it must not pass, even if it is inconclusive.
+  bool gross = false;
   // Logarithms, as in Comparison. `low` and `high` bound a 95% interval.
   double change = 0;
   double low = 0;

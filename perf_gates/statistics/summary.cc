@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 namespace kernelgate::perf_gates {
@@ -41,6 +42,12 @@ double ProcessTime(std::vector<double> repetitions) {
   std::sort(repetitions.begin(), repetitions.end());
   repetitions.resize(repetitions.size() - repetitions.size() / 3);
   return Mean(repetitions);
+}
+
+std::optional<double> TailTime(std::vector<double> repetitions) {
+  std::sort(repetitions.begin(), repetitions.end(), std::greater());
+  repetitions.resize(repetitions.size() / 3);
+  return repetitions.empty() ? std::nullopt : std::optional(Mean(repetitions));
 }
 
 double RepetitionSpread(const std::vector<double>& repetitions) {

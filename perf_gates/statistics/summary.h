@@ -17,6 +17,8 @@ std::vector<double> Logarithms(std::vector<double> values);
 // The one observation that a process yields: the mean of its fastest two thirds of repetitions.
 // Interference only adds time, and a mean does not jump between two speeds as a quantile does.
 double ProcessTime(std::vector<double> repetitions);
+// The mean of the slowest third, which ProcessTime leaves out. Needs three repetitions.
+std::optional<double> TailTime(std::vector<double> repetitions);
 // A robust standard deviation of a process's repetitions, over their median.
 double RepetitionSpread(const std::vector<double>& repetitions);
 

@@ -18,8 +18,7 @@ constexpr double kNormalQuantile975 = 1.959964;
 void AddProcess(const Repetitions& repetitions, size_t index, Measurements& side) {
   CaseMeasurements& c = side.cases[std::to_string(index)];
   c.processes.push_back(side.process_count);
-  c.times_ns.push_back(ProcessTime(repetitions));
-  c.repetition_spreads.push_back(RepetitionSpread(repetitions));
+  c.AddRepetitions(repetitions);
 }
 
 Report Judge(const Trial& trial, int screening, const Shard& shard = {}) {
@@ -52,9 +51,10 @@ Report Judge(const Trial& trial, int screening, const Shard& shard = {}) {
 std::vector<Call> Calls(const Report& report) {
   std::vector<Call> calls(report.cases_size(), Call::kPass);
   for (const CaseReport& row : report.cases()) {
-    if (row.verdict() == CaseReport::REGRESSION) calls.at(std::stoul(row.id())) = Call::kSlower;
-    if (row.verdict() == CaseReport::INCONCLUSIVE)
-      calls.at(std::stoul(row.id())) = Call::kInconclusive;
+    Call& call = calls.at(std::stoul(row.id()));
+    if (row.verdict() == CaseReport::INCONCLUSIVE) call = Call::kInconclusive;
+    // Whatever the exit code, a case that fails stops the change.
+    if (row.fails()) call = Call::kSlower;
   }
   return calls;
 }
@@ -77,14 +77,16 @@ std::vector<Call> EachCase(const Trial& trial, IsSlower is_slower) {
 }  // namespace
 
 std::vector<Call> Kernelgate(const Trial& trial) { return Calls(Judge(trial, 0)); }
-std::vector<Call> KernelgateScreened(const Trial& trial) { return Calls(Judge(trial, 2)); }
+std::vector<Call> KernelgateScreened(const Trial& trial) {
+  return Calls(Judge(trial, ScreeningProcesses(trial.size(), true)));
+}
 
 Rule KernelgateSharded(int count, bool share_the_rate) {
   return [=](const Trial& trial) {
     std::vector<ShardReport> shards;
     for (int number = 1; number <= count; ++number) {
       const Shard shard = {.number = number, .count = count, .total = share_the_rate ? count : 1};
-      shards.push_back({"", Judge(trial, 2, shard)});
+      shards.push_back({"", Judge(trial, ScreeningProcesses(trial.size(), true), shard)});
       shards.back().report.mutable_shard()->set_total(count);
     }
     return Calls(MergeShards(shards));

@@ -15,7 +15,7 @@ using Rule = std::function<std::vector<Call>(const Trial&)>;
 
 // As `kernelgate compare` judges, with a 3% tolerance.
 std::vector<Call> Kernelgate(const Trial& trial);
-// As `kernelgate ab` does: two pairs, and then more for the unsettled cases while any are left.
+// As `kernelgate ab` does: a screening, and then more for the unsettled cases while any are left.
 std::vector<Call> KernelgateScreened(const Trial& trial);
 // The same in shards, which are then merged. Unless they share the false-alarm rate, they stand for
 // as many separate gates.

@@ -189,6 +189,12 @@ TEST(CountsTest, MoreSectorsFailUnderTheSameCompiler) {
   EXPECT_EQ(Judged(Counted("g++ 14.4.0", 1, 101)).verdict(), CaseReport::REGRESSION);
 }
 
+TEST(CountsTest, AnotherCompilerExcusesNoLargeRiseAndPaysForNoLaunch) {
+  EXPECT_TRUE(Judged(Counted("g++ 12.2.0", 1, 125)).fails());
+  EXPECT_TRUE(Judged(Counted("g++ 12.2.0", 1, 1600)).fails());
+  EXPECT_TRUE(Judged(Counted("g++ 12.2.0", 2, 1)).fails());
+}
+
 TEST(CountsTest, MoreSectorsAloneAreNotComparableUnderAnother) {
   const Measurements head = Counted("g++ 12.2.0", 1, 101);
   const CaseReport row = Judged(head);

@@ -26,6 +26,29 @@ TEST(ErrorRates, HoldOnTheNoisyRecordingWhereAMissReadsInconclusive) {
   EXPECT_LE(score.passed, 0.01);
 }
 
+TEST(ErrorRates, HoldWithFewProcessesCountingEveryFailure) {
+  for (const char* name : {"h100", "h200"}) {
+    for (const int processes : {3, 6}) {
+      EXPECT_LE(CountFalseAlarms(Kernelgate, Recorded(name), processes, 1000), 10)
+          << name << ", " << processes;
+    }
+  }
+}
+
+TEST(ErrorRates, HoldWithThreeProcessesWhereSteadyCasesHaveTwoSpeeds) {
+  const Simulation two_speeds = {.cases = 30,
+                                 .most_noise = 0.004,
+                                 .heavy_tails = false,
+                                 .two_mode_share = 0.2,
+                                 .max_mode_gap = 0.09,
+                                 .drift = 0};
+  EXPECT_LE(CountFalseAlarms(Kernelgate, Simulated(two_speeds), 3, 1000), 10);
+}
+
+TEST(ErrorRates, ASlowdownByAHalfAlwaysFailsHoweverFewTheProcesses) {
+  EXPECT_NEAR(ScoreRule(Kernelgate, Recorded("h100"), 2, 0.5, 300).caught, 1, 1e-9);
+}
+
 TEST(ErrorRates, HoldWhenOnlySuspectsAreMeasuredAgain) {
   const Score score = ScoreRule(KernelgateScreened, Recorded("h100"), 12, 0.05, 300);
   EXPECT_LE(score.false_alarms, 0.01);

@@ -106,8 +106,10 @@ TEST(Shifts, ErrorRatesOnRecordedNoise) {
   for (const Bounds& bounds : {Bounds{"h100", 0.02, 0.97}, Bounds{"h200", 0.06, 0.8}}) {
     const ShiftTrials rates =
         TryShifts(*ReadRecording("perf_gates/study/recordings/" + bounds.card + ".txt"), 150);
-    EXPECT_LE(std::max({rates.as_recorded, rates.shuffled, rates.year_long}), bounds.false_alarms);
+    EXPECT_LE(std::max({rates.few_runs, rates.as_recorded, rates.shuffled, rates.year_long}),
+              bounds.false_alarms);
     EXPECT_GE(std::min({rates.step, rates.recent_step, rates.creep}), bounds.found);
+    EXPECT_GE(std::min({rates.last_run, rates.short_step, rates.most_runs, rates.tail}), 0.97);
   }
 }
 

@@ -46,7 +46,7 @@ bool TrySplit(const std::vector<size_t>& order, size_t side, const Rules& rules,
   for (size_t i = 0; i < cases.size(); ++i) {
     cases[i].needed.push_back(decisions[i].threshold - decisions[i].change);
     cases[i].inconclusive += decisions[i].outcome == Decision::kInconclusive;
-    alarm |= decisions[i].outcome == Decision::kSlower;
+    alarm |= decisions[i].outcome == Decision::kSlower || decisions[i].gross;
   }
   return alarm;
 }
@@ -61,7 +61,7 @@ Report Calibrate(const Measurements& measurements, int processes, const Rules& r
   for (const auto& [id, c] : measurements.cases) {
     CaseReport& row = rows.Add(id, c.op);
     if (!c.problem.empty()) {
-      rows.Set(row, CaseReport::ERROR, c.problem);
+      rows.Reject(row, c);
     } else if (!c.unsupported.empty()) {
       rows.Set(row, CaseReport::UNSUPPORTED, c.unsupported);
     } else if (c.counts) {

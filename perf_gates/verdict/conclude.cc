@@ -1,10 +1,11 @@
 #include "kernelgate/perf_gates/verdict/conclude.h"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 #include <string>
 #include <tuple>
+
+#include "kernelgate/perf_gates/verdict/metrics.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -35,10 +36,8 @@ constexpr Kind kWorstFirst[] = {
 
 auto SortKey(const CaseReport& row) {
   const Kind* kind = std::ranges::find(kWorstFirst, row.verdict(), &Kind::verdict);
-  // A regression with no change is a count that rose from zero.
-  const bool unbounded = row.verdict() == CaseReport::REGRESSION && !row.has_change();
-  return std::make_tuple(!row.fails(), kind, unbounded ? -INFINITY : -row.change(),
-                         std::string_view(row.id()), std::string_view(row.device()), row.gate());
+  return std::make_tuple(!row.fails(), kind, -WorstChange(row), std::string_view(row.id()),
+                         std::string_view(row.device()), row.gate());
 }
 
 template <typename T, typename Key>
@@ -49,15 +48,44 @@ void DropRepeats(google::protobuf::RepeatedPtrField<T>& values, Key key) {
                values.end());
 }
 
+bool WasCompared(const CaseReport& row) {
+  constexpr CaseReport::Verdict kCompared[] = {CaseReport::PASS, CaseReport::IMPROVED,
+                                               CaseReport::INCONCLUSIVE, CaseReport::WAIVED};
+  return row.gate() != CaseReport::CORRECTNESS && std::ranges::count(kCompared, row.verdict()) > 0;
+}
+
+const char* WhyNothingWasCompared(const Report::Totals& totals) {
+  if (totals.cases() == 0) return "there is no case to judge";
+  if (totals.not_gated() > 0) {
+    return "nothing was compared, as this device has no baselines; check its "
+           "name, or record them";
+  }
+  return "nothing was compared: every case was skipped, unsupported, added or removed";
+}
+
+// Needs the totals.
+Report::Verdict VerdictOn(Report& report, bool may_be_empty) {
+  const Totals& totals = report.totals();
+  if (totals.wrong() > 0) return Report::WRONG;
+  if (totals.regressions() > 0) return Report::REGRESSION;
+  if (totals.failing() > 0 || !report.errors().empty()) return Report::COULD_NOT_JUDGE;
+  // An op whose built code is the base's has been compared, though it was not timed.
+  if (std::ranges::any_of(report.cases(), WasCompared) || !report.skipped_ops().empty()) {
+    return Report::PASS;
+  }
+  // A shard leaves this question to the merged report, and a quarantine is a choice not to judge.
+  if (may_be_empty || report.has_shard() || totals.quarantined() > 0) return Report::NOT_GATED;
+  report.add_errors(WhyNothingWasCompared(totals));
+  return Report::COULD_NOT_JUDGE;
+}
+
 }  // namespace
 
 void Conclude(Report& report, bool may_be_empty) {
   auto& cases = *report.mutable_cases();
   std::sort(cases.pointer_begin(), cases.pointer_end(),
             [](const CaseReport* a, const CaseReport* b) { return SortKey(*a) < SortKey(*b); });
-  if (cases.empty() && report.errors().empty() && !may_be_empty) {
-    report.add_errors("there is no case to judge");
-  }
+  if (report.has_shard()) report.mutable_shard()->set_may_compare_nothing(may_be_empty);
   const auto device = [](const Environment& environment) { return environment.device().key(); };
   DropRepeats(*report.mutable_notes(), std::identity());
   DropRepeats(*report.mutable_skipped_ops(), std::identity());
@@ -75,10 +103,7 @@ void Conclude(Report& report, bool may_be_empty) {
     (totals.*kind.set_total)(count([&](const auto& row) { return row.verdict() == kind.verdict; }));
   }
   report.set_kernelgate_report_version(kReportVersion);
-  report.set_verdict(totals.wrong() > 0                                 ? Report::WRONG
-                     : totals.regressions() > 0                         ? Report::REGRESSION
-                     : totals.failing() > 0 || !report.errors().empty() ? Report::COULD_NOT_JUDGE
-                                                                        : Report::PASS);
+  report.set_verdict(VerdictOn(report, may_be_empty));
 }
 
 ExitCode ExitCodeOf(const Report& report) {

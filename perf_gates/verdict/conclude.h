@@ -12,7 +12,8 @@ inline constexpr int kReportVersion = 1;
 enum ExitCode { kExitPass = 0, kExitRegression = 1, kExitCouldNotJudge = 2 };
 
 // Sorts the cases worst first, drops repeated notes, and sets the version, totals and verdict.
-// A regression outranks a failure to judge: it is a verdict, whatever else went wrong.
+// A wrong result or a regression outranks a failure to judge: it is a verdict, whatever else went
+// wrong. A run that compared no case is NOT_GATED if it `may_be_empty`, and otherwise fails.
 void Conclude(Report& report, bool may_be_empty = false);
 
 ExitCode ExitCodeOf(const Report& report);

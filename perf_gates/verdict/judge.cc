@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "kernelgate/perf_gates/verdict/counts.h"
 #include "kernelgate/perf_gates/verdict/explain.h"
+#include "kernelgate/perf_gates/verdict/launch_overhead.h"
 #include "kernelgate/perf_gates/verdict/layers.h"
 #include "kernelgate/perf_gates/verdict/rows.h"
 
@@ -33,8 +34,8 @@ std::string Absence(const Measurements& side, const CaseMeasurements& c, const c
 void JudgePair(const Measurements& base_side, const Measurements& head_side, const std::string& id,
                const CasePolicy& policy, const Rules& rules, Rows& rows) {
   const CaseMeasurements& head = head_side.cases.at(id);
-  CaseReport& row = rows.Add(id, head.op);
-  if (!head.problem.empty()) return rows.Set(row, CaseReport::ERROR, head.problem);
+  CaseReport& row = rows.Add(id, head.op, policy);
+  if (!head.problem.empty()) return rows.Reject(row, head);
   const auto found = base_side.cases.find(id);
   if (found == base_side.cases.end() || !found->second.unsupported.empty()) {
     return rows.Set(row, head.Usable() ? CaseReport::ADDED : CaseReport::UNSUPPORTED,
@@ -56,20 +57,10 @@ void JudgePair(const Measurements& base_side, const Measurements& head_side, con
        {Absence(head_side, head, "head"), Absence(base_side, base, "base")}) {
     if (!paired && !absence.empty()) return rows.Set(row, CaseReport::MISSING, absence);
   }
-  rows.Compare(row, policy, policy.PairedTolerance(rules.paired_tolerance),
-               {.base = Logarithms(base.times_ns),
-                .head = Logarithms(head.times_ns),
-                .paired = paired,
-                .noise_hint = NoiseHint(policy, head, base)});
-}
-
-Measured Describe(const CaseThreshold& entry) {
-  Measured measured;
-  if (entry.has_counts()) *measured.mutable_counts() = entry.counts();
-  if (entry.has_layers()) *measured.mutable_layers() = entry.layers();
-  if (entry.has_time_ns()) measured.set_time_ns(entry.time_ns());
-  if (entry.has_noise_percent()) measured.set_noise(entry.noise_percent() / 100);
-  return measured;
+  const auto steadier = AtEqualLaunchOverhead(base, head);
+  rows.Compare(policy.PairedTolerance(rules.paired_tolerance),
+               {.paired = paired, .noise_hint = NoiseHint(policy, head, base)},
+               steadier ? &steadier->first : &base, steadier ? steadier->second : head);
 }
 
 // A baseline that does not say how it was measured is taken as exact.
@@ -83,7 +74,7 @@ Summary StoredSummary(const CaseThreshold& entry) {
 
 void JudgeAgainstBaseline(const CaseMeasurements& head, const CasePolicy& policy, bool gated,
                           const Rules& rules, CaseReport& row, Rows& rows) {
-  if (!head.problem.empty()) return rows.Set(row, CaseReport::ERROR, head.problem);
+  if (!head.problem.empty()) return rows.Reject(row, head);
   if (!head.unsupported.empty()) {
     return policy.HasBaseline()
                ? rows.Set(row, CaseReport::MISSING,
@@ -92,10 +83,10 @@ void JudgeAgainstBaseline(const CaseMeasurements& head, const CasePolicy& policy
   }
   if (policy.HasBaseline()) {
     *row.mutable_base() = Describe(*policy.entry);
-    return rows.Compare(row, policy, head.counts ? 0 : policy.TimeTolerance(row.base().time_ns()),
-                        {.head = Logarithms(head.times_ns),
-                         .stored = StoredSummary(*policy.entry),
-                         .noise_hint = NoiseHint(policy, head)});
+    return rows.Compare(
+        head.counts ? 0 : policy.TimeTolerance(row.base().time_ns()),
+        {.stored = StoredSummary(*policy.entry), .noise_hint = NoiseHint(policy, head)}, nullptr,
+        head);
   }
   if (policy.Quarantined(rules.today)) {
     return rows.Set(row, CaseReport::QUARANTINED, policy.entry->quarantine().reason());
@@ -108,12 +99,13 @@ void JudgeAgainstBaseline(const CaseMeasurements& head, const CasePolicy& policy
   }
 }
 
-// The compiler decides how an emulated kernel's accesses fall into requests, so under another one
-// a rise in those alone shows nothing.
+// The compiler decides how an emulated kernel's accesses fall into requests. So under another one,
+// a verdict that rests on those counts cannot be confirmed. As with times, a large rise still
+// fails.
 void AllowForCompiler(const std::string& stored, const std::string& built, const Rules& rules,
                       CaseReport& row, const Rows& rows) {
-  if (row.verdict() != CaseReport::REGRESSION || !row.head().has_counts() || stored.empty() ||
-      built.empty() || stored == built) {
+  if (!row.base().has_counts() || !row.head().has_counts() || row.verdict() == CaseReport::ERROR ||
+      stored.empty() || built.empty() || stored == built) {
     return;
   }
   Counts work = row.base().counts();
@@ -121,13 +113,14 @@ void AllowForCompiler(const std::string& stored, const std::string& built, const
   work.clear_global_sectors();
   work.clear_shared_requests();
   work.clear_shared_bank_conflicts();
-  if (CompareCounts(work, row.head().counts(), row.tolerance()).verdict == CaseReport::REGRESSION) {
-    return;
-  }
+  const CountChange of_work = CompareCounts(work, row.head().counts(), row.tolerance());
+  const bool more_work = of_work.verdict == CaseReport::REGRESSION;
+  if (more_work == (row.verdict() == CaseReport::REGRESSION)) return;
+  if (more_work) of_work.change ? row.set_change(*of_work.change) : row.clear_change();
   rows.Set(row, CaseReport::INCONCLUSIVE,
            absl::StrCat("not comparable: the baseline is from ", stored, " and this build from ",
                         built, "; use that compiler, or record baselines with this one"));
-  if (rules.require_thresholds) row.set_fails(true);
+  if (rules.require_thresholds || WorstChange(row) >= kGrossSlowdown) row.set_fails(true);
 }
 
 Circumstances CircumstancesOf(const Measurements& side, const std::string& id) {
@@ -218,7 +211,7 @@ Judgement JudgeStored(const Measurements& head, const Policy& policy, const Case
   }
   for (const auto& [id, c] : head.cases) {
     const CasePolicy of_case = policy.For(id, c.op);
-    CaseReport& row = rows.Add(id, c.op);
+    CaseReport& row = rows.Add(id, c.op, of_case);
     JudgeAgainstBaseline(c, of_case, gated, rules, row, rows);
     AllowForCompiler(of_case.entry->provenance().compiler(), head.environment.compiler(), rules,
                      row, rows);

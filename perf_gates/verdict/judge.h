@@ -26,6 +26,8 @@ struct Rules {
   bool require_thresholds = false;  // a device with no thresholds fails
   bool allow_removed = false;       // a case that only the base has passes
   bool forgive_base = false;        // and so does one that only the base fails
+  bool forgive_old_leak = false;    // a leak passes if the base has one too
+  bool out_of_time = false;         // --budget has run out, so an unsettled suspect fails
   absl::CivilDay today = {};
   int screening = 0;  // as in Comparison
 };

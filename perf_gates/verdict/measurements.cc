@@ -1,6 +1,8 @@
 #include "kernelgate/perf_gates/verdict/measurements.h"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "kernelgate/perf_gates/policy/thresholds_file.h"
@@ -34,7 +36,11 @@ std::string ProblemOf(const CaseResult& result) {
   }
   if (result.has_counts()) return result.counts().ByteSizeLong() > 0 ? "" : "its counts are empty";
   if (result.samples_ns().empty()) return "it has no time and no counts";
-  for (const double time : result.samples_ns()) {
+  std::vector<double> times(result.samples_ns().begin(), result.samples_ns().end());
+  times.insert(times.end(), result.host_samples_ns().begin(), result.host_samples_ns().end());
+  if (result.has_launch_overhead_ns()) times.push_back(result.launch_overhead_ns());
+  if (result.has_tail_ns()) times.push_back(result.tail_ns());
+  for (const double time : times) {
     if (!(time > kShortestNs && time < kLongestNs)) {
       return absl::StrCat("a time of ", time, " ns is not a measurement");
     }
@@ -60,14 +66,34 @@ std::string ConflictOf(const CaseResult& result, const CaseMeasurements& before,
   return "";
 }
 
+// Another program on the device can make one process seem to leak, but hardly every process.
+DeviceMemory Least(const DeviceMemory& a, const DeviceMemory& b) {
+  DeviceMemory least = a.peak_allocated_bytes() < b.peak_allocated_bytes() ? a : b;
+  least.set_leaked_bytes_per_call(std::min(a.leaked_bytes_per_call(), b.leaked_bytes_per_call()));
+  return least;
+}
+
+Summary SummarizeTimes(const std::vector<double>& times) {
+  return Summarize(Logarithms(times), TrimOf(static_cast<int>(times.size())));
+}
+
+double TypicalTime(const std::vector<double>& times) {
+  return times.size() == 1 ? times[0] : std::exp(SummarizeTimes(times).center);
+}
+
 void AddResult(const CaseResult& result, int process, CaseMeasurements& into) {
   into.op = FileStem(result.op());
+  // A wrong result outranks any other problem.
+  if (result.status() == CaseResult::WRONG && !std::exchange(into.wrong, true))
+    into.problem.clear();
   if (into.problem.empty()) into.problem = ProblemOf(result);
   if (into.problem.empty()) into.problem = ConflictOf(result, into, process);
   into.processes.push_back(process);
   if (!into.problem.empty()) return;
   if (into.launches.kernels().empty()) into.launches = result.launches();
   if (result.has_layers()) into.layers.push_back(result.layers());
+  if (result.has_memory())
+    into.memory = Least(result.memory(), into.memory.value_or(result.memory()));
   into.flops = result.flops();
   into.bytes = result.bytes();
   into.throttled_samples += result.clocks().throttled_samples();
@@ -76,13 +102,28 @@ void AddResult(const CaseResult& result, int process, CaseMeasurements& into) {
   } else if (result.has_counts()) {
     into.counts = result.counts();
   } else {
-    const std::vector<double> samples(result.samples_ns().begin(), result.samples_ns().end());
-    into.times_ns.push_back(ProcessTime(samples));
-    into.repetition_spreads.push_back(RepetitionSpread(samples));
+    const size_t tails = into.tails_ns.size();
+    into.AddRepetitions({result.samples_ns().begin(), result.samples_ns().end()});
+    if (result.has_tail_ns()) {
+      into.tails_ns.resize(tails);
+      into.tails_ns.push_back(result.tail_ns());
+      into.tails_are_measured = true;
+    }
+    if (result.has_launch_overhead_ns())
+      into.launch_overheads_ns.push_back(result.launch_overhead_ns());
+    if (const auto& host = result.host_samples_ns(); !host.empty()) {
+      into.host_times_ns.push_back(ProcessTime({host.begin(), host.end()}));
+    }
   }
 }
 
 }  // namespace
+
+void CaseMeasurements::AddRepetitions(const std::vector<double>& repetitions_ns) {
+  times_ns.push_back(ProcessTime(repetitions_ns));
+  repetition_spreads.push_back(RepetitionSpread(repetitions_ns));
+  if (const std::optional<double> tail = TailTime(repetitions_ns)) tails_ns.push_back(*tail);
+}
 
 void Measurements::Add(const Results& process) {
   if (process_count == 0) environment = process.environment();
@@ -120,14 +161,21 @@ Measured Describe(const CaseMeasurements& measurements) {
   Measured measured;
   if (!measurements.Usable()) return measured;
   if (!measurements.layers.empty()) *measured.mutable_layers() = TypicalLayers(measurements.layers);
+  if (measurements.memory) *measured.mutable_memory() = *measurements.memory;
   if (measurements.counts) {
     *measured.mutable_counts() = *measurements.counts;
     return measured;
   }
   const std::vector<double>& times = measurements.times_ns;
-  const Summary summary = Summarize(Logarithms(times), TrimOf(static_cast<int>(times.size())));
-  const double time = times.size() == 1 ? times[0] : std::exp(summary.center);
+  const Summary summary = SummarizeTimes(times);
+  const double time = TypicalTime(times);
   measured.set_time_ns(time);
+  if (const auto& tails = measurements.tails_ns; tails.size() == times.size()) {
+    measured.set_tail_ns(TypicalTime(tails));
+  }
+  if (const auto& host = measurements.host_times_ns; host.size() == times.size()) {
+    measured.set_host_ns(TypicalTime(host));
+  }
   measured.mutable_samples_ns()->Add(times.begin(), times.end());
   if (summary.dof > 0) measured.set_noise(std::sqrt(summary.variance));
   if (std::isnormal(measurements.flops / time))
@@ -135,6 +183,18 @@ Measured Describe(const CaseMeasurements& measurements) {
   if (std::isnormal(measurements.bytes / time)) {
     measured.set_gigabytes_per_second(measurements.bytes / time);
   }
+  return measured;
+}
+
+Measured Describe(const CaseThreshold& entry) {
+  Measured measured;
+  if (entry.has_counts()) *measured.mutable_counts() = entry.counts();
+  if (entry.has_layers()) *measured.mutable_layers() = entry.layers();
+  if (entry.has_memory()) *measured.mutable_memory() = entry.memory();
+  if (entry.has_time_ns()) measured.set_time_ns(entry.time_ns());
+  if (entry.has_tail_ns()) measured.set_tail_ns(entry.tail_ns());
+  if (entry.has_host_ns()) measured.set_host_ns(entry.host_ns());
+  if (entry.has_noise_percent()) measured.set_noise(entry.noise_percent() / 100);
   return measured;
 }
 

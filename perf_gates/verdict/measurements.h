@@ -11,6 +11,7 @@
 
 #include "kernelgate/perf_gates/proto/report.pb.h"
 #include "kernelgate/perf_gates/proto/results.pb.h"
+#include "kernelgate/perf_gates/proto/thresholds.pb.h"
 
 namespace kernelgate::perf_gates {
 
@@ -18,6 +19,8 @@ struct CaseMeasurements {
   std::string op;
   // If set, one process or more failed, and nothing else here may be judged.
   std::string problem;
+  // Whether that problem is a wrong result.
+  bool wrong = false;
   // If set, why the device cannot run the case.
   std::string unsupported;
   // The indices of the processes that list the case.
@@ -25,6 +28,14 @@ struct CaseMeasurements {
   // One for each of those, unless the case has counts.
   std::vector<double> times_ns;
   std::vector<double> repetition_spreads;
+  // These three are used only if every one of those processes gave a value.
+  std::vector<double> tails_ns;
+  std::vector<double> host_times_ns;
+  std::vector<double> launch_overheads_ns;
+  // Whether the tails are of single iterations, and not of samples that are medians of several.
+  bool tails_are_measured = false;
+  // The least that any process took.
+  std::optional<DeviceMemory> memory;
   std::optional<Counts> counts;
   Launches launches;  // of the first process that has any
   // Of a model: one for each process.
@@ -35,6 +46,8 @@ struct CaseMeasurements {
   // Whether our own harness measured it with verification off.
   bool unverified = false;
 
+  // Adds the times of one process.
+  void AddRepetitions(const std::vector<double>& repetitions_ns);
   bool Usable() const { return problem.empty() && unsupported.empty(); }
 };
 
@@ -57,6 +70,7 @@ std::map<std::string, Measurements> GroupByDevice(const std::vector<Results>& pr
 
 // The figures that a report shows for one side.
 Measured Describe(const CaseMeasurements& measurements);
+Measured Describe(const CaseThreshold& entry);
 
 }  // namespace kernelgate::perf_gates
 

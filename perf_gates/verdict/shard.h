@@ -5,10 +5,14 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 #include "kernelgate/perf_gates/proto/report.pb.h"
 
 namespace kernelgate::perf_gates {
+
+// A short name for a text, which is the same on every host.
+std::string Digest(std::string_view text);
 
 struct Shard {
   int number = 0;  // from 1; 0 if the suite is not split
@@ -26,8 +30,10 @@ struct Shard {
   }
   // The chances of a false alarm add up, however the shards' noise is related.
   double ShareOf(double false_alarm_rate) const { return false_alarm_rate / Total(); }
-  // `suite` describes all that was dealt out; shards that differ in it cannot be merged.
-  void Mark(const std::string& suite, Report& report) const;
+  // The texts describe all that was dealt out, what measured it and what judged it. Shards that
+  // differ in one of them cannot be merged.
+  void Mark(const std::string& suite, Report& report, const std::string& programs = "",
+            const std::string& policy = "") const;
 };
 
 }  // namespace kernelgate::perf_gates

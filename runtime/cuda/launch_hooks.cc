@@ -2,12 +2,19 @@
 
 #include <cuda_runtime_api.h>
 
+#include "kernelgate/runtime/allocation_log.h"
 #include "kernelgate/runtime/launch_log.h"
 
+using kernelgate::runtime::AllocationLog;
 using kernelgate::runtime::NoteLaunch;
 
 // The static runtime's __cudaLaunchKernel calls cudaLaunchKernel, and gold wraps that call too.
 static thread_local bool already_noted = false;
+
+static cudaError_t Logged(cudaError_t error, void* const* pointer, size_t bytes) {
+  if (error == cudaSuccess) AllocationLog::Get().NoteAllocation(*pointer, bytes);
+  return error;
+}
 
 extern "C" {
 
@@ -58,6 +65,33 @@ cudaError_t __wrap_cudaMemcpyAsync(void* to, const void* from, size_t bytes, cud
                                    cudaStream_t stream) {
   NoteLaunch({.operation = "memcpy"});
   return __real_cudaMemcpyAsync(to, from, bytes, kind, stream);
+}
+
+cudaError_t __real_cudaMalloc(void** pointer, size_t bytes);
+cudaError_t __wrap_cudaMalloc(void** pointer, size_t bytes) {
+  return Logged(__real_cudaMalloc(pointer, bytes), pointer, bytes);
+}
+
+cudaError_t __real_cudaMallocManaged(void** pointer, size_t bytes, unsigned flags);
+cudaError_t __wrap_cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
+  return Logged(__real_cudaMallocManaged(pointer, bytes, flags), pointer, bytes);
+}
+
+cudaError_t __real_cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream);
+cudaError_t __wrap_cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
+  return Logged(__real_cudaMallocAsync(pointer, bytes, stream), pointer, bytes);
+}
+
+cudaError_t __real_cudaFree(void* pointer);
+cudaError_t __wrap_cudaFree(void* pointer) {
+  AllocationLog::Get().NoteFree(pointer);
+  return __real_cudaFree(pointer);
+}
+
+cudaError_t __real_cudaFreeAsync(void* pointer, cudaStream_t stream);
+cudaError_t __wrap_cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  AllocationLog::Get().NoteFree(pointer);
+  return __real_cudaFreeAsync(pointer, stream);
 }
 
 }  // extern "C"

@@ -56,6 +56,7 @@ kg_cc_library(
     implementation_deps = [
         ":allocations",
         "//runtime:access_log",
+        "//runtime:allocation_log",
         "//runtime:bounds_header",
     ],
     linkstatic = True,

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "hip/hip_runtime_api.h"
+#include "kernelgate/runtime/allocation_log.h"
 #include "kernelgate/runtime/bounds.h"
 #include "kernelgate/runtime/emu/allocations.h"
 #include "kernelgate/runtime/emu/requests.h"
@@ -104,6 +105,7 @@ hipError_t hipMalloc(void** pointer, size_t bytes) {
   Fill(memory, kPoison, bytes);
   Allocations()[AddressOf(memory)] = {bytes, {{AddressOf(memory), bytes}}};
   allocated_bytes += bytes;
+  kernelgate::runtime::AllocationLog::Get().NoteAllocation(memory, bytes);
   *pointer = memory;
   return hipSuccess;
 }
@@ -116,6 +118,7 @@ hipError_t hipFree(void* pointer) {
   const size_t bytes = allocation.mapped().bytes;
   munmap(static_cast<char*>(pointer) - kMarginBytes, bytes + 2 * kMarginBytes);
   allocated_bytes -= bytes;
+  kernelgate::runtime::AllocationLog::Get().NoteFree(pointer);
   return hipSuccess;
 }
 
@@ -136,6 +139,7 @@ hipError_t hipMemGetInfo(size_t* free, size_t* total) {
 }
 
 hipError_t hipHostMalloc(void** pointer, size_t bytes, unsigned /*flags*/) {
+  const kernelgate::runtime::AllocationLog::Pause host_memory;
   return hipMalloc(pointer, bytes);
 }
 

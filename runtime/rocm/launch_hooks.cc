@@ -2,9 +2,16 @@
 
 #include <hip/hip_runtime_api.h>
 
+#include "kernelgate/runtime/allocation_log.h"
 #include "kernelgate/runtime/launch_log.h"
 
+using kernelgate::runtime::AllocationLog;
 using kernelgate::runtime::NoteLaunch;
+
+static hipError_t Logged(hipError_t error, void* const* pointer, size_t bytes) {
+  if (error == hipSuccess) AllocationLog::Get().NoteAllocation(*pointer, bytes);
+  return error;
+}
 
 extern "C" {
 
@@ -38,6 +45,33 @@ hipError_t __wrap_hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMe
                                  hipStream_t stream) {
   NoteLaunch({.operation = "memcpy"});
   return __real_hipMemcpyAsync(to, from, bytes, kind, stream);
+}
+
+hipError_t __real_hipMalloc(void** pointer, size_t bytes);
+hipError_t __wrap_hipMalloc(void** pointer, size_t bytes) {
+  return Logged(__real_hipMalloc(pointer, bytes), pointer, bytes);
+}
+
+hipError_t __real_hipMallocManaged(void** pointer, size_t bytes, unsigned flags);
+hipError_t __wrap_hipMallocManaged(void** pointer, size_t bytes, unsigned flags) {
+  return Logged(__real_hipMallocManaged(pointer, bytes, flags), pointer, bytes);
+}
+
+hipError_t __real_hipMallocAsync(void** pointer, size_t bytes, hipStream_t stream);
+hipError_t __wrap_hipMallocAsync(void** pointer, size_t bytes, hipStream_t stream) {
+  return Logged(__real_hipMallocAsync(pointer, bytes, stream), pointer, bytes);
+}
+
+hipError_t __real_hipFree(void* pointer);
+hipError_t __wrap_hipFree(void* pointer) {
+  AllocationLog::Get().NoteFree(pointer);
+  return __real_hipFree(pointer);
+}
+
+hipError_t __real_hipFreeAsync(void* pointer, hipStream_t stream);
+hipError_t __wrap_hipFreeAsync(void* pointer, hipStream_t stream) {
+  AllocationLog::Get().NoteFree(pointer);
+  return __real_hipFreeAsync(pointer, stream);
 }
 
 }  // extern "C"

@@ -38,6 +38,7 @@ kg_cc_test(
         ":fixture",
         "//common:files",
         "//common:status_macros",
+        "//runtime:hip",
         "//testing:meter",
         "//testing:op",
         "//testing:verify",

@@ -1,7 +1,12 @@
 #include "kernelgate/testing/meter.h"
 
-#include <algorithm>
+#include <hip/hip_runtime_api.h>
 
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/testing/tests/fixture.h"
 
@@ -22,6 +27,8 @@ struct Machine {
   double now_seconds = 0;
   double busy_seconds = 0;
   int calls = 0;
+  // What the op has added to its usual time on the device, so far.
+  double extra_nanoseconds = 0;
 };
 
 class FakeStopwatch : public Stopwatch {
@@ -34,8 +41,10 @@ class FakeStopwatch : public Stopwatch {
       for (int i = 0; i < count; ++i) {
         KG_RETURN_IF_ERROR(lap.before(i));
         const int calls_before = machine_.calls;
+        machine_.extra_nanoseconds = 0;
         KG_RETURN_IF_ERROR(lap.timed());
-        times.push_back(Work(machine_.call_nanoseconds * (machine_.calls - calls_before)));
+        times.push_back(Work(machine_.call_nanoseconds * (machine_.calls - calls_before) +
+                             machine_.extra_nanoseconds));
         KG_RETURN_IF_ERROR(lap.after(i));
       }
       return absl::OkStatus();
@@ -78,6 +87,11 @@ class MeterTest : public DeviceTest {
         cache);
   }
 
+  // `also` runs in each call, and gets its number.
+  Case RowSumAnd(const std::function<void(int call)>& also, Cache cache = Cache::kCold) {
+    return RowSumCase([=](int call) { return also(call), Defect::kNone; }, cache);
+  }
+
   Meter FakeMeter() {
     return {*session_, std::make_unique<FakeStopwatch>(*session_, machine_), Checks::kTimedCalls};
   }
@@ -99,7 +113,7 @@ TEST_F(MeterTest, RightKernelGetsSamplesWorkAndClocks) {
     EXPECT_EQ(result.flops(), 1000);
     EXPECT_EQ(result.bytes(), 4 * (4 * 250 + 4));
     EXPECT_EQ(result.clocks().min_core_mhz(), 1980);
-    EXPECT_EQ(result.verification().elements_checked(), 4);
+    EXPECT_EQ(result.verification().elements_checked(), 2 * 4);  // on each set of inputs
   }
 }
 
@@ -114,8 +128,8 @@ TEST_F(MeterTest, ShortTimingMakesFewCallsAndChecksEach) {
   const CaseResult result = measure(0);
   EXPECT_THAT(result.samples_ns(), Each(DoubleNear(1e5, 1e-3)));
   EXPECT_EQ(result.samples_ns_size(), 3);
-  EXPECT_EQ(machine_.calls, 11);
-  for (int call = 1; call <= 11; ++call)
+  EXPECT_EQ(machine_.calls, 10);
+  for (int call = 1; call <= 10; ++call)
     EXPECT_EQ(measure(call).status(), CaseResult::WRONG) << call;
 }
 
@@ -154,6 +168,22 @@ TEST_F(MeterTest, FirstCaseMeasuresAsItWouldLastWhileClocksRamp) {
   }
 }
 
+TEST_F(MeterTest, ALaterProcessWarmsTheDeviceOnlyIfItHasSlowed) {
+  const TemporaryDirectory folder = *TemporaryDirectory::Create();
+  machine_.slowdown = [](double busy) { return busy < 0.15 ? 3.0 : 1.0; };
+  const auto seconds_of_a_process = [&] {
+    const double start = machine_.now_seconds;
+    Meter meter = FakeMeter();
+    meter.ShareFolder(folder.path());
+    EXPECT_THAT(meter.Measure(RowSumCase()).samples_ns(), Each(DoubleNear(1e5, 1e-3)));
+    return machine_.now_seconds - start;
+  };
+  EXPECT_GT(seconds_of_a_process(), 0.2);
+  EXPECT_LT(seconds_of_a_process(), 0.05);
+  machine_.busy_seconds = 0;
+  EXPECT_GT(seconds_of_a_process(), 0.2);
+}
+
 TEST_F(MeterTest, ThrottlingIsAnEnvironmentErrorThatKeepsItsSamples) {
   machine_.throttled = [](int) { return true; };
   const CaseResult result = Time(RowSumCase());
@@ -190,6 +220,140 @@ TEST_F(MeterTest, KernelThatIsAlwaysWrongIsRejected) {
   EXPECT_EQ(result.status(), CaseResult::WRONG);
   EXPECT_THAT(result.message(), HasSubstr("4 of 4 checked elements"));
   EXPECT_EQ(result.samples_ns_size(), 0);
+}
+
+TEST_F(MeterTest, ASlowCallShowsInTheTailWhereverItFalls) {
+  // A hot lap is then one untimed call and three timed ones.
+  machine_.call_nanoseconds = 1.3e5;
+  for (const Cache cache : {Cache::kCold, Cache::kHot}) {
+    EXPECT_NEAR(Time(RowSumAnd([](int) {}, cache)).tail_ns(), 1.3e5, 1);
+    for (int phase = 0; phase < 4; ++phase) {
+      const auto stall = [&](int call) {
+        if (call > 8 && call % 4 == phase) machine_.extra_nanoseconds += 5.2e5;
+      };
+      EXPECT_GT(Time(RowSumAnd(stall, cache)).tail_ns(), 2.6e5) << phase;
+    }
+  }
+}
+
+TEST_F(MeterTest, TheLaunchersOwnTimeIsRecordedPerCall) {
+  for (const Cache cache : {Cache::kCold, Cache::kHot}) {
+    const CaseResult result = Time(RowSumAnd([&](int) { machine_.now_seconds += 3e-4; }, cache));
+    EXPECT_THAT(result.samples_ns(), Each(DoubleNear(1e5, 1e-3)));
+    EXPECT_EQ(result.host_samples_ns_size(), 10);
+    EXPECT_THAT(result.host_samples_ns(), Each(DoubleNear(3e5, 1)));
+  }
+}
+
+TEST_F(MeterTest, MemoryIsRecordedAndOnlyEndlessGrowthIsALeak) {
+  std::vector<void*> held;
+  const auto allocate = [&] { ASSERT_EQ(hipMalloc(&held.emplace_back(), 4096), hipSuccess); };
+  const auto release = [&] {
+    for (void* each : std::exchange(held, {})) ASSERT_EQ(hipFree(each), hipSuccess);
+  };
+  // Timed, and as this device itself measures: the emulator counts.
+  for (const bool fake : {true, false}) {
+    const auto memory_of = [&](const std::function<void(int)>& also) {
+      machine_.calls = 0;
+      const Case row_sum = RowSumAnd(also);
+      const CaseResult result =
+          fake ? Time(row_sum) : Meter::Create(*session_, Checks::kTimedCalls)->Measure(row_sum);
+      EXPECT_EQ(result.status(), CaseResult::OK) << result.message();
+      release();
+      return result.memory();
+    };
+    const DeviceMemory plain = memory_of([](int) {});
+    EXPECT_EQ(plain.tensor_bytes(), 4 * ((3 * 253 + 250) + 7));
+    EXPECT_EQ(plain.peak_allocated_bytes() + plain.leaked_bytes_per_call(), 0);
+    const DeviceMemory temporary = memory_of([&](int) { allocate(), allocate(), release(); });
+    EXPECT_EQ(temporary.peak_allocated_bytes(), 8192);
+    EXPECT_EQ(temporary.leaked_bytes_per_call(), 0);
+    const DeviceMemory cache = memory_of([&](int call) { call <= 30 ? allocate() : void(); });
+    EXPECT_EQ(cache.peak_allocated_bytes(), 30 * 4096);
+    EXPECT_EQ(cache.leaked_bytes_per_call(), 0);
+    EXPECT_EQ(memory_of([&](int) { allocate(); }).leaked_bytes_per_call(), 4096);
+  }
+}
+
+TEST_F(MeterTest, AResultThatIsRememberedByAddressIsWrong) {
+  for (const bool has_setup : {false, true}) {
+    for (const Cache cache : {Cache::kCold, Cache::kHot}) {
+      const CaseResult result = Time(CaseOf(
+          [&](Problem& q) {
+            const RowSumProblem sum(q, 4, 250);
+            const runtime::Memory kept = *runtime::Allocate(7 * sizeof(float));
+            if (has_setup) q.Setup([](Stream) {});
+            q.Launch([=, this](Stream s) {
+              const auto copy = [&](void* to, const void* from) {
+                EXPECT_TRUE(runtime::CopyOnDevice(to, from, 7 * sizeof(float), s).ok());
+              };
+              if (++machine_.calls > 1) return copy(sum.y.device(), kept.get());
+              EXPECT_TRUE(sum.Launch(Defect::kNone, s).ok());
+              copy(kept.get(), sum.y.device());
+            });
+            q.Expect(sum.y, sum);
+          },
+          cache));
+      EXPECT_EQ(result.status(), CaseResult::WRONG);
+      EXPECT_THAT(result.message(), HasSubstr("remember its result"));
+    }
+  }
+}
+
+TEST_F(MeterTest, AnOpWithASetUpThatLaterBeginsToRememberIsWrong) {
+  const CaseResult result = Time(CaseOf([&](Problem& q) {
+    const RowSumProblem sum(q, 4, 250);
+    const runtime::Memory kept = *runtime::Allocate(7 * sizeof(float));
+    q.Setup([](Stream) {});
+    q.Launch([=, this](Stream s) {
+      if (++machine_.calls <= 3) {
+        EXPECT_TRUE(sum.Launch(Defect::kNone, s).ok());
+        EXPECT_TRUE(runtime::CopyOnDevice(kept.get(), sum.y.device(), 7 * sizeof(float), s).ok());
+      }
+      EXPECT_TRUE(runtime::CopyOnDevice(sum.y.device(), kept.get(), 7 * sizeof(float), s).ok());
+    });
+    q.Expect(sum.y, sum);
+  }));
+  EXPECT_EQ(result.status(), CaseResult::WRONG);
+}
+
+TEST_F(MeterTest, NoColdCallGetsTheInputsOfTheOneBefore) {
+  std::vector<float> firsts;
+  const CaseResult result = Time(CaseOf([&](Problem& q) {
+    const RowSumProblem sum(q, 4, 250);
+    q.Launch([=, this, &firsts](Stream s) {
+      ++machine_.calls;
+      EXPECT_TRUE(runtime::CopyToHost(&firsts.emplace_back(), sum.x.device(), 4, s).ok());
+      return sum.Launch(Defect::kNone, s);
+    });
+    q.Expect(sum.y, sum);
+  }));
+  EXPECT_EQ(result.status(), CaseResult::OK) << result.message();
+  EXPECT_GT(firsts.size(), 20);
+  EXPECT_EQ(std::ranges::adjacent_find(firsts), firsts.end());
+}
+
+TEST_F(MeterTest, ALaterProcessNeedsTheReferenceOnlyForOtherOutputs) {
+  const TemporaryDirectory folder = *TemporaryDirectory::Create();
+  std::atomic<int> references = 0;
+  const auto process = [&](Defect defect) {
+    references = 0;
+    Meter meter = FakeMeter();
+    meter.ShareFolder(folder.path());
+    return meter.Measure(CaseOf([&](Problem& q) {
+      const RowSumProblem sum(q, 4, 250);
+      q.Launch([=, this](Stream s) { return ++machine_.calls, sum.Launch(defect, s); });
+      q.Expect(sum.y, [=, &references](const Index& i) { return ++references, sum(i); });
+    }));
+  };
+  EXPECT_EQ(process(Defect::kNone).status(), CaseResult::OK);
+  EXPECT_GT(references, 0);
+  EXPECT_EQ(process(Defect::kNone).verification().elements_checked(), 2 * 4);
+  EXPECT_EQ(references, 0);
+  for (const Defect defect :
+       {Defect::kDropsOneTerm, Defect::kWritesPastEnd, Defect::kChangesInput}) {
+    EXPECT_NE(process(defect).status(), CaseResult::OK);
+  }
 }
 
 TEST_F(MeterTest, RateAboveThePeakIsRejected) {

@@ -21,11 +21,11 @@ run_printed() {
   expect "${2:-0}" bash -ec "$commands"
 }
 
-# With no thresholds the op is measured but not gated, which CI does not accept.
+# With no thresholds the op is measured but not gated, which only a first test may be.
 expect 0 row_sum_test
-expect 0 bin/row_sum_perf_test
-says 'not gated'
-expect 2 env KERNELGATE_REQUIRE_THRESHOLDS=1 bin/row_sum_perf_test
+expect 0 env TEST_TARGET=//:row_sum_perf_test bin/row_sum_perf_test
+says '^NOT GATED'
+expect 2 bin/row_sum_perf_test
 run_printed 'kernelgate baseline update'
 expect 0 env KERNELGATE_REQUIRE_THRESHOLDS=1 bin/row_sum_perf_test --out=results
 [[ -s results/report.json ]] || fail "left no report"

@@ -43,18 +43,8 @@ struct UpdateFlags {
 
 // One device's share of the sources.
 struct Device {
-  void NoteWrong(const Results& process, const CaseFilter& filter) {
-    for (const CaseResult& result : process.cases()) {
-      if (result.status() == CaseResult::WRONG && !result.peer() &&
-          filter.Matches(FileStem(result.op()), result.id())) {
-        wrong.emplace(result.id(), result.message());
-      }
-    }
-  }
-
   std::vector<std::pair<const Program*, const Plan::DevicePlan*>> programs;
   Measurements measurements;
-  std::map<std::string, std::string> wrong;  // why, for each chosen case whose result was wrong
   // Every case that exists, for the ops where that is known.
   std::map<std::string, std::set<std::string>> cases_by_op;
   std::set<std::string> ops;
@@ -71,7 +61,6 @@ absl::Status Measure(const Program& program, const Plan::DevicePlan& plan, const
     progress.Show(absl::StrCat("measuring ", Cases(ids.size()), " on ", policy.thresholds().device),
                   (done - 1.0) / flags.processes);
     KG_ASSIGN_OR_RETURN(const Results results, program.Measure(plan, ids));
-    device.NoteWrong(results, flags.update.filter);
     into.Add(results);
     const std::set<std::string> imprecise = ImpreciseCases(into, policy);
     std::erase_if(ids, [&](const std::string& id) {
@@ -171,11 +160,13 @@ absl::StatusOr<int> StoreMeasured(const std::map<std::string, Device>& devices,
                         LoadThresholds(flags.edit.thresholds, name, device.ops));
     std::vector<CaseUpdate> updates =
         UpdateBaselines(device.measurements, flags.update, all.back());
-    const auto& wrong_cases = device.wrong;
-    std::erase_if(updates, [&](const CaseUpdate& each) { return wrong_cases.contains(each.id); });
+    for (const auto& [id, c] : device.measurements.cases) {
+      if (!c.wrong || !flags.update.filter.Matches(c.op, id)) continue;
+      PrintCase("WRONG", name, id, c.problem);
+      std::erase_if(updates, [&id = id](const CaseUpdate& each) { return each.id == id; });
+      wrong = true;
+    }
     code = std::max(code, Print(name, updates));
-    for (const auto& [id, why] : wrong_cases) PrintCase("WRONG", name, id, why);
-    wrong |= !wrong_cases.empty();
     if (flags.prune) Print(name, PruneDeleted(device, flags.update.filter, all.back()));
   }
   if ((code == kExitPass && !wrong) || flags.keep_going) {
@@ -205,8 +196,6 @@ absl::StatusOr<int> Run(UpdateFlags& flags, const Invocation& invocation) {
   KG_ASSIGN_OR_RETURN(flags.update.filter, WithinSuites(flags.update.filter, programs));
   FilterCheck check(flags.update.filter);
   std::map<std::string, Device> devices = ByDevice(sources, check);
-  for (const Results& process : sources.results)
-    devices[DeviceName(process.environment())].NoteWrong(process, flags.update.filter);
   KG_ASSIGN_OR_RETURN(const std::vector<DeviceThresholds> before,
                       LoadForMeasuring(devices, flags.edit.thresholds));
   for (const DeviceThresholds& thresholds : before) {

@@ -107,6 +107,7 @@ class Search {
     KG_ASSIGN_OR_RETURN(const Program head, Open(commit, "head"));
     GateRequest request = {.head = &head, .base = &base, .filter = filter};
     request.rules.paired_tolerance = tolerance;
+    request.rules.forgive_old_leak = true;  // no commit in the range is to blame for it
     request.schedule = flags_.schedule;
     KG_ASSIGN_OR_RETURN(GateRun run, RunGate(request));
     Conclude(run.report);

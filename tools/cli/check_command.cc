@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 
 #include "absl/strings/str_cat.h"
@@ -75,6 +76,9 @@ absl::StatusOr<GateRun> Run(CheckFlags& flags, const Invocation& invocation) {
   }
   KG_ASSIGN_OR_RETURN(options.thresholds,
                       FindThresholds(options.thresholds, invocation, flags.sources.names));
+  // The folder that an earlier gate left may be this one's source.
+  const auto is_report = [](const std::string& name) { return PathExists(name + "/report.json"); };
+  if (std::ranges::none_of(flags.sources.names, is_report)) RemoveOldReports(options.outputs);
   KG_ASSIGN_OR_RETURN(Sources sources, flags.sources.Open(invocation, options.program));
   if (sources.programs.empty()) return CheckResults(std::move(sources.results), options);
   if (sources.programs.size() == 1) return Check(sources.programs[0], options);

@@ -27,26 +27,43 @@ constexpr char kAbExamples[] = R"(Examples:
 
 Arguments after -- go to both programs.)";
 
-// With the start-up of both programs, a verdict on one op comes within half a minute.
-constexpr absl::Duration kUsualBudget = absl::Seconds(26);
-
 struct CompareFlags {
   std::string base;
   std::string head;
   std::string thresholds;
   PairedFlags paired;
   ProgramOptions program;
-  Schedule schedule = {.usual_budget = kUsualBudget};
+  Schedule schedule;
 };
+
+// Thresholds that the user named may hold a tighter tolerance, so they must not go unused.
+ThresholdsLoader NamedThresholds(const std::string& folder) {
+  return [folder](const std::string& device,
+                  const std::set<std::string>& ops) -> absl::StatusOr<DeviceThresholds> {
+    if (!folder.empty() && device.empty()) {
+      return absl::InvalidArgumentError(
+          "the results name no device, so --thresholds cannot be applied: give --device=NAME");
+    }
+    KG_ASSIGN_OR_RETURN(DeviceThresholds thresholds, FolderLoader(folder)(device, ops));
+    if (folder.empty() || thresholds.gated) return thresholds;
+    return absl::NotFoundError(
+        absl::StrCat(folder, " holds no thresholds for the device ", device));
+  };
+}
 
 // Keeps no file longer than it takes to read.
 absl::StatusOr<std::map<std::string, Measurements>> ReadSide(const std::string& path,
+                                                             const std::string& wanted,
                                                              FilterCheck& check) {
   KG_ASSIGN_OR_RETURN(const Words files, ResultFilesAt(path));
   std::map<std::string, Measurements> devices;
   for (const std::string& file : files) {
-    KG_ASSIGN_OR_RETURN(const Results results, ReadResultsFile(file));
-    devices[DeviceName(results.environment())].Add(results);
+    KG_ASSIGN_OR_RETURN(Results results, ReadResultsFile(file));
+    if (ClaimForDevice(wanted, results)) devices[DeviceName(results.environment())].Add(results);
+  }
+  if (devices.empty()) {
+    return absl::NotFoundError(
+        absl::StrCat("wrong device: no file of ", path, " is from ", wanted));
   }
   for (auto& [device, measurements] : devices) check.Narrow(measurements);
   return devices;
@@ -56,12 +73,12 @@ absl::StatusOr<GateRun> Compare(const CompareFlags& flags, const Invocation& inv
   if (!invocation.after_dashes.empty())
     return absl::InvalidArgumentError("compare runs no program, so it takes nothing after --");
   FilterCheck check(flags.paired.filter);
-  KG_ASSIGN_OR_RETURN(const auto base, ReadSide(flags.base, check));
-  KG_ASSIGN_OR_RETURN(const auto head, ReadSide(flags.head, check));
+  KG_ASSIGN_OR_RETURN(const auto base, ReadSide(flags.base, flags.program.device, check));
+  KG_ASSIGN_OR_RETURN(const auto head, ReadSide(flags.head, flags.program.device, check));
   KG_RETURN_IF_ERROR(check.status());
   std::map<std::string, DeviceThresholds> thresholds;
   for (const auto& [device, measurements] : head) {
-    KG_ASSIGN_OR_RETURN(thresholds[device], FolderLoader(flags.thresholds)(device, {}));
+    KG_ASSIGN_OR_RETURN(thresholds[device], NamedThresholds(flags.thresholds)(device, {}));
   }
   GateRun run;
   run.report = JudgePairedDevices(base, head, thresholds, flags.paired.GetRules());
@@ -70,30 +87,20 @@ absl::StatusOr<GateRun> Compare(const CompareFlags& flags, const Invocation& inv
 
 absl::StatusOr<GateRun> Ab(const CompareFlags& flags, const Invocation& invocation) {
   CatchInterrupts();
+  RemoveOldReports(flags.paired.outputs);
   const auto open = [&](const std::string& path) {
     return Program::Open(Concatenate({{path}, invocation.after_dashes}), flags.program);
   };
   KG_ASSIGN_OR_RETURN(const Program base, open(flags.base));
   KG_ASSIGN_OR_RETURN(const Program head, open(flags.head));
   const bool from_bundle = flags.thresholds.empty() && IsBundle(flags.base);
-  return RunGate(
-      {.head = &head,
-       .base = &base,
-       .thresholds = FolderLoader(from_bundle ? flags.base + "/thresholds" : flags.thresholds),
-       .filter = flags.paired.filter,
-       .rules = flags.paired.GetRules(),
-       .schedule = flags.schedule});
-}
-
-// Benchmarks that find no GPU often skip themselves, every one.
-void RefuseIfAllSkipped(Report& report) {
-  const auto skipped = [](const CaseReport& row) {
-    return row.verdict() == CaseReport::UNSUPPORTED;
-  };
-  if (!report.has_shard() && !report.cases().empty() &&
-      std::ranges::all_of(report.cases(), skipped)) {
-    report.add_errors("every case was skipped or unsupported, so nothing was compared");
-  }
+  return RunGate({.head = &head,
+                  .base = &base,
+                  .thresholds = from_bundle ? FolderLoader(flags.base + "/thresholds")
+                                            : NamedThresholds(flags.thresholds),
+                  .filter = flags.paired.filter,
+                  .rules = flags.paired.GetRules(),
+                  .schedule = flags.schedule});
 }
 
 using Comparison = absl::StatusOr<GateRun> (*)(const CompareFlags&, const Invocation&);
@@ -104,16 +111,17 @@ int Run(const std::string& name, Comparison gate, const CompareFlags& flags,
                                     ? gate(flags, invocation)
                                     : absl::NotFoundError(flags.thresholds + ": no such folder");
   if (!run.ok()) return PublishError(run.status(), flags.paired.outputs);
-  RefuseIfAllSkipped(run->report);
   run->report.set_title(absl::StrCat(flags.head, " against ", flags.base));
   const Words& extra = invocation.after_dashes;
-  AddCommands({.paired = Concatenate(
-                   {invocation.kernelgate,
-                    {name, "--base=" + flags.base, "--head=" + flags.head},
-                    flags.thresholds.empty() ? Words() : Words{"--thresholds=" + flags.thresholds},
-                    flags.paired.ToRepeat()}),
-               .paired_end = extra.empty() ? Words() : Concatenate({{"--"}, extra})},
-              run->full_only, run->report);
+  AddCommands(
+      {.paired = Concatenate(
+           {invocation.kernelgate,
+            {name, "--base=" + flags.base, "--head=" + flags.head},
+            flags.thresholds.empty() ? Words() : Words{"--thresholds=" + flags.thresholds},
+            flags.program.device.empty() ? Words() : Words{"--device=" + flags.program.device},
+            flags.paired.ToRepeat()}),
+       .paired_end = extra.empty() ? Words() : Concatenate({{"--"}, extra})},
+      run->full_only, run->report);
   return Publish(*std::move(run), "", flags.paired.outputs);
 }
 
@@ -138,8 +146,11 @@ Command Add(Command& parent, const char* name, const char* description, const ch
 }  // namespace
 
 void AddCompare(Command& parent, const Invocation& invocation) {
-  Add(parent, "compare", "Compare two sets of result files", kCompareExamples, Compare,
-      std::make_shared<CompareFlags>(), invocation);
+  auto flags = std::make_shared<CompareFlags>();
+  Command command = Add(parent, "compare", "Compare two sets of result files", kCompareExamples,
+                        Compare, flags, invocation);
+  command.Text("--device", "KEY", flags->program.device,
+               "Only the files from this device; also names the device of files that name none");
 }
 
 void AddAb(Command& parent, const Invocation& invocation) {
@@ -149,7 +160,7 @@ void AddAb(Command& parent, const Invocation& invocation) {
   AddProgramFlags(command, flags->program);
   AddTierFlag(command, flags->program.tier);
   AddSuiteFlag(command, flags->program.suites);
-  AddScheduleFlags(command, flags->schedule, "26s");
+  AddScheduleFlags(command, flags->schedule);
 }
 
 }  // namespace kernelgate::perf_gates

@@ -6,15 +6,14 @@
 #include <map>
 #include <string>
 
+#include "kernelgate/perf_gates/verdict/counts.h"
+#include "kernelgate/perf_gates/verdict/metrics.h"
+
 namespace kernelgate::perf_gates {
 namespace {
 
 constexpr char kLeakSeries[] = "memory.leaked_bytes_per_call";
 constexpr char kTensorsSeries[] = "memory.tensor_bytes";
-// Runs may be on different hosts, so their time gets the room that the stored gate gives it.
-constexpr double kHostShiftTolerance = 3;
-constexpr double kMinHostShiftNs = 20e3;
-constexpr double kMinMemoryShiftBytes = 64 << 10;
 
 // One case's series, by metric.
 using CaseSeries = std::map<std::string, const Timeline::Series*>;
@@ -24,6 +23,22 @@ double LatestValue(const CaseSeries& of_case, const std::string& metric) {
   return found == of_case.end() ? 0 : found->second->values.back();
 }
 
+// Whether the counts that fell since the run `from` pay for those that rose, as the gates judge it.
+bool CountsPaidFor(const CaseSeries& of_case, int from) {
+  Counts before, latest;
+  for (const auto& [metric, series] : of_case) {
+    const auto* field = Counts::descriptor()->FindFieldByName(metric);
+    const auto at = std::ranges::find(series->runs, from);
+    if (field == nullptr || at == series->runs.end()) continue;
+    const auto set = [&](Counts& counts, double value) {
+      Counts::GetReflection()->SetUInt64(&counts, field, static_cast<uint64_t>(value));
+    };
+    set(before, series->values[at - series->runs.begin()]);
+    set(latest, series->values.back());
+  }
+  return CompareCounts(before, latest, 0).verdict != CaseReport::REGRESSION;
+}
+
 std::vector<FoundShift> SearchSeries(const Timeline::Series& series, const CaseSeries& of_case,
                                      ShiftRules rules) {
   const std::string& metric = series.quantity.metric;
@@ -31,11 +46,12 @@ std::vector<FoundShift> SearchSeries(const Timeline::Series& series, const CaseS
   if (metric == kTailMetric) {
     rules = rules.ForTail();
   } else if (metric == kHostMetric) {
-    slack = std::max(kMinHostShiftNs, rules.tolerance * LatestValue(of_case, kTimeMetric));
-    rules.gross = rules.tolerance = std::max(rules.tolerance, kHostShiftTolerance);
+    // Runs may be on different hosts, so their time gets the room that the stored gate gives it.
+    slack = std::max(kStoredHostSlackNs, rules.tolerance * LatestValue(of_case, kTimeMetric));
+    rules.gross = rules.tolerance = std::max(rules.tolerance, kStoredHostTolerance);
   } else if (metric == kMemoryMetric) {
     const double needed = LatestValue(of_case, kTensorsSeries) + std::ranges::min(series.values);
-    slack = std::max(kMinMemoryShiftBytes, rules.tolerance * needed);
+    slack = std::max(kMemorySlackBytes, rules.tolerance * needed);
   }
   const bool timed = UnitOf(series) == MetricUnit::kNanoseconds;
   const std::vector<Shift> shifts =
@@ -44,7 +60,10 @@ std::vector<FoundShift> SearchSeries(const Timeline::Series& series, const CaseS
   for (const Shift& shift : shifts) {
     if (std::abs(shift.after - shift.before) <= slack) continue;
     const double limit = shift.before + std::max(slack, timed ? shift.before * rules.tolerance : 0);
-    found.push_back({&series, shift, shift.after > shift.before && shifts.back().after > limit});
+    const bool paid =
+        !timed && IsMainMetric(series) && CountsPaidFor(of_case, series.runs[shift.from]);
+    found.push_back(
+        {&series, shift, shift.after > shift.before && shifts.back().after > limit && !paid});
   }
   return found;
 }

@@ -24,10 +24,10 @@ Words PairedFlags::ToRepeat() const {
   return words;
 }
 
-void AddScheduleFlags(Command& command, Schedule& schedule, const char* usual_budget) {
+void AddScheduleFlags(Command& command, Schedule& schedule) {
   command.Duration("--budget", schedule.budget,
-                   absl::StrCat("The time to spend measuring (", usual_budget,
-                                ", or more if screening takes most of that)"));
+                   "The most time to spend measuring; a suspect that is still unsettled then makes "
+                   "it exit with 2 (no limit)");
   command.Count("--max-processes", 1, schedule.max_processes, "The most for one case, a side (24)");
   command.Seed(schedule.seed, "Fixes the random order of base and head");
   AddShardFlags(command, schedule.shard);

@@ -23,7 +23,7 @@ struct PairedFlags {
   Words ToRepeat() const;
 };
 
-void AddScheduleFlags(Command& command, Schedule& schedule, const char* usual_budget);
+void AddScheduleFlags(Command& command, Schedule& schedule);
 
 }  // namespace kernelgate::perf_gates
 

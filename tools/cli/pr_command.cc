@@ -88,6 +88,7 @@ absl::StatusOr<int> Run(PrFlags& flags, const Invocation& invocation) {
   KG_RETURN_IF_ERROR(Prepare(flags, invocation));
   CatchInterrupts();
   if (!flags.build_only.empty()) return BuildOnly(flags);
+  RemoveOldReports(flags.measure.paired.outputs);
   KG_ASSIGN_OR_RETURN(const TemporaryDirectory scratch, TemporaryDirectory::Create());
   const JobFolder folder = {flags.measure_only.empty() ? scratch.path() : flags.measure_only};
   if (flags.measure_only.empty()) KG_RETURN_IF_ERROR(BuildJob(flags.build, folder));
@@ -122,7 +123,7 @@ void AddPullRequest(Command& parent, const Invocation& invocation) {
   AddProgramFlags(command, flags->measure.program);
   AddTierFlag(command, flags->measure.program.tier);
   AddSuiteFlag(command, flags->measure.program.suites);
-  AddScheduleFlags(command, flags->measure.schedule, "10m");
+  AddScheduleFlags(command, flags->measure.schedule);
 }
 
 }  // namespace kernelgate::perf_gates

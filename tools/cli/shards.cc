@@ -69,8 +69,10 @@ absl::StatusOr<int> Merge(const Words& paths, const ExpectedShards& expected,
                           const std::string& thresholds, const Outputs& outputs) {
   Words errors;
   KG_ASSIGN_OR_RETURN(const std::vector<ShardReport> shards, ReadShards(paths, errors));
-  // A shard that has no case, and should have, says so itself.
-  GateRun run = {MergeShards(shards, expected), {}, {}, {}, /*may_be_empty=*/true};
+  GateRun run;
+  run.report = MergeShards(shards, expected);
+  run.may_be_empty = std::ranges::all_of(
+      shards, [](const ShardReport& each) { return each.report.shard().may_compare_nothing(); });
   run.report.mutable_errors()->Add(errors.begin(), errors.end());
   std::string patch;
   if (!thresholds.empty()) {

@@ -80,11 +80,7 @@ absl::StatusOr<std::vector<Results>> ReadAll(const Words& paths, const std::stri
       if (!seen.insert(fs::weakly_canonical(file, error)).second && !error) {
         return absl::InvalidArgumentError(file + " is given twice, but is one process");
       }
-      const std::string name = DeviceName(results.environment());
-      if (name.empty()) results.mutable_environment()->mutable_device()->set_key(device);
-      if (name.empty() || device.empty() || MatchesPattern(device, name)) {
-        all.push_back(std::move(results));
-      }
+      if (ClaimForDevice(device, results)) all.push_back(std::move(results));
     }
   }
   if (all.empty()) return absl::NotFoundError("wrong device: no file is from " + device);
@@ -92,6 +88,12 @@ absl::StatusOr<std::vector<Results>> ReadAll(const Words& paths, const std::stri
 }
 
 }  // namespace
+
+bool ClaimForDevice(const std::string& device, Results& results) {
+  const std::string name = DeviceName(results.environment());
+  if (name.empty()) results.mutable_environment()->mutable_device()->set_key(device);
+  return name.empty() || device.empty() || MatchesPattern(device, name);
+}
 
 absl::StatusOr<Words> ResultFilesAt(const std::string& path) {
   if (!IsDirectory(path)) return Words{path};

@@ -16,6 +16,9 @@ namespace kernelgate::perf_gates {
 // A result file, or those in a folder, in the order of their names.
 absl::StatusOr<Words> ResultFilesAt(const std::string& path);
 
+// Whether the results are from `device`, which may be a glob or empty. Those that name none get it.
+bool ClaimForDevice(const std::string& device, Results& results);
+
 // Holds programs or results, never both.
 struct Sources {
   std::vector<Program> programs;

@@ -106,9 +106,9 @@ absl::StatusOr<int> Run(const SpreadFlags& flags, const Words& gate) {
     expected.total = each.shard.total;
     std::fprintf(stderr, "kernelgate: starting a shard with %s=%s\n", placements.variable,
                  each.selector.c_str());
-    runs.push_back(
-        std::async(std::launch::async, RunProcess, ShardCommand(gate, each.shard, folder, tier),
-                   ProcessOptions{.environment = {{placements.variable, each.selector}}}));
+    runs.push_back(std::async(
+        std::launch::async, RunProcess, ShardCommand(gate, each.shard, folder, tier),
+        ProcessOptions{.environment = {{placements.variable, each.selector}}, .out_is_log = true}));
   }
   for (size_t i = 0; i < runs.size(); ++i) {
     KG_ASSIGN_OR_RETURN(const ProcessResult result, runs[i].get());

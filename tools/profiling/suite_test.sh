@@ -35,7 +35,7 @@ expect 0 "$profiler" perf --tier=full "${gate[@]}"
 says 'first/n13' '13 is unlucky'
 expect 0 "$profiler" perf --tier=full "${gate[@]}" --require-thresholds --json=-
 says 'the full tier has no baselines'
-expect 2 env WRONG=first/32 "$profiler" perf --tier=full "${gate[@]}" --out=gate
+expect 1 env WRONG=first/32 "$profiler" perf --tier=full "${gate[@]}" --out=gate
 says 'to reproduce: .*--case=first/n32 .*--tier=full'
 
 # The paired gate sees a case that only the full tier has.

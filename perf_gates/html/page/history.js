@@ -43,9 +43,14 @@ function figure(series) {
   const room = Math.max(0.2 * (high - low), 0.05 * high) || 1;
   const layout = {
     xaxis: { tickvals: ticks, ticktext: ticks.map((i) => label(day(runs[i]))) },
-    yaxis: axis(series.timed ? `time (${unit.name})` : format.words(series.metric), {
-      range: [Math.max(0, low - room), high + room],
-    }),
+    yaxis: axis(
+      series.timed
+        ? `${series.metric.replace("_ns", "")} (${unit.name})`
+        : format.words(series.metric),
+      {
+        range: [Math.max(0, low - room), high + room],
+      },
+    ),
   };
   return { data: [line, ...shifts], layout };
 }
@@ -59,7 +64,11 @@ function shiftTable(found, severalTimelines) {
   const columns = [
     { title: "case", kind: "name", value: (row) => row.series.id },
     { title: "runs of", width: 200, value: (row) => (severalTimelines ? row.series.timeline : "") },
-    { title: "count", width: 170, value: ({ series }) => (series.timed ? "" : series.metric) },
+    {
+      title: "metric",
+      width: 170,
+      value: ({ series }) => (series.metric === "time_ns" ? "" : series.metric),
+    },
     { title: "kind", width: 70, value: (row) => (row.creep ? "creep" : "step") },
     numberColumn(
       "before",

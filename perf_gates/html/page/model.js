@@ -129,7 +129,7 @@ function seriesOf(timeline) {
     ...labelsOf(series, timeline.device),
     timeline: printable(timeline.name),
     metric: printable(series.metric),
-    timed: series.metric === "time_ns",
+    timed: series.metric.endsWith("_ns"),
     values: series.values,
     positions: series.runs ?? series.values.map((_, i) => i),
     runs,

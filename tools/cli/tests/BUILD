@@ -53,6 +53,7 @@ kg_cc_test(
         "fake_link.sh",
         "fake_link_command.sh",
         "fleet_v1.textproto",
+        "job_v1.json",
         "//:VERSION",
         "//tools/github:nightly_script",
     ],

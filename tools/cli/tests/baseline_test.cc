@@ -42,7 +42,8 @@ TEST_F(Baseline, OneLuckyRunNeverBecomesTheBaseline) {
   EXPECT_TRUE(Gave(Update("gemm/a 60 100 100 100 100"), 0));
   EXPECT_TRUE(FileHas({"time_ns: 100000"}));
   Fake("perf", "gemm/a 99");
-  EXPECT_TRUE(Gave(Sh("./perf --out=out && kernelgate baseline update out"), 2, {"one lucky run"}));
+  EXPECT_TRUE(Gave(Sh("./perf --out=out && kernelgate baseline update out/head/*1.json"), 2,
+                   {"one lucky run"}));
   EXPECT_TRUE(Gave(Sh("kernelgate baseline update out out out"), 2, {"given twice"}));
   EXPECT_TRUE(Gave(Update("gemm/a 60", "--processes=1"), 2, {"--processes"}));
   EXPECT_TRUE(FileHas({"time_ns: 100000"}));
@@ -57,9 +58,10 @@ TEST_F(Baseline, RefusesNoisyOrWrongResultsAndNeverWidensATolerance) {
   for (const std::string fault : {"crash", "throttled", "nan"}) {
     EXPECT_TRUE(Gave(Update("gemm/a 50\ngemm/b " + fault), 2, {"REFUSED sm_90-h100  gemm/b"}));
   }
-  EXPECT_TRUE(Gave(Update("gemm/a nan\ngemm/b WRONG"), 1, {"WRONG   sm_90-h100  gemm/b: as the"}));
+  EXPECT_TRUE(Gave(Update("gemm/a nan\ngemm/b WRONG"), 1,
+                   {"WRONG   sm_90-h100  gemm/b: the result is rejected"}));
   EXPECT_TRUE(Gave(Sh("./perf --out=out; kernelgate baseline update out --only-new"), 1,
-                   {"WRONG   sm_90-h100  gemm/b: as the"}));
+                   {"WRONG   sm_90-h100  gemm/b: the result is rejected"}));
   EXPECT_EQ(Read(kGemmFile), before);
   EXPECT_TRUE(Gave(Update("gemm/a 50\ngemm/b WRONG", "--keep-going"), 1));
   EXPECT_TRUE(FileHas({"time_ns: 50000", "time_ns: 100000"}));

@@ -1,3 +1,4 @@
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "kernelgate/tools/cli/tests/repository.h"
 
@@ -65,6 +66,36 @@ TEST_F(Bisect, TakesCountsAndAnyBuildCommand) {
   EXPECT_TRUE(Gave(Sh("kernelgate bisect --good HEAD~3 --build '~/link made =emu' "
                       "--program made/profiler --case gemm/a"),
                    0, {Blame("HEAD~1"), "global_bytes_read 1,000 -> 1,500"}));
+}
+
+TEST_F(Bisect, AWrongOrUnconfirmedCommitIsNeverGood) {
+  Commits({"100", "WRONG", "130", "WRONG"});
+  EXPECT_TRUE(Gave(Run(), 1, {"WRONG at HEAD: gemm/a"}));
+  EXPECT_TRUE(Gave(Run("--config cuda --bad HEAD~1"), 2, {"number 2: WRONG", "any of these"}));
+  Commits({"100", "100 1000 100 1000 1000", "130"});
+  const Outcome outcome = Sh("kernelgate bisect --config cuda --good HEAD~2");
+  EXPECT_TRUE(absl::StrContains(outcome.text, "number 2: ")) << outcome.text;
+  EXPECT_FALSE(absl::StrContains(outcome.text, "good  ")) << outcome.text;
+}
+
+TEST_F(Bisect, FollowsTheTailWhereOnlyThatIsSlower) {
+  Write("bench", R"(#!/bin/sh
+case $1 in
+  --plan*) exit 1 ;;
+  --benchmark_list*) echo BM_A; exit ;;
+esac
+for time in $(cat "$(dirname "$0")/times"); do
+  rows=$rows${rows:+,}'{"name": "BM_A", "run_type": "iteration", "iterations": 1, "time_unit": "us",
+    "real_time": '$time', "cpu_time": '$time'}'
+done
+echo "{\"context\": {}, \"benchmarks\": [$rows]}" >"${1#*=}")");
+  for (const char* times :
+       {"100 100 100", "102 102 102", "102 102 102", "102 102 900", "102 102 901"}) {
+    Write("times", times);
+    ASSERT_TRUE(Gave(Sh(kCommit + " --allow-empty"), 0));
+  }
+  EXPECT_TRUE(Gave(Sh("kernelgate bisect --good HEAD~4 --build true --program bench"), 0,
+                   {Blame("HEAD~1"), "tail"}));
 }
 
 TEST_F(Bisect, RefusesWhatCannotBeBisected) {

@@ -130,6 +130,52 @@ TEST_F(Compare, ARunThatSkipsEveryCaseIsNotAPass) {
   EXPECT_TRUE(Gave(Files(File({skip}), File({skip})), 2, {"nothing was compared"}));
   const std::string some = File({skip, Row("k", "100")});
   EXPECT_TRUE(Gave(Files(some, some), 0, {"1 unsupported"}));
+  const std::string ran = File({Row("s", "100")});
+  EXPECT_TRUE(Gave(Files(File({skip}), ran), 2, {"nothing was compared"}));
+  EXPECT_TRUE(Gave(Files(ran, File({skip}), "--allow-removed"), 2, {"nothing was compared"}));
+  EXPECT_TRUE(
+      Gave(Files(ran, File({Row("t", "900")}), "--allow-removed"), 2, {"nothing was compared"}));
+}
+
+TEST_F(Compare, ALargeSlowdownThatCannotBeConfirmedStillFails) {
+  const std::string doubt = "too much slower to pass";
+  EXPECT_TRUE(Gave(Folders({100, 118, 96}, {205, 120, 260}), 2, {doubt}));
+  EXPECT_TRUE(Gave(Folders({100, 101, 99, 100, 101, 99}, {100, 1000, 1000, 100, 1000, 1000}), 2,
+                   {doubt, "two modes"}));
+  EXPECT_TRUE(Gave(Folders({100, 80, 120}, {100, 120, 150}), 0, {"1 inconclusive"}));
+  EXPECT_TRUE(Gave(Folders({100, 80, 120}, {110, 130, 140}), 2, {doubt}));
+  EXPECT_TRUE(Gave(Folders({100, 101, 99}, {130, 131, 129}, "--tolerance=50%"), 0, {"1 passed"}));
+  // One process a side, whose repetitions scatter widely.
+  const auto scattered = [](double scale) {
+    return File({Row("k", absl::StrCat(scale * 60)), Row("k", absl::StrCat(scale * 100)),
+                 Row("k", absl::StrCat(scale * 170))});
+  };
+  EXPECT_TRUE(Gave(Files(scattered(1), scattered(1.45)), 0));
+  EXPECT_TRUE(Gave(Files(scattered(1), scattered(1.5)), 2, {doubt}));
+}
+
+TEST_F(Compare, SlowRepetitionsAreARegressionOfTheTail) {
+  for (int i = 0; i < 6; ++i) {
+    std::vector<std::string> rows(10, Row("k", absl::StrCat(100 + 0.1 * i)));
+    Write(absl::StrCat("base/", i, ".json"), File(rows));
+    rows[2] = rows[5] = rows[8] = Row("k", "1000");
+    Write(absl::StrCat("head/", i, ".json"), File(rows));
+  }
+  EXPECT_TRUE(Gave(Sh("kernelgate compare base head"), 1, {"slow tail 100 us -> 1.00 ms"}));
+}
+
+TEST_F(Compare, ThresholdsThatApplyToNoDeviceAreAnError) {
+  for (int i = 0; i < 6; ++i) {
+    Write(absl::StrCat("base/", i, ".json"), File({Row("k", "100")}, ""));
+    Write(absl::StrCat("head/", i, ".json"), File({Row("k", "102.5")}, ""));
+  }
+  Write("th/runner/k.textproto", "version: 1 paired_tolerance_percent: 1");
+  const std::string compare = "kernelgate compare base head --thresholds=th";
+  EXPECT_TRUE(Gave(Sh(compare), 2, {"give --device=NAME"}));
+  EXPECT_TRUE(Gave(Sh(compare + " --device=runer"), 2, {"no thresholds for the device runer"}));
+  const Outcome slower = Sh(compare + " --device=runner");
+  EXPECT_TRUE(Gave(slower, 1));
+  EXPECT_TRUE(Gave(Sh(Offered(slower, "reproduce")), 1));
 }
 
 TEST_F(Compare, EveryFormatComesFromTheStoredReport) {
@@ -149,6 +195,7 @@ TEST_F(Compare, EveryFormatComesFromTheStoredReport) {
   EXPECT_TRUE(Gave(Sh("sed -i 's/version\": 1/version\": 2/' r.json; kernelgate report r.json"), 2,
                    {"upgrade"}));
   EXPECT_TRUE(Gave(Sh("kernelgate compare base base --csv r.csv/x"), 2, {"r.csv/x: cannot write"}));
+  EXPECT_TRUE(Gave(Sh("kernelgate compare base head --csv r.csv/x"), 1, {"r.csv/x: cannot write"}));
 }
 
 class Ab : public Scratch {};
@@ -156,19 +203,66 @@ class Ab : public Scratch {};
 TEST_F(Ab, ScreensEveryCaseAndConfirmsOnlyTheSuspects) {
   FakeBundle("old", "gemm/a 100 100.5 99.5\ngemm/b 50 50.2");
   FakeBundle("new", "gemm/a 105.5 104.5 105\ngemm/b 50.1 50");
-  EXPECT_TRUE(
-      Gave(Sh("kernelgate ab old new --budget 1h --out out"), 1, {"1 regression, 1 passed"}));
+  EXPECT_TRUE(Gave(Sh("kernelgate ab old new --out out"), 1, {"1 regression, 1 passed"}));
   for (const std::string side : {"old", "new"}) {
     EXPECT_EQ(TimesMeasured(side + "/bin/profiler", "gemm/a"), 6);
-    EXPECT_EQ(TimesMeasured(side + "/bin/profiler", "gemm/b"), 2);
+    EXPECT_EQ(TimesMeasured(side + "/bin/profiler", "gemm/b"), 3);
   }
   EXPECT_TRUE(Gave(Sh("kernelgate compare out/base out/head"), 1, {"1 regression, 1 passed"}));
 }
 
 TEST_F(Ab, ASuspectThatNewProcessesClearPasses) {
   Fake("old", "gemm/a 100");
-  Fake("new", "gemm/a 110 110 100 100 100 100 100 100 100 100 100 100");
-  EXPECT_TRUE(Gave(Sh("kernelgate ab old new --budget 1h --max-processes 12"), 0, {"1 passed"}));
+  Fake("new", "gemm/a 106 106 100 100 100 100 100 100 100 100 100 100");
+  EXPECT_TRUE(Gave(Sh("kernelgate ab old new --max-processes 12"), 0, {"1 passed"}));
+}
+
+TEST_F(Ab, GivesUpOnANoisyCaseOnlyIfItIsNoSuspect) {
+  Fake("old", "gemm/a 100 115 88 108 92 120 85\ngemm/b 100 115 88 108 92 120 85");
+  Fake("new", "gemm/a 115 88 100 92 108 85 120\ngemm/b 127 97 110 101 119 94 132");
+  EXPECT_TRUE(Gave(Sh("kernelgate ab old new"), 0, {"2 inconclusive"}));
+  EXPECT_LT(TimesMeasured("new", "gemm/a"), 12);
+  EXPECT_EQ(TimesMeasured("new", "gemm/b"), 24);
+}
+
+TEST_F(Ab, ANewSlowModeFails) {
+  Fake("old", "gemm/a 100 100.1");
+  Fake("new", "gemm/a 100 100 1000 1000 1000 1000 1000 1000");
+  EXPECT_TRUE(Gave(Sh("kernelgate ab old new"), 1, {"two modes"}));
+}
+
+TEST_F(Ab, AKilledRunLeavesNoOlderVerdict) {
+  Fake("old", "gemm/a 100");
+  ASSERT_TRUE(Gave(Sh("kernelgate ab old old --out out --junit r.xml"), 0));
+  Write("new", R"(#!/bin/sh
+case $1 in --measure*) kill -KILL $PPID; exit; esac
+exec ./old "$@")");
+  Sh("TMPDIR=$PWD kernelgate ab old new --out out --junit r.xml");
+  EXPECT_TRUE(Gave(Sh("test ! -e out/report.json && test ! -e r.xml"), 0));
+}
+
+TEST_F(Ab, ShardsOfOtherProgramsOrTolerancesDoNotMerge) {
+  Fake("old", "gemm/a 100\ngemm/b 100");
+  Fake("new", "gemm/a 100\ngemm/b 101");
+  const auto merge_with = [&](const std::string& second) {
+    return Sh("kernelgate ab " + second + " --shard=2/2 --out=s/2 >/dev/null; kernelgate merge s");
+  };
+  ASSERT_TRUE(Gave(Sh("cp new copy && kernelgate ab old new --shard=1/2 --out=s/1"), 0));
+  EXPECT_TRUE(Gave(merge_with("old copy"), 0, {"2 passed"}));
+  EXPECT_TRUE(Gave(merge_with("old old"), 2, {"different programs"}));
+  EXPECT_TRUE(Gave(merge_with("old new --tolerance=50%"), 2, {"different tolerances"}));
+}
+
+TEST_F(Ab, ShardsThatCompareNothingDoNotMergeIntoAPass) {
+  Fake("old", "gemm/a UNSUPPORTED\ngemm/b UNSUPPORTED");
+  Fake("new", "gemm/a 100\ngemm/b 100");
+  EXPECT_TRUE(Gave(Sh("for i in 1 2; do kernelgate ab old new --shard=$i/2 --out=s/$i; done; "
+                      "kernelgate merge s"),
+                   2, {"nothing was compared"}));
+  const std::string in_group = " --shard=1/1 --shard-total=2 --shard-group=$i --out=g/$i";
+  EXPECT_TRUE(Gave(
+      Sh("for i in old new; do kernelgate ab $i new" + in_group + "; done; kernelgate merge g"), 2,
+      {"nothing was compared in old"}));
 }
 
 TEST_F(Ab, TheOrderIsRandomButBalanced) {
@@ -179,7 +273,7 @@ TEST_F(Ab, TheOrderIsRandomButBalanced) {
                                      " >> order; esac\nexec ./", side, " \"$@\"\n"));
   }
   for (const char* seed : {"1", "3"}) {
-    Sh(absl::StrCat("kernelgate ab old.sh new.sh --budget 1h --seed ", seed, "; echo >> order"));
+    Sh(absl::StrCat("kernelgate ab old.sh new.sh --seed ", seed, "; echo >> order"));
   }
   EXPECT_TRUE(Gave(Sh("grep -cE '^(onno|noon){3}$' order; sort -u order | wc -l"), 0, {"2\n2\n"}))
       << Read("order");
@@ -188,8 +282,10 @@ TEST_F(Ab, TheOrderIsRandomButBalanced) {
 TEST_F(Ab, StopsAtItsBudgetAndAtItsTimeout) {
   Fake("old", "gemm/a 100");
   Fake("new", "gemm/a 200");
-  EXPECT_TRUE(Gave(Sh("kernelgate ab old new --budget 1ms"), 1, {"the time budget ran out"}));
+  EXPECT_TRUE(Gave(Sh("kernelgate ab old new --budget 1ms"), 2, {"--budget ran out before"}));
   EXPECT_EQ(TimesMeasured("new", "gemm/a"), 1);
+  Fake("new", "gemm/a 108");
+  EXPECT_TRUE(Gave(Sh("kernelgate ab old new --budget 1ms"), 2, {"--budget ran out before"}));
   Fake("new", "gemm/a hang");
   EXPECT_TRUE(Gave(Sh("kernelgate ab old new --timeout 3s"), 2, {"timed out"}));
 }
@@ -209,9 +305,9 @@ TEST_F(Ab, OnlyTheBasesThresholdsSetPolicy) {
   FakeBundle("new", "gemm/a 110");
   const std::string loose = "version: 1 paired_tolerance_percent: 20";
   Write("new/thresholds/sm_90-h100/gemm.textproto", loose);
-  EXPECT_TRUE(Gave(Sh("kernelgate ab old new --budget 1h"), 1));
+  EXPECT_TRUE(Gave(Sh("kernelgate ab old new"), 1));
   Write("old/thresholds/sm_90-h100/gemm.textproto", loose);
-  EXPECT_TRUE(Gave(Sh("kernelgate ab old new --budget 1h"), 0, {"20%"}));
+  EXPECT_TRUE(Gave(Sh("kernelgate ab old new"), 0, {"20%"}));
 }
 
 TEST_F(Ab, RefusesWhatItCannotCompare) {
@@ -227,16 +323,15 @@ TEST_F(Ab, RefusesWhatItCannotCompare) {
 
 TEST_F(Ab, RunsAnyTwoGoogleBenchmarkBinaries) {
   const std::string program = Built("tools/cli/tests/plain_benchmark");
-  EXPECT_TRUE(
-      Gave(Sh(absl::StrCat("kernelgate ab --budget 1h ", program, " ", program)), 0, {"3 passed"}));
+  EXPECT_TRUE(Gave(Sh(absl::StrCat("kernelgate ab ", program, " ", program)), 0, {"3 passed"}));
   for (const std::string name : {"BM_Copy[a+b](*)", "BM_Sort<std::pair<int, int>>"}) {
     Write("slow", absl::StrCat("#!/bin/sh\nSLOW='", name, "' exec ", program, " \"$@\"\n"));
-    const Outcome outcome =
-        Sh("kernelgate ab --budget 1h " + program + " slow -- --benchmark_repetitions=2");
+    const Outcome outcome = Sh("kernelgate ab " + program + " slow -- --benchmark_repetitions=2");
     EXPECT_TRUE(Gave(outcome, 1, {name, "1 regression, 2 passed", "confirming 1 case"}));
     EXPECT_TRUE(Gave(Sh(Offered(outcome, "reproduce")), 1, {"1 case: 1 regression"}));
   }
   const std::string flags = " --device=runner " + program;
+  EXPECT_TRUE(Gave(Sh("kernelgate check --device=runer " + program), 2, {"nothing was compared"}));
   EXPECT_TRUE(Gave(Sh("kernelgate baseline update " + program), 2, {"--device=NAME"}));
   EXPECT_TRUE(
       Gave(Sh("kernelgate baseline update" + flags + " && SLOW=BM_Copy kernelgate check" + flags),

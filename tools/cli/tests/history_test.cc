@@ -1,5 +1,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "kernelgate/tools/cli/tests/repository.h"
 
 namespace kernelgate::perf_gates {
@@ -21,6 +22,21 @@ class HistoryCommand : public Scratch {
   }
   Outcome Run(const std::string& arguments) { return Sh("kernelgate history " + arguments); }
 };
+
+TEST_F(HistoryCommand, ACountThatOthersPaidForIsNoSlowdown) {
+  const auto counted = [](int requests, int conflicts) {
+    return absl::StrFormat(R"({"id": "op/a", "op": "op", "status": "OK",
+        "counts": {"global_requests": %d, "shared_bank_conflicts": %d}})",
+                           requests, conflicts);
+  };
+  Night(1, counted(528, 1000));
+  Night(2, counted(144, 1009));
+  ASSERT_TRUE(Gave(Run("add nights"), 0));
+  EXPECT_TRUE(Gave(Run("changes --fail-within 7"), 0, {"shared_bank_conflicts"}));
+  Night(3, counted(144, 1010));
+  ASSERT_TRUE(Gave(Run("add nights"), 0));
+  EXPECT_TRUE(Gave(Run("changes --fail-within 7"), 1));
+}
 
 TEST_F(HistoryCommand, AddingAgainChangesNothing) {
   Night(2, Timed("op/a", 2000));
@@ -66,6 +82,43 @@ TEST_F(HistoryCommand, FindsAStepAndCreepAndSaysWhatElseChanged) {
   EXPECT_TRUE(Gave(Run("changes --case op/step --fail-within 9"), 0));
   EXPECT_TRUE(Gave(Run("changes --case op/mended --fail-within 30"), 0));
   EXPECT_TRUE(Gave(Run("changes --tolerance 60%"), 0, {"no change found"}));
+}
+
+TEST_F(HistoryCommand, KeepsAndSearchesTheTailHostTimeAndMemory) {
+  const auto with = [](const std::string& id, const std::string& fields) {
+    return absl::StrFormat(R"({"id": "op/%s", "op": "op", "status": "OK", %s})", id, fields);
+  };
+  for (int day = 1; day <= 6; ++day) {
+    const auto then = [&](int before, int after) { return day <= 3 ? before : after; };
+    const auto gpu = [](int tail, int host, int workspace, int leak) {
+      return absl::StrFormat(
+          R"("samples_ns": [1000], "tail_ns": %d, "host_samples_ns": [%d], "memory":
+          {"tensor_bytes": 4096, "workspace_bytes": %d, "leaked_bytes_per_call": %d})",
+          tail, host, workspace, leak);
+    };
+    Night(day, absl::StrJoin(
+                   {with("repetitions",
+                         absl::StrFormat(R"("samples_ns": [9, 9, 9, 9, 9, 9, 9, %1$d, %1$d, %1$d])",
+                                         then(9, 90))),
+                    with("everything",
+                         absl::StrFormat(R"("samples_ns": [%1$d, %1$d, %1$d])", then(100, 300))),
+                    with("tail", gpu(then(1100, 5000), 4000, 0, 0)),
+                    with("host", gpu(1100, then(4000, 304000), 0, 0)),
+                    with("workspace", gpu(1100, 4000, then(0, 1 << 30), 0)),
+                    with("leak", gpu(1100, 4000, 0, then(0, 256))),
+                    with("harmless", gpu(then(1100, 1200), then(4000, 9000), then(0, 256), 0))},
+                   ","));
+  }
+  ASSERT_TRUE(Gave(Run("add nights"), 0));
+  EXPECT_TRUE(Gave(Run("changes --fail-within 3"), 1, {"last 3 runs: 6"}));
+  EXPECT_EQ(Run("changes | awk '/^op/ { print $1, $2 }' | sort").text,
+            "op/everything step\nop/host host_ns\nop/leak memory.leaked_bytes_per_call\n"
+            "op/repetitions tail_ns\nop/tail tail_ns\nop/workspace memory_bytes\n");
+  EXPECT_TRUE(Gave(Run("export --case op/harmless"), 0,
+                   {",tail_ns,1200\n", ",host_ns,9000\n", ",memory.tensor_bytes,4096\n",
+                    ",memory.workspace_bytes,0\n", ",memory.workspace_bytes,256\n"}));
+  EXPECT_EQ(Offered(Run("changes --case op/tail"), "find the commit"),
+            "kernelgate bisect --good=c3 --bad=c4 --case=op/tail");
 }
 
 TEST_F(HistoryCommand, NamesStayTextAndFailedCasesStayOut) {
@@ -119,6 +172,13 @@ TEST_F(Nightly, PublishesTheFullTierAndFailsOnWhatOnlyTheHistoryShows) {
   EXPECT_TRUE(Gave(Run("emu"), 2));
   EXPECT_TRUE(Gave(Sh("cat .home.summary; test ! -e out/report.md -a ! -e out/report.html"), 0,
                    {"The build failed"}));
+}
+
+TEST_F(Nightly, AWrongResultExitsWith1ThoughNothingCanBeAdded) {
+  Op("gemm", "gemm/a WRONG\ngemm/b WRONG");
+  Op("softmax", "softmax/a WRONG");
+  EXPECT_TRUE(Gave(Run("cuda"), 1));
+  EXPECT_TRUE(Gave(Sh("cat .home.summary"), 0, {"WRONG", "could not be added to the history"}));
 }
 
 }  // namespace

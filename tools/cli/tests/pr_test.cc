@@ -60,13 +60,22 @@ TEST_F(PullRequest, ShardsShareTheCasesAndTheCorrectnessTests) {
   EXPECT_TRUE(Gave(Sh(in_shards), 1, {"y[3] is 0, not 1"}));
 }
 
+TEST_F(PullRequest, AJobOfVersion1IsMeasured) {
+  Op("gemm", "gemm/a 130\ngemm/b 200");
+  ASSERT_TRUE(Gave(Pr("--build-only job"), 0));
+  EXPECT_TRUE(Gave(Sh("cp " + Built("tools/cli/tests/job_v1.json") +
+                      " job/job.json && kernelgate pr --measure job"),
+                   1, {"against main (0123456789)", "gemm/a", "the change affects gemm"}));
+}
+
 TEST_F(PullRequest, ASuiteKeepsTheCasesThatAChangeTakesOutOfIt) {
   ASSERT_TRUE(Gave(OnMain("printf '\\nnightly gemm/a\\n' >> ops/gemm/kernel"), 0));
   Op("softmax", "softmax/a 80");
   EXPECT_TRUE(Gave(Pr("--suite=nightly"), 0));
   EXPECT_TRUE(Gave(Pr("--suite=nigthly"), 2, {"--suite=nigthly matches no case"}));
   Op("gemm", "gemm/a 130\ngemm/b 200");
-  EXPECT_TRUE(Gave(Pr("--suite=nightly"), 1, {"gemm/a (paired): regression", "3 cases"}));
+  EXPECT_TRUE(
+      Gave(Pr("--suite=nightly"), 1, {"gemm/a (paired and stored): regression", "3 cases"}));
 }
 
 TEST_F(PullRequest, TheFullTierIsComparedWithTheBaseAndGetsNoBaselines) {
@@ -173,7 +182,7 @@ TEST_F(PullRequest, ANewOpLeavesAPatchThatMakesItPass) {
 
 TEST_F(PullRequest, ADeletedOpMustTakeItsThresholdsWithIt) {
   ASSERT_TRUE(Gave(Sh("rm -r ops/softmax"), 0));
-  EXPECT_TRUE(Gave(Pr(), 2, {"softmax/a (stored): it has a baseline"}));
+  EXPECT_TRUE(Gave(Pr(), 2, {"  stored: it has a baseline"}));
   ASSERT_TRUE(Gave(Sh("git apply out/thresholds.patch"), 0));
   EXPECT_TRUE(Gave(Pr("--approve-thresholds"), 0, {"softmax/a: baseline removed", "1 removed"}));
 }

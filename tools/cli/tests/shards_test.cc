@@ -24,7 +24,7 @@ TEST_F(Shards, EveryCaseIsInExactlyOne) {
   Pair(kThree, kThree);
   Split("ab base head", 2);
   EXPECT_TRUE(Gave(Sh("kernelgate merge out"), 0, {"in 2 shards", "3 cases: 3 passed"}));
-  for (const char* id : {"gemm/a", "gemm/b", "gemm/c"}) EXPECT_EQ(TimesMeasured("head", id), 2);
+  for (const char* id : {"gemm/a", "gemm/b", "gemm/c"}) EXPECT_EQ(TimesMeasured("head", id), 3);
   EXPECT_TRUE(Gave(Sh("kernelgate report out/2/report.json"), 0, {"shard 2/2", "1 case"}));
 }
 

@@ -21,11 +21,11 @@ class StoredGate : public Scratch {
   int Runs(const std::string& id) { return TimesMeasured("perf", id); }
 };
 
-TEST_F(StoredGate, AnUnchangedKernelPassesInOneProcess) {
+TEST_F(StoredGate, AnUnchangedKernelPassesInThreeProcesses) {
   Pin("gemm/a 100 100.4 99.6 100.1 99.9\ngemm/b 50");
   EXPECT_TRUE(
       Gave(Gate("gemm/a 102\ngemm/b 49", "--out=out"), 0, {"+2.0%", "TFLOP/s", "2 passed"}));
-  EXPECT_EQ(Runs("gemm/a"), 1);
+  EXPECT_EQ(Runs("gemm/a"), 3);
   EXPECT_TRUE(Gave(Sh("ls out out/head"), 0, {"report.json", "report.md", "process-001.json"}));
 }
 
@@ -34,7 +34,7 @@ TEST_F(StoredGate, ASlowerKernelIsConfirmedThenFailsUntilItIsAccepted) {
   const Outcome slower = Gate("gemm/a 115 114 116\ngemm/b 50");
   EXPECT_TRUE(Gave(slower, 1, {"gemm/a", "REGRESSION"}));
   EXPECT_EQ(Runs("gemm/a"), 6);
-  EXPECT_EQ(Runs("gemm/b"), 1);
+  EXPECT_EQ(Runs("gemm/b"), 3);
   EXPECT_TRUE(Gave(Sh(Offered(slower, "reproduce")), 1, {"1 case: 1 regression"}));
   EXPECT_TRUE(Gave(Sh(AcceptWithReason(slower)), 0));
   EXPECT_TRUE(Gave(Sh("./perf"), 0));
@@ -61,6 +61,13 @@ TEST_F(StoredGate, ASuiteIsPinnedGatedAndComparedAlone) {
 TEST_F(StoredGate, OneSlowProcessIsNotARegression) {
   Pin("gemm/a 100");
   EXPECT_TRUE(Gave(Gate("gemm/a 160 100 101 100 99 100 100 101 100 100"), 0, {"1 passed"}));
+}
+
+TEST_F(StoredGate, ASteadyCaseThatBecomesSlowInMostProcessesFails) {
+  Pin("gemm/a 100");
+  EXPECT_TRUE(Gave(Gate("gemm/a 1000 100 1000 1000"), 2, {"too much slower to pass"}));
+  EXPECT_NE(Gate("gemm/a 100 1000 1000 1000").code, 0);
+  EXPECT_NE(Gate("gemm/a 100 130 130").code, 0);
 }
 
 TEST_F(StoredGate, AShortCaseHoldsAcrossCardsAndStillCatchesFifteenPercent) {
@@ -143,7 +150,7 @@ TEST_F(StoredGate, ARunThatLosesACaseFailsNamingIt) {
 
 TEST_F(StoredGate, AWrongThrottledOrImpossibleTimingIsNeverAPass) {
   Pin("gemm/a 100");
-  EXPECT_TRUE(Gave(Gate("gemm/a WRONG"), 2, {"gemm/a: the result is rejected"}));
+  EXPECT_TRUE(Gave(Gate("gemm/a WRONG"), 1, {"gemm/a: the result is rejected", "WRONG (1 case"}));
   EXPECT_TRUE(Gave(Gate("gemm/a BAD_ENVIRONMENT"), 2, {"gemm/a: environment error"}));
   EXPECT_TRUE(Gave(Gate("gemm/a throttled"), 2, {"gemm/a: environment error"}));
   for (const std::string time : {"nan", "inf", "0", "-100"}) {
@@ -154,8 +161,12 @@ TEST_F(StoredGate, AWrongThrottledOrImpossibleTimingIsNeverAPass) {
 TEST_F(StoredGate, AWrongUnknownOrAbsentDeviceIsAnError) {
   Pin("gemm/a 100");
   const std::string unknown = "device sm_120-new\ngemm/a 100";
-  EXPECT_TRUE(Gave(Gate(unknown), 0, {"not gated: there are no thresholds for sm_120-new"}));
-  EXPECT_TRUE(Gave(Sh("KERNELGATE_REQUIRE_THRESHOLDS=1 ./perf"), 2, {"NOT GATED"}));
+  EXPECT_TRUE(Gave(Gate(unknown), 2, {"not gated: there are no thresholds for sm_120-new"}));
+  const std::string as_test = "TEST_TARGET=//ops:gemm_perf_test ./perf";
+  const Outcome first = Sh(as_test);
+  EXPECT_TRUE(Gave(first, 0, {"NOT GATED (1 case"}));
+  EXPECT_EQ(first.text.find("PASS"), std::string::npos) << first.text;
+  EXPECT_TRUE(Gave(Sh("KERNELGATE_REQUIRE_THRESHOLDS=1 " + as_test), 2, {"NOT GATED"}));
   EXPECT_TRUE(Gave(Gate(unknown, "--require_thresholds"), 2));
   EXPECT_TRUE(Gave(Gate(unknown, "--device=sm_90-h100"), 2, {"wrong device"}));
   EXPECT_TRUE(Gave(Gate("runs_on sm_80-a100\ngemm/a 100"), 2, {"wrong device"}));
@@ -213,7 +224,7 @@ TEST_F(StoredGate, ResultFilesCanBeJudgedOnAnotherMachine) {
   Pin("gemm/a 100\ngemm/b 100");
   EXPECT_TRUE(Gave(Gate("gemm/a 120\ngemm/b 100", "--out=out"), 1));
   EXPECT_TRUE(Gave(Sh("kernelgate check out"), 1, {"1 regression, 1 passed"}));
-  EXPECT_TRUE(Gave(Sh("kernelgate check out/head/process-002.json"), 2,
+  EXPECT_TRUE(Gave(Sh("kernelgate check out/head/process-004.json"), 2,
                    {"gemm/a: one process cannot confirm it", "1 missing"}));
 }
 
