@@ -28,7 +28,7 @@ struct Comparison {
   // A fraction, not a logarithm. It is doubled where a side has only one process.
   double gross_slowdown = kGrossSlowdown;
   // How far apart the two speeds of a case tend to be, if it has two, as a fraction.
-  double usual_mode_gap = 0.1;
+  double usual_mode_gap = 0;
   // Anything that tends to grow with the case's noise: its stored noise, or the spread of its
   // repetitions. How much it says is learned from the suite.
   double noise_hint = 0;

@@ -90,9 +90,10 @@ double ChangeExplainedByModes(const std::vector<Comparison>& suite,
 // base and slow in every head looks perfectly steady.
 double ChangeExplainedByUnseenModes(const Comparison& c, size_t cases, double rate) {
   if (c.stored && c.stored->count == 0) return 0;
-  const auto processes =
-      static_cast<int>(c.head.size() + (c.stored ? c.stored->count : c.base.size()));
-  const double expected_alarms = std::ldexp(kTwoModeShare * static_cast<double>(cases), -processes);
+  const auto bases = static_cast<double>(c.stored ? c.stored->count : std::ssize(c.base));
+  // The beta function is the chance of such a split, over all the shares that a slow mode may have.
+  const double expected_alarms = kTwoModeShare * static_cast<double>(cases) *
+                                 std::beta(bases + 1, static_cast<double>(c.head.size()) + 1);
   return expected_alarms > rate ? std::log1p(c.usual_mode_gap) : 0;
 }
 
@@ -180,6 +181,14 @@ void ChooseOutcome(const Comparison& c, const Estimate& estimate, Decision& deci
 }
 
 }  // namespace
+
+double UsualModeGap(double time_ns, double noise_hint) {
+  // On recordings, the wide gaps are a launch's overhead in a short case, and a power cap in a case
+  // whose repetitions scatter too.
+  constexpr double kLaunchGapNs = 300;
+  constexpr double kGapPerHint = 15;
+  return std::clamp(std::max(kLaunchGapNs / time_ns, kGapPerHint * noise_hint), 0.04, 0.1);
+}
 
 int ScreeningProcesses(size_t cases, bool paired) {
   constexpr size_t kLargeSuite = 100;

@@ -21,6 +21,9 @@ inline constexpr int kProcessesToConfirm = 6;
 // only if one of those is among them. A large paired suite gets the fewest that show its noise.
 int ScreeningProcesses(size_t cases, bool paired);
 
+// For Comparison::usual_mode_gap.
+double UsualModeGap(double time_ns, double noise_hint);
+
 struct Decision {
   enum Outcome { kPass, kSlower, kFaster, kInconclusive };
 

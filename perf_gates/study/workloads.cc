@@ -72,7 +72,7 @@ CaseTrial SimulateCase(const Simulation& simulation, const std::vector<bool>& he
       std::exp(Uniform(std::log(simulation.least_noise), std::log(simulation.most_noise), random));
   const double slow_share =
       Uniform(0, 1, random) < simulation.two_mode_share ? Uniform(0.1, 0.9, random) : 0;
-  const double gap = Uniform(0.05, simulation.max_mode_gap, random);
+  const double gap = Uniform(0.05, 0.25, random);
   std::normal_distribution normal;
   std::student_t_distribution heavy(3.0);
   CaseTrial trial;

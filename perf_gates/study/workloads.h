@@ -41,8 +41,7 @@ struct Simulation {
   double least_noise = 0.002;
   double most_noise = 0.03;
   bool heavy_tails = true;       // Student's t with 3 degrees of freedom
-  double two_mode_share = 0.05;  // of cases
-  double max_mode_gap = 0.25;    // the modes are from 5% to this far apart
+  double two_mode_share = 0.05;  // of cases; the modes are 5% to 25% apart
   double drift = 0.12;           // from the first process to the last
 };
 

@@ -35,14 +35,16 @@ TEST(ErrorRates, HoldWithFewProcessesCountingEveryFailure) {
   }
 }
 
-TEST(ErrorRates, HoldWithThreeProcessesWhereSteadyCasesHaveTwoSpeeds) {
-  const Simulation two_speeds = {.cases = 30,
-                                 .most_noise = 0.004,
-                                 .heavy_tails = false,
-                                 .two_mode_share = 0.2,
-                                 .max_mode_gap = 0.09,
-                                 .drift = 0};
-  EXPECT_LE(CountFalseAlarms(Kernelgate, Simulated(two_speeds), 3, 1000), 10);
+TEST(ErrorRates, ThreeProcessesDoNotConvictAShortCaseOfALaunchsOverhead) {
+  const auto steady = [](double base, double head) {
+    return CaseTrial{Processes(3, Repetitions(10, base)), Processes(3, Repetitions(10, head))};
+  };
+  Trial trial(30, steady(1e5, 1e5));
+  trial[0] = steady(2200, 2380);
+  trial[1] = steady(1e5, 1.05e5);
+  const std::vector<Call> calls = Kernelgate(trial);
+  EXPECT_EQ(calls[0], Call::kInconclusive);
+  EXPECT_EQ(calls[1], Call::kSlower);
 }
 
 TEST(ErrorRates, ASlowdownByAHalfAlwaysFailsHoweverFewTheProcesses) {

@@ -32,10 +32,11 @@ bool TrySplit(const std::vector<size_t>& order, size_t side, const Rules& rules,
               std::vector<Case>& cases) {
   std::vector<Comparison> suite;
   for (const Case& c : cases) {
-    Comparison& comparison =
-        suite.emplace_back(Comparison{.paired = true,
-                                      .tolerance = std::log1p(rules.paired_tolerance),
-                                      .noise_hint = c.noise_hint});
+    Comparison& comparison = suite.emplace_back(
+        Comparison{.paired = true,
+                   .tolerance = std::log1p(rules.paired_tolerance),
+                   .usual_mode_gap = UsualModeGap(c.row->head().time_ns(), c.noise_hint),
+                   .noise_hint = c.noise_hint});
     for (size_t i = 0; i < side; ++i) {
       comparison.base.push_back(c.times[order[i]]);
       comparison.head.push_back(c.times[order[side + i]]);

@@ -115,6 +115,7 @@ void Rows::Compare(double time_tolerance, Comparison comparison, const CaseMeasu
     row.set_tolerance(time_tolerance);
     comparison.tolerance = std::log1p(time_tolerance);
     comparison.screening = rules_.screening;
+    comparison.usual_mode_gap = UsualModeGap(row.base().time_ns(), comparison.noise_hint);
     if (base != nullptr) comparison.base = Logarithms(base->times_ns);
     comparison.head = Logarithms(head.times_ns);
     pending.timed = times_.comparisons.size();
