@@ -1,5 +1,6 @@
 #include "kernelgate/testing/correctness_suite.h"
 
+#include <cstdio>
 #include <cstdlib>
 #include <functional>
 #include <map>
@@ -169,6 +170,9 @@ absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
   }
   if (not_run > 0 && not_run == tests.failed_test_count()) {
     return absl::AbortedError(absl::StrCat(not_run, " of the cases could not be run"));
+  }
+  if (const int wrong = tests.failed_test_count() - not_run; wrong > 0) {
+    std::printf("WRONG (%d of %d tests)\n", wrong, tests.test_to_run_count());
   }
   const bool all_skipped = tests.skipped_test_count() > 0 && tests.successful_test_count() == 0;
   return code == 0 && all_skipped && UnderCTest() ? kCTestSkipCode : code;

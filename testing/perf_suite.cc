@@ -91,6 +91,7 @@ int ExitCode(const Results& results) {
     const int failed = ReportError(absl::UnknownError(result.id() + ": " + result.message()));
     if (code != kExitWrong) code = result.status() == CaseResult::WRONG ? kExitWrong : failed;
   }
+  if (code == kExitWrong) std::puts("WRONG");
   return code;
 }
 

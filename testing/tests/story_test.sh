@@ -41,10 +41,12 @@ export DEFECT=wrong
 expect 1 row_sum_test --seed=7
 says 'row_sum/rows40_cols300 on emu-wave32$' 'the worst is y\[39\]: got .*, expected .*, bound '
 run_printed 'row_sum_test --case=row_sum/rows40_cols300 --device=emu-wave32 --seed=7' 1
-says '1 test from 1 test suite'
-expect 2 bin/row_sum_perf_test
-says 'y\[39\]'
-expect 2 kernelgate baseline update --reason=Deliberate bin/row_sum_perf_test
+says '1 test from 1 test suite' '^WRONG \(1 of 1 tests\)'
+expect 1 row_sum_perf_test --measure=wrong.json
+says '^WRONG$'
+expect 1 bin/row_sum_perf_test
+says '^WRONG' 'y\[39\]'
+expect 1 kernelgate baseline update --reason=Deliberate bin/row_sum_perf_test
 cmp before "$file"
 
 # A fault, a hang and a crash each name the case.
