@@ -35,6 +35,10 @@ VerifiedOutputs::VerifiedOutputs(std::string path) : path_(std::move(path)) {
 }
 
 absl::StatusOr<Errors> VerifiedOutputs::Verify(Instance& instance, Effort effort) {
+  if (path_.empty()) {
+    ++references_run_;
+    return VerifyLastCall(instance, effort);
+  }
   KG_ASSIGN_OR_RETURN(const uint64_t key, KeyOfLastCall(instance));
   if (const auto found = known_.find(key); found != known_.end()) {
     KG_RETURN_IF_ERROR(instance.CheckInputsAndWorkspace());
@@ -42,7 +46,6 @@ absl::StatusOr<Errors> VerifiedOutputs::Verify(Instance& instance, Effort effort
   }
   ++references_run_;
   KG_ASSIGN_OR_RETURN(const Errors errors, VerifyLastCall(instance, effort));
-  if (path_.empty()) return errors;
   // A record that is lost only costs the next process some time.
   const VerifiedRecord record = {key, errors};
   std::ofstream(path_, std::ios::binary | std::ios::app)
