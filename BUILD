@@ -4,5 +4,6 @@ exports_files([
     ".github/workflows/perf-nightly.yml",
     "VERSION",
     "WORKSPACE",
+    "cmake/package/isolate_op.sh",
     "examples/fleet/perf-fleet.yml",
 ])

@@ -16,6 +16,12 @@ DeviceObjectsInfo = provider(
 
 ArchitecturesInfo = provider("The GPU architectures to compile for.", fields = ["names"])
 
+_HIP = Label("//runtime:hip")
+_LAUNCH = Label("//runtime:launch")
+
+# Every device library links these.
+DEVICE_LIBRARY_DEPS = [_LAUNCH, _HIP]
+
 def _device_toolkit_impl(ctx):
     return DeviceToolkitInfo(
         backend = ctx.attr.backend,
@@ -162,8 +168,8 @@ KERNELGATE_CUDA, KERNELGATE_ROCM and KERNELGATE_EMU. Plain C++ dependents see no
         "srcs": attr.label_list(allow_files = [".hip", ".h", ".hpp", ".inc"]),
         "strip_include_prefix": attr.string(),
         "_cuda_architectures": attr.label(default = "//runtime:cuda_architectures"),
-        "_hip": attr.label(default = "//runtime:hip"),
-        "_launch": attr.label(default = "//runtime:launch"),
+        "_hip": attr.label(default = _HIP),
+        "_launch": attr.label(default = _LAUNCH),
         "_rewriter": attr.label(default = "//runtime/emu/rewrite:rewrite_hip", executable = True, cfg = "exec"),
         "_rocm_architectures": attr.label(default = "//runtime:rocm_architectures"),
         "_toolkit": attr.label(default = "//runtime:toolkit"),

@@ -1,7 +1,8 @@
 """An op, its correctness test and its gates."""
 
-load(":device.bzl", "kernelgate_device_library")
+load(":device.bzl", "DEVICE_LIBRARY_DEPS", "kernelgate_device_library")
 load(":gate.bzl", "DEVICE_VARIABLES", "GATE_VARIABLES", "default_thresholds", "thresholds_folder", "timed_tags")
+load(":isolate.bzl", "isolated_op")
 load(":resources.bzl", "GPU_BACKENDS_ONLY", "resource_test")
 load(":rules.bzl", "cc_library", "cc_test")
 
@@ -20,6 +21,8 @@ def kernelgate_op(
         **kwargs):
     """Defines :NAME, :NAME_test, :NAME_perf_test and :NAME_resource_test.
 
+    What `srcs` define is private to the op and to the ops that depend on it.
+
     Args:
       name: the op's name, as given to KERNELGATE_OP.
       srcs: the file that defines the op: C++, or a .hip file that can hold its kernels too.
@@ -37,15 +40,28 @@ def kernelgate_op(
 
     # Only cc_library takes a layer of shell quoting off its defines.
     define = 'KERNELGATE_OP_LABEL="//%s:%s"' % (native.package_name(), name)
+    deps = deps + [Label("//testing:op")]
     (kernelgate_device_library if on_device else cc_library)(
-        name = name,
+        name = name + ".compiled",
         srcs = srcs,
         alwayslink = True,
+        # The symbols of an object that holds the compiler's intermediate code cannot be renamed.
+        copts = kwargs.pop("copts", []) + ["-fno-lto"],
         local_defines = kwargs.pop("local_defines", []) + [define if on_device else "'%s'" % define],
-        tags = tags + [_OP_TAG],
-        visibility = visibility,
-        deps = deps + [Label("//testing:op")],
+        tags = tags,
+        visibility = ["//visibility:private"],
+        deps = deps,
         **kwargs
+    )
+    isolated_op(
+        name = name,
+        testonly = kwargs.get("testonly"),
+        compiled = name + ".compiled",
+        implementation_deps = DEVICE_LIBRARY_DEPS if on_device else kwargs.get("implementation_deps"),
+        tags = tags + [_OP_TAG],
+        target_compatible_with = kwargs.get("target_compatible_with"),
+        visibility = visibility,
+        deps = deps,
     )
     common = {
         "exec_properties": exec_properties,

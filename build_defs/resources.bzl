@@ -19,12 +19,14 @@ def _linked_objects_impl(target, ctx):
     if target.label.workspace_name == _RUNTIME.workspace_name and target.label.package.split("/")[0] == _RUNTIME.package:
         return _LinkedObjectsInfo(objects = depset())
     deps = getattr(ctx.rule.attr, "deps", []) + getattr(ctx.rule.attr, "implementation_deps", [])
+    if ctx.rule.kind == "isolated_op":
+        deps = [ctx.rule.attr.compiled]
     return _LinkedObjectsInfo(objects = depset(
         target[DeviceObjectsInfo].objects if DeviceObjectsInfo in target else [],
         transitive = [dep[_LinkedObjectsInfo].objects for dep in deps if _LinkedObjectsInfo in dep],
     ))
 
-_linked_objects = aspect(implementation = _linked_objects_impl, attr_aspects = ["deps", "implementation_deps"])
+_linked_objects = aspect(implementation = _linked_objects_impl, attr_aspects = ["compiled", "deps", "implementation_deps"])
 
 def _update_command(ctx):
     words = ["tools/bazel run //tools:kernelgate"]

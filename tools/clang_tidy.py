@@ -73,7 +73,9 @@ def parsing_flags(arguments: list[str]) -> list[Flag]:
 
 
 def compile_flags(backend: str) -> dict[str, list[Flag]]:
-    manual = output_of("tools/bazel", "query", 'kind("cc_", attr(tags, manual, //...))').split()
+    manual = output_of(
+        "tools/bazel", "query", 'kind("cc_|device_", attr(tags, manual, //...))'
+    ).split()
     query = f'mnemonic("(Cpp|Hip)Compile", set(//... {" ".join(manual)}))'
     flags = [f"--config={backend}", "--//build_defs:separate_files", "--output=jsonproto"]
     graph = output_of("tools/bazel", "aquery", *flags, query)

@@ -19,24 +19,11 @@ endfunction()
 # Writes a DeviceObjects message of resources.proto, for the op and all that it links.
 function(_kernelgate_write_object_list name folder list)
   set(objects "")
-  # The kernels that fill and check tensors are not the op's.
-  set(seen kernelgate_runtime)
-  set(waiting ${name}_op)
-  while(NOT waiting STREQUAL "")
-    list(POP_FRONT waiting target)
-    if(target IN_LIST seen OR NOT TARGET "${target}")
-      continue()
-    endif()
-    list(APPEND seen ${target})
+  _kernelgate_linked_targets(targets ${name}_op)
+  foreach(target IN LISTS targets)
     get_property(own TARGET ${target} PROPERTY KERNELGATE_OBJECTS)
     string(APPEND objects "${own}")
-    foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
-      get_property(links TARGET ${target} PROPERTY ${property})
-      # A name may be inside a generator expression.
-      string(REGEX MATCHALL "[A-Za-z0-9_.+-]+(::[A-Za-z0-9_.+-]+)*" links "${links}")
-      list(APPEND waiting ${links})
-    endforeach()
-  endwhile()
+  endforeach()
   set(command "cmake --build '${CMAKE_BINARY_DIR}' --target ${name}_resource_baseline")
   file(GENERATE OUTPUT "${list}" CONTENT "${objects}thresholds: \"${folder}\"
 assertions: $<IF:$<CONFIG:Release,RelWithDebInfo,MinSizeRel>,false,true>

@@ -100,6 +100,7 @@ function(kernelgate_add_op name)
   endif()
   target_sources(${name}_op PRIVATE ${arg_SOURCES})
   target_link_libraries(${name}_op PUBLIC kernelgate::headers ${arg_LIBRARIES})
+  _kernelgate_isolate_op(${name})
   _kernelgate_add_to_project(OPS ${name})
   # A model finds its layers' ops by name.
   set(ops ${name}_op ${arg_LIBRARIES})

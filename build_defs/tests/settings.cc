@@ -1,0 +1,3 @@
+#include "settings.h"
+
+int Elements() { return rows * Columns(); }
