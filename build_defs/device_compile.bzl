@@ -72,7 +72,7 @@ for flag; do
     -g0) level=1 keep= ;;
   esac
 done
-"$compiler" "$@" -x c++ -E "$source" | "$rewriter" |
+"$compiler" "$@" -DKERNELGATE_EMU_REWRITTEN -x c++ -E "$source" | "$rewriter" |
   if [[ $hooks ]]; then
     "$compiler" "$@" $hooks -g$level -x c++-cpp-output -S - -o - | "$rewriter" --mark-sites $keep |
       "$compiler" "$@" -g0 -x assembler -c - -o "$object"
@@ -84,6 +84,8 @@ done
 # cmake/package/compile_for_emulator.sh has the same list.
 _EMU_HOOKS = " ".join([
     "-fsanitize=thread,alignment --param=tsan-instrument-func-entry-exit=0 -Wno-tsan",
+    # A volatile access may be a flag between blocks.
+    "--param=tsan-distinguish-volatile=1",
     # A vector stays one access.
     "-fno-tree-sra",
     # No load is made ahead of its condition, where it could look like a race.

@@ -143,6 +143,13 @@ kg_cc_library(
 )
 
 kg_cc_library(
+    name = "call_watch_header",
+    hdrs = ["call_watch.h"],
+    visibility = [":__subpackages__"],
+    deps = [":launch_headers"],
+)
+
+kg_cc_library(
     name = "access_log",
     hdrs = ["access_log.h"],
 )
@@ -161,12 +168,19 @@ kg_cc_library(
 
 kg_cc_library(
     name = "launch_log",
-    srcs = ["launch_log.cc"] + select({
+    srcs = [
+        "call_watch.cc",
+        "launch_log.cc",
+    ] + select({
         "//build_defs:cuda": ["//runtime/cuda:launch_hooks.cc"],
         "//build_defs:rocm": ["//runtime/rocm:launch_hooks.cc"],
         "//conditions:default": [],
     }),
-    hdrs = ["launch_log.h"],
+    hdrs = [
+        "call_watch.h",
+        "launch_log.h",
+        "work_hooks.h",
+    ],
     implementation_deps = [
         ":allocation_log",
         ":hip",
@@ -176,6 +190,7 @@ kg_cc_library(
             "__cudaLaunchKernel",
             "cudaFree",
             "cudaFreeAsync",
+            "cudaGetLastError",
             "cudaLaunchCooperativeKernel",
             "cudaLaunchKernel",
             "cudaLaunchKernelExC",
@@ -184,10 +199,16 @@ kg_cc_library(
             "cudaMallocManaged",
             "cudaMemcpyAsync",
             "cudaMemsetAsync",
+            "cudaStreamCreate",
+            "cudaStreamCreateWithFlags",
+            "cudaStreamCreateWithPriority",
+            "cudaStreamDestroy",
+            "cudaStreamWaitEvent",
         ]],
         "//build_defs:rocm": ["-Wl,--wrap=" + function for function in [
             "hipFree",
             "hipFreeAsync",
+            "hipGetLastError",
             "hipLaunchCooperativeKernel",
             "hipLaunchKernel",
             "hipMalloc",
@@ -195,9 +216,15 @@ kg_cc_library(
             "hipMallocManaged",
             "hipMemcpyAsync",
             "hipMemsetAsync",
+            "hipStreamCreate",
+            "hipStreamCreateWithFlags",
+            "hipStreamCreateWithPriority",
+            "hipStreamDestroy",
+            "hipStreamWaitEvent",
         ]],
         "//conditions:default": [],
     }),
+    deps = [":launch_headers"],
     # Whatever comes after it in a link calls the hooks too.
     alwayslink = True,
 )
@@ -210,7 +237,10 @@ kg_cc_library(
         "//build_defs:rocm": ["//runtime/rocm:graph.cc"],
     }),
     hdrs = ["graph.h"],
-    implementation_deps = [":hip"],
+    implementation_deps = [":hip"] + select({
+        "//build_defs:emu": ["//runtime/emu:internal_headers"],
+        "//conditions:default": [],
+    }),
     deps = [":launch"],
 )
 

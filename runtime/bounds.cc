@@ -3,5 +3,6 @@
 // The emulator's is in emu/memory.cc.
 #if !defined(KERNELGATE_EMU)
 void kernelgate::runtime::ConfineKernels(const void* /*allocation*/, int64_t /*offset*/,
-                                         int64_t /*bytes*/, std::string_view /*name*/) {}
+                                         int64_t /*bytes*/, std::string_view /*name*/,
+                                         bool /*is_input*/) {}
 #endif

@@ -9,8 +9,10 @@
 namespace kernelgate::runtime {
 
 // Until it is freed, instrumented kernels may use only `bytes` of the allocation, from `offset` on.
-// Faults call them `name`. Does nothing on a real GPU.
-void ConfineKernels(const void* allocation, int64_t offset, int64_t bytes, std::string_view name);
+// Faults call them `name`. Reads of an input are not checked for races, as the caller finds any
+// change to it. Does nothing on a real GPU.
+void ConfineKernels(const void* allocation, int64_t offset, int64_t bytes, std::string_view name,
+                    bool is_input = false);
 
 }  // namespace kernelgate::runtime
 

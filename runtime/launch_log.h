@@ -46,12 +46,6 @@ std::optional<KernelFacts> DescribeKernel(const SeenLaunch& launch);
 // For the hooks. Outside WatchLaunches, it only reads a flag.
 void NoteLaunch(const SeenLaunch& launch);
 
-template <class Extents>
-void NoteLaunch(const void* kernel, const Extents& grid, const Extents& block,
-                size_t dynamic_shared_bytes) {
-  NoteLaunch({kernel, {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, dynamic_shared_bytes});
-}
-
 }  // namespace kernelgate::runtime
 
 #endif  // KERNELGATE_RUNTIME_LAUNCH_LOG_H_

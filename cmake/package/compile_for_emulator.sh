@@ -9,6 +9,7 @@ object=${*: -1}
 
 # build_defs/device_compile.bzl has the same steps, and the reasons for these flags.
 hooks=("-fsanitize=thread,alignment" --param=tsan-instrument-func-entry-exit=0 -Wno-tsan
+  --param=tsan-distinguish-volatile=1
   -fno-tree-sra -fno-tree-loop-im -fno-hoist-adjacent-loads -fno-crossjumping -fno-tree-tail-merge
   -fno-optimize-sibling-calls -fno-lto -gno-split-dwarf -gdwarf-4 -dA)
 level=1 keep=() instrumented=false
@@ -29,7 +30,7 @@ compile() {
   fi
 }
 
-"${compiler[@]}" "${depfile[@]}" -x c++ -E "$source" | "$rewriter" | compile || {
+"${compiler[@]}" "${depfile[@]}" -DKERNELGATE_EMU_REWRITTEN -x c++ -E "$source" | "$rewriter" | compile || {
   rm -f "$object"
   exit 1
 }

@@ -2,19 +2,13 @@
 
 #include <cuda_runtime_api.h>
 
-#include "kernelgate/runtime/allocation_log.h"
 #include "kernelgate/runtime/launch_log.h"
+#include "kernelgate/runtime/work_hooks.h"
 
-using kernelgate::runtime::AllocationLog;
-using kernelgate::runtime::NoteLaunch;
+using namespace kernelgate::runtime;  // NOLINT(google-build-using-namespace)
 
 // The static runtime's __cudaLaunchKernel calls cudaLaunchKernel, and gold wraps that call too.
 static thread_local bool already_noted = false;
-
-static cudaError_t Logged(cudaError_t error, void* const* pointer, size_t bytes) {
-  if (error == cudaSuccess) AllocationLog::Get().NoteAllocation(*pointer, bytes);
-  return error;
-}
 
 extern "C" {
 
@@ -27,45 +21,81 @@ decltype(cudaMemcpyAsync) __real_cudaMemcpyAsync;
 
 cudaError_t __wrap_cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
                                     size_t shared_bytes, cudaStream_t stream) {
-  if (!already_noted) NoteLaunch(kernel, grid, block, shared_bytes);
-  return __real_cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
+  const auto launch = [&] {
+    return __real_cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
+  };
+  if (already_noted) return launch();
+  return QueueWork(KernelLaunch(kernel, grid, block, shared_bytes), stream, launch);
 }
 
 cudaError_t __wrap___cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
                                       size_t shared_bytes, cudaStream_t stream) {
-  NoteLaunch(kernel, grid, block, shared_bytes);
-  already_noted = true;
-  const cudaError_t error =
-      __real___cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
-  already_noted = false;
-  return error;
+  return QueueWork(KernelLaunch(kernel, grid, block, shared_bytes), stream, [&] {
+    already_noted = true;
+    const cudaError_t error =
+        __real___cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
+    already_noted = false;
+    return error;
+  });
 }
 
 cudaError_t __wrap_cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block,
                                                void** arguments, size_t shared_bytes,
                                                cudaStream_t stream) {
-  NoteLaunch(kernel, grid, block, shared_bytes);
-  return __real_cudaLaunchCooperativeKernel(kernel, grid, block, arguments, shared_bytes, stream);
+  return QueueWork(KernelLaunch(kernel, grid, block, shared_bytes), stream, [&] {
+    return __real_cudaLaunchCooperativeKernel(kernel, grid, block, arguments, shared_bytes, stream);
+  });
 }
 
 cudaError_t __wrap_cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel,
                                        void** arguments) {
-  if (config != nullptr) {
-    NoteLaunch(kernel, config->gridDim, config->blockDim, config->dynamicSmemBytes);
-  }
-  return __real_cudaLaunchKernelExC(config, kernel, arguments);
+  const auto launch = [&] { return __real_cudaLaunchKernelExC(config, kernel, arguments); };
+  if (config == nullptr) return launch();
+  return QueueWork(
+      KernelLaunch(kernel, config->gridDim, config->blockDim, config->dynamicSmemBytes),
+      config->stream, launch);
 }
 
 cudaError_t __wrap_cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
-  NoteLaunch({.operation = "memset"});
-  return __real_cudaMemsetAsync(to, value, bytes, stream);
+  return QueueWork({.operation = "memset"}, stream,
+                   [&] { return __real_cudaMemsetAsync(to, value, bytes, stream); });
 }
 
 cudaError_t __wrap_cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                                    cudaStream_t stream) {
-  NoteLaunch({.operation = "memcpy"});
-  return __real_cudaMemcpyAsync(to, from, bytes, kind, stream);
+  return QueueWork({.operation = "memcpy"}, stream,
+                   [&] { return __real_cudaMemcpyAsync(to, from, bytes, kind, stream); });
 }
+
+cudaError_t __real_cudaStreamCreate(cudaStream_t* stream);
+cudaError_t __wrap_cudaStreamCreate(cudaStream_t* stream) {
+  return Created(__real_cudaStreamCreate(stream), stream);
+}
+
+cudaError_t __real_cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
+cudaError_t __wrap_cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return Created(__real_cudaStreamCreateWithFlags(stream, flags), stream);
+}
+
+cudaError_t __real_cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority);
+cudaError_t __wrap_cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags,
+                                                int priority) {
+  return Created(__real_cudaStreamCreateWithPriority(stream, flags, priority), stream);
+}
+
+cudaError_t __real_cudaStreamDestroy(cudaStream_t stream);
+cudaError_t __wrap_cudaStreamDestroy(cudaStream_t stream) {
+  NoteStreamDestroyed(stream);
+  return __real_cudaStreamDestroy(stream);
+}
+
+cudaError_t __real_cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags);
+cudaError_t __wrap_cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+  return Waited(__real_cudaStreamWaitEvent(stream, event, flags), stream);
+}
+
+cudaError_t __real_cudaGetLastError();
+cudaError_t __wrap_cudaGetLastError() { return Fetched(__real_cudaGetLastError()); }
 
 cudaError_t __real_cudaMalloc(void** pointer, size_t bytes);
 cudaError_t __wrap_cudaMalloc(void** pointer, size_t bytes) {

@@ -16,36 +16,29 @@ cc_library(
     deps = ["//runtime/subset"],
 )
 
+# Every device file is compiled again when one of these changes.
+PUBLIC_HEADERS = [
+    "intrinsics.h",
+    "machine.h",
+]
+
 kg_cc_library(
-    name = "allocations",
-    hdrs = ["allocations.h"],
-    visibility = ["//visibility:private"],
+    name = "internal_headers",
+    hdrs = glob(["*.h"]),
+    deps = ["//runtime:call_watch_header"],
 )
 
 kg_cc_library(
     name = "emu",
-    srcs = [
-        "access.cc",
-        "async_copy.cc",
-        "block.cc",
-        "errors.cc",
-        "fiber.cc",
-        "grid.cc",
-        "hooks.cc",
-        "machine.cc",
-        "matrix.cc",
-        "memory.cc",
-        "races.cc",
-        "request_cost.cc",
-        "requests.cc",
-        "shuffle.cc",
-        "signals.cc",
-        "site.cc",
-    ],
-    hdrs = glob(
-        ["*.h"],
-        exclude = ["allocations.h"],
+    srcs = glob(
+        ["*.cc"],
+        exclude = [
+            "backend.cc",
+            "graph.cc",
+            "launch_target.cc",
+        ],
     ),
+    hdrs = PUBLIC_HEADERS,
     # Every test runs through this code, so it is fast in every compilation mode.
     copts = [
         "-O2",
@@ -54,7 +47,7 @@ kg_cc_library(
         "-ftls-model=initial-exec",
     ],
     implementation_deps = [
-        ":allocations",
+        ":internal_headers",
         "//runtime:access_log",
         "//runtime:allocation_log",
         "//runtime:bounds_header",

@@ -7,71 +7,50 @@
 #include <cstdlib>
 #include <cstring>
 #include <utility>
-#include <vector>
 
 #include "hip/emu/atomics.h"
 #include "hip/emu/memory_access.h"
 #include "kernelgate/runtime/access_log.h"
 #include "kernelgate/runtime/emu/allocations.h"
 #include "kernelgate/runtime/emu/block.h"
+#include "kernelgate/runtime/emu/call_watch.h"
 #include "kernelgate/runtime/emu/fiber.h"
+#include "kernelgate/runtime/emu/happens_before.h"
+#include "kernelgate/runtime/emu/races.h"
+#include "kernelgate/runtime/emu/shared_memory.h"
+#include "kernelgate/runtime/emu/stale_reads.h"
 
 namespace kernelgate::emu::internal {
-
-alignas(1024) char dynamic_shared[kMaxSharedBytes + 2 * kSharedMarginBytes];
-
 namespace {
 
 // An access this near to an allocation's end is described by its distance.
 constexpr size_t kNearBytes = 1 << 20;
 
-struct SharedVariable {
-  Span span;
-  bool used_by_launch = false;
-  uint32_t first_number = 0;
-};
-
-std::vector<SharedVariable>& SharedVariables() {
-  static auto& variables = *new std::vector<SharedVariable>;
-  return variables;
-}
-
 Span closure_span;
-Span dynamic_span;
-int64_t static_shared_bytes;
-uint32_t numbered_bytes;
-// These two are for the access log.
 bool launch_is_instrumented;
+// This is for the access log.
 Counts counts_before_launch;
 
-void Poison(Span span) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  std::memset(reinterpret_cast<void*>(span.begin), kPoison, span.bytes);
-}
-
-Span WithMargins(Span span) {
-  return {span.begin - kSharedMarginBytes, span.bytes + 2 * kSharedMarginBytes};
-}
-
 // The loaded segment at `address`: constants, and __device__ variables.
-Span ProgramSegment(uintptr_t address) {
-  Span found = {address, 0};
+Region ProgramSegment(uintptr_t address) {
+  Region found = {{address, 0}};
   dl_iterate_phdr(
       [](dl_phdr_info* object, size_t, void* erased) {
-        Span& found = *static_cast<Span*>(erased);
+        Region& found = *static_cast<Region*>(erased);
         for (int i = 0; i < object->dlpi_phnum; ++i) {
           const auto& header = object->dlpi_phdr[i];
           const Span segment = {object->dlpi_addr + header.p_vaddr, header.p_memsz};
-          if (header.p_type == PT_LOAD && segment.Holds(found.begin, 1)) found = segment;
+          if (header.p_type != PT_LOAD || !segment.Holds(found.span.begin, 1)) continue;
+          found = {segment, (header.p_flags & PF_W) != 0 ? Space::kVariable : Space::kPrivate};
         }
-        return static_cast<int>(found.bytes > 0);
+        return static_cast<int>(found.span.bytes > 0);
       },
       &found);
-  if (found.bytes == 0) return found;
+  if (found.span.bytes == 0) return found;
   // Shared variables lie in the segment too, and must not be taken for a part of it. Two pages
   // cannot reach across their margins.
-  const uintptr_t begin = std::max(found.begin, address & ~uintptr_t{4095});
-  return {begin, std::min(found.end(), begin + 2 * 4096) - begin};
+  const uintptr_t begin = std::max(found.span.begin, address & ~uintptr_t{4095});
+  return {{begin, std::min(found.span.end(), begin + 2 * 4096) - begin}, found.space};
 }
 
 struct Attempt {
@@ -88,60 +67,36 @@ struct Attempt {
           what, span.bytes, SiteOf(attempt.caller) ? "," : "", Where(attempt.caller).c_str());
 }
 
-Region SharedRegion(const Attempt& attempt, Span span, uint32_t first_number, const char* what) {
-  if (!span.Holds(attempt.address, attempt.bytes)) OutOfBounds(attempt, span, what);
-  return {span, Space::kShared, first_number};
-}
-
-// Returns the first of `bytes` new numbers.
-uint32_t NumberBytes(size_t bytes) {
-  return std::exchange(numbered_bytes, numbered_bytes + (bytes + 3) / 4 * 4);
-}
-
-void UseSharedVariable(SharedVariable& variable) {
-  if (variable.used_by_launch) return;
-  variable.used_by_launch = true;
-  variable.first_number = NumberBytes(variable.span.bytes);
-  Poison(variable.span);
-  static_shared_bytes += static_cast<int64_t>(variable.span.bytes);
-  const DeviceModel& device = CurrentDevice();
-  if (static_shared_bytes > device.default_shared_bytes ||
-      static_shared_bytes + static_cast<int64_t>(dynamic_span.bytes) >
-          device.target.max_shared_bytes) {
-    Fault(hipErrorLaunchFailure,
-          "%" PRId64 " static and %zu dynamic bytes of shared memory are too much for %s",
-          static_shared_bytes, dynamic_span.bytes, device.name);
+Region GlobalRegion(const Attempt& attempt, Allocation& allocation) {
+  const Span bounds = allocation.bounds;
+  if (!bounds.Holds(attempt.address, attempt.bytes)) {
+    OutOfBounds(attempt, bounds, allocation.name.c_str());
   }
+  if (runtime::access_log != nullptr) runtime::access_log->used_memory[bounds.begin] = bounds.bytes;
+  CheckFork(attempt.address, attempt.caller);
+  ByteState* const states = allocation.written.States();
+  return {.span = bounds,
+          .space = Space::kGlobal,
+          .is_input = allocation.is_input,
+          .byte_states = states ? states + (bounds.begin - allocation.span.begin) : nullptr};
 }
 
 Region SearchRegions(const Attempt& attempt) {
   const auto [address, bytes, access, caller] = attempt;
-  const Span allocation = AllocationBefore(address);
-  if (allocation.Holds(address, 1)) {
-    const Bounds& bounds = BoundsOf(allocation);
-    if (!bounds.span.Holds(address, bytes)) OutOfBounds(attempt, bounds.span, bounds.name.c_str());
-    if (runtime::access_log != nullptr) {
-      runtime::access_log->used_memory[bounds.span.begin] = bounds.span.bytes;
-    }
-    return {bounds.span, Space::kGlobal};
+  if (Allocation* allocation = AllocationAt(address)) return GlobalRegion(attempt, *allocation);
+  if (const std::optional<SharedRegion> shared = SharedRegionNear(address)) {
+    if (!shared->span.Holds(address, bytes)) OutOfBounds(attempt, shared->span, shared->name);
+    return {shared->span, Space::kShared, shared->first_number};
   }
-  for (SharedVariable& variable : SharedVariables()) {
-    if (!WithMargins(variable.span).Holds(address, 1)) continue;
-    UseSharedVariable(variable);
-    return SharedRegion(attempt, variable.span, variable.first_number, "a __shared__ variable");
-  }
-  if (Span{AddressOf(dynamic_shared), sizeof(dynamic_shared)}.Holds(address, 1)) {
-    return SharedRegion(attempt, dynamic_span, 0, "dynamic shared memory");
-  }
-  if (const Span segment = ProgramSegment(address); segment.Holds(address, 1)) return {segment};
+  if (const Region segment = ProgramSegment(address); segment.span.bytes > 0) return segment;
   if (address < kNearBytes) {
     FaultAt(caller, hipErrorIllegalAddress,
             "%s of %zu bytes through a null pointer (address %#" PRIxPTR ")%s", Noun(access), bytes,
             address, Where(caller).c_str());
   }
-  const Span near = AllocationBefore(address + kNearBytes);
-  if (near.bytes > 0 && address < near.end() + kNearBytes) {
-    OutOfBounds(attempt, BoundsOf(near).span, BoundsOf(near).name.c_str());
+  const Allocation* near = AllocationBefore(address + kNearBytes);
+  if (near != nullptr && address < near->span.end() + kNearBytes) {
+    OutOfBounds(attempt, near->bounds, near->name.c_str());
   }
   FaultAt(caller, hipErrorIllegalAddress,
           "%s of %zu bytes at %#" PRIxPTR ", which is not device memory%s%s", Noun(access), bytes,
@@ -165,23 +120,13 @@ const Region& Remember(Region region) {
 
 }  // namespace
 
-bool RegisterShared(const volatile void* value, size_t bytes) {
-  const bool was_in_kernel = std::exchange(in_kernel, false);
-  SharedVariables().push_back({{AddressOf(value), bytes}});
-  in_kernel = was_in_kernel;
-  return true;
-}
-
 void BeginAccesses(const KernelCall& call) {
-  for (SharedVariable& variable : SharedVariables()) variable.used_by_launch = false;
-  static_shared_bytes = 0;
-  dynamic_span = {AddressOf(dynamic_shared + kSharedMarginBytes), call.shared_bytes};
-  numbered_bytes = 0;
-  NumberBytes(dynamic_span.bytes);
-  const char* ignore_races = std::getenv("KERNELGATE_IGNORE_RACES");
   // A race is one in every order, so the others are spared the cost.
-  checks_races =
-      order == Order::kForward && (ignore_races == nullptr || std::strcmp(ignore_races, "1") != 0);
+  checks_races = order == Order::kForward;
+  const char* ignore_races = std::getenv("KERNELGATE_IGNORE_RACES");
+  reports_races = ignore_races == nullptr || std::strcmp(ignore_races, "1") != 0;
+  BeginLaunchOrder();
+  ForgetOldValues();
   closure_span = {AddressOf(call.closure), call.closure_bytes};
   Remember({AllStacks()});
   launch_is_instrumented = false;
@@ -201,29 +146,23 @@ void EndAccesses() {
     log->bytes_read += counts.global_bytes_read - counts_before_launch.global_bytes_read;
     log->bytes_written += counts.global_bytes_written - counts_before_launch.global_bytes_written;
   }
+  // The harness's own kernels run outside a watched call, and leave the op's allocations alone.
+  if (!launch_is_instrumented && call_watch != nullptr) MarkAllWritten();
   recent.count = 0;
   // A fault leaves these behind.
+  if (serves_old_values) RestorePresentValues();
   unjudged_writes = 0;
   if (recorded_visits > 0) CountRequests();
-}
-
-void PoisonSharedMemory() {
-  Poison(dynamic_span);
-  if (static_shared_bytes == 0) return;
-  for (const SharedVariable& variable : SharedVariables()) {
-    if (variable.used_by_launch) Poison(variable.span);
-  }
 }
 
 const Region& FindRegion(uintptr_t address, size_t bytes, Access access, Caller caller) {
   static constexpr Region kPrivate;
   if (!in_kernel || bytes == 0 || closure_span.Holds(address, bytes)) return kPrivate;
-  // The search may call inline functions whose instrumented copy the linker chose.
-  in_kernel = false;
-  launch_is_instrumented |= SiteOf(caller) != nullptr;
-  const Region& region = Remember(SearchRegions({address, bytes, access, caller}));
-  in_kernel = true;
-  return region;
+  const OutsideKernel outside;
+  if (const Site* site = SiteOf(caller); site && !std::exchange(launch_is_instrumented, true)) {
+    CheckSharedVariablesOf(*site);
+  }
+  return Remember(SearchRegions({address, bytes, access, caller}));
 }
 
 template <Access kAccess>
@@ -250,8 +189,9 @@ void* CheckedSet(void* to, int value, size_t bytes) {
   return std::memset(to, value, bytes);
 }
 
-uint64_t BeginAtomic(const void* address, size_t bytes) {
-  Touch<Access::kAtomic>(address, bytes, KERNELGATE_EMU_RETURN_ADDRESS);
+uint64_t BeginAtomic(const void* address, size_t bytes, bool is_addition) {
+  Touch<Access::kAtomic>(address, bytes, KERNELGATE_EMU_RETURN_ADDRESS, Form::kWhole,
+                         is_addition ? Semantics::kAddition : Semantics::kPlain);
   if (in_kernel && AddressOf(address) % bytes != 0) {
     Misaligned(address, "an atomic", bytes, KERNELGATE_EMU_RETURN_ADDRESS);
   }

@@ -1,4 +1,4 @@
-// Checks and counts a kernel's memory accesses, and keeps its shared memory.
+// Checks and counts a kernel's memory accesses.
 
 #ifndef KERNELGATE_RUNTIME_EMU_ACCESS_H_
 #define KERNELGATE_RUNTIME_EMU_ACCESS_H_
@@ -7,11 +7,15 @@
 #include <cstdint>
 
 #include "hip/emu/kernel_call.h"
+#include "kernelgate/runtime/emu/clock.h"
+#include "kernelgate/runtime/emu/global_races.h"
 #include "kernelgate/runtime/emu/memory.h"
-#include "kernelgate/runtime/emu/races.h"
 #include "kernelgate/runtime/emu/requests.h"
+#include "kernelgate/runtime/emu/shared_races.h"
 #include "kernelgate/runtime/emu/site.h"
+#include "kernelgate/runtime/emu/spin.h"
 #include "kernelgate/runtime/emu/state.h"
+#include "kernelgate/runtime/emu/unwritten.h"
 
 namespace kernelgate::emu::internal {
 
@@ -20,6 +24,9 @@ struct Region {
   Space space = Space::kPrivate;
   // Of shared memory: the number that the race detector knows its first byte by.
   uint32_t first_number = 0;
+  // These two are of global memory. The states are null if all of it has been written.
+  bool is_input = false;
+  ByteState* byte_states = nullptr;
 };
 
 // The regions that this launch has touched, which nearly every access hits. Host code has hooks
@@ -33,7 +40,6 @@ constinit inline thread_local RecentRegions recent;
 
 void BeginAccesses(const KernelCall& call);
 void EndAccesses();
-void PoisonSharedMemory();
 
 // Faults unless one region holds all the bytes. Outside a kernel, everything is private.
 const Region& FindRegion(uintptr_t address, size_t bytes, Access access, Caller caller);
@@ -50,26 +56,48 @@ template <Access kAccess>
 [[gnu::always_inline]] inline void WatchShared(const Region& region, uintptr_t address,
                                                size_t bytes, Caller caller) {
   if (!checks_races) return;
-  CheckForRace<kAccess>(address, region.first_number + (address - region.span.begin), bytes,
-                        caller);
+  CheckSharedAccess<kAccess>(address, region.first_number + (address - region.span.begin), bytes,
+                             caller);
+}
+
+template <Access kAccess>
+[[gnu::always_inline]] inline void WatchGlobal(const Region& region, uintptr_t address,
+                                               size_t bytes, Caller caller, Semantics semantics) {
+  if (kAccess == Access::kRead && region.is_input) return;
+  if (region.byte_states != nullptr) {
+    TrackWritten<kAccess>({address, bytes}, region.byte_states + (address - region.span.begin),
+                          caller);
+  }
+  if (checks_races && in_kernel) CheckGlobalAccess<kAccess>(address, bytes, caller, semantics);
 }
 
 // Call it before the access is made.
 template <Access kAccess>
 [[gnu::always_inline]] inline Space Touch(const volatile void* pointer, size_t bytes, Caller caller,
-                                          Form form = Form::kWhole) {
+                                          Form form = Form::kWhole,
+                                          Semantics semantics = Semantics::kPlain) {
   const uintptr_t address = AddressOf(pointer);
-  const Region& region = RegionOf(address, bytes, kAccess, caller);
-  const Space space = region.space;
+  const Region* region = &RegionOf(address, bytes, kAccess, caller);
+  const Space space = region->space;
   if (space == Space::kPrivate) return space;
+  const bool polls =
+      kAccess == Access::kAtomic ||
+      (kAccess == Access::kRead && semantics == Semantics::kVolatile && space != Space::kShared);
+  if (polls && in_kernel && YieldIfSpinning({address, bytes}, space)) {
+    // Other threads may have replaced the recent regions.
+    region = &RegionOf(address, bytes, kAccess, caller);
+  }
   if (space == Space::kShared) {
-    WatchShared<kAccess>(region, address, bytes, caller);
+    WatchShared<kAccess>(*region, address, bytes, caller);
   } else {
+    WatchGlobal<kAccess>(*region, address, bytes, caller, semantics);
+  }
+  if (polls) NoteAtomic();
+  if (space == Space::kGlobal) {
     if (kAccess != Access::kWrite) counts.global_bytes_read += bytes;
     if (kAccess != Access::kRead) counts.global_bytes_written += bytes;
   }
-  if (kAccess == Access::kAtomic) NoteAtomic();
-  if (counts_requests) [[unlikely]] {
+  if (counts_requests && space != Space::kVariable) [[unlikely]] {
     RecordVisit(caller, space, kAccess, form, address, bytes);
   }
   return space;

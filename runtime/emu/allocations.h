@@ -3,20 +3,33 @@
 #ifndef KERNELGATE_RUNTIME_EMU_ALLOCATIONS_H_
 #define KERNELGATE_RUNTIME_EMU_ALLOCATIONS_H_
 
+#include <cstdint>
 #include <string>
 
 #include "kernelgate/runtime/emu/memory.h"
+#include "kernelgate/runtime/emu/unwritten.h"
 
 namespace kernelgate::emu::internal {
 
-// The part of an allocation that kernels may use.
-struct Bounds {
+struct Allocation {
   Span span;
+  // The part that kernels may use.
+  Span bounds = span;
   std::string name = "an allocation";
+  bool is_tensor = false;
+  // The test finds any change to it, so its reads cannot race.
+  bool is_input = false;
+  WrittenBytes written = WrittenBytes(span.bytes);
 };
 
-// `allocation` is not empty, and comes from AllocationBefore.
-const Bounds& BoundsOf(Span allocation);
+// The last allocation that begins at or before `address`, or null.
+Allocation* AllocationBefore(uintptr_t address);
+Allocation* AllocationAt(uintptr_t address);
+// Such as "tensor y".
+std::string NameOfMemory(uintptr_t address);
+
+// Call it after a launch whose writes were not seen.
+void MarkAllWritten();
 
 }  // namespace kernelgate::emu::internal
 

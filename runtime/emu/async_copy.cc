@@ -75,6 +75,14 @@ void CpAsyncWait(int pending_groups) {
   queue.copies.erase(queue.copies.begin(), copy);
 }
 
+void internal::SetAsyncCopiesAside(Snapshot& snapshot) {
+  if (!queues_used) return;
+  snapshot.Take(queues_used);
+  for (Queue& queue : queues) {
+    if (!queue.copies.empty() || queue.committed_groups > 0) snapshot.Take(queue);
+  }
+}
+
 void internal::DropAsyncCopies() {
   if (!queues_used) return;
   queues_used = false;

@@ -4,13 +4,18 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
+#include <list>
 #include <numeric>
 #include <utility>
 
 #include "hip/emu/collectives.h"
 #include "kernelgate/runtime/emu/async_copy.h"
+#include "kernelgate/runtime/emu/clock.h"
+#include "kernelgate/runtime/emu/happens_before.h"
 #include "kernelgate/runtime/emu/races.h"
 #include "kernelgate/runtime/emu/requests.h"
+#include "kernelgate/runtime/emu/spin.h"
+#include "kernelgate/runtime/emu/stale_reads.h"
 #include "kernelgate/runtime/emu/state.h"
 
 namespace kernelgate::emu::internal {
@@ -38,14 +43,29 @@ Thread* ready[kMaxBlockThreads];
 int ready_count;
 uint64_t random_state;
 
-struct {
+struct Wave {
   WaveOperation operation;
   uint64_t mask;
   Thread* waiting[kMaxWaveSize];
   int waiting_count;
+  Thread* spinning[kMaxWaveSize];
+  int spinning_count;
 } wave;
 
-struct {
+// A wave whose lanes spin, or wait for those that do.
+struct StalledWave {
+  Wave wave;
+  WaveOperands operands;
+};
+// Never destroyed: static objects may launch late.
+std::list<StalledWave>& StalledWaves() {
+  static auto& waves = *new std::list<StalledWave>;
+  return waves;
+}
+// This many of them have not had their turn since the block last stalled.
+size_t turns_left;
+
+struct BarrierState {
   const char* file;
   int line;
   int waiting_count;
@@ -103,21 +123,45 @@ void SwitchToNext(Context* from) {
   if (from != &current_thread->context) SwitchContext(from, current_thread->context);
 }
 
-bool SameWave(const Thread& a, const Thread& b) { return a.rank - a.lane == b.rank - b.lane; }
+[[gnu::cold]] void SetWaveAside() {
+  const OutsideKernel outside;
+  StalledWaves().push_back({std::exchange(wave, {}), operands});
+}
 
-// Called once the running thread has been recorded as waiting or as returned.
-void Suspend() {
-  Thread& self = *current_thread;
-  if (unjudged_writes > 0) JudgeWrites();
-  if (ready_count == 0 || !SameWave(self, *ready[ready_count - 1])) [[unlikely]] {
-    if (recorded_visits > 0) CountRequests();
-    if (wave.waiting_count > 0) {
-      FinishWaveOperation();
-    } else if (returned_count == thread_count) {
-      return SwitchContext(&self.context, host_context);
-    } else if (ready_count == 0) {
+[[gnu::cold]] void ResumeWave() {
+  const OutsideKernel outside;
+  wave = StalledWaves().front().wave;
+  operands = StalledWaves().front().operands;
+  StalledWaves().pop_front();
+  --turns_left;
+  while (wave.spinning_count > 0) ready[ready_count++] = wave.spinning[--wave.spinning_count];
+}
+
+// Returns false if no thread of the block can run before another block does, or none is left.
+bool FindReadyThreads() {
+  if (recorded_visits > 0) CountRequests();
+  if (wave.spinning_count > 0) SetWaveAside();
+  if (wave.waiting_count > 0) {
+    FinishWaveOperation();
+  } else if (ready_count == 0) {
+    if (turns_left > 0) {
+      ResumeWave();
+    } else if (returned_count == thread_count || !StalledWaves().empty()) {
+      return false;
+    } else {
       FinishBarrier();
     }
+  }
+  return true;
+}
+
+// Called once the running thread has been recorded as waiting, as spinning or as returned.
+void Suspend() {
+  Thread& self = *current_thread;
+  if (serves_old_values) RestorePresentValues();
+  if (unjudged_writes > 0) JudgeWrites();
+  if (ready_count == 0 || self.wave != ready[ready_count - 1]->wave) [[unlikely]] {
+    if (!FindReadyThreads()) return SwitchContext(&self.context, host_context);
   }
   SwitchToNext(&self.context);
 }
@@ -129,6 +173,22 @@ void Suspend() {
     ++returned_count;
     Suspend();
   }
+}
+
+void NewFibers() {
+  for (int rank = 0; rank < thread_count; ++rank) {
+    threads[rank].context = NewContext(rank, ThreadMain);
+  }
+}
+
+BlockOutcome RunReadyThreads() {
+  BeginTurn(block_index);
+  ForgetPolls();
+  in_kernel = true;
+  SwitchToNext(&host_context);
+  in_kernel = false;
+  if (faulted) return BlockOutcome::kFaulted;
+  return returned_count == thread_count ? BlockOutcome::kFinished : BlockOutcome::kStalled;
 }
 
 [[noreturn, gnu::format(printf, 3, 0)]] void Abandon(Caller caller, hipError_t error,
@@ -169,10 +229,13 @@ void StartThreads(const KernelCall& call) {
     for (unsigned y = 0; y < call.block.y; ++y) {
       for (unsigned x = 0; x < call.block.x; ++x) {
         const int rank = thread_count++;
-        threads[rank] = {NewContext(rank, ThreadMain), {x, y, z}, rank, rank % wave_size};
+        threads[rank] = {nullptr, {x, y, z}, rank, rank % wave_size, rank / wave_size};
       }
     }
   }
+  NewFibers();
+  StalledWaves().clear();
+  turns_left = 0;
   faulted = false;
   ready_count = 0;
   random_state = 0;
@@ -180,14 +243,47 @@ void StartThreads(const KernelCall& call) {
   barrier = {};
 }
 
-bool RunBlock(uint3 index) {
+BlockOutcome RunBlock(uint3 index) {
   block_index = index;
   returned_count = 0;
   DropAsyncCopies();
   NoteBarrier();
+  block_clock.begin = now;
   MakeAllReady();
-  SwitchToNext(&host_context);
-  return !faulted;
+  return RunReadyThreads();
+}
+
+BlockOutcome ResumeBlock() {
+  turns_left = StalledWaves().size();
+  ResumeWave();
+  return RunReadyThreads();
+}
+
+void SetThreadsAside(Snapshot& snapshot) {
+  for (int rank = 0; rank < thread_count; ++rank) {
+    snapshot.KeepBytes(UsedStack(rank, threads[rank].context));
+  }
+  snapshot.KeepBytes({AddressOf(threads), thread_count * sizeof(Thread)});
+  snapshot.Take(block_index);
+  snapshot.Take(returned_count);
+  snapshot.Take(barrier);
+  snapshot.Take(block_clock);
+  snapshot.Take(StalledWaves());
+  SetAsyncCopiesAside(snapshot);
+  NewFibers();
+}
+
+void Yield() {
+  wave.spinning[wave.spinning_count++] = current_thread;
+  Suspend();
+}
+
+void CheckLaunchBounds(uint64_t max_threads) {
+  if (!in_kernel || std::cmp_less_equal(thread_count, max_threads)) return;
+  current_thread = nullptr;
+  Fault(hipErrorLaunchFailure,
+        "it is launched with %d threads a block, and its __launch_bounds__ allow %d", thread_count,
+        static_cast<int>(max_threads));
 }
 
 void JoinWave(WaveOperation operation) {

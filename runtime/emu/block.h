@@ -5,11 +5,15 @@
 #define KERNELGATE_RUNTIME_EMU_BLOCK_H_
 
 #include <cstdint>
+#include <utility>
 
 #include "hip/emu/kernel_call.h"
 #include "hip/hip_runtime_api.h"
 #include "kernelgate/runtime/emu/fiber.h"
+#include "kernelgate/runtime/emu/intrinsics.h"
+#include "kernelgate/runtime/emu/machine.h"
 #include "kernelgate/runtime/emu/site.h"
+#include "kernelgate/runtime/emu/snapshot.h"
 #include "kernelgate/runtime/launch.h"
 
 namespace kernelgate::emu::internal {
@@ -19,6 +23,7 @@ struct Thread {
   uint3 index;
   int rank;  // In the block.
   int lane;
+  int wave;
 };
 
 // The thread that is running.
@@ -29,13 +34,44 @@ uint3 IndexOfThread(int rank);
 // Whether the calling host thread is inside a launch.
 constinit inline thread_local bool in_kernel = false;
 
+// The emulator's own code may call inline functions whose instrumented copy the linker chose. While
+// this lives, their accesses are not taken for the kernel's.
+class OutsideKernel {
+ public:
+  OutsideKernel() = default;
+  OutsideKernel(const OutsideKernel&) = delete;
+  OutsideKernel& operator=(const OutsideKernel&) = delete;
+  ~OutsideKernel() { in_kernel = was_in_kernel_; }
+
+ private:
+  bool was_in_kernel_ = std::exchange(in_kernel, false);
+};
+
 // Readies the threads of `call`, whose stacks are reserved.
 void StartThreads(const KernelCall& call);
-// False after a fault.
-bool RunBlock(uint3 index);
 
-// Does a wave operation for the lanes in the mask `active`. One wave runs at a time and finishes
-// an operation before the next, so operands and results can live in static arrays by lane.
+// A block is stalled when all its threads that could run are spinning.
+enum class BlockOutcome { kFinished, kStalled, kFaulted };
+BlockOutcome RunBlock(uint3 index);
+// Gives each spinning thread of a stalled block another turn.
+BlockOutcome ResumeBlock();
+// Moves a stalled block's threads into the snapshot, so that another block can run.
+void SetThreadsAside(Snapshot& snapshot);
+
+// Suspends a thread that spins, until all others of its block have had a turn.
+void Yield();
+
+// One wave runs at a time and finishes an operation before the next, so one set of operands serves.
+struct WaveOperands {
+  struct Matrices {
+    Quad a[2], b[2], c[2];
+  };
+  uint64_t scalars[kMaxWaveSize];
+  Matrices matrices[kMaxWaveSize];
+};
+inline WaveOperands operands;
+
+// Does a wave operation for the lanes in the mask `active`.
 using WaveOperation = void (*)(uint64_t active);
 // Suspends the thread until no lane of its wave can run, and `operation` has been done once.
 void JoinWave(WaveOperation operation);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "hip/hip_runtime_api.h"
+#include "kernelgate/runtime/emu/call_watch.h"
 #include "kernelgate/runtime/emu/state.h"
 
 namespace kernelgate::emu::internal {
@@ -64,11 +65,21 @@ void SetPendingFault(hipError_t error, const char* message) {
 
 bool HasPendingFault() { return fault_pending; }
 
+hipError_t TakePendingFault() {
+  return std::exchange(fault_pending, false) ? fault_error : hipSuccess;
+}
+
 }  // namespace kernelgate::emu::internal
 
 namespace internal = kernelgate::emu::internal;
 
-hipError_t hipGetLastError() { return std::exchange(internal::last_error, hipSuccess); }
+hipError_t hipGetLastError() {
+  if (internal::last_error != hipSuccess && internal::call_watch != nullptr) {
+    internal::call_watch->failed_launch.clear();
+  }
+  return std::exchange(internal::last_error, hipSuccess);
+}
+
 hipError_t hipPeekAtLastError() { return internal::last_error; }
 const char* hipGetErrorName(hipError_t error) { return internal::TextOf(error).name; }
 
@@ -76,14 +87,4 @@ const char* hipGetErrorString(hipError_t error) {
   const std::lock_guard lock(internal::device_mutex);
   if (error != hipSuccess && error == internal::fault_error) return internal::fault_message;
   return internal::TextOf(error).description;
-}
-
-hipError_t hipDeviceSynchronize() {
-  if (internal::capture != nullptr) {
-    internal::capture->waited = true;
-    return internal::Record(hipErrorNotSupported);
-  }
-  const std::lock_guard lock(internal::device_mutex);
-  if (!std::exchange(internal::fault_pending, false)) return hipSuccess;
-  return internal::Record(internal::fault_error);
 }

@@ -48,6 +48,12 @@ constexpr size_t kSlotBytes = kGuardBytes + kStackBytes;
 char* stacks = nullptr;
 int usable_stacks = 0;
 
+char* TopOf(int index) {
+  // Tops at one offset in their pages would all compete for the same few cache sets.
+  const size_t stagger = index * size_t{7 * 64} % 4096;
+  return stacks + (index + 1) * kSlotBytes - stagger;
+}
+
 }  // namespace
 
 bool ReserveStacks(int count) {
@@ -67,14 +73,16 @@ bool ReserveStacks(int count) {
 Span AllStacks() { return {AddressOf(stacks), kMaxBlockThreads * kSlotBytes}; }
 
 Context NewContext(int index, void (*entry)()) {
-  // Tops at one offset in their pages would all compete for the same few cache sets.
-  const size_t stagger = index * size_t{7 * 64} % 4096;
-  void** top = reinterpret_cast<void**>(stacks + (index + 1) * kSlotBytes - stagger);
+  void** top = reinterpret_cast<void**>(TopOf(index));
   *--top = nullptr;  // The return address of `entry`, which ends a backtrace.
   *--top = reinterpret_cast<void*>(entry);
   top -= kSavedRegisters;
   std::fill_n(top, kSavedRegisters, nullptr);
   return top;
+}
+
+Span UsedStack(int index, Context context) {
+  return {AddressOf(context), AddressOf(TopOf(index)) - AddressOf(context)};
 }
 
 }  // namespace kernelgate::emu::internal

@@ -20,6 +20,9 @@ Span AllStacks();
 // A context that calls `entry`, which must never return, on stack `index`.
 Context NewContext(int index, void (*entry)());
 
+// The part of stack `index` that a suspended fiber is using.
+Span UsedStack(int index, Context context);
+
 }  // namespace kernelgate::emu::internal
 
 #endif  // KERNELGATE_RUNTIME_EMU_FIBER_H_

@@ -25,8 +25,9 @@ LaunchStatus Graph::Capture(Stream /*stream*/, const std::function<LaunchStatus(
   return queued;
 }
 
-LaunchStatus Graph::Launch(Stream /*stream*/) const {
-  for (const auto& call : static_cast<emu::internal::Capture*>(executable_.get())->calls) call();
+LaunchStatus Graph::Launch(Stream stream) const {
+  for (const auto& call : static_cast<emu::internal::Capture*>(executable_.get())->calls)
+    call(stream);
   return LastLaunchStatus();
 }
 

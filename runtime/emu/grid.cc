@@ -1,7 +1,9 @@
 // Checks a launch against the device's limits, and runs its blocks one after another.
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <numeric>
@@ -11,19 +13,46 @@
 #include "hip/emu/kernel_call.h"
 #include "hip/hip_runtime_api.h"
 #include "kernelgate/runtime/emu/access.h"
+#include "kernelgate/runtime/emu/async_copy.h"
 #include "kernelgate/runtime/emu/block.h"
+#include "kernelgate/runtime/emu/call_watch.h"
 #include "kernelgate/runtime/emu/fiber.h"
+#include "kernelgate/runtime/emu/shared_memory.h"
 #include "kernelgate/runtime/emu/signals.h"
 #include "kernelgate/runtime/emu/state.h"
+#include "kernelgate/runtime/emu/streams.h"
 
 namespace kernelgate::emu::internal {
 namespace {
 
-// What hipFuncSetAttribute has allowed a kernel on the current device.
-int64_t& AllowedSharedBytes(const void* kernel) {
-  static auto& allowed = *new std::map<std::pair<const DeviceModel*, const void*>, int64_t>;
-  const DeviceModel& device = CurrentDevice();
-  return allowed.try_emplace({&device, kernel}, device.default_shared_bytes).first->second;
+// The dynamic shared memory that hipFuncSetAttribute has allowed kernels on the current device.
+std::map<const void*, size_t>& AllowedSharedBytes() {
+  static auto& allowed = *new std::map<const DeviceModel*, std::map<const void*, size_t>>;
+  return allowed[&CurrentDevice()];
+}
+
+bool IsAmd() { return CurrentDevice().target.matrix_isa != MatrixIsa::kMmaSync; }
+
+struct SharedLimits {
+  size_t max_dynamic_bytes;
+  // NVIDIA sets aside all that was asked for, whatever a launch takes of it.
+  size_t reserved_dynamic_bytes;
+  size_t max_bytes;
+};
+
+SharedLimits SharedLimitsOf(const KernelCall& call) {
+  const auto on_request = static_cast<size_t>(CurrentDevice().target.max_shared_bytes);
+  const auto by_default = static_cast<size_t>(CurrentDevice().default_shared_bytes);
+  const std::map<const void*, size_t>& allowed = AllowedSharedBytes();
+  if (const auto own = allowed.find(call.address); !IsAmd() && own != allowed.end()) {
+    return {own->second, call.shared_bytes > by_default ? own->second : call.shared_bytes,
+            on_request};
+  }
+  // A kernel whose address is not known may be any of those that have asked.
+  const auto suffices = [&](const auto& each) { return each.second >= call.shared_bytes; };
+  const bool may_have_asked = call.address == nullptr && std::ranges::any_of(allowed, suffices);
+  const size_t limit = may_have_asked ? on_request : by_default;
+  return {limit, call.shared_bytes, limit};
 }
 
 uint64_t Volume(dim3 size) { return uint64_t{size.x} * size.y * size.z; }
@@ -34,17 +63,16 @@ bool Fits(dim3 size, const int (&limit)[3]) {
 }
 
 hipError_t CheckLimits(const KernelCall& call) {
-  const LaunchTarget& target = CurrentDevice().target;
   if (!Fits(call.grid, kMaxGridSize) || !Fits(call.block, kMaxBlockSize) ||
       Volume(call.block) > kMaxBlockThreads) {
     return hipErrorInvalidConfiguration;
   }
   // AMD's dispatch packet holds a grid's size in threads, in 32 bits.
-  const bool amd = target.matrix_isa != MatrixIsa::kMmaSync;
-  if (amd && uint64_t{call.grid.x} * call.block.x > UINT32_MAX) return hipErrorInvalidConfiguration;
-  const int64_t allowed =
-      amd || call.address == nullptr ? target.max_shared_bytes : AllowedSharedBytes(call.address);
-  if (std::cmp_greater(call.shared_bytes, allowed)) return hipErrorLaunchOutOfResources;
+  if (IsAmd() && uint64_t{call.grid.x} * call.block.x > UINT32_MAX) {
+    return hipErrorInvalidConfiguration;
+  }
+  if (call.shared_bytes > SharedLimitsOf(call).max_dynamic_bytes)
+    return hipErrorLaunchOutOfResources;
   return ReserveStacks(static_cast<int>(Volume(call.block))) ? hipSuccess : hipErrorOutOfMemory;
 }
 
@@ -57,18 +85,55 @@ uint64_t BlockStride(uint64_t blocks) {
   return stride;
 }
 
+// A block that spins is set aside until all blocks have started. The latest goes on first, which
+// suits a chain in which each waits for the next.
 void RunBlocks(dim3 grid) {
   const uint64_t blocks = Volume(grid);
   const uint64_t stride = BlockStride(blocks);
   uint64_t block = order == Order::kForward ? 0 : stride % blocks;
-  for (uint64_t i = 0; i < blocks; ++i, block = (block + stride) % blocks) {
-    PoisonSharedMemory();
-    in_kernel = true;
-    const bool finished =
-        RunBlock(make_uint3(block % grid.x, block / grid.x % grid.y, block / grid.x / grid.y));
-    in_kernel = false;
-    if (!finished) return;
+  std::deque<Snapshot> stalled;
+  for (uint64_t started = 0; started < blocks || !stalled.empty();) {
+    const bool is_new = started < blocks;
+    BlockOutcome outcome;
+    if (is_new) {
+      PoisonSharedMemory();
+      outcome =
+          RunBlock(make_uint3(block % grid.x, block / grid.x % grid.y, block / grid.x / grid.y));
+      ++started;
+      block = (block + stride) % blocks;
+    } else {
+      ClearSharedMemory();
+      DropAsyncCopies();
+      std::move(stalled.back()).Restore();
+      stalled.pop_back();
+      outcome = ResumeBlock();
+    }
+    while (outcome == BlockOutcome::kStalled && started == blocks && stalled.empty()) {
+      outcome = ResumeBlock();
+    }
+    if (outcome == BlockOutcome::kFaulted) return;
+    if (outcome == BlockOutcome::kFinished) continue;
+    Snapshot& snapshot = is_new ? stalled.emplace_back() : stalled.emplace_front();
+    KeepSharedMemory(snapshot);
+    SetThreadsAside(snapshot);
   }
+}
+
+hipError_t Run(const KernelCall& call) {
+  const std::lock_guard lock(device_mutex);
+  if (const hipError_t error = CheckLimits(call)) return error;
+  if (HasPendingFault()) return hipSuccess;
+  if (!BeginWork(call.stream, {Work::Kind::kKernel, call.name})) return hipErrorInvalidValue;
+  ++counts.launches;
+  const CrashCatcher catcher;
+  StartThreads(call);
+  const SharedLimits limits = SharedLimitsOf(call);
+  BeginSharedMemory(call.shared_bytes, limits.reserved_dynamic_bytes, limits.max_bytes);
+  BeginAccesses(call);
+  RunBlocks(call.grid);
+  EndAccesses();
+  EndWork();
+  return hipSuccess;
 }
 
 // A kernel's arguments are plain bytes, as they are on a GPU.
@@ -78,24 +143,23 @@ void PutOff(const KernelCall& call) {
   };
   std::vector<Line> arguments(call.closure_bytes / sizeof(Line) + 1);
   std::memcpy(arguments.data(), call.closure, call.closure_bytes);
-  capture->calls.emplace_back([later = call, arguments = std::move(arguments)]() mutable {
-    later.closure = arguments.data();
-    Launch(later);
-  });
+  capture->calls.emplace_back(
+      [later = call, arguments = std::move(arguments)](hipStream_t stream) mutable {
+        later.closure = arguments.data();
+        later.stream = stream;
+        Launch(later);
+      });
 }
 
 }  // namespace
 
 void Launch(const KernelCall& call) {
   if (capture != nullptr) return PutOff(call);
-  const std::lock_guard lock(device_mutex);
-  if (Record(CheckLimits(call)) != hipSuccess || HasPendingFault()) return;
-  ++counts.launches;
-  const CrashCatcher catcher;
-  StartThreads(call);
-  BeginAccesses(call);
-  RunBlocks(call.grid);
-  EndAccesses();
+  const hipError_t error = Record(Run(call));
+  if (error != hipSuccess && call_watch != nullptr && call_watch->failed_launch.empty()) {
+    call_watch->failed_launch =
+        std::string("kernel ") + call.name + ": " + hipGetErrorString(error);
+  }
 }
 
 }  // namespace kernelgate::emu::internal
@@ -107,6 +171,6 @@ hipError_t hipFuncSetAttribute(const void* kernel, hipFuncAttribute attribute, i
     return emu::internal::Record(hipErrorInvalidValue);
   }
   const std::lock_guard lock(emu::internal::device_mutex);
-  emu::internal::AllowedSharedBytes(kernel) = value;
+  emu::internal::AllowedSharedBytes()[kernel] = value;
   return hipSuccess;
 }

@@ -14,16 +14,27 @@ namespace {
 namespace internal = kernelgate::emu::internal;
 using internal::Access;
 using internal::Form;
+using internal::Semantics;
 
 // Once inlined, these see the hook's return address.
 template <Access kAccess, class T>
-[[gnu::always_inline]] inline T* Note(T* address, size_t bytes, Form form = Form::kWhole) {
-  internal::Touch<kAccess>(address, bytes, KERNELGATE_EMU_RETURN_ADDRESS, form);
+[[gnu::always_inline]] inline T* Note(T* address, size_t bytes, Form form = Form::kWhole,
+                                      Semantics semantics = Semantics::kPlain) {
+  internal::Touch<kAccess>(address, bytes, KERNELGATE_EMU_RETURN_ADDRESS, form, semantics);
   return address;
 }
 
+template <Access kAccess, class T>
+[[gnu::always_inline]] inline T* NoteVolatile(T* address, size_t bytes) {
+  return Note<kAccess>(address, bytes, Form::kWhole, Semantics::kVolatile);
+}
+
+// An atomic with release semantics is a fence and then a relaxed one.
 template <class T>
-[[gnu::always_inline]] inline volatile T* Modify(volatile T* address) {
+[[gnu::always_inline]] inline volatile T* Modify(volatile T* address, int order) {
+  if (order == __ATOMIC_RELEASE || order == __ATOMIC_ACQ_REL || order == __ATOMIC_SEQ_CST) {
+    internal::Fence(/*beyond_block=*/true);
+  }
   return Note<Access::kAtomic>(address, sizeof(T));
 }
 
@@ -52,9 +63,11 @@ void __tsan_write_range(void* address, size_t bytes) {
   Note<Access::kWrite>(address, bytes, Form::kInPieces);
 }
 
-#define KG_ACCESS_HOOKS(bytes)                                                    \
-  void __tsan_read##bytes(void* address) { Note<Access::kRead>(address, bytes); } \
-  void __tsan_write##bytes(void* address) { Note<Access::kWrite>(address, bytes); }
+#define KG_ACCESS_HOOKS(bytes)                                                                     \
+  void __tsan_read##bytes(void* address) { Note<Access::kRead>(address, bytes); }                  \
+  void __tsan_write##bytes(void* address) { Note<Access::kWrite>(address, bytes); }                \
+  void __tsan_volatile_read##bytes(void* address) { NoteVolatile<Access::kRead>(address, bytes); } \
+  void __tsan_volatile_write##bytes(void* address) { NoteVolatile<Access::kWrite>(address, bytes); }
 
 KG_ACCESS_HOOKS(1)
 KG_ACCESS_HOOKS(2)
@@ -64,41 +77,42 @@ KG_ACCESS_HOOKS(16)
 
 // The compiler replaces atomics with these, also in a device file's host code, so they are real.
 void __tsan_atomic_thread_fence(int /*order*/) {
-  internal::Fence();
+  internal::Fence(/*beyond_block=*/true);
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 void __tsan_atomic_signal_fence(int /*order*/) {}
 
-#define KG_UPDATE_HOOK(bits, name, builtin)                                     \
-  uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t* address, \
-                                              uint##bits##_t value, int) {      \
-    return builtin(Modify(address), value, __ATOMIC_SEQ_CST);                   \
+#define KG_UPDATE_HOOK(bits, name, builtin)                                      \
+  uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t* address,  \
+                                              uint##bits##_t value, int order) { \
+    return builtin(Modify(address, order), value, __ATOMIC_SEQ_CST);             \
   }
 
-#define KG_COMPARE_HOOK(bits, name)                                                               \
-  bool __tsan_atomic##bits##_##name(volatile uint##bits##_t* address, uint##bits##_t* expected,   \
-                                    uint##bits##_t value, int, int) {                             \
-    return __atomic_compare_exchange_n(Modify(address), expected, value, false, __ATOMIC_SEQ_CST, \
-                                       __ATOMIC_SEQ_CST);                                         \
+#define KG_COMPARE_HOOK(bits, name)                                                             \
+  bool __tsan_atomic##bits##_##name(volatile uint##bits##_t* address, uint##bits##_t* expected, \
+                                    uint##bits##_t value, int order, int) {                     \
+    return __atomic_compare_exchange_n(Modify(address, order), expected, value, false,          \
+                                       __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);                     \
   }
 
-#define KG_ATOMIC_HOOKS(bits)                                                                     \
-  uint##bits##_t __tsan_atomic##bits##_load(const volatile uint##bits##_t* address, int) {        \
-    Note<Access::kRead>(address, bits / 8);                                                       \
-    return __atomic_load_n(address, __ATOMIC_SEQ_CST);                                            \
-  }                                                                                               \
-  void __tsan_atomic##bits##_store(volatile uint##bits##_t* address, uint##bits##_t value, int) { \
-    Modify(address);                                                                              \
-    __atomic_store_n(address, value, __ATOMIC_SEQ_CST);                                           \
-  }                                                                                               \
-  KG_UPDATE_HOOK(bits, exchange, __atomic_exchange_n)                                             \
-  KG_UPDATE_HOOK(bits, fetch_add, __atomic_fetch_add)                                             \
-  KG_UPDATE_HOOK(bits, fetch_sub, __atomic_fetch_sub)                                             \
-  KG_UPDATE_HOOK(bits, fetch_and, __atomic_fetch_and)                                             \
-  KG_UPDATE_HOOK(bits, fetch_or, __atomic_fetch_or)                                               \
-  KG_UPDATE_HOOK(bits, fetch_xor, __atomic_fetch_xor)                                             \
-  KG_UPDATE_HOOK(bits, fetch_nand, __atomic_fetch_nand)                                           \
-  KG_COMPARE_HOOK(bits, compare_exchange_strong)                                                  \
+#define KG_ATOMIC_HOOKS(bits)                                                              \
+  uint##bits##_t __tsan_atomic##bits##_load(const volatile uint##bits##_t* address, int) { \
+    NoteVolatile<Access::kRead>(address, bits / 8);                                        \
+    return __atomic_load_n(address, __ATOMIC_SEQ_CST);                                     \
+  }                                                                                        \
+  void __tsan_atomic##bits##_store(volatile uint##bits##_t* address, uint##bits##_t value, \
+                                   int order) {                                            \
+    Modify(address, order);                                                                \
+    __atomic_store_n(address, value, __ATOMIC_SEQ_CST);                                    \
+  }                                                                                        \
+  KG_UPDATE_HOOK(bits, exchange, __atomic_exchange_n)                                      \
+  KG_UPDATE_HOOK(bits, fetch_add, __atomic_fetch_add)                                      \
+  KG_UPDATE_HOOK(bits, fetch_sub, __atomic_fetch_sub)                                      \
+  KG_UPDATE_HOOK(bits, fetch_and, __atomic_fetch_and)                                      \
+  KG_UPDATE_HOOK(bits, fetch_or, __atomic_fetch_or)                                        \
+  KG_UPDATE_HOOK(bits, fetch_xor, __atomic_fetch_xor)                                      \
+  KG_UPDATE_HOOK(bits, fetch_nand, __atomic_fetch_nand)                                    \
+  KG_COMPARE_HOOK(bits, compare_exchange_strong)                                           \
   KG_COMPARE_HOOK(bits, compare_exchange_weak)
 
 KG_ATOMIC_HOOKS(8)

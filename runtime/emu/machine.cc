@@ -1,4 +1,4 @@
-// HIP's device, stream and event calls.
+// HIP's device calls.
 
 #include "kernelgate/runtime/emu/machine.h"
 
@@ -95,45 +95,4 @@ hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int
       return hipSuccess;
   }
   return Record(hipErrorInvalidValue);
-}
-
-// All work is done in the order of the calls, so streams and events need no state.
-struct ihipStream_t {};
-struct ihipEvent_t {};
-
-hipError_t hipStreamCreate(hipStream_t* stream) {
-  *stream = new ihipStream_t;
-  return hipSuccess;
-}
-
-hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned /*flags*/) {
-  return hipStreamCreate(stream);
-}
-
-hipError_t hipStreamDestroy(hipStream_t stream) {
-  delete stream;
-  return hipSuccess;
-}
-
-hipError_t hipStreamSynchronize(hipStream_t /*stream*/) { return hipDeviceSynchronize(); }
-
-hipError_t hipStreamWaitEvent(hipStream_t /*stream*/, hipEvent_t /*event*/, unsigned /*flags*/) {
-  return hipSuccess;
-}
-
-hipError_t hipEventCreate(hipEvent_t* event) {
-  *event = new ihipEvent_t;
-  return hipSuccess;
-}
-
-hipError_t hipEventDestroy(hipEvent_t event) {
-  delete event;
-  return hipSuccess;
-}
-
-hipError_t hipEventRecord(hipEvent_t /*event*/, hipStream_t /*stream*/) { return hipSuccess; }
-hipError_t hipEventSynchronize(hipEvent_t /*event*/) { return hipDeviceSynchronize(); }
-
-hipError_t hipEventElapsedTime(float* /*milliseconds*/, hipEvent_t /*start*/, hipEvent_t /*stop*/) {
-  return Record(hipErrorNotSupported);
 }

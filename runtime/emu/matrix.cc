@@ -16,10 +16,8 @@
 namespace kernelgate::emu::internal {
 namespace {
 
-struct Registers {
-  Quad a[2], b[2], c[2];
-};
-Registers registers[kMaxWaveSize];
+using Registers = WaveOperands::Matrices;
+constexpr auto& registers = operands.matrices;
 
 struct Place {
   int lane;

@@ -16,8 +16,11 @@
 #include "kernelgate/runtime/allocation_log.h"
 #include "kernelgate/runtime/bounds.h"
 #include "kernelgate/runtime/emu/allocations.h"
+#include "kernelgate/runtime/emu/call_watch.h"
+#include "kernelgate/runtime/emu/global_races.h"
 #include "kernelgate/runtime/emu/requests.h"
 #include "kernelgate/runtime/emu/state.h"
+#include "kernelgate/runtime/emu/streams.h"
 
 namespace kernelgate::emu::internal {
 namespace {
@@ -28,11 +31,6 @@ constexpr size_t kPatternBytes = 8 << 20;
 constexpr size_t kLazyFillBytes = 64 << 20;
 
 size_t allocated_bytes = 0;
-
-struct Allocation {
-  size_t bytes;
-  Bounds bounds;
-};
 
 // By address. Never destroyed: static objects may free their memory late.
 std::map<uintptr_t, Allocation>& Allocations() {
@@ -71,18 +69,54 @@ void Fill(char* to, uint8_t value, size_t bytes) {
 }
 
 bool IsAllocated(const void* pointer, size_t bytes) {
-  return AllocationBefore(AddressOf(pointer)).Holds(AddressOf(pointer), bytes);
+  const Allocation* allocation = AllocationAt(AddressOf(pointer));
+  return allocation != nullptr && allocation->span.Holds(AddressOf(pointer), bytes);
+}
+
+// Empty for ordinary host memory.
+Span DeviceSpan(const void* pointer, size_t bytes) {
+  return IsAllocated(pointer, bytes) ? Span{AddressOf(pointer), bytes} : Span();
+}
+
+// Does all for a copy or a memset but move its bytes. False if there is no such stream.
+bool QueueCopy(hipStream_t stream, const Work& work) {
+  if (!BeginWork(stream, work)) return false;
+  CheckCopy(work);
+  if (Allocation* from = AllocationAt(work.read.begin)) {
+    CheckFork(work.read.begin, nullptr);
+    if (ByteState* states = call_watch != nullptr ? from->written.States() : nullptr) {
+      TrackWritten<Access::kRead>(work.read, states + (work.read.begin - from->span.begin),
+                                  nullptr);
+    }
+  }
+  if (Allocation* to = AllocationAt(work.written.begin)) {
+    CheckFork(work.written.begin, nullptr);
+    to->written.Mark(work.written.begin - to->span.begin, work.written.bytes);
+  }
+  EndWork();
+  return true;
 }
 
 }  // namespace
 
-Span AllocationBefore(uintptr_t address) {
+Allocation* AllocationBefore(uintptr_t address) {
   const auto after = Allocations().upper_bound(address);
-  if (after == Allocations().begin()) return {};
-  return {std::prev(after)->first, std::prev(after)->second.bytes};
+  return after == Allocations().begin() ? nullptr : &std::prev(after)->second;
 }
 
-const Bounds& BoundsOf(Span allocation) { return Allocations().at(allocation.begin).bounds; }
+Allocation* AllocationAt(uintptr_t address) {
+  Allocation* before = AllocationBefore(address);
+  return before != nullptr && before->span.Holds(address, 1) ? before : nullptr;
+}
+
+std::string NameOfMemory(uintptr_t address) {
+  const Allocation* allocation = AllocationAt(address);
+  return allocation == nullptr ? "a __device__ variable" : allocation->name;
+}
+
+void MarkAllWritten() {
+  for (auto& [address, allocation] : Allocations()) allocation.written.MarkAll();
+}
 
 }  // namespace kernelgate::emu::internal
 
@@ -103,7 +137,7 @@ hipError_t hipMalloc(void** pointer, size_t bytes) {
     return Record(hipErrorOutOfMemory);
   }
   Fill(memory, kPoison, bytes);
-  Allocations()[AddressOf(memory)] = {bytes, {{AddressOf(memory), bytes}}};
+  Allocations().emplace(AddressOf(memory), Allocation{{AddressOf(memory), bytes}});
   allocated_bytes += bytes;
   kernelgate::runtime::AllocationLog::Get().NoteAllocation(memory, bytes);
   *pointer = memory;
@@ -115,7 +149,9 @@ hipError_t hipFree(void* pointer) {
   const std::lock_guard lock(device_mutex);
   const auto allocation = Allocations().extract(AddressOf(pointer));
   if (allocation.empty()) return Record(hipErrorInvalidValue);
-  const size_t bytes = allocation.mapped().bytes;
+  // On a GPU too, this call waits for the device.
+  WaitOnHostForAll();
+  const size_t bytes = allocation.mapped().span.bytes;
   munmap(static_cast<char*>(pointer) - kMarginBytes, bytes + 2 * kMarginBytes);
   allocated_bytes -= bytes;
   kernelgate::runtime::AllocationLog::Get().NoteFree(pointer);
@@ -123,12 +159,14 @@ hipError_t hipFree(void* pointer) {
 }
 
 void kernelgate::runtime::ConfineKernels(const void* allocation, int64_t offset, int64_t bytes,
-                                         std::string_view name) {
+                                         std::string_view name, bool is_input) {
   const std::lock_guard lock(device_mutex);
-  const auto found = Allocations().find(AddressOf(allocation));
-  if (found == Allocations().end()) return;
-  found->second.bounds = {{AddressOf(allocation) + offset, static_cast<size_t>(bytes)},
-                          std::string(name)};
+  Allocation* found = AllocationAt(AddressOf(allocation));
+  if (found == nullptr) return;
+  found->bounds = {AddressOf(allocation) + offset, static_cast<size_t>(bytes)};
+  found->name = name;
+  found->is_tensor = true;
+  found->is_input = is_input;
 }
 
 hipError_t hipMemGetInfo(size_t* free, size_t* total) {
@@ -140,7 +178,11 @@ hipError_t hipMemGetInfo(size_t* free, size_t* total) {
 
 hipError_t hipHostMalloc(void** pointer, size_t bytes, unsigned /*flags*/) {
   const kernelgate::runtime::AllocationLog::Pause host_memory;
-  return hipMalloc(pointer, bytes);
+  const hipError_t error = hipMalloc(pointer, bytes);
+  const std::lock_guard lock(device_mutex);
+  // The host writes to it unseen.
+  if (Allocation* allocation = AllocationAt(AddressOf(*pointer))) allocation->written.MarkAll();
+  return error;
 }
 
 hipError_t hipHostFree(void* pointer) { return hipFree(pointer); }
@@ -153,10 +195,10 @@ hipError_t hipHostGetDevicePointer(void** device, void* host, unsigned /*flags*/
 }
 
 hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind kind,
-                          hipStream_t /*stream*/) {
+                          hipStream_t stream) {
   if (bytes == 0) return hipSuccess;
   if (capture != nullptr) {
-    capture->calls.emplace_back([=] { hipMemcpyAsync(to, from, bytes, kind); });
+    capture->calls.emplace_back([=](hipStream_t on) { hipMemcpyAsync(to, from, bytes, kind, on); });
     return hipSuccess;
   }
   const std::lock_guard lock(device_mutex);
@@ -168,7 +210,11 @@ hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKin
       (from_device && !IsAllocated(from, bytes))) {
     return Record(hipErrorInvalidValue);
   }
+  const Work work = {Work::Kind::kCopy, nullptr, DeviceSpan(from, bytes), DeviceSpan(to, bytes)};
+  if (!QueueCopy(stream, work)) return Record(hipErrorInvalidValue);
   std::memmove(to, from, bytes);
+  // A copy to pageable memory returns when it is done.
+  if (work.written.bytes == 0) WaitOnHost(stream);
   if (to_device && from_device) {
     ++counts.launches;
     counts.global_bytes_read += bytes;
@@ -180,18 +226,20 @@ hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKin
 }
 
 hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind kind) {
-  if (const hipError_t fault = hipDeviceSynchronize()) return fault;
-  return hipMemcpyAsync(to, from, bytes, kind);
+  if (const hipError_t fault = hipStreamSynchronize(nullptr)) return fault;
+  if (const hipError_t error = hipMemcpyAsync(to, from, bytes, kind)) return error;
+  return hipStreamSynchronize(nullptr);
 }
 
-hipError_t hipMemsetAsync(void* to, int value, size_t bytes, hipStream_t /*stream*/) {
+hipError_t hipMemsetAsync(void* to, int value, size_t bytes, hipStream_t stream) {
   if (bytes == 0) return hipSuccess;
   if (capture != nullptr) {
-    capture->calls.emplace_back([=] { hipMemsetAsync(to, value, bytes); });
+    capture->calls.emplace_back([=](hipStream_t on) { hipMemsetAsync(to, value, bytes, on); });
     return hipSuccess;
   }
   const std::lock_guard lock(device_mutex);
-  if (!IsAllocated(to, bytes)) return Record(hipErrorInvalidValue);
+  const Work work = {.kind = Work::Kind::kMemset, .written = DeviceSpan(to, bytes)};
+  if (work.written.bytes == 0 || !QueueCopy(stream, work)) return Record(hipErrorInvalidValue);
   Fill(static_cast<char*>(to), static_cast<uint8_t>(value), bytes);
   ++counts.launches;
   counts.global_bytes_written += bytes;

@@ -1,4 +1,4 @@
-// Device memory.
+// The terms in which the emulator describes memory accesses.
 
 #ifndef KERNELGATE_RUNTIME_EMU_MEMORY_H_
 #define KERNELGATE_RUNTIME_EMU_MEMORY_H_
@@ -8,8 +8,11 @@
 
 namespace kernelgate::emu::internal {
 
-enum class Space { kPrivate, kShared, kGlobal };
+// A __device__ variable is checked for races as global memory is, but is not counted.
+enum class Space { kPrivate, kShared, kGlobal, kVariable };
 enum class Access { kRead, kWrite, kAtomic };
+// An atomic load is a volatile read here, and kAddition is for atomicAdd and atomicSub.
+enum class Semantics { kPlain, kVolatile, kAddition };
 
 inline const char* Noun(Access access) {
   return access == Access::kRead ? "read" : access == Access::kWrite ? "write" : "atomic";
@@ -20,6 +23,12 @@ struct Span {
   size_t bytes = 0;
 
   uintptr_t end() const { return begin + bytes; }
+  char* data() const {
+    return reinterpret_cast<char*>(begin);
+  }  // NOLINT(performance-no-int-to-ptr)
+  bool Overlaps(Span other) const {
+    return bytes > 0 && other.bytes > 0 && begin < other.end() && other.begin < end();
+  }
   bool Holds(uintptr_t address, size_t size) const {
     return address - begin < bytes && size <= bytes - (address - begin);
   }
@@ -28,9 +37,6 @@ struct Span {
 inline uintptr_t AddressOf(const volatile void* pointer) {
   return reinterpret_cast<uintptr_t>(pointer);
 }
-
-// The last allocation that begins at or before `address`; empty if there is none.
-Span AllocationBefore(uintptr_t address);
 
 }  // namespace kernelgate::emu::internal
 

@@ -1,4 +1,5 @@
-// Finds races in shared memory: accesses to one byte by two threads, with nothing to order them.
+// Reports races: accesses to one byte by two threads, one of which writes, with nothing to order
+// them. shared_races.h and global_races.h find them.
 
 #ifndef KERNELGATE_RUNTIME_EMU_RACES_H_
 #define KERNELGATE_RUNTIME_EMU_RACES_H_
@@ -6,36 +7,19 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernelgate/runtime/emu/memory.h"
-#include "kernelgate/runtime/emu/site.h"
+#include "kernelgate/runtime/emu/clock.h"
 
 namespace kernelgate::emu::internal {
 
-// A block's shared bytes are numbered below this, and each variable begins at a multiple of 4.
-inline constexpr size_t kSharedNumbers = 256 << 10;
-
-// Call it before the access is made. `number` is that of the byte at `address`.
-template <Access kAccess>
-void CheckForRace(uintptr_t address, size_t number, size_t bytes, Caller caller);
+// Ends the launch with a fault, unless races are ignored.
+using RaceReporter = void (*)(const Stamp& earlier, const Stamp& later, uintptr_t address);
 
 // A write that leaves its bytes as they were harms nobody, so a conflicting write is judged once it
-// has been made: before the thread's next write to shared memory, or when it is suspended.
+// has been made: before the thread's next write, or when it is suspended. `bytes` is at most 16.
+void SuspectWrite(RaceReporter report, const Stamp& earlier, const Stamp& later, uintptr_t address,
+                  size_t bytes);
 inline int unjudged_writes = 0;
 void JudgeWrites();
-
-// Times on a clock that ticks at each event that orders accesses.
-struct OrderingEvents {
-  uint64_t now = 1;
-  uint64_t barrier = 1;
-  uint64_t wave_operation = 1;
-};
-inline OrderingEvents events;
-
-// Also when a block begins.
-inline void NoteBarrier() { events.barrier = ++events.now; }
-inline void NoteWaveOperation() { events.wave_operation = ++events.now; }
-// Of the running thread, in any memory.
-void NoteAtomic();
 
 }  // namespace kernelgate::emu::internal
 

@@ -101,8 +101,7 @@ void RecordVisit(Caller caller, Space space, Access access, Form form, uintptr_t
   Site* const site = SiteOf(caller);
   if (site == nullptr) return;
   if (recorded_visits == kMaxRecordedVisits) CountRequests();
-  // What follows may call inline functions whose instrumented copy the linker chose.
-  in_kernel = false;
+  const OutsideKernel outside;
   Traces& traces = AllTraces();
   if (site->number == 0) {
     traces.by_site.emplace_back();
@@ -118,12 +117,10 @@ void RecordVisit(Caller caller, Space space, Access access, Form form, uintptr_t
   trace->visits.push_back({address, bytes});
   ++trace->runs.back().end;
   ++recorded_visits;
-  in_kernel = true;
 }
 
 void CountRequests() {
-  const bool was_in_kernel = in_kernel;
-  in_kernel = false;
+  const OutsideKernel outside;
   const DeviceModel& device = CurrentDevice();
   for (Trace* trace : AllTraces().in_use) {
     size_t most = 0;
@@ -134,7 +131,6 @@ void CountRequests() {
   }
   AllTraces().in_use.clear();
   recorded_visits = 0;
-  in_kernel = was_in_kernel;
 }
 
 void CountIdealRequests(size_t bytes) {

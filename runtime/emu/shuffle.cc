@@ -9,7 +9,7 @@
 namespace kernelgate::emu::internal {
 namespace {
 
-uint64_t offered[kMaxWaveSize];
+constexpr auto& offered = operands.scalars;
 uint64_t published[kMaxWaveSize];
 uint64_t ballot;
 

@@ -27,6 +27,8 @@ struct Site {
   // Mangled: the function that everything was inlined into.
   Relative<const char> function;
   Relative<const Site> caller;
+  // The storage of that function's __shared__ variables, up to a 0. Null where it is not known.
+  Relative<const uintptr_t> shared_variables;
 };
 
 // The return address of a hook.

@@ -17,11 +17,13 @@ inline std::mutex device_mutex;
 inline Counts counts;
 inline Order order = Order::kForward;
 inline bool counts_requests = false;
+// Whether this launch keeps histories of its accesses, and whether a race in them is a fault.
 inline bool checks_races = true;
+inline bool reports_races = true;
 
 // While a thread captures a graph, its launches, copies and fills are listed here and not run.
 struct Capture {
-  std::vector<std::function<void()>> calls;
+  std::vector<std::function<void(hipStream_t)>> calls;
   // A GPU refuses this.
   bool waited = false;
 };
@@ -33,6 +35,7 @@ hipError_t Record(hipError_t error);
 // A fault waits for the next synchronizing call. Until then, launches do nothing.
 void SetPendingFault(hipError_t error, const char* message);
 bool HasPendingFault();
+hipError_t TakePendingFault();
 
 }  // namespace kernelgate::emu::internal
 

@@ -2,16 +2,10 @@
 
 #include <hip/hip_runtime_api.h>
 
-#include "kernelgate/runtime/allocation_log.h"
 #include "kernelgate/runtime/launch_log.h"
+#include "kernelgate/runtime/work_hooks.h"
 
-using kernelgate::runtime::AllocationLog;
-using kernelgate::runtime::NoteLaunch;
-
-static hipError_t Logged(hipError_t error, void* const* pointer, size_t bytes) {
-  if (error == hipSuccess) AllocationLog::Get().NoteAllocation(*pointer, bytes);
-  return error;
-}
+using namespace kernelgate::runtime;  // NOLINT(google-build-using-namespace)
 
 extern "C" {
 
@@ -25,27 +19,58 @@ hipError_t __real_hipLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3
 // What <<<...>>> calls.
 hipError_t __wrap_hipLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
                                   size_t shared_bytes, hipStream_t stream) {
-  NoteLaunch(kernel, grid, block, shared_bytes);
-  return __real_hipLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
+  return QueueWork(KernelLaunch(kernel, grid, block, shared_bytes), stream, [&] {
+    return __real_hipLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
+  });
 }
 
 hipError_t __wrap_hipLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block,
                                              void** arguments, unsigned shared_bytes,
                                              hipStream_t stream) {
-  NoteLaunch(kernel, grid, block, shared_bytes);
-  return __real_hipLaunchCooperativeKernel(kernel, grid, block, arguments, shared_bytes, stream);
+  return QueueWork(KernelLaunch(kernel, grid, block, shared_bytes), stream, [&] {
+    return __real_hipLaunchCooperativeKernel(kernel, grid, block, arguments, shared_bytes, stream);
+  });
 }
 
 hipError_t __wrap_hipMemsetAsync(void* to, int value, size_t bytes, hipStream_t stream) {
-  NoteLaunch({.operation = "memset"});
-  return __real_hipMemsetAsync(to, value, bytes, stream);
+  return QueueWork({.operation = "memset"}, stream,
+                   [&] { return __real_hipMemsetAsync(to, value, bytes, stream); });
 }
 
 hipError_t __wrap_hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind kind,
                                  hipStream_t stream) {
-  NoteLaunch({.operation = "memcpy"});
-  return __real_hipMemcpyAsync(to, from, bytes, kind, stream);
+  return QueueWork({.operation = "memcpy"}, stream,
+                   [&] { return __real_hipMemcpyAsync(to, from, bytes, kind, stream); });
 }
+
+hipError_t __real_hipStreamCreate(hipStream_t* stream);
+hipError_t __wrap_hipStreamCreate(hipStream_t* stream) {
+  return Created(__real_hipStreamCreate(stream), stream);
+}
+
+hipError_t __real_hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags);
+hipError_t __wrap_hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) {
+  return Created(__real_hipStreamCreateWithFlags(stream, flags), stream);
+}
+
+hipError_t __real_hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags, int priority);
+hipError_t __wrap_hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags, int priority) {
+  return Created(__real_hipStreamCreateWithPriority(stream, flags, priority), stream);
+}
+
+hipError_t __real_hipStreamDestroy(hipStream_t stream);
+hipError_t __wrap_hipStreamDestroy(hipStream_t stream) {
+  NoteStreamDestroyed(stream);
+  return __real_hipStreamDestroy(stream);
+}
+
+hipError_t __real_hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags);
+hipError_t __wrap_hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags) {
+  return Waited(__real_hipStreamWaitEvent(stream, event, flags), stream);
+}
+
+hipError_t __real_hipGetLastError();
+hipError_t __wrap_hipGetLastError() { return Fetched(__real_hipGetLastError()); }
 
 hipError_t __real_hipMalloc(void** pointer, size_t bytes);
 hipError_t __wrap_hipMalloc(void** pointer, size_t bytes) {

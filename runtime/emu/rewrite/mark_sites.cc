@@ -5,6 +5,7 @@
 #include <compare>
 #include <initializer_list>
 #include <map>
+#include <set>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -37,7 +38,8 @@ bool IsOneOf(Text word, std::initializer_list<Text> words) {
 }
 
 bool IsHook(Text callee) {
-  for (const Text part : {"__tsan_read", "__tsan_write", "__tsan_atomic", "__tsan_vptr_update"}) {
+  for (const Text part :
+       {"__tsan_read", "__tsan_write", "__tsan_volatile", "__tsan_atomic", "__tsan_vptr_update"}) {
     if (Contains(callee, part)) return true;
   }
   return Contains(callee, "kernelgate_emu_access_");
@@ -84,6 +86,14 @@ struct Site {
   auto operator<=>(const Site&) const = default;
 };
 
+// Those that one function refers to.
+struct SharedVariables {
+  std::set<Text> symbols;
+  // The function asks which device it is on, so a GPU's compiler may drop some of them.
+  bool vary_by_device = false;
+  int label = -1;
+};
+
 class Marker {
  public:
   Marker(Text assembly, DebugInfo debug_info) : debug_info_(debug_info) {
@@ -101,7 +111,8 @@ class Marker {
       out += "\t.byte 0x0f,0x1f,0x80\n\t.long " + Offset("site", SiteOf(*call++)) + "\n";
     }
     // In a section of their own, which `kernelgate pr` leaves out when it compares built code.
-    return out + "\t.section .kernelgate_sites,\"aw\"\n\t.balign 4\n" + site_table_ + string_table_;
+    return out + "\t.section .kernelgate_sites,\"aw\"\n\t.balign 8\n" + variable_table_ +
+           site_table_ + string_table_;
   }
 
  private:
@@ -145,8 +156,22 @@ class Marker {
       calls_before_[first.substr(0, first.size() - 1)] = calls_.size();
     } else if (first == "call" && IsHook(rest)) {
       calls_.push_back({lines_.size(), function_, TakeWord(rest), location_});
+    } else if (!first.starts_with('.') && !first.starts_with('#')) {
+      ReadOperands(TakeWord(rest, "#"));
     }
     return false;
+  }
+
+  void ReadOperands(Text operands) {
+    if (!Contains(operands, "kernelgate")) return;
+    SharedVariables& variables = shared_variables_[function_];
+    while (!operands.empty()) {
+      const Text symbol = TakeWord(operands, " \t,+-@()[]$*");
+      if (symbol.starts_with("_ZN10kernelgate3emu8internal14shared_storage"))
+        variables.symbols.insert(symbol);
+      variables.vary_by_device |=
+          symbol == "kernelgate_emu_wave_size" || Contains(symbol, "kernelgate3emu12Architecture");
+    }
   }
 
   bool ReadDebugInfo(Text first, Text rest) {
@@ -202,12 +227,24 @@ class Marker {
   int Define(const Site& site) {
     const auto [entry, is_new] = sites_.try_emplace(site, static_cast<int>(sites_.size()));
     if (is_new) {
-      site_table_ +=
-          Label("site", entry->second) + ":\t.long 0," + std::to_string(site.location.line) + "," +
-          Offset("string", Define(files_[site.location.file])) + "," +
-          Offset("string", Define(site.function)) + "," + Offset("site", site.caller) + "\n";
+      site_table_ += Label("site", entry->second) + ":\t.long 0," +
+                     std::to_string(site.location.line) + "," +
+                     Offset("string", Define(files_[site.location.file])) + "," +
+                     Offset("string", Define(site.function)) + "," + Offset("site", site.caller) +
+                     "," + Offset("variables", DefineVariablesOf(site.function)) + "\n";
     }
     return entry->second;
+  }
+
+  int DefineVariablesOf(Text function) {
+    SharedVariables& variables = shared_variables_[function];
+    if (variables.label < 0 && !variables.symbols.empty() && !variables.vary_by_device) {
+      variables.label = variable_lists_++;
+      variable_table_ += Label("variables", variables.label) + ":\t.quad ";
+      for (const Text symbol : variables.symbols) variable_table_.append(symbol).append(",");
+      variable_table_ += "0\n";
+    }
+    return variables.label;
   }
 
   int Define(Text string) {
@@ -233,6 +270,9 @@ class Marker {
   std::vector<InlinedCall> inlined_calls_;         // A caller comes before what it calls.
   std::vector<Text> range_labels_;
 
+  std::map<Text, SharedVariables> shared_variables_;  // By function.
+  int variable_lists_ = 0;
+  std::string variable_table_;
   std::map<Site, int> sites_;
   std::map<Text, int> strings_;
   std::string site_table_;

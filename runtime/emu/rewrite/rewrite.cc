@@ -17,10 +17,11 @@ constexpr std::string_view kLaunch =
     "-> decltype(@(kg_arguments...)) { @(kg_arguments...); }, "
     "[&](auto kg_use) -> decltype(kg_use(@)) { return kg_use(@); }, ";
 constexpr std::string_view kStaticShared =
-    " static `SharedStorage<kg_type_@> kg_storage_@;"
-    " [[maybe_unused]] static constexpr kg_type_@& @ = kg_storage_@.value;"
-    " [[maybe_unused]] static const bool kg_known_@ ="
-    " `RegisterShared(&kg_storage_@.value, sizeof(kg_type_@));";
+    " struct kg_tag_@ {};"
+    " [[maybe_unused]] static constexpr kg_type_@& @ = `shared_storage<kg_tag_@, kg_type_@>.value;"
+    " [[maybe_unused]] static constexpr const bool* kg_known_@ ="
+    " &`kRegistered<kg_tag_@, kg_type_@>;";
+constexpr std::string_view kLaunchBounds = "{ `LaunchBounds@;";
 constexpr std::string_view kDynamicShared =
     " [[maybe_unused]] static kg_type_@& @ ="
     " reinterpret_cast<kg_type_@&>(`dynamic_shared[`kSharedMarginBytes]);";
@@ -63,6 +64,8 @@ class Rewriter {
     for (int i = 0; i < count_; ++i) {
       if (Is(i, {"<<<"}) && !Is(i - 1, {"operator"})) RewriteLaunch(i);
       if (Is(i, {"__shared__"})) RewriteShared(i);
+      if (Is(i, {"kernelgate_launch_bounds"})) RewriteLaunchBounds(i);
+      if (Is(i, {"noipa"})) InheritLaunchBounds(i);
       if (Is(i, {"asm", "__asm", "__asm__"}) && HoldsGpuAssembly(i)) Refuse(i, "inline assembly");
       if (IsGpuBuiltin(tokens_[i].text)) Refuse(i, tokens_[i].text);
       // The standard library uses the same word inside attributes.
@@ -173,6 +176,61 @@ class Rewriter {
     edits_[close + 1] = edits_[close + 2] = "";
   }
 
+  struct Function {
+    std::string_view name;
+    // The "{" of its body, or the ";" of a mere declaration.
+    int end;
+  };
+
+  // The function whose declaration holds token `i`.
+  Function FunctionAt(int i) const {
+    const auto is_specifier = [&](int j) {
+      return Is(j, {"__attribute__", "kernelgate_launch_bounds", "noexcept", "decltype"});
+    };
+    std::string_view name;
+    for (; InRange(i) && !Is(i, {";"}); i = Partner(i, 1) + 1) {
+      // Braces in a template's arguments are followed by more of them.
+      if (Is(i, {"{"}) && !Is(Partner(i, 1) + 1, {">", ",", ".", "(", "&", "|", "="})) break;
+      if (IsName(i) && Is(i + 1, {"("}) && !is_specifier(i)) name = tokens_[i].text;
+    }
+    return {name, i};
+  }
+
+  // The bounds move to the start of the body, where a template's parameters are in scope too.
+  void RewriteLaunchBounds(int keyword) {
+    const int close = Partner(keyword + 1, 1);
+    if (!Is(close, {")"})) return Fail(keyword, "expected __launch_bounds__(THREADS)");
+    std::string arguments;
+    bool has_names = false;
+    edits_[keyword] = "";
+    for (int i = keyword + 1; i <= close; ++i) {
+      arguments.append(tokens_[i].text).append(i < close && !Touches(i) ? " " : "");
+      has_names |= tokens_[i].is_identifier;
+      edits_[i] = "";
+    }
+    const Function function = FunctionAt(close + 1);
+    if (Is(function.end, {"{"})) {
+      edits_[function.end] = Expand(kLaunchBounds, arguments);
+      return;
+    }
+    // A template's definition may give its parameters other names.
+    bool is_template = false;
+    for (int i = keyword; i > 0 && !Is(i - 1, {";", "{", "}"}); i = Partner(i - 1, -1)) {
+      is_template |= Is(i - 1, {"template"});
+    }
+    if (!is_template || !has_names) declared_bounds_[function.name] = arguments;
+  }
+
+  // `attribute` comes from __global__. A definition's own bounds come later, and replace these.
+  void InheritLaunchBounds(int attribute) {
+    int i = attribute;
+    while (Is(i + 1, {")"})) ++i;
+    const Function function = FunctionAt(i + 1);
+    const auto declared = declared_bounds_.find(function.name);
+    if (declared == declared_bounds_.end() || !Is(function.end, {"{"})) return;
+    edits_.try_emplace(function.end, Expand(kLaunchBounds, declared->second));
+  }
+
   // The declaration becomes a typedef of each variable's type, which spares us from parsing the
   // type. References to the storage follow it.
   void RewriteShared(int keyword) {
@@ -217,6 +275,8 @@ class Rewriter {
   int count_;
   // New text by token index.
   std::map<int, std::string> edits_;
+  // By kernel, for those whose bounds are on a declaration.
+  std::map<std::string_view, std::string> declared_bounds_;
   Rewritten result_;
 };
 

@@ -1,4 +1,4 @@
-// Turns the parts of HIP that are not C++ into C++: launches and __shared__ declarations.
+// Turns the parts of HIP that are not C++ into C++: launches, their bounds and __shared__.
 
 #ifndef KERNELGATE_RUNTIME_EMU_REWRITE_REWRITE_H_
 #define KERNELGATE_RUNTIME_EMU_REWRITE_REWRITE_H_

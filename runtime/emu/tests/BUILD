@@ -16,8 +16,10 @@ kg_device_library(
     srcs = [
         "atoms_test.hip",
         "faults_test.hip",
+        "global_races_test.hip",
         "instructions_test.hip",
         "language_test.hip",
+        "launch_limits_test.hip",
         "races_test.hip",
         "requests_test.hip",
     ],

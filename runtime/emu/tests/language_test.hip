@@ -76,7 +76,6 @@ TEST_F(LanguageTest, CountsAndChecksMemset) {
   EXPECT_TRUE(FailedWith({"out-of-bounds write of 31 bytes"}));
 }
 
-// Through global memory, where only the result can show a race.
 __global__ void Rotate(const int* in, int* staged, int* out, bool synchronize) {
   const int first = blockIdx.x * 128;
   staged[first + threadIdx.x] = in[first + threadIdx.x];
@@ -93,7 +92,9 @@ TEST_F(LanguageTest, OnlyARaceDependsOnTheSchedule) {
     EXPECT_EQ(WorkOf([&] { Rotate<<<3, 128>>>(in, New<int>(384), out, true); }),
               (Work{1, 3072, 3072, 3}));
     EXPECT_EQ(std::count(out, out + 384, 5), 384);
+    setenv("KERNELGATE_IGNORE_RACES", "1", 1);
     Rotate<<<3, 128>>>(in, New<int>(384), out, false);
+    unsetenv("KERNELGATE_IGNORE_RACES");
     EXPECT_EQ(std::count(out, out + 384, 5) == 384, order == Order::kForward);
   }
 }

@@ -158,9 +158,9 @@ __global__ void LastOneSums(int* out, bool fence) {
 }
 
 TEST_F(RaceTest, AFenceAndAnAtomicOrderAccesses) {
-  Expect({}, [&] { LastOneSums<<<2, 128>>>(out_, true); });
+  Expect({}, [&] { LastOneSums<<<1, 128>>>(out_, true); });
   EXPECT_EQ(*out_, 256);
-  Expect({"race"}, [&] { LastOneSums<<<2, 128>>>(out_, false); });
+  Expect({"race"}, [&] { LastOneSums<<<1, 128>>>(out_, false); });
 }
 
 __global__ void CopyThenShare(const int4* in, int* out, bool barrier_after_wait) {

@@ -24,7 +24,11 @@
 #define __host__
 #define __constant__
 #define __forceinline__ inline __attribute__((always_inline))
+#if defined(KERNELGATE_EMU_REWRITTEN)
+#define __launch_bounds__(...) kernelgate_launch_bounds(__VA_ARGS__)
+#else
 #define __launch_bounds__(...)
+#endif
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
 // These need the macros above.
@@ -51,7 +55,7 @@ hipError_t hipMemcpyToSymbol(T& symbol, const void* from, size_t bytes, size_t o
                              hipMemcpyKind /*kind*/ = hipMemcpyHostToDevice) {
   if (offset > sizeof(T) || bytes > sizeof(T) - offset) return hipErrorInvalidValue;
   memcpy(reinterpret_cast<char*>(&symbol) + offset, from, bytes);
-  return hipSuccess;
+  return hipStreamSynchronize(nullptr);
 }
 
 template <class T>
@@ -59,7 +63,7 @@ hipError_t hipMemcpyFromSymbol(void* to, const T& symbol, size_t bytes, size_t o
                                hipMemcpyKind /*kind*/ = hipMemcpyDeviceToHost) {
   if (offset > sizeof(T) || bytes > sizeof(T) - offset) return hipErrorInvalidValue;
   memcpy(to, reinterpret_cast<const char*>(&symbol) + offset, bytes);
-  return hipSuccess;
+  return hipStreamSynchronize(nullptr);
 }
 
 #endif  // KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_HIP_RUNTIME_H_

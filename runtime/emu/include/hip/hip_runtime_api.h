@@ -61,6 +61,9 @@ using hipEvent_t = struct ihipEvent_t*;
 
 inline constexpr unsigned hipStreamDefault = 0;
 inline constexpr unsigned hipStreamNonBlocking = 1;
+inline constexpr unsigned hipEventDefault = 0;
+inline constexpr unsigned hipEventBlockingSync = 1;
+inline constexpr unsigned hipEventDisableTiming = 2;
 inline constexpr unsigned hipHostMallocDefault = 0;
 inline constexpr unsigned hipHostMallocMapped = 2;
 inline constexpr unsigned hipHostMallocCoherent = 0x40000000;
@@ -94,12 +97,15 @@ hipError_t hipStreamCreate(hipStream_t* stream);
 hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags);
 hipError_t hipStreamDestroy(hipStream_t stream);
 hipError_t hipStreamSynchronize(hipStream_t stream);
-hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags);
+hipError_t hipStreamQuery(hipStream_t stream);
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags = 0);
 
 hipError_t hipEventCreate(hipEvent_t* event);
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags);
 hipError_t hipEventDestroy(hipEvent_t event);
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream = nullptr);
 hipError_t hipEventSynchronize(hipEvent_t event);
+hipError_t hipEventQuery(hipEvent_t event);
 // Always hipErrorNotSupported: the emulator's time says nothing about a GPU's.
 hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop);
 

@@ -1,4 +1,4 @@
-// Atomics and fences. Threads switch only at collectives, so a read and a write are atomic.
+// Atomics and fences. No other thread runs between a read and its write, so the two are atomic.
 
 #ifndef KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_EMU_ATOMICS_H_
 #define KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_EMU_ATOMICS_H_
@@ -10,16 +10,18 @@
 namespace kernelgate::emu::internal {
 
 // These two read and write where the hooks do not take it for a plain access.
-uint64_t BeginAtomic(const void* address, size_t bytes) asm("kernelgate_emu_access_atomic");
+uint64_t BeginAtomic(const void* address, size_t bytes,
+                     bool is_addition) asm("kernelgate_emu_access_atomic");
 void FinishAtomic(void* address, size_t bytes, uint64_t bits);
-void Fence();
+void Fence(bool beyond_block);
 
 template <class T, class Function>
-T Update(T* address, Function function) {
+T Update(T* address, Function function, [[maybe_unused]] bool is_addition = false) {
 #if defined(KERNELGATE_EMU_INSTRUMENTED)
   using Bits = std::conditional_t<sizeof(T) == 8, uint64_t,
                                   std::conditional_t<sizeof(T) == 4, uint32_t, uint16_t>>;
-  const T old = __builtin_bit_cast(T, static_cast<Bits>(BeginAtomic(address, sizeof(T))));
+  const T old =
+      __builtin_bit_cast(T, static_cast<Bits>(BeginAtomic(address, sizeof(T), is_addition)));
   FinishAtomic(address, sizeof(T), __builtin_bit_cast(Bits, static_cast<T>(function(old))));
 #else
   const T old = *address;
@@ -35,25 +37,26 @@ using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_un
 
 }  // namespace kernelgate::emu::internal
 
-#define KERNELGATE_EMU_ATOMIC(name, result)                                           \
-  template <class T>                                                                  \
-    requires(std::is_arithmetic_v<T> && sizeof(T) >= 4)                               \
-  T name(T* address, std::type_identity_t<T> value) {                                 \
-    using Wrapping [[maybe_unused]] = kernelgate::emu::internal::Wrapping<T>;         \
-    return kernelgate::emu::internal::Update(                                         \
-        address, [value]([[maybe_unused]] T old) { return static_cast<T>(result); }); \
+#define KERNELGATE_EMU_ATOMIC(name, adds, result)                                    \
+  template <class T>                                                                 \
+    requires(std::is_arithmetic_v<T> && sizeof(T) >= 4)                              \
+  T name(T* address, std::type_identity_t<T> value) {                                \
+    using Wrapping [[maybe_unused]] = kernelgate::emu::internal::Wrapping<T>;        \
+    return kernelgate::emu::internal::Update(                                        \
+        address, [value]([[maybe_unused]] T old) { return static_cast<T>(result); }, \
+        (adds) && value != 0);                                                       \
   }
 
-KERNELGATE_EMU_ATOMIC(atomicAdd, static_cast<Wrapping>(old) + static_cast<Wrapping>(value))
-KERNELGATE_EMU_ATOMIC(atomicSub, static_cast<Wrapping>(old) - static_cast<Wrapping>(value))
-KERNELGATE_EMU_ATOMIC(atomicExch, value)
-KERNELGATE_EMU_ATOMIC(atomicMin, value < old ? value : old)
-KERNELGATE_EMU_ATOMIC(atomicMax, value > old ? value : old)
-KERNELGATE_EMU_ATOMIC(atomicAnd, (old & value))
-KERNELGATE_EMU_ATOMIC(atomicOr, old | value)
-KERNELGATE_EMU_ATOMIC(atomicXor, old ^ value)
-KERNELGATE_EMU_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
-KERNELGATE_EMU_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
+KERNELGATE_EMU_ATOMIC(atomicAdd, true, static_cast<Wrapping>(old) + static_cast<Wrapping>(value))
+KERNELGATE_EMU_ATOMIC(atomicSub, true, static_cast<Wrapping>(old) - static_cast<Wrapping>(value))
+KERNELGATE_EMU_ATOMIC(atomicExch, false, value)
+KERNELGATE_EMU_ATOMIC(atomicMin, false, value < old ? value : old)
+KERNELGATE_EMU_ATOMIC(atomicMax, false, value > old ? value : old)
+KERNELGATE_EMU_ATOMIC(atomicAnd, false, (old & value))
+KERNELGATE_EMU_ATOMIC(atomicOr, false, old | value)
+KERNELGATE_EMU_ATOMIC(atomicXor, false, old ^ value)
+KERNELGATE_EMU_ATOMIC(atomicInc, false, old >= value ? 0 : old + 1)
+KERNELGATE_EMU_ATOMIC(atomicDec, false, old == 0 || old > value ? value : old - 1)
 
 #undef KERNELGATE_EMU_ATOMIC
 
@@ -64,8 +67,8 @@ T atomicCAS(T* address, std::type_identity_t<T> expected, std::type_identity_t<T
                                            [=](T old) { return old == expected ? value : old; });
 }
 
-inline void __threadfence() { kernelgate::emu::internal::Fence(); }
-inline void __threadfence_block() { __threadfence(); }
+inline void __threadfence() { kernelgate::emu::internal::Fence(true); }
+inline void __threadfence_block() { kernelgate::emu::internal::Fence(false); }
 inline void __threadfence_system() { __threadfence(); }
 
 #endif  // KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_EMU_ATOMICS_H_

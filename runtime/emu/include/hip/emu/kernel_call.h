@@ -4,6 +4,7 @@
 #define KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_EMU_KERNEL_CALL_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
 #include "hip/hip_runtime_api.h"
@@ -19,6 +20,7 @@ struct KernelCall {
   dim3 grid;
   dim3 block;
   size_t shared_bytes = 0;
+  hipStream_t stream = nullptr;
   // Every thread calls run(closure).
   void (*run)(const void* closure) = nullptr;
   const void* closure = nullptr;
@@ -26,6 +28,13 @@ struct KernelCall {
 };
 
 void Launch(const KernelCall& call);
+
+// A kernel with __launch_bounds__ begins with a call of this.
+void CheckLaunchBounds(uint64_t max_threads);
+template <class Threads, class... Hints>
+[[gnu::always_inline]] inline void LaunchBounds(Threads max_threads, Hints... /*unused*/) {
+  CheckLaunchBounds(static_cast<uint64_t>(max_threads));
+}
 
 // Accepts the name of exactly one function.
 struct AsPointer {
@@ -79,12 +88,13 @@ Launcher<Invoke, Parameters...> WithAddress(KernelCall call, Invoke invoke,
 // `invoke` calls the kernel with its own arguments, and `resolve` passes the kernel to its own.
 template <class Invoke, class Resolve>
 auto Configure(const char* name, Invoke invoke, Resolve resolve, dim3 grid, dim3 block,
-               size_t shared_bytes = 0, hipStream_t /*stream*/ = nullptr) {
+               size_t shared_bytes = 0, hipStream_t stream = nullptr) {
   const KernelCall call = {.name = name,
                            .name_is_variable = std::is_invocable_v<Resolve, AsVariable>,
                            .grid = grid,
                            .block = block,
-                           .shared_bytes = shared_bytes};
+                           .shared_bytes = shared_bytes,
+                           .stream = stream};
   if constexpr (std::is_invocable_v<Resolve, AsVariable>) {
     // `invoke` refers to the variable, which a graph's replay outlives.
     return WithAddress(call, resolve(AsPointer{}), resolve(AsPointer{}));

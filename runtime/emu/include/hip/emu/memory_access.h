@@ -21,6 +21,15 @@ struct SharedStorage {
 
 bool RegisterShared(const volatile void* value, size_t bytes);
 
+// Each declaration has a `Tag` of its own. A static in the function would do as well, but g++
+// leaves that of an unused inline function undefined, though it is registered.
+template <class Tag, class T>
+inline SharedStorage<T> shared_storage;
+
+// This runs when the program starts, so a kernel refers to a variable only if it uses it.
+template <class Tag, class T>
+inline const bool kRegistered = RegisterShared(&shared_storage<Tag, T>.value, sizeof(T));
+
 // With the same margins.
 alignas(1024) extern char dynamic_shared[];
 

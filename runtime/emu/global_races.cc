@@ -1,0 +1,203 @@
+#include "kernelgate/runtime/emu/global_races.h"
+
+#include <algorithm>
+#include <string>
+
+#include "kernelgate/runtime/emu/allocations.h"
+#include "kernelgate/runtime/emu/happens_before.h"
+#include "kernelgate/runtime/emu/races.h"
+#include "kernelgate/runtime/emu/shadow.h"
+#include "kernelgate/runtime/emu/stale_reads.h"
+#include "kernelgate/runtime/emu/state.h"
+
+namespace kernelgate::emu::internal {
+namespace {
+
+constexpr char kNoEvent[] = " is on another stream, and no event orders the two";
+
+std::string Text(uint3 index) {
+  return "(" + std::to_string(index.x) + "," + std::to_string(index.y) + "," +
+         std::to_string(index.z) + ")";
+}
+
+std::string Describe(const Stamp& stamp, const Work& work) {
+  return std::string("the ") + stamp.Noun() + " by " + work.Name() + Where(stamp.caller);
+}
+
+[[noreturn]] void ReportBetweenStreams(const std::string& earlier, const Stamp& later,
+                                       uintptr_t address) {
+  FaultAt(later.caller, hipErrorLaunchFailure, "race between streams on %s: this %s%s: %s%s",
+          NameOfMemory(address).c_str(), later.Noun(), Where(later.caller).c_str(), earlier.c_str(),
+          kNoEvent);
+}
+
+const char* WhatIsMissing(const Stamp& earlier, const Stamp& later) {
+  if (IsOfRunningBlock(earlier)) {
+    return earlier.wave == later.wave ? "have no barrier or wave operation between them"
+                                      : "have no barrier between them";
+  }
+  if (IsFenced(earlier)) {
+    return "are not ordered: the other block has a fence, but no atomic or volatile flag that this "
+           "thread has seen comes after it. Is a barrier missing on either side of the flag?";
+  }
+  return "are not ordered: blocks need atomics, or a __threadfence and then a flag";
+}
+
+[[gnu::cold]] void Report(const Stamp& earlier, const Stamp& later, uintptr_t address) {
+  if (!reports_races) return;
+  in_kernel = false;
+  const std::optional<uint3> block = BlockOf(earlier);
+  if (!block) {
+    ReportBetweenStreams(Describe(earlier, *ConcurrentWorkAt(earlier.time)), later, address);
+  }
+  FaultAt(later.caller, hipErrorLaunchFailure,
+          "global-memory race on %s: this %s%s and the %s by block %s, thread %s%s %s",
+          NameOfMemory(address).c_str(), later.Noun(), Where(later.caller).c_str(), earlier.Noun(),
+          Text(*block).c_str(), Text(IndexOfThread(earlier.rank)).c_str(),
+          Where(earlier.caller).c_str(), WhatIsMissing(earlier, later));
+}
+
+void CheckAgainstCopies(Span span, const Stamp& stamp) {
+  for (const Work* work : ConcurrentWork()) {
+    if (!reports_races || !work->ConflictsWith(span, !stamp.Is(Access::kRead))) continue;
+    ReportBetweenStreams(work->Name(), stamp, span.begin);
+  }
+}
+
+// A thread that has seen a counter or a flag may reset it with a plain write, as the last block of
+// a reduction does. The other blocks' atomics on it come after their fences, so none is published.
+bool MayReset(const Stamp& earlier, const Stamp& later) {
+  if (!earlier.IsStrong() && !earlier.follows_fence) return false;
+  return block_clock.atomic[later.wave] >= block_clock.begin ||
+         std::ranges::any_of(block_clock.atomic, [](uint64_t time) {
+           return time >= block_clock.begin && time < block_clock.barrier;
+         });
+}
+
+// A cell has room for one read. Of two that are not ordered it keeps the earlier, as the later
+// one's thread may well be the next to write.
+[[gnu::always_inline]] inline bool Supersedes(const Stamp& read, const Stamp& other) {
+  return other.time < ordered_before || (other.time >= block_clock.begin &&
+                                         other.Is(Access::kRead) && AreOrderedInBlock(other, read));
+}
+
+// Returns whether the read gets an old value.
+bool CheckRead(const Stamp& write, const Stamp& stamp, uintptr_t address) {
+  if (write.IsStrong()) return ServeOldValue(address, write, stamp);
+  const bool polls_flag = write.follows_fence && stamp.IsStrong();
+  if (!polls_flag && !HappensBefore(write, stamp)) Report(write, stamp, address);
+  return false;
+}
+
+// `other` is a plain read, or the plain write that atomics have followed.
+void CheckWrite(const Stamp& write, const Stamp& other, const Stamp& stamp, Span cell) {
+  const auto suspect = [&](const Stamp& earlier) {
+    if (HappensBefore(earlier, stamp)) return;
+    if (stamp.Is(Access::kAtomic)) return Report(earlier, stamp, cell.begin);
+    SuspectWrite(Report, earlier, stamp, cell.begin, cell.bytes);
+  };
+  if (!stamp.IsStrong()) {
+    if (!MayReset(write, stamp)) suspect(write);
+    // A flag may be written while others poll it.
+    if (!MayReset(other, stamp)) suspect(other);
+    return;
+  }
+  // Two volatile writes with no fence are how `+=` on a volatile loses an update.
+  const bool loses_update = write.is_volatile && stamp.is_volatile && !stamp.follows_fence;
+  if (!write.follows_fence && (!write.IsStrong() || loses_update)) suspect(write);
+  if (other.Is(Access::kWrite) && !other.follows_fence) suspect(other);
+}
+
+// Returns whether a read gets an old value.
+template <Access kAccess>
+[[gnu::noinline]] bool CheckCell(ShadowPage& page, Span cell, const Stamp& stamp) {
+  const OutsideKernel outside;
+  const size_t i = page.CellOf(cell.begin);
+  const Stamp write = page.writes == nullptr ? Stamp{} : page.writes[i];
+  const Stamp other = page.reads == nullptr ? Stamp{} : page.reads[i];
+  const auto remember = [&](const Stamp& plain) {
+    if (page.reads == nullptr) page.reads = page.NewCells();
+    page.reads[i] = plain;
+  };
+  if constexpr (kAccess == Access::kRead) {
+    if (!stamp.IsStrong() && Supersedes(stamp, other)) remember(stamp);
+    return write.time >= ordered_before && CheckRead(write, stamp, cell.begin);
+  } else {
+    CheckWrite(write, other, stamp, cell);
+    // Other threads' atomics may yet race with a plain write, so it is not forgotten.
+    if (stamp.IsStrong() && !write.IsStrong() && write.time >= ordered_before) remember(write);
+    page.writes[i] = stamp;
+    return false;
+  }
+}
+
+// Returns whether a read gets an old value.
+template <Access kAccess>
+[[gnu::always_inline]] inline bool CheckCells(uintptr_t address, size_t bytes, const Stamp& stamp) {
+  bool is_stale = false;
+  for (const uintptr_t end = address + bytes; address < end;) {
+    ShadowPage& page = ShadowPageFor(address, end - address);
+    Stamp*& own = kAccess == Access::kRead ? page.reads : page.writes;
+    const Stamp* other = kAccess == Access::kRead ? page.writes : page.reads;
+    if (own == nullptr) own = page.NewCells();
+    const size_t cell_bytes = size_t{1} << page.cell_shift;
+    do {
+      const size_t i = page.CellOf(address);
+      if (!stamp.IsStrong() && (other == nullptr || other[i].time < ordered_before) &&
+          (kAccess == Access::kRead || own[i].time < ordered_before)) {
+        if (kAccess != Access::kRead || Supersedes(stamp, own[i])) own[i] = stamp;
+      } else {
+        is_stale |= CheckCell<kAccess>(page, {address, cell_bytes}, stamp);
+      }
+      address += cell_bytes;
+    } while (address < end && address % ShadowPage::kBytes != 0);
+  }
+  return is_stale;
+}
+
+}  // namespace
+
+template <Access kAccess>
+void CheckGlobalAccess(uintptr_t address, size_t bytes, Caller caller, Semantics semantics) {
+  if (serves_old_values) RestorePresentValues();
+  if (kAccess != Access::kRead && unjudged_writes > 0) JudgeWrites();
+  Stamp stamp = StampNow(kAccess, caller, semantics == Semantics::kVolatile);
+  if (kAccess == Access::kWrite && unused_fence.time == now && unused_fence.rank == stamp.rank) {
+    stamp.follows_fence = true;
+    unused_fence = {};
+  }
+  const bool is_stale = CheckCells<kAccess>(address, bytes, stamp);
+  if (!stamp.IsStrong() && !stamp.follows_fence && !has_concurrent_work) return;
+
+  const OutsideKernel outside;
+  CheckAgainstCopies({address, bytes}, stamp);
+  if (kAccess != Access::kWrite && stamp.IsStrong() && !is_stale) Acquire(address, stamp);
+  if (kAccess == Access::kRead) return;
+  if (stamp.IsStrong()) KeepOldValue({address, bytes}, stamp, semantics);
+  if (stamp.IsStrong() || stamp.follows_fence) Release(address, stamp);
+}
+template void CheckGlobalAccess<Access::kRead>(uintptr_t, size_t, Caller, Semantics);
+template void CheckGlobalAccess<Access::kWrite>(uintptr_t, size_t, Caller, Semantics);
+template void CheckGlobalAccess<Access::kAtomic>(uintptr_t, size_t, Caller, Semantics);
+
+void CheckCopy(const Work& copy) {
+  if (!has_concurrent_work || !reports_races) return;
+  for (const bool writes : {false, true}) {
+    const Span span = writes ? copy.written : copy.read;
+    std::string earlier;
+    for (const Work* work : ConcurrentWork()) {
+      if (work->ConflictsWith(span, writes)) earlier = work->Name();
+    }
+    ForEachStamp(span, [&](const Stamp& stamp) {
+      if (!earlier.empty() || (!writes && stamp.Is(Access::kRead))) return;
+      if (const Work* work = ConcurrentWorkAt(stamp.time)) earlier = Describe(stamp, *work);
+    });
+    if (earlier.empty()) continue;
+    const std::string message = "race between streams on " + NameOfMemory(span.begin) + ": " +
+                                copy.Name() + (writes ? " writes it: " : " reads it: ") + earlier +
+                                kNoEvent;
+    return SetPendingFault(hipErrorLaunchFailure, message.c_str());
+  }
+}
+
+}  // namespace kernelgate::emu::internal

@@ -1,0 +1,36 @@
+// Whether an earlier access to global memory is ordered before the running thread's: by a barrier,
+// by release and acquire between blocks, or by the order of launches.
+//
+// A release is a fence and then an atomic or volatile write. An acquire is an atomic or volatile
+// read of what that wrote. It needs no fence of its own, as CUDA's own samples have none there.
+
+#ifndef KERNELGATE_RUNTIME_EMU_HAPPENS_BEFORE_H_
+#define KERNELGATE_RUNTIME_EMU_HAPPENS_BEFORE_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "kernelgate/runtime/emu/clock.h"
+
+namespace kernelgate::emu::internal {
+
+void BeginLaunchOrder();
+// Call it when a block starts, and when it goes on after others have run.
+void BeginTurn(uint3 block);
+
+bool HappensBefore(const Stamp& earlier, const Stamp& later);
+// Empty for an access of an earlier launch.
+std::optional<uint3> BlockOf(const Stamp& stamp);
+bool IsOfRunningBlock(const Stamp& stamp);
+// Whether its block has had a fence that publishes the access to other blocks.
+bool IsFenced(const Stamp& stamp);
+
+void Acquire(uintptr_t address, const Stamp& stamp);
+void Release(uintptr_t address, const Stamp& stamp);
+
+// The thread whose latest event was a device-wide fence, if it has not written since.
+inline Stamp unused_fence;
+
+}  // namespace kernelgate::emu::internal
+
+#endif  // KERNELGATE_RUNTIME_EMU_HAPPENS_BEFORE_H_

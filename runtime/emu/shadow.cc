@@ -1,0 +1,71 @@
+#include "kernelgate/runtime/emu/shadow.h"
+
+#include <algorithm>
+#include <memory>
+#include <memory_resource>
+#include <unordered_map>
+
+namespace kernelgate::emu::internal {
+namespace {
+
+struct Shadow {
+  // Most launches fit in here, and then cause no page faults after the first.
+  static constexpr size_t kReusedBytes = 64 << 20;
+
+  std::unique_ptr<char[]> reused = std::make_unique_for_overwrite<char[]>(kReusedBytes);
+  std::pmr::monotonic_buffer_resource cells{reused.get(), kReusedBytes};
+  std::unordered_map<uintptr_t, ShadowPage> pages;
+};
+
+// Never destroyed: static objects may launch late.
+Shadow& TheShadow() {
+  static auto& shadow = *new Shadow;
+  return shadow;
+}
+
+}  // namespace
+
+Stamp* ShadowPage::NewCells() const {
+  const OutsideKernel outside;
+  const size_t count = kBytes >> cell_shift;
+  auto* cells = static_cast<Stamp*>(TheShadow().cells.allocate(count * sizeof(Stamp)));
+  std::uninitialized_value_construct_n(cells, count);
+  return cells;
+}
+
+ShadowPage& FindShadowPage(uintptr_t number, int cell_shift) {
+  const OutsideKernel outside;
+  ShadowPage& page = TheShadow().pages.try_emplace(number, ShadowPage{number}).first->second;
+  if (const int finer = page.cell_shift - cell_shift; finer > 0) {
+    page.cell_shift = cell_shift;
+    for (Stamp** cells : {&page.writes, &page.reads}) {
+      if (*cells == nullptr) continue;
+      const Stamp* coarse = std::exchange(*cells, page.NewCells());
+      for (size_t i = 0; i < ShadowPage::kBytes >> cell_shift; ++i) {
+        (*cells)[i] = coarse[i >> finer];
+      }
+    }
+  }
+  return *(cached_shadow_pages[number % kCachedShadowPages] = &page);
+}
+
+void ForEachStamp(Span span, const std::function<void(const Stamp&)>& visit) {
+  for (const auto& [number, page] : TheShadow().pages) {
+    const uintptr_t begin = std::max(span.begin, number * ShadowPage::kBytes);
+    const uintptr_t end = std::min(span.end(), (number + 1) * ShadowPage::kBytes);
+    for (const Stamp* cells : {page.writes, page.reads}) {
+      if (cells == nullptr || begin >= end) continue;
+      std::for_each(cells + page.CellOf(begin), cells + page.CellOf(end - 1) + 1, visit);
+    }
+  }
+}
+
+void ClearShadow() {
+  Shadow& shadow = TheShadow();
+  if (shadow.pages.empty()) return;
+  shadow.pages.clear();
+  shadow.cells.release();
+  std::ranges::fill(cached_shadow_pages, nullptr);
+}
+
+}  // namespace kernelgate::emu::internal

@@ -1,0 +1,347 @@
+#include <algorithm>
+#include <cstdlib>
+
+#include "kernelgate/runtime/emu/tests/fixture.h"
+
+namespace kernelgate::emu {
+namespace {
+
+constexpr int kBlocks = 5;
+constexpr int kThreads = 128;
+
+class GlobalRaceTest : public EmulatorTest {
+ protected:
+  int* Zeros(int count) {
+    int* memory = New<int>(count);
+    hipMemset(memory, 0, count * sizeof(int));
+    return memory;
+  }
+
+  int* const out_ = Zeros(kBlocks * kThreads);
+  int* const parts_ = Zeros(kBlocks * kThreads);
+  int* const flags_ = Zeros(kBlocks * kThreads);
+};
+
+template <class T>
+__global__ void Increment(T* sums) {
+  sums[threadIdx.x] = sums[threadIdx.x] + 1;
+}
+constexpr int kIncrementLine = __LINE__ - 2;
+
+TEST_F(GlobalRaceTest, NamesBothBlocksAndBothLines) {
+  Increment<<<2, 1>>>(out_);
+  const std::string line = __FILE__ ":" + std::to_string(kIncrementLine);
+  EXPECT_EQ(Outcome(),
+            "kernel Increment, block (1,0,0), thread (0,0,0): global-memory race on an allocation: "
+            "this read at " +
+                line + " and the write by block (0,0,0), thread (0,0,0) at " + line +
+                " are not ordered: blocks need atomics, or a __threadfence and then a flag");
+}
+
+TEST_F(GlobalRaceTest, VolatileDoesNotMakeAnUpdateAtomic) {
+  Increment<volatile int><<<2, 1>>>(out_);
+  EXPECT_TRUE(FailedWith({"global-memory race", "this write"}));
+}
+
+TEST_F(GlobalRaceTest, LaunchesOnOneStreamAreOrdered) {
+  Increment<<<1, 64>>>(out_);
+  Increment<<<1, 32>>>(out_ + 32);
+  EXPECT_EQ(Outcome(), "ok");
+  EXPECT_EQ(out_[32], 2);
+}
+
+TEST_F(GlobalRaceTest, CanBeIgnored) {
+  setenv("KERNELGATE_IGNORE_RACES", "1", 1);
+  Increment<<<2, 1>>>(out_);
+  unsetenv("KERNELGATE_IGNORE_RACES");
+  EXPECT_EQ(Outcome(), "ok");
+}
+
+__device__ int tally;
+__global__ void CountInAVariable() { tally = tally + 1; }
+
+TEST_F(GlobalRaceTest, CoversDeviceVariables) {
+  CountInAVariable<<<2, 1>>>();
+  EXPECT_TRUE(FailedWith({"race on a __device__ variable"}));
+}
+
+template <class T>
+__global__ void ShiftInPlace(T* data, int distance, bool barrier) {
+  const T next = data[threadIdx.x + distance];
+  if (barrier) __syncthreads();
+  data[threadIdx.x] = next + 1 + threadIdx.x % 2;
+}
+
+TEST_F(GlobalRaceTest, FindsAWriteThatOvertakesAnotherWavesRead) {
+  ShiftInPlace<<<1, kThreads>>>(out_, 64, false);
+  EXPECT_TRUE(FailedWith({"this write", "the read by block (0,0,0)", "no barrier between"}));
+  ShiftInPlace<<<1, kThreads>>>(out_, 64, true);
+  EXPECT_EQ(Outcome(), "ok");
+}
+
+TEST_F(GlobalRaceTest, TellsTheBytesOfAWordApart) {
+  ShiftInPlace<<<1, kThreads>>>(reinterpret_cast<char*>(out_), 0, false);
+  EXPECT_EQ(Outcome(), "ok");
+  ShiftInPlace<<<1, kThreads>>>(reinterpret_cast<char*>(out_), 1, false);
+  EXPECT_TRUE(FailedWith({"race"}));
+}
+
+__global__ void VectorThenByte(int4* data, int byte) {
+  if (blockIdx.x == 0) *data = make_int4(1, 1, 1, 1);
+  if (blockIdx.x == 1) reinterpret_cast<char*>(data)[byte] = 7;
+}
+
+TEST_F(GlobalRaceTest, ComparesAccessesOfDifferentWidths) {
+  VectorThenByte<<<2, 1>>>(reinterpret_cast<int4*>(out_), 15);
+  EXPECT_TRUE(FailedWith({"race"}));
+  VectorThenByte<<<2, 1>>>(reinterpret_cast<int4*>(out_), 16);
+}
+
+__global__ void AllStore(int* out, int step) { *out = 1 + step * blockIdx.x; }
+
+TEST_F(GlobalRaceTest, BlocksMayStoreTheSameValue) {
+  AllStore<<<kBlocks, kThreads>>>(out_, 0);
+  EXPECT_EQ(Outcome(), "ok");
+  AllStore<<<kBlocks, kThreads>>>(out_, 1);
+  EXPECT_TRUE(FailedWith({"race"}));
+}
+
+__global__ void ClearAndAdd(int* sum, int clearing_block) {
+  if (static_cast<int>(blockIdx.x) == clearing_block) *sum = 0;
+  atomicAdd(sum, 1);
+}
+
+TEST_F(GlobalRaceTest, NoBlockMayClearWhatOthersAddTo) {
+  for (const int block : {0, kBlocks - 1}) {
+    ClearAndAdd<<<kBlocks, 1>>>(out_, block);
+    EXPECT_TRUE(FailedWith({"race"})) << block;
+  }
+  ClearAndAdd<<<kBlocks, 1>>>(out_, -1);
+}
+
+enum class Fencing { kEveryThread, kAfterBarrier, kNone, kBlockScope, kNoBarrier, kBeforeWrite };
+
+__global__ void LastBlockSums(int* parts, int* arrived, int* out, Fencing fencing) {
+  __shared__ bool is_last;
+  if (fencing == Fencing::kBeforeWrite) __threadfence();
+  parts[blockIdx.x * kThreads + threadIdx.x] = 1;
+  if (fencing == Fencing::kEveryThread || fencing == Fencing::kNoBarrier) __threadfence();
+  if (fencing == Fencing::kBlockScope) __threadfence_block();
+  if (fencing != Fencing::kNoBarrier) __syncthreads();
+  if (threadIdx.x == 0) {
+    if (fencing == Fencing::kAfterBarrier) __threadfence();
+    is_last = atomicAdd(arrived, 1) == kBlocks - 1;
+  }
+  __syncthreads();
+  if (!is_last) return;
+  int total = 0;
+  for (int block = 0; block < kBlocks; ++block) total += parts[block * kThreads + threadIdx.x];
+  out[threadIdx.x] = total;
+  if (threadIdx.x == kThreads - 1) *arrived = 0;
+}
+
+TEST_F(GlobalRaceTest, ALastBlockReductionNeedsItsFenceAndItsBarrier) {
+  for (const Fencing right : {Fencing::kEveryThread, Fencing::kAfterBarrier}) {
+    LastBlockSums<<<kBlocks, kThreads>>>(parts_, flags_, out_, right);
+    EXPECT_EQ(Outcome(), "ok");
+    EXPECT_EQ(out_[kThreads - 1], kBlocks);
+  }
+  for (const Fencing wrong : {Fencing::kNone, Fencing::kBlockScope, Fencing::kBeforeWrite}) {
+    LastBlockSums<<<kBlocks, kThreads>>>(parts_, Zeros(1), out_, wrong);
+    EXPECT_TRUE(FailedWith({"race", "__threadfence"}));
+  }
+  LastBlockSums<<<kBlocks, kThreads>>>(parts_, Zeros(1), out_, Fencing::kNoBarrier);
+  EXPECT_TRUE(FailedWith({"race", "Is a barrier missing"}));
+}
+
+enum class Flag { kAtomic, kVolatile, kPlainStore, kBuiltin };
+struct Chain {
+  // Each block waits for the one this far from it.
+  int step;
+  Flag flag = Flag::kAtomic;
+  bool fence = true;
+  bool barrier_after_wait = true;
+};
+
+// Each block adds to its neighbour's partial sum, as the blocks of a stream-K tile do.
+__global__ void AddAlongChain(int* sums, int* flags, Chain chain) {
+  __shared__ int kept[kThreads];
+  kept[threadIdx.x] = blockIdx.x;
+  const unsigned other = blockIdx.x + chain.step;
+  int sum = 0;
+  if (other < gridDim.x) {
+    if (threadIdx.x == 0) {
+      if (chain.flag == Flag::kAtomic) {
+        while (atomicAdd(&flags[other], 0) == 0) continue;
+      } else if (chain.flag == Flag::kBuiltin) {
+        while (__atomic_load_n(&flags[other], __ATOMIC_ACQUIRE) == 0) continue;
+      } else {
+        while (static_cast<volatile int*>(flags)[other] == 0) continue;
+      }
+    }
+    if (chain.barrier_after_wait) __syncthreads();
+    sum = sums[other * kThreads + threadIdx.x];
+  }
+  __syncthreads();
+  sums[blockIdx.x * kThreads + threadIdx.x] = sum + kept[kThreads - 1 - threadIdx.x];
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  if (chain.flag == Flag::kBuiltin) {
+    if (chain.fence) __atomic_store_n(&flags[blockIdx.x], 1, __ATOMIC_RELEASE);
+    if (!chain.fence) __atomic_store_n(&flags[blockIdx.x], 1, __ATOMIC_RELAXED);
+    return;
+  }
+  if (chain.fence) __threadfence();
+  if (chain.flag == Flag::kAtomic) atomicExch(&flags[blockIdx.x], 1);
+  if (chain.flag == Flag::kVolatile) static_cast<volatile int*>(flags)[blockIdx.x] = 1;
+  if (chain.flag == Flag::kPlainStore) flags[blockIdx.x] = 1;
+}
+
+TEST_F(GlobalRaceTest, BlocksMayWaitForEachOtherInAnyOrder) {
+  for (const Flag flag : {Flag::kAtomic, Flag::kVolatile, Flag::kPlainStore, Flag::kBuiltin}) {
+    for (const Order order : kOrders) {
+      SetOrder(order);
+      for (const int step : {-1, 1}) {
+        int* sums = Zeros(kBlocks * kThreads);
+        AddAlongChain<<<kBlocks, kThreads>>>(sums, Zeros(kBlocks), Chain{step, flag});
+        EXPECT_EQ(Outcome(), "ok");
+        const int* last = sums + (step == 1 ? 0 : kBlocks - 1) * kThreads;
+        EXPECT_EQ(std::count(last, last + kThreads, kBlocks * (kBlocks - 1) / 2), kThreads);
+      }
+    }
+  }
+}
+
+TEST_F(GlobalRaceTest, AHandOverNeedsAFenceBeforeAndABarrierAfter) {
+  for (const Flag flag : {Flag::kAtomic, Flag::kVolatile, Flag::kPlainStore, Flag::kBuiltin}) {
+    AddAlongChain<<<kBlocks, kThreads>>>(out_, Zeros(kBlocks), Chain{-1, flag, false});
+    EXPECT_TRUE(FailedWith({"race"}));
+    AddAlongChain<<<kBlocks, kThreads>>>(out_, Zeros(kBlocks), Chain{-1, flag, true, false});
+    EXPECT_TRUE(FailedWith({"race"}));
+  }
+}
+
+// Every block reads what all have written, in each of three rounds.
+__global__ void MeetAcrossGrid(int* values, int* arrived, int* out) {
+  int total = 0;
+  for (int phase = 1; phase <= 6; ++phase) {
+    if (phase % 2 == 1) {
+      values[blockIdx.x * kThreads + threadIdx.x] = phase;
+    } else {
+      for (int block = 0; block < kBlocks; ++block) total += values[block * kThreads + threadIdx.x];
+    }
+    __threadfence();
+    __syncthreads();
+    if (threadIdx.x == 0) atomicAdd(arrived, 1);
+    while (__syncthreads_or(*static_cast<volatile int*>(arrived) < phase * kBlocks)) continue;
+  }
+  out[blockIdx.x * kThreads + threadIdx.x] = total;
+}
+
+TEST_F(GlobalRaceTest, AGridWideBarrierOrdersEveryBlock) {
+  MeetAcrossGrid<<<kBlocks, kThreads>>>(parts_, flags_, out_);
+  EXPECT_EQ(Outcome(), "ok");
+  EXPECT_EQ(std::count(out_, out_ + kBlocks * kThreads, kBlocks * (1 + 3 + 5)), kBlocks * kThreads);
+}
+
+__global__ void AddUnderLock(int* lock, int* sum, bool fence) {
+  for (int round = 0; round < 4; ++round) {
+    while (atomicCAS(lock, 0, 1) != 0) continue;
+    *sum += 1;
+    if (fence) __threadfence();
+    atomicExch(lock, 0);
+  }
+}
+
+TEST_F(GlobalRaceTest, ALockNeedsAFenceBeforeItIsReleased) {
+  AddUnderLock<<<kBlocks, kThreads>>>(flags_, out_, true);
+  EXPECT_EQ(Outcome(), "ok");
+  EXPECT_EQ(*out_, 4 * kBlocks * kThreads);
+  AddUnderLock<<<kBlocks, 1>>>(flags_, out_, false);
+  EXPECT_TRUE(FailedWith({"race"}));
+}
+
+// The first wave's lanes are inside a shuffle while one of them waits for the second wave.
+__global__ void WaitInsideShuffle(int* flag, int* out) {
+  if (threadIdx.x == 3) {
+    while (atomicAdd(flag, 0) == 0) continue;
+  }
+  out[threadIdx.x] = __shfl_xor(static_cast<int>(threadIdx.x), 1);
+  if (threadIdx.x == kThreads - 1) atomicExch(flag, 1);
+}
+
+TEST_F(GlobalRaceTest, AWaveMayWaitForAnother) {
+  WaitInsideShuffle<<<1, kThreads>>>(flags_, out_);
+  EXPECT_EQ(Outcome(), "ok");
+  for (int i = 0; i < kThreads; ++i) EXPECT_EQ(out_[i], i ^ 1);
+}
+
+class StreamRaceTest : public GlobalRaceTest {
+ protected:
+  StreamRaceTest() {
+    hipStreamCreateWithFlags(&first_, hipStreamNonBlocking);
+    hipStreamCreate(&second_);
+    hipEventCreateWithFlags(&event_, hipEventDisableTiming);
+    hipDeviceSynchronize();
+  }
+  ~StreamRaceTest() override {
+    hipStreamDestroy(first_);
+    hipStreamDestroy(second_);
+    hipEventDestroy(event_);
+  }
+
+  hipStream_t first_;
+  hipStream_t second_;
+  hipEvent_t event_;
+};
+
+TEST_F(StreamRaceTest, TwoStreamsNeedAnEventOrAWait) {
+  const auto run = [&](auto between) {
+    Increment<<<1, 32, 0, first_>>>(out_);
+    between();
+    Increment<<<1, 32, 0, second_>>>(out_);
+    return Outcome();
+  };
+  const auto record = [&] { hipEventRecord(event_, first_); };
+  const auto wait = [&] { hipStreamWaitEvent(second_, event_, 0); };
+  EXPECT_EQ(run([&] { record(), wait(); }), "ok");
+  EXPECT_EQ(run([&] { record(), hipEventSynchronize(event_); }), "ok");
+  EXPECT_EQ(run([&] { hipStreamSynchronize(first_); }), "ok");
+  for (const std::string& outcome : {run([] {}), run(record), run([&] { wait(), record(); }),
+                                     run([&] { hipStreamSynchronize(nullptr); })}) {
+    EXPECT_NE(outcome.find("race between streams"), outcome.npos) << outcome;
+    EXPECT_NE(outcome.find("the write by kernel Increment at " __FILE__), outcome.npos) << outcome;
+  }
+}
+
+TEST_F(StreamRaceTest, StreamsMayWorkOnDifferentParts) {
+  Increment<<<1, 32, 0, first_>>>(out_);
+  hipMemsetAsync(out_ + 64, 1, 128, first_);
+  Increment<<<1, 32, 0, second_>>>(out_ + 32);
+  hipMemcpyAsync(out_ + 96, out_ + 32, 128, hipMemcpyDeviceToDevice, second_);
+}
+
+TEST_F(StreamRaceTest, TheDefaultStreamOrdersOnlyBlockingStreams) {
+  Increment<<<1, 32, 0, second_>>>(out_);
+  Increment<<<1, 32>>>(out_);
+  Increment<<<1, 32, 0, second_>>>(out_);
+  EXPECT_EQ(Outcome(), "ok");
+  Increment<<<1, 32>>>(out_);
+  Increment<<<1, 32, 0, first_>>>(out_);
+  EXPECT_TRUE(FailedWith({"race between streams"}));
+}
+
+TEST_F(StreamRaceTest, CoversCopiesAndMemsets) {
+  hipMemsetAsync(out_, 0, 128, first_);
+  Increment<<<1, 32, 0, second_>>>(out_);
+  EXPECT_TRUE(FailedWith({"race between streams", "a memset"}));
+  Increment<<<1, 32, 0, first_>>>(out_);
+  hipMemcpyAsync(parts_, out_ + 31, 4, hipMemcpyDeviceToDevice, second_);
+  EXPECT_TRUE(FailedWith({"a copy reads it", "kernel Increment"}));
+  hipMemcpyAsync(parts_, out_, 128, hipMemcpyDeviceToDevice, first_);
+  hipMemsetAsync(out_, 0, 4, second_);
+  EXPECT_TRUE(FailedWith({"a memset writes it", "a copy"}));
+}
+
+}  // namespace
+}  // namespace kernelgate::emu

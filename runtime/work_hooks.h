@@ -1,0 +1,45 @@
+// What the GPU back ends' launch_hooks.cc have in common. Outside a watched call, a launch pays for
+// no more than the reading of a flag.
+
+#ifndef KERNELGATE_RUNTIME_WORK_HOOKS_H_
+#define KERNELGATE_RUNTIME_WORK_HOOKS_H_
+
+#include <hip/hip_runtime_api.h>
+
+#include "kernelgate/runtime/allocation_log.h"
+#include "kernelgate/runtime/launch_log.h"
+
+namespace kernelgate::runtime {
+
+// Each of these passes on the result of the runtime's own function.
+hipError_t Created(hipError_t error, const hipStream_t* stream);
+// A shared library's launches are not seen, but the wait with which an op forks to them is.
+hipError_t Waited(hipError_t error, hipStream_t stream);
+hipError_t Fetched(hipError_t last_error);
+inline hipError_t Logged(hipError_t error, void* const* pointer, size_t bytes) {
+  if (error == hipSuccess) AllocationLog::Get().NoteAllocation(*pointer, bytes);
+  return error;
+}
+
+void NoteStreamDestroyed(hipStream_t stream);
+
+void BeforeWork(hipStream_t stream);
+void AfterWork(hipStream_t stream, hipError_t error);
+
+// `queue` calls the runtime's own function.
+template <class Queue>
+hipError_t QueueWork(const SeenLaunch& launch, hipStream_t stream, Queue queue) {
+  NoteLaunch(launch);
+  BeforeWork(stream);
+  const hipError_t error = queue();
+  AfterWork(stream, error);
+  return error;
+}
+
+inline SeenLaunch KernelLaunch(const void* kernel, dim3 grid, dim3 block, size_t shared_bytes) {
+  return {kernel, {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes};
+}
+
+}  // namespace kernelgate::runtime
+
+#endif  // KERNELGATE_RUNTIME_WORK_HOOKS_H_
