@@ -6,7 +6,26 @@
 namespace kernelgate {
 
 // f8 and bf8 are the OCP formats E4M3 and E5M2; f8fnuz and bf8fnuz are their twins on gfx942.
-enum class DType { kF64, kF32, kF16, kBF16, kI8, kU8, kI32, kF8, kBF8, kF8Fnuz, kBF8Fnuz };
+// A bool is one byte that holds 0 or 1.
+enum class DType {
+  kF64,
+  kF32,
+  kF16,
+  kBF16,
+  kI8,
+  kU8,
+  kI32,
+  kF8,
+  kBF8,
+  kF8Fnuz,
+  kBF8Fnuz,
+  kI64,
+  kU64,
+  kU32,
+  kI16,
+  kU16,
+  kBool
+};
 using enum DType;
 
 struct DTypeInfo {
@@ -22,8 +41,8 @@ struct DTypeInfo {
   bool unsigned_zero = false;
 };
 
-inline constexpr DType kAllDTypes[] = {kF64, kF32, kF16, kBF16,   kI8,     kU8,
-                                       kI32, kF8,  kBF8, kF8Fnuz, kBF8Fnuz};
+inline constexpr DType kAllDTypes[] = {kF64,    kF32,     kF16, kBF16, kI8,  kU8,  kI32, kF8,  kBF8,
+                                       kF8Fnuz, kBF8Fnuz, kI64, kU64,  kU32, kI16, kU16, kBool};
 
 constexpr DTypeInfo InfoOf(DType type) {
   switch (type) {
@@ -49,6 +68,18 @@ constexpr DTypeInfo InfoOf(DType type) {
       return {"f8fnuz", 1, 4, 3, true, true};
     case kBF8Fnuz:
       return {"bf8fnuz", 1, 5, 2, true, true};
+    case kI64:
+      return {"i64", 8, 0, 0};
+    case kU64:
+      return {"u64", 8, 0, 0};
+    case kU32:
+      return {"u32", 4, 0, 0};
+    case kI16:
+      return {"i16", 2, 0, 0};
+    case kU16:
+      return {"u16", 2, 0, 0};
+    case kBool:
+      return {"bool", 1, 0, 0};
   }
   return {"invalid", 0, 0, 0};
 }

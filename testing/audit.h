@@ -6,12 +6,10 @@
 #include <array>
 #include <cstdint>
 #include <set>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "absl/status/status.h"
-#include "kernelgate/testing/expected.h"
+#include "kernelgate/testing/check_call.h"
 
 namespace kernelgate::testing {
 
@@ -19,14 +17,19 @@ inline constexpr std::array<std::string_view, 4> kForgeries = {
     "zeros", "a constant", "a shifted output", "a missing tail"};
 
 // With fewer changes, a forgery could lie within sound bounds by chance.
-inline constexpr int64_t kFewestChanges = 8;
+inline constexpr int64_t kMinChanges = 8;
 // The one forgery that an output with fewer elements has. Accepting it is no error.
 inline constexpr std::string_view kSmallForgery = "zeros in its few values";
 
-// Forges `got` in each way that would change several of the right values, and adds that way to
-// `rejected`. FailedPrecondition if the bounds accept such a forgery.
-absl::Status Audit(const TensorState& output, const Expected& expected,
-                   const std::vector<double>& got, std::set<std::string_view>& rejected);
+// Forges each output of `call`, the last one, in each way, and adds the ways that its checks reject
+// to `rejected`. FailedPrecondition if they accept a forgery that changes several right values.
+absl::Status Audit(const Instance& instance, const CheckedCall& call,
+                   std::set<std::string_view>& rejected);
+
+// Does the same for a pass that the op defines, but only for outputs whose reference is exact. A
+// mask may be set by no ordinary input.
+absl::Status AuditExactOutputs(const Definition& definition, const CheckedCall& call,
+                               std::set<std::string_view>& rejected);
 
 }  // namespace kernelgate::testing
 

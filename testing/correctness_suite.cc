@@ -58,11 +58,11 @@ absl::StatusOr<Instance> SetUpCase(Session& session, const Case& test_case) {
 
 // Only the definition can excuse a case. A launcher that starts to refuse one has regressed.
 // Aborted means that the kernel was never called, as the case has a mistake or does not fit.
-absl::StatusOr<Forgeries> Check(Session& session, const Case& test_case) {
+absl::StatusOr<Forgeries> Check(Session& session, SharedWork* shared, const Case& test_case) {
   absl::StatusOr<Instance> instance = SetUpCase(session, test_case);
   if (absl::IsUnimplemented(instance.status())) return instance.status();
   if (!instance.ok()) return absl::AbortedError(instance.status().message());
-  auto rejected = VerifyEveryPass(*instance);
+  auto rejected = VerifyEveryPass(*instance, shared);
   if (!absl::IsUnimplemented(rejected.status())) return rejected;
   return absl::InternalError(rejected.status().message());
 }
@@ -70,13 +70,13 @@ absl::StatusOr<Forgeries> Check(Session& session, const Case& test_case) {
 // What an op's audit found, by device and id, so that the case's own test need not run it again.
 using Audited = std::map<std::pair<const Session*, std::string>, absl::Status>;
 
-void TestCase(const CommandLine& line, Session& session, Audited& audited, const Case& test_case,
-              int& not_run) {
+void TestCase(const CommandLine& line, Session& session, SharedWork* shared, Audited& audited,
+              const Case& test_case, int& not_run) {
   const auto known = audited.extract({&session, test_case.id});
   if (!known && session.lost()) {
     GTEST_SKIP() << "an earlier case's fault took the device from this process";
   }
-  const absl::Status status = known ? known.mapped() : Check(session, test_case).status();
+  const absl::Status status = known ? known.mapped() : Check(session, shared, test_case).status();
   if (absl::IsUnimplemented(status)) GTEST_SKIP() << "unsupported: " << status.message();
   if (status.ok()) return;
   not_run += int{absl::IsAborted(status)};
@@ -91,8 +91,8 @@ bool OutputsAreAlwaysSmall(const OpSpec& op) {
     for (const Case& each : cases.value_or(std::vector<Case>())) {
       const absl::StatusOr<Definition> definition = Define(each);
       if (!definition.ok()) continue;
-      for (const Expectation& expectation : definition->expectations) {
-        if (expectation.output.state().span() >= kFewestChanges) return false;
+      for (const auto& state : definition->states) {
+        if (state->is_output() && state->span() >= kMinChanges) return false;
       }
     }
   }
@@ -101,7 +101,8 @@ bool OutputsAreAlwaysSmall(const OpSpec& op) {
 
 // Each case audits the forgeries that would change its output. This makes sure that, between them,
 // the cases of each variant cover every forgery.
-void TestAuditIsComplete(Session& session, Audited& outcomes, const std::vector<Case>& cases) {
+void TestAuditIsComplete(Session& session, SharedWork* shared, Audited& outcomes,
+                         const std::vector<Case>& cases) {
   const Forgeries wanted = OutputsAreAlwaysSmall(*cases.front().op)
                                ? Forgeries{kSmallForgery}
                                : Forgeries(kForgeries.begin(), kForgeries.end());
@@ -112,7 +113,7 @@ void TestAuditIsComplete(Session& session, Audited& outcomes, const std::vector<
     for (auto each = cases.begin(); each != cases.end() && !missing.empty(); ++each) {
       if (each->params.variant() != variant) continue;
       if (session.lost()) GTEST_SKIP() << "a fault took the device from this process";
-      const absl::StatusOr<Forgeries> rejected = Check(session, *each);
+      const absl::StatusOr<Forgeries> rejected = Check(session, shared, *each);
       outcomes[{&session, each->id}] = rejected.status();
       if (absl::IsUnimplemented(rejected.status())) continue;
       if (!rejected.ok()) GTEST_SKIP() << each->id << " fails, as its own test reports";
@@ -138,6 +139,8 @@ absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
   KG_ASSIGN_OR_RETURN(const auto devices, ChooseDevices(flags.device));
   std::vector<std::unique_ptr<Session>> sessions;
   Audited audited;
+  SharedWork work;
+  SharedWork* shared = devices.size() > 1 ? &work : nullptr;
   int not_run = 0;
   for (const runtime::DeviceInfo& device : devices) {
     KG_ASSIGN_OR_RETURN(sessions.emplace_back(),
@@ -150,14 +153,15 @@ absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
       KG_ASSIGN_OR_RETURN(const std::vector<Case> cases, TestCases(*op, device.emulated, tier));
       all.insert(all.end(), cases.begin(), cases.end());
       if (!flags.globs.empty() || !flags.suites.empty()) continue;
-      Register(session, op->name + "/audit",
-               [&session, &audited, cases] { TestAuditIsComplete(session, audited, cases); });
+      Register(session, op->name + "/audit", [&session, shared, &audited, cases] {
+        TestAuditIsComplete(session, shared, audited, cases);
+      });
     }
     KG_ASSIGN_OR_RETURN(all, SelectSuites(std::move(all), flags.suites, device.emulated));
     KG_ASSIGN_OR_RETURN(all, SelectCases(std::move(all), flags.globs));
     for (const Case& each : all) {
-      Register(session, each.id, [&line, &session, &audited, &not_run, each] {
-        TestCase(line, session, audited, each, not_run);
+      Register(session, each.id, [&line, &session, shared, &audited, &not_run, each] {
+        TestCase(line, session, shared, audited, each, not_run);
       });
     }
   }

@@ -14,6 +14,7 @@ namespace kernelgate::testing {
 
 // The bits of the nearest value of `type`, ties to even. Integers saturate.
 uint64_t Encode(DType type, double value);
+// Only the limits of a 64-bit integer type decode to those limits.
 double Decode(DType type, uint64_t bits);
 
 // Decode(Encode(value)), but fast enough for every operand of a reference.
@@ -48,7 +49,16 @@ struct IntegerLimits {
   double lowest;
   double highest;
 };
+// The highest value of a 64-bit type is rounded up to a power of two.
 IntegerLimits LimitsOf(DType integer_type);
+
+// The lowest and the highest finite value of any type.
+IntegerLimits FiniteLimitsOf(DType type);
+
+// References compute in doubles, which cannot tell whole numbers apart from here on.
+inline constexpr double kMaxExactInteger = 0x1p53;
+// Whether `value` stands for several integers of `type`. The type's limits stand for themselves.
+bool IsInexactInteger(DType type, double value);
 
 }  // namespace kernelgate::testing
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "kernelgate/common/status_macros.h"
 #include "kernelgate/testing/encoding.h"
 #include "kernelgate/testing/parallel.h"
 #include "kernelgate/testing/sampling.h"
@@ -184,7 +185,8 @@ Expected ComputeExpected(const Definition& definition, const Expectation& expect
 
   const int64_t budget = static_cast<int64_t>(effort) / cost;
   std::vector<int64_t> chosen;
-  if (budget > 0 || effort != Effort::kQuick) chosen = ChoosePoints(slices.shape(), budget, seed);
+  const bool corners = effort != Effort::kProbe && effort != Effort::kQuick;
+  if (budget > 0 || corners) chosen = ChoosePoints(slices.shape(), budget, seed);
   for (const int64_t suspect : suspects) {
     const int64_t number = slices.SliceOf(suspect);
     if (std::count(chosen.begin(), chosen.end(), number) == 0) chosen.push_back(number);
@@ -198,15 +200,35 @@ Expected ComputeExpected(const Definition& definition, const Expectation& expect
   return expected;
 }
 
+std::string NumberText(DType type, double value) {
+  return absl::StrFormat("%.*g", IsFloat(type) ? 9 : 17, value);
+}
+
 bool Accepts(DType type, Bounded expected, double got) {
   if (std::isnan(expected.value)) return std::isnan(got);
   return std::isfinite(expected.error) && got >= RoundTo(type, expected.value - expected.error) &&
          got <= RoundTo(type, expected.value + expected.error);
 }
 
+absl::Status CheckComparable(const TensorState& output, double expected, double got) {
+  // A reference rounds what lies just inside a limit of the type to that limit.
+  constexpr double kSpacingAtLimit = 2048;
+  if (!IsInexactInteger(output.type(), expected) &&
+      !(IsInexactInteger(output.type(), got) && std::abs(got - expected) <= kSpacingAtLimit)) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(absl::StrFormat(
+      "the reference of %s gives %.17g, and past 2^53 it cannot tell integers apart: narrow the "
+      "inputs' ranges, or check result<int64_t>() with Require",
+      output.name(), expected));
+}
+
 absl::Status Compare(const TensorState& output, const Expected& expected,
-                     const std::vector<double>& got, Errors& errors) {
+                     const std::vector<double>& got, Errors& errors, bool nan_is_poison) {
   const DType type = output.type();
+  for (size_t i = 0; (type == kI64 || type == kU64) && i < got.size(); ++i) {
+    KG_RETURN_IF_ERROR(CheckComparable(output, expected.values[i].value, got[i]));
+  }
   std::vector<Tally> parts(got.size() / kCheapItemsPerTask + 1);
   ParallelFor(std::ssize(got), kCheapItemsPerTask, [&](int64_t begin, int64_t end) {
     Tally part;
@@ -230,15 +252,15 @@ absl::Status Compare(const TensorState& output, const Expected& expected,
   const char* hint = "";
   if (!std::isfinite(value.error)) {
     hint = " (the reference cannot bound its error on these inputs, so nothing would be checked)";
-  } else if (std::isnan(got[worst])) {
+  } else if (nan_is_poison && std::isnan(got[worst])) {
     hint = " (NaN is the poison: never written, or computed from memory outside a tensor?)";
   }
   return absl::DataLossError(absl::StrFormat(
-      "%d of %d checked elements of %s are wrong; the worst is %s%s: got %.9g, expected %.9g, "
+      "%d of %d checked elements of %s are wrong; the worst is %s%s: got %s, expected %s, "
       "bound %.3g%s",
       all.wrong, got.size(), output.name(), output.name(),
-      ToString(output.IndexOf(expected.numbers[worst])), got[worst], value.value,
-      value.error == 0 ? 0 : Bound(type, value), hint));
+      ToString(output.IndexOf(expected.numbers[worst])), NumberText(type, got[worst]),
+      NumberText(type, value.value), value.error == 0 ? 0 : Bound(type, value), hint));
 }
 
 }  // namespace kernelgate::testing

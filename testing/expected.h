@@ -14,8 +14,10 @@
 namespace kernelgate::testing {
 
 // In reads of an input element by the reference, which take some nanoseconds each.
-// All but kQuick check an output's corners, whatever they cost.
+// All but kProbe and kQuick check an output's corners, whatever they cost.
 enum class Effort : int64_t {
+  kProbe = 6'000,
+  kSpot = 30'000,
   kQuick = 1'000'000,
   kStandard = 16'000'000,
   kThorough = 40'000'000,
@@ -35,6 +37,9 @@ internal::Precision PrecisionOf(const Definition& definition, const Expectation&
 Expected ComputeExpected(const Definition& definition, const Expectation& expectation,
                          Effort effort, uint64_t seed, const std::vector<int64_t>& suspects);
 
+// For messages: enough digits to tell two integers, or two values of f32, apart.
+std::string NumberText(DType type, double value);
+
 // Whether `got` is what some value within the bound rounds to. An infinite bound accepts nothing.
 bool Accepts(DType type, Bounded expected, double got);
 
@@ -47,9 +52,13 @@ struct Errors {
   double total_magnitude = 0;
 };
 
+// InvalidArgument if these are 64-bit integers that a double cannot tell from their neighbours.
+absl::Status CheckComparable(const TensorState& output, double expected, double got);
+
 // Adds to `errors`. DataLoss, with the worst element, if any is outside its bound.
+// `nan_is_poison` says that the inputs are too mild to explain a NaN.
 absl::Status Compare(const TensorState& output, const Expected& expected,
-                     const std::vector<double>& got, Errors& errors);
+                     const std::vector<double>& got, Errors& errors, bool nan_is_poison = true);
 
 }  // namespace kernelgate::testing
 

@@ -113,7 +113,32 @@ absl::StatusOr<ScanResult> GuardedBuffer::Scan(const harness::View& view) const 
   return result;
 }
 
+absl::StatusOr<bool> GuardedBuffer::BandsAreIntact() const {
+  uint64_t written = 0;
+  auto* on_device = static_cast<uint64_t*>(scan_result_.get());
+  KG_RETURN_IF_ERROR(runtime::SetBytes(on_device, 0, sizeof(written), stream_));
+  KG_RETURN_IF_ERROR(ToStatus(harness::CountWrittenOutside(
+      memory_.get(), total_bytes_, front_bytes_, front_bytes_ + tensor_->span() * view_.type.bytes,
+      poison_, on_device, stream_)));
+  KG_RETURN_IF_ERROR(runtime::CopyToHost(&written, on_device, sizeof(written), stream_));
+  return written == 0;
+}
+
+absl::Status GuardedBuffer::CheckOutside() const {
+  if (tensor_->span() == view_.layout.count) {
+    KG_ASSIGN_OR_RETURN(const bool intact, BandsAreIntact());
+    if (intact) return absl::OkStatus();
+  }
+  return InspectWhole().status();
+}
+
 absl::StatusOr<ScanResult> GuardedBuffer::Inspect() const {
+  if (tensor_->span() != view_.layout.count) return InspectWhole();
+  KG_RETURN_IF_ERROR(CheckOutside());
+  return Scan(view_);
+}
+
+absl::StatusOr<ScanResult> GuardedBuffer::InspectWhole() const {
   const int size = view_.type.bytes;
   const auto scan_packed = [&](int64_t from_byte, int64_t to_byte) {
     return Scan({static_cast<std::byte*>(memory_.get()) + from_byte, view_.type,

@@ -46,7 +46,9 @@ class GuardedBuffer {
   // Queued. Adds a hash of everything, the bands too, to *sum on the device.
   absl::Status Fingerprint(uint64_t* sum) const;
 
-  // Scans the elements. DataLoss if anything outside them has been written since Reset.
+  // DataLoss if anything outside the elements has been written since Reset.
+  absl::Status CheckOutside() const;
+  // Checks that, and scans the elements.
   absl::StatusOr<harness::ScanResult> Inspect() const;
   absl::StatusOr<std::vector<double>> Read(const std::vector<int64_t>& numbers) const;
 
@@ -59,6 +61,9 @@ class GuardedBuffer {
 
   GuardedBuffer() = default;
   absl::StatusOr<harness::ScanResult> Scan(const harness::View& view) const;
+  absl::StatusOr<bool> BandsAreIntact() const;
+  // Scans the bands and the padding too, and says where a stray write lies.
+  absl::StatusOr<harness::ScanResult> InspectWhole() const;
 
   TensorState* tensor_ = nullptr;
   Stream stream_;

@@ -5,12 +5,10 @@
 
 #include "absl/strings/str_format.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/testing/hard_values.h"
 
 namespace kernelgate::testing {
 namespace {
-
-// Stress values are made on the host, one call each.
-constexpr int64_t kMostStressedElements = int64_t{1} << 24;
 
 // The emulator takes seconds for this much.
 constexpr double kMostEmulatedBytes = 16e6;
@@ -30,6 +28,7 @@ absl::StatusOr<Definition> Define(const Case& test_case) {
   Problem problem(definition);
   test_case.op->define(test_case.params, problem);
   KG_RETURN_IF_ERROR(definition.Check());
+  AddSpecialValues(definition);
   return definition;
 }
 
@@ -84,21 +83,6 @@ const GuardedBuffer& Instance::BufferOf(const Tensor& tensor) const {
   return *std::find_if(buffers_.begin(), buffers_.end(), [&](const GuardedBuffer& buffer) {
     return &buffer.tensor() == &tensor.state();
   });
-}
-
-std::vector<Pass> Instance::Passes() const {
-  std::vector<Pass> passes;
-  if (definition_.exact) passes.push_back({Pass::Kind::kExact, "exact"});
-  passes.emplace_back();
-  for (const CustomValues& custom : definition_.custom_values) {
-    const bool known = std::any_of(passes.begin(), passes.end(), [&](const Pass& pass) {
-      return pass.kind == Pass::Kind::kStress && pass.name == custom.pass;
-    });
-    if (known || custom.pass.empty()) continue;
-    if (custom.input.state().layout().count > kMostStressedElements) continue;
-    passes.push_back({Pass::Kind::kStress, custom.pass});
-  }
-  return passes;
 }
 
 absl::Status Instance::Load(const Pass& pass) {
@@ -214,7 +198,7 @@ absl::Status Instance::CheckInputsAndWorkspace() const {
     if (fingerprints[i] != loaded_fingerprints_[i]) {
       return absl::DataLossError("the kernel wrote to its input " + tensor.name() + ", or near it");
     }
-    if (tensor.role() == Role::kWorkspace) KG_RETURN_IF_ERROR(buffers_[i].Inspect().status());
+    if (tensor.role() == Role::kWorkspace) KG_RETURN_IF_ERROR(buffers_[i].CheckOutside());
   }
   return absl::OkStatus();
 }

@@ -34,7 +34,6 @@ class Instance {
   // Chooses the points of an output to check, which differ with the draw of the inputs.
   uint64_t SampleSeed() const { return session_->options().seed + (draw_ << 32); }
 
-  std::vector<Pass> Passes() const;
   absl::Status Load(const Pass& pass);
 
   // For timed calls, which take turns with two sets of inputs. Call CacheInputs after each Load,
@@ -57,7 +56,7 @@ class Instance {
 
   // Narrows Call to one layer of a model, or widens it again.
   void CallOnly(std::optional<int> layer) { only_layer_ = layer; }
-  // Copies a model's outputs to the host, for the references of the layers that take them.
+  // Copies the outputs to the host, for conditions and for the references of a model's layers.
   absl::Status FetchOutputs() const;
 
   // DataLoss if an input differs from what Load left, or the workspace was overrun.

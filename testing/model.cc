@@ -177,6 +177,11 @@ Model::Layer Model::Adopt(const std::string& name, Definition& layer) {
     expectation.compute_type = layer.compute_type;
     definition_.expectations.push_back(std::move(expectation));
   }
+  for (testing::Condition& condition : layer.conditions) {
+    condition.residual.layer = name;
+    condition.residual.compute_type = layer.compute_type;
+    definition_.conditions.push_back(std::move(condition));
+  }
   for (const testing::CustomValues& values : layer.custom_values) {
     if (values.pass.empty()) definition_.custom_values.push_back(values);
   }

@@ -53,7 +53,7 @@ class Model {
   Model(const Model&) = delete;
 
   // Layers run in the order in which they are added. A layer's own inputs are its weights; it must
-  // not write to what it gets from another. Its Exact and Stress passes are left out.
+  // not write to what it gets from another. Its own passes are left out.
   Layer Add(const std::string& name, const std::function<void(Problem&)>& define);
   // One case of an op that is linked into the program, with some of its inputs given by name.
   Layer Add(const std::string& name, const std::string& op, const std::string& words,

@@ -5,6 +5,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -21,6 +23,42 @@ struct Tolerance {
   double relative = 0;
 };
 
+struct ListOptions {
+  // The kernel may write the items of a row in any order.
+  bool any_order = false;
+  // An output with an element for each row, which must be the number of items in that row.
+  std::optional<Tensor> length = {};
+};
+
+// What the reference of Problem::ExpectList fills. An item has one value for each output.
+class ExpectedList {
+ public:
+  // Lets an integer stand between braces, where Bounded alone would make it a narrowing conversion.
+  struct Value : Bounded {
+    Value(Bounded value) : Bounded(value) {}  // NOLINT(google-explicit-constructor)
+    template <class Number>
+      requires std::is_arithmetic_v<Number>
+    Value(Number value)  // NOLINT(google-explicit-constructor)
+        : Bounded(static_cast<double>(value)) {}
+  };
+
+  // The item comes after those that were added before it.
+  void Add(std::initializer_list<Value> item) { Add(item, static_cast<double>(keys_.size())); }
+  // Items come in rising order of their keys, and in any order where keys tie within their bounds.
+  void Add(std::initializer_list<Value> item, Bounded key);
+
+  // Not public.
+  explicit ExpectedList(size_t width) : columns_(width) {}
+  std::vector<std::vector<Bounded>>& columns() { return columns_; }
+  const std::vector<Bounded>& keys() const { return keys_; }
+  bool has_other_width() const { return has_other_width_; }
+
+ private:
+  std::vector<std::vector<Bounded>> columns_;
+  std::vector<Bounded> keys_;
+  bool has_other_width_ = false;
+};
+
 class Model;
 namespace testing {
 struct Definition;
@@ -33,6 +71,8 @@ class Problem {
  public:
   using ElementReference = std::function<Bounded(const Index&)>;
   using SliceReference = std::function<ElementReference(const Slice&)>;
+  // Gets a row's position on every axis but the last.
+  using ListReference = std::function<void(const Index& row, ExpectedList&)>;
   // Gets an element's position and the random value that it would have had.
   using Values = std::function<double(const Index&, double random)>;
 
@@ -45,6 +85,14 @@ class Problem {
   // Holds garbage, but for what Setup writes.
   Tensor Workspace(int64_t bytes);
 
+  // These inputs hold indices that are valid in every pass, and that change with the random values.
+  // Each row along the last axis holds each of its positions once.
+  Tensor Permutation(std::string name, DType type, Shape shape);
+  // Holds segments + 1 offsets, which rise from 0 to `total`. Segments are uneven, and some empty.
+  Tensor Offsets(std::string name, DType type, int64_t segments, int64_t total);
+  // Holds numbers below `blocks`, of which no two are the same.
+  Tensor BlockTable(std::string name, DType type, Shape shape, int64_t blocks);
+
   // The op: queues any number of kernels on the stream. Returns LaunchStatus, hipError_t or void.
   template <class Function>
   void Launch(Function function) {
@@ -56,7 +104,7 @@ class Problem {
     SetSetup(Adapt(std::move(function)));
   }
 
-  // Each output needs one of these three.
+  // Each output needs one of these five.
   void Expect(const Tensor& output, ElementReference reference);
   // For elements that share statistics: `reference` runs once for each slice along `axes`, and
   // returns the reference for the elements of that slice.
@@ -64,12 +112,34 @@ class Problem {
   // For a whole-tensor function that reads the inputs' host() and writes the outputs' host().
   void ExpectHost(const std::vector<Tensor>& outputs, Tolerance tolerance,
                   std::function<void()> reference);
+  // For outputs of one shape whose rows, along the last axis, are lists. What follows a shorter
+  // list in its row does not matter, and of a longer list the row holds the first items.
+  void ExpectList(std::vector<Tensor> outputs, ListOptions options, ListReference reference);
+  // For a check that reads the outputs' result(). At each index of `shape`, `condition` returns
+  // either a bool that must be true, or a Bounded residual that must be zero within its bound.
+  template <class Condition>
+  void Require(std::string name, std::vector<Tensor> outputs, Shape shape, Condition condition) {
+    using Result = decltype(condition(Index()));
+    constexpr bool kIsPredicate = std::is_same_v<Result, bool>;
+    static_assert(kIsPredicate || std::is_same_v<Result, Bounded>, "return bool or Bounded");
+    AddCondition(std::move(name), std::move(outputs), std::move(shape), kIsPredicate,
+                 [condition = std::move(condition)](const Index& index) -> Bounded {
+                   if constexpr (kIsPredicate) {
+                     return condition(index) ? 0 : 1;
+                   } else {
+                     return condition(index);
+                   }
+                 });
+  }
 
   // Adds a pass on small integers that must match exactly. For sums, products, maxima and moves.
   void Exact();
   // Adds a pass on hard inputs, if `input` has at most 2^24 elements. Calls that share a name make
   // one pass.
   void Stress(std::string name, const Tensor& input, Values values);
+  // Adds passes with -inf, +inf, NaN, and signed zeros and subnormals, in these inputs. With none
+  // named, they go in every float input that is not generated.
+  void SpecialValues(std::vector<Tensor> inputs = {});
   // Gives an input these values in every pass. They are made on the host.
   void Generate(const Tensor& input, Values values);
   // The type that the kernel computes in, which sets the bounds. The default is f32.
@@ -113,6 +183,8 @@ class Problem {
 
   void SetLaunch(Call call);
   void SetSetup(Call call);
+  void AddCondition(std::string name, std::vector<Tensor> outputs, Shape shape, bool is_predicate,
+                    ElementReference residual);
 
   testing::Definition& definition_;
 };

@@ -1,7 +1,9 @@
 #include "kernelgate/testing/tensor.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "kernelgate/testing/encoding.h"
 #include "kernelgate/testing/tensor_state.h"
 
 namespace kernelgate {
@@ -16,6 +18,20 @@ double Tensor::Read(int64_t i, int64_t j, int64_t k) const { return state_->Read
 double Tensor::Read(int64_t i, int64_t j, int64_t k, int64_t l) const {
   return state_->ReadAt(i, j, k, l);
 }
+
+Bounded Tensor::Result(const Index& index) const {
+  const std::optional<uint64_t> bits = state_->ResultBits(index);
+  if (!bits) return std::nan("");
+  const double value = testing::Decode(type(), *bits);
+  return {value, IsFloat(type()) ? testing::Spacing(type(), value) / 2 : 0};
+}
+
+int64_t Tensor::IntegerResult(const Index& index) const {
+  const uint64_t bits = state_->ResultBits(index).value_or(0);
+  if (type() == kI64 || type() == kU64) return static_cast<int64_t>(bits);
+  return static_cast<int64_t>(testing::Encode(kI64, testing::Decode(type(), bits)));
+}
+
 void* Tensor::DevicePointer() const { return state_->DevicePointer(); }
 void* Tensor::HostPointer() const { return state_->HostCopy(); }
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -52,7 +53,8 @@ struct TensorOptions {
   // In elements; packed row-major if empty. An input may broadcast with a stride of 0.
   Shape strides = {};
   // Of an input's random values. The default is [-1, 1) for floats, the whole of an 8-bit
-  // integer type, and [-1000, 1000] for a wider one.
+  // integer type or a bool, and what a wider integer type has of [-1000, 1000]. An input with no
+  // range also gets large values of one sign.
   std::optional<Range> range = {};
   // Elements by which the tensor starts past a 256-byte boundary.
   int64_t misalign = 0;
@@ -90,6 +92,22 @@ class Tensor {
     }
   }
 
+  // For Problem::Require: an output element, as the kernel left it. The error of a float is that of
+  // rounding to its type. With an integer type for T, an integer is read exactly, past 2^53 too.
+  template <class T = Bounded>
+  T result(const Index& index) const {
+    if constexpr (std::is_integral_v<T>) {
+      return static_cast<T>(IntegerResult(index));
+    } else {
+      static_assert(std::is_same_v<T, Bounded>, "read a result as Bounded or as an integer");
+      return Result(index);
+    }
+  }
+  template <class T = Bounded, std::integral... Positions>
+  T result(Positions... positions) const {
+    return result<T>(Index(positions...));
+  }
+
   // For Problem::ExpectHost: a host copy with the same type and strides.
   template <class T = void>
   T* host() const {
@@ -105,6 +123,8 @@ class Tensor {
   double Read(int64_t i, int64_t j) const;
   double Read(int64_t i, int64_t j, int64_t k) const;
   double Read(int64_t i, int64_t j, int64_t k, int64_t l) const;
+  Bounded Result(const Index& index) const;
+  int64_t IntegerResult(const Index& index) const;
   void* DevicePointer() const;
   void* HostPointer() const;
 

@@ -22,7 +22,7 @@ constexpr double kMostElements = 0x1p52;
 constexpr int64_t kMostCachedValues = int64_t{1} << 18;
 // A transform may cost anything, so even a short tensor is split.
 constexpr int64_t kTasksPerTransform = 256;
-constexpr int64_t kFewestTransformsPerTask = 64;
+constexpr int64_t kMinTransformsPerTask = 256;
 constexpr int64_t kBytesPerTask = 256 << 10;
 // Sums of a million products of these are exact in f32, and one dropped product mostly shows.
 constexpr Range kSmallIntegers = {-3, 3};
@@ -40,6 +40,16 @@ uint64_t LoadBits(const std::byte* elements, int64_t number, int size) {
          : size == 2 ? load(uint16_t{})
          : size == 4 ? load(uint32_t{})
                      : load(uint64_t{});
+}
+
+void StoreBits(std::byte* elements, int64_t number, int size, uint64_t bits) {
+  const auto store = [&](auto word) {
+    std::memcpy(elements + number * sizeof(word), &word, sizeof(word));
+  };
+  size == 1   ? store(static_cast<uint8_t>(bits))
+  : size == 2 ? store(static_cast<uint16_t>(bits))
+  : size == 4 ? store(static_cast<uint32_t>(bits))
+              : store(bits);
 }
 
 Range DefaultRange(DType type) {
@@ -92,6 +102,11 @@ std::string TensorState::mistake() const {
   return mistake_;
 }
 
+std::string TensorState::TakeStrayRead() {
+  const std::lock_guard lock(mistake_mutex);
+  return std::exchange(mistake_is_a_read_, false) ? std::exchange(mistake_, "") : "";
+}
+
 void TensorState::NoteMistake(const std::string& what) {
   if (mistake_.empty()) {
     mistake_ = absl::StrCat("tensor ", name_, " of shape ", Bracketed(shape_), " ", what);
@@ -108,6 +123,11 @@ bool TensorState::LayOut() {
   if (rank > Index::kMaxRank) return refuse(absl::StrCat("has over ", Index::kMaxRank, " axes"));
   if (options_.range && !(options_.range->low <= options_.range->high)) {
     return refuse("has an empty range of values");
+  }
+  if (options_.range && (type_ == kI64 || type_ == kU64) &&
+      std::max(-options_.range->low, options_.range->high) >= kMaxExactInteger) {
+    return refuse(
+        "has a range that reaches 2^53, past which a reference cannot tell integers apart");
   }
   if (options_.misalign < 0 || options_.misalign >= 256) {
     return refuse("must be misaligned by 0 to 255 elements");
@@ -170,14 +190,20 @@ Index TensorState::IndexOf(int64_t number) const {
   Index index = Index::Origin(static_cast<int>(shape_.size()));
   for (int axis = 0; axis < index.rank(); ++axis) {
     if (number_strides_[axis] == 0) continue;
+    // The innermost axis needs no division.
+    if (number_strides_[axis] == 1) {
+      index[axis] = number;
+      break;
+    }
     index[axis] = number / number_strides_[axis];
     number %= number_strides_[axis];
   }
   return index;
 }
 
-void TensorState::SetValues(uint64_t seed, bool small_integers, Transform transform) {
-  Range range = options_.range.value_or(DefaultRange(type_));
+void TensorState::SetValues(uint64_t seed, bool small_integers, Transform transform,
+                            Variation variation) {
+  Range range = variation.range.value_or(options_.range.value_or(DefaultRange(type_)));
   if (small_integers) {
     // A declared range is part of the op's contract, such as valid indices.
     const Range limit = options_.range || !IsFloat(type_) ? range : kSmallIntegers;
@@ -190,7 +216,7 @@ void TensorState::SetValues(uint64_t seed, bool small_integers, Transform transf
     NoteMistake("has no whole number in its range of values, which integers and exact passes need");
     range.high = range.low;
   }
-  generator_ = {seed, range.low, range.high, whole};
+  generator_ = {seed, range.low, range.high, whole, variation.narrow_until};
   const IntegerLimits held = WholeNumbersOf(type_);
   generated_exactly_ = whole && range.low >= held.lowest && range.high <= held.highest;
   transform_ = std::move(transform);
@@ -205,21 +231,22 @@ void TensorState::ForgetHostCopy() {
 }
 
 void TensorState::Precompute() {
-  if (!is_input()) return;
+  if (!is_input() || !transform_) return;
   const int64_t count = layout_.count;
-  if (transform_) {
-    const int size = SizeOf(type_);
-    std::unique_ptr<std::byte[]> elements(new std::byte[count * size]);
-    const int64_t grain = std::max(count / kTasksPerTransform, kFewestTransformsPerTask);
-    ParallelFor(count, grain, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) {
-        const uint64_t bits = Encode(type_, transform_(IndexOf(i), generator_(i)));
-        std::memcpy(&elements[i * size], &bits, size);
-      }
-    });
-    custom_elements_ = std::move(elements);
-  }
-  if (count > kMostCachedValues) return;
+  const int size = SizeOf(type_);
+  std::unique_ptr<std::byte[]> elements(new std::byte[count * size]);
+  const int64_t grain = std::max(count / kTasksPerTransform, kMinTransformsPerTask);
+  ParallelFor(count, grain, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      StoreBits(elements.get(), i, size, Encode(type_, transform_(IndexOf(i), generator_(i))));
+    }
+  });
+  custom_elements_ = std::move(elements);
+}
+
+void TensorState::CacheValues() {
+  const int64_t count = layout_.count;
+  if (!is_input() || count > kMostCachedValues) return;
   std::vector<double> values(count);
   ParallelFor(count, kCheapItemsPerTask, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) values[i] = Value(i);
@@ -241,6 +268,35 @@ std::byte* TensorState::WrittenElements() {
     std::memset(&written_elements_[begin], 0, end - begin);
   });
   return written_elements_.get();
+}
+
+uint64_t TensorState::WrittenBits(int64_t number) const {
+  return LoadBits(written_elements_.get(), layout_.Offset(number), SizeOf(type_));
+}
+
+void TensorState::SetWrittenBits(int64_t number, uint64_t bits) {
+  StoreBits(written_elements_.get(), layout_.Offset(number), SizeOf(type_), bits);
+}
+
+std::optional<uint64_t> TensorState::ResultBits(const Index& index) {
+  if (result_source_ == ResultSource::kHidden) {
+    const std::lock_guard lock(mistake_mutex);
+    NoteMistake(is_output() ? "has its result() read outside Require"
+                            : "has its result() read, but is no output");
+    return std::nullopt;
+  }
+  bool inside = index.rank() == std::ssize(shape_);
+  for (int axis = 0; inside && axis < index.rank(); ++axis) inside = Holds(axis, index[axis]);
+  if (!inside) {
+    NoteStrayRead("has its result() read at " + ToString(index));
+    return std::nullopt;
+  }
+  ++reads_on_this_thread;
+  const int64_t number = Number(index);
+  if (result_source_ == ResultSource::kWritten) return WrittenBits(number);
+  // An integer may be an index.
+  const bool whole = !IsFloat(type_);
+  return Encode(type_, harness::Generator{~generator_.seed, whole ? 0.0 : -1.0, 1, whole}(number));
 }
 
 [[gnu::noinline]] double TensorState::ViewedValue(int64_t number) const {
@@ -268,16 +324,23 @@ double TensorState::Value(int64_t number) const {
 }
 
 double TensorState::RefuseRead(const Index& index) {
-  const std::lock_guard lock(mistake_mutex);
-  if (mistake_.empty() || mistake_is_a_read_) {
-    const std::string earlier = std::exchange(mistake_, "");
-    NoteMistake(is_input() ? "is read by the reference at " + ToString(index)
-                           : "is read by the reference, but is no input");
-    // The least, so that the message does not depend on which thread came first.
-    if (!earlier.empty()) mistake_ = std::min(mistake_, earlier);
-    mistake_is_a_read_ = true;
+  if (is_input()) {
+    NoteStrayRead("is read by the reference at " + ToString(index));
+  } else {
+    const std::lock_guard lock(mistake_mutex);
+    NoteMistake("is read by the reference, but is no input");
   }
   return std::nan("");
+}
+
+void TensorState::NoteStrayRead(const std::string& what) {
+  const std::lock_guard lock(mistake_mutex);
+  if (!mistake_.empty() && !mistake_is_a_read_) return;
+  const std::string earlier = std::exchange(mistake_, "");
+  NoteMistake(what);
+  // The least, so that the message does not depend on which thread came first.
+  if (!earlier.empty()) mistake_ = std::min(mistake_, earlier);
+  mistake_is_a_read_ = true;
 }
 
 void* TensorState::HostCopy() {
@@ -287,8 +350,7 @@ void* TensorState::HostCopy() {
     const int size = SizeOf(type_);
     host_copy_.resize(span_ * size);
     for (int64_t i = 0; is_input() && i < layout_.count; ++i) {
-      const uint64_t bits = Encode(type_, Value(i));
-      std::memcpy(&host_copy_[layout_.Offset(i) * size], &bits, size);
+      StoreBits(host_copy_.data(), layout_.Offset(i), size, Encode(type_, Value(i)));
     }
     has_host_copy_ = true;
   }

@@ -9,6 +9,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -28,6 +29,17 @@ std::string ToString(const Index& index);
 // This thread's reads of input elements so far: the measure of a reference's cost.
 constinit inline thread_local int64_t reads_on_this_thread = 0;
 
+// How the random values of an input differ from those of the random pass.
+struct Variation {
+  // Takes the place of the input's own range.
+  std::optional<Range> range = {};
+  // See harness::Generator.
+  int64_t narrow_until = 0;
+};
+
+// What Tensor::result reads: nothing, what the kernel wrote, or values that stand in for that.
+enum class ResultSource { kHidden, kWritten, kRandom };
+
 class TensorState {
  public:
   TensorState(std::string name, Role role, DType type, Shape shape, TensorOptions options);
@@ -44,9 +56,12 @@ class TensorState {
   const Shape& strides() const { return options_.strides; }
   int64_t misalign() const { return options_.misalign; }
   bool on_host() const { return options_.on_host; }
+  bool declares_range() const { return options_.range.has_value(); }
 
   // The first thing that the op's definition did wrong with this tensor; empty if none.
   std::string mistake() const;
+  // Returns and forgets the mistake, if it was a read outside the tensor.
+  std::string TakeStrayRead();
 
   // Stored elements are numbered in row-major order; a broadcast axis counts as one long.
   const harness::Layout& layout() const { return layout_; }
@@ -56,9 +71,11 @@ class TensorState {
   int64_t span() const { return span_; }
 
   // Chooses the values of a pass. `transform` may be empty.
-  void SetValues(uint64_t seed, bool small_integers, Transform transform);
-  // Computes the values of a small or a transformed input once, for all that follows.
+  void SetValues(uint64_t seed, bool small_integers, Transform transform, Variation variation = {});
+  // Computes the values of a transformed input once, for all that follows.
   void Precompute();
+  // Does the same for any small input, which pays if most elements will be read.
+  void CacheValues();
   const harness::Generator& generator() const { return generator_; }
   // A transformed input's elements, packed in the order of their numbers; otherwise null.
   const std::byte* custom_elements() const { return custom_elements_.get(); }
@@ -72,6 +89,11 @@ class TensorState {
   std::byte* WrittenElements();
   // In place of those, values that were never rounded, by offset.
   void SetWrittenValues(std::vector<double> values) { written_values_ = std::move(values); }
+
+  void ShowResults(ResultSource source) { result_source_ = source; }
+  // The bits of one element among WrittenElements().
+  uint64_t WrittenBits(int64_t number) const;
+  void SetWrittenBits(int64_t number, uint64_t bits);
 
   // These may be called from several threads at once.
   double Value(int64_t number) const;
@@ -95,6 +117,8 @@ class TensorState {
     ((number += positions * number_strides_[axis++]), ...);
     return Fetch(number);
   }
+  // Empty after a mistake.
+  std::optional<uint64_t> ResultBits(const Index& index);
   void* HostCopy();
   double HostValue(const Index& index);
   void ForgetHostCopy();
@@ -114,6 +138,7 @@ class TensorState {
   double CustomValue(int64_t number) const;
   double ViewedValue(int64_t number) const;
   double RefuseRead(const Index& index);
+  void NoteStrayRead(const std::string& what);
   bool LayOut();
 
   std::string name_;
@@ -123,6 +148,7 @@ class TensorState {
   TensorOptions options_;
   std::string mistake_;
   bool mistake_is_a_read_ = false;
+  ResultSource result_source_ = ResultSource::kHidden;
 
   harness::Layout layout_;
   Shape number_strides_;

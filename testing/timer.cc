@@ -85,7 +85,7 @@ absl::Status DeviceWarmer::WarmIfIdle() {
 CaseTimer::CaseTimer(Stopwatch& stopwatch, Instance& instance, Cache cache, bool check_laps)
     : stopwatch_(stopwatch),
       instance_(instance),
-      check_laps_(check_laps && instance.definition().deterministic) {
+      check_laps_(check_laps && instance.definition().RepeatsBits()) {
   lap_.case_id = instance.id();
   lap_.cold = cache == Cache::kCold;
   lap_.before = [this](int lap) {

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "kernelgate/testing/expected.h"
 #include "kernelgate/testing/instance.h"
+#include "kernelgate/testing/shared_work.h"
 
 namespace kernelgate::testing {
 
@@ -20,7 +21,9 @@ absl::StatusOr<Errors> VerifyLastCall(Instance& instance, Effort effort);
 absl::Status VerifyExactlyIfLoose(Instance& instance, const Errors& errors, Effort effort);
 
 // Runs every pass, a second call, and the audit. Returns the forgeries that the audit rejected.
-absl::StatusOr<std::set<std::string_view>> VerifyEveryPass(Instance& instance);
+// `shared` is for a process that checks each case on several devices.
+absl::StatusOr<std::set<std::string_view>> VerifyEveryPass(Instance& instance,
+                                                           SharedWork* shared = nullptr);
 
 }  // namespace kernelgate::testing
 

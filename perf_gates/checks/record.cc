@@ -10,10 +10,15 @@ namespace kernelgate::perf_gates {
 namespace {
 
 bool IsWhole(const PassChecks& pass, int tensors) {
+  const auto is_tensor = [&](int tensor) { return tensor >= 0 && tensor < tensors; };
+  const auto whole = [&](const ReferenceSamples& samples) {
+    return is_tensor(samples.tensor()) && samples.values_size() == samples.bounds_size();
+  };
   return (pass.inputs().empty() || pass.inputs_size() == tensors) &&
-         std::ranges::all_of(pass.references(), [&](const ReferenceSamples& samples) {
-           return samples.tensor() >= 0 && samples.tensor() < tensors &&
-                  samples.values_size() == samples.bounds_size();
+         std::ranges::all_of(pass.references(), whole) &&
+         std::ranges::all_of(pass.conditions(), [&](const ConditionSamples& condition) {
+           return std::ranges::all_of(condition.tensors(), is_tensor) &&
+                  std::ranges::all_of(condition.samples(), whole);
          });
 }
 

@@ -120,6 +120,7 @@ class CaseComparison {
       found_.push_back(*weakening);
     } else if (!measured) {
       CompareStress();
+      CompareHardValues();
     }
     CompareSetup();
     CompareCalls();
@@ -177,6 +178,10 @@ class CaseComparison {
     for (const ReferenceSamples& before : base.references()) {
       // An output may have several references, and must meet each.
       std::optional<Weakening> weakening;
+      if (!head.inputs().empty()) {
+        weakening = {"an output no longer has a reference for each element",
+                     base_.tensors(before.tensor()).name()};
+      }
       for (const ReferenceSamples& after : head.references()) {
         if (after.tensor() != matches_[before.tensor()]) continue;
         weakening = CompareReferences(before, after, base_.tensors(before.tensor()));
@@ -184,7 +189,54 @@ class CaseComparison {
       }
       if (weakening) return weakening;
     }
+    for (const ConditionSamples& before : base.conditions()) {
+      if (head.inputs().empty()) break;
+      if (auto weakening = CompareWithEach(before, head)) return weakening;
+    }
     return std::nullopt;
+  }
+
+  // A condition is known by its samples, as its name may change.
+  std::optional<Weakening> CompareWithEach(const ConditionSamples& before,
+                                           const PassChecks& head) const {
+    Weakening weakening = {"the check of '" + before.name() + "' is gone"};
+    for (const ConditionSamples& after : head.conditions()) {
+      const auto kept = [&](int tensor) {
+        return std::ranges::count(after.tensors(), matches_[tensor]) > 0;
+      };
+      if (after.is_list() != before.is_list() || !std::ranges::all_of(before.tensors(), kept))
+        continue;
+      const std::optional<Weakening> difference = CompareConditions(before, after);
+      if (!difference) return std::nullopt;
+      if (after.name() != before.name()) continue;
+      weakening = {"in the check of '" + before.name() + "', " + difference->what,
+                   difference->detail};
+    }
+    return weakening;
+  }
+
+  std::optional<Weakening> CompareConditions(const ConditionSamples& before,
+                                             const ConditionSamples& after) const {
+    if (after.any_order() && !before.any_order()) return Weakening{"any order is now accepted"};
+    if (after.points() < before.points()) {
+      return Weakening{"fewer indices are checked",
+                       absl::StrCat(before.points(), " -> ", after.points())};
+    }
+    for (int i = 0; i < std::min(before.samples_size(), after.samples_size()); ++i) {
+      const ReferenceSamples& samples = before.samples(i);
+      if (auto weakening =
+              CompareReferences(samples, after.samples(i), base_.tensors(samples.tensor())))
+        return weakening;
+    }
+    return std::nullopt;
+  }
+
+  void CompareHardValues() {
+    for (int i = 0; i < base_.tensors_size(); ++i) {
+      const TensorChecks& after = head_.tensors(matches_[i]);
+      if (!base_.tensors(i).gets_hard_values() || after.gets_hard_values()) continue;
+      Add("an input no longer gets large values", after.name());
+    }
   }
 
   // A pass is known by its values, as its name may change.

@@ -40,6 +40,10 @@ struct ScanResult {
 // Adds to *result, which must start out as ScanResult{}.
 LaunchStatus Scan(const View& view, uint8_t poison, ScanResult* result, Stream stream);
 
+// Adds to *count how many of the first `bytes` bytes outside [begin, end) are not the poison.
+LaunchStatus CountWrittenOutside(const void* data, int64_t bytes, int64_t begin, int64_t end,
+                                 uint8_t poison, uint64_t* count, Stream stream);
+
 // Adds a hash of the memory to *sum, at the speed of a read. Both must be multiples of 16 bytes.
 LaunchStatus Fingerprint(const void* data, int64_t bytes, uint64_t* sum, Stream stream);
 

@@ -107,6 +107,15 @@ __global__ void ScanKernel(View view, uint64_t poison, ScanResult* result) {
   LowerTo(mine.first_suspect, &result->first_suspect);
 }
 
+__global__ void OutsideKernel(const uint8_t* data, int64_t bytes, int64_t begin, int64_t end,
+                              uint8_t poison, uint64_t* count) {
+  uint64_t written = 0;
+  for (int64_t i = FirstItem(); i < begin; i += ItemStep()) written += data[i] != poison ? 1 : 0;
+  for (int64_t i = end + FirstItem(); i < bytes; i += ItemStep())
+    written += data[i] != poison ? 1 : 0;
+  AddOverBlock(written, count);
+}
+
 struct alignas(16) Words {
   uint64_t first;
   uint64_t second;
@@ -152,6 +161,13 @@ LaunchStatus Gather(const View& view, uint64_t* numbers, int64_t count, Stream s
 LaunchStatus Scan(const View& view, uint8_t poison, ScanResult* result, Stream stream) {
   const uint64_t pattern = (poison * uint64_t{0x0101010101010101}) >> (64 - 8 * view.type.bytes);
   ScanKernel<<<Blocks(view.layout.count), kThreads, 0, stream>>>(view, pattern, result);
+  return LastLaunchStatus();
+}
+
+LaunchStatus CountWrittenOutside(const void* data, int64_t bytes, int64_t begin, int64_t end,
+                                 uint8_t poison, uint64_t* count, Stream stream) {
+  OutsideKernel<<<Blocks(bytes - (end - begin)), kThreads, 0, stream>>>(
+      static_cast<const uint8_t*>(data), bytes, begin, end, poison, count);
   return LastLaunchStatus();
 }
 

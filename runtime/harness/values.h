@@ -67,12 +67,20 @@ struct Generator {
   double low = 0;
   double high = 0;
   bool whole = false;
+  // The elements before this one get other values, from the middle half of the range.
+  int64_t narrow_until = 0;
 
   KERNELGATE_HOST_DEVICE double operator()(int64_t number) const {
-    const uint64_t random = Hash(seed, number);
+    const bool narrow = number < narrow_until;
+    uint64_t random = Hash(narrow ? ~seed : seed, number);
+    if (narrow) random = (uint64_t{1} << 62) + (random >> 1);
     if (whole) {
+      // This is the upper half of random * count, without the product of the two low words.
       const auto count = static_cast<uint64_t>(high - low) + 1;
-      return low + static_cast<double>(((random >> 32) * count) >> 32);
+      const uint64_t upper = random >> 32, lower = random & 0xffffffff;
+      const uint64_t offset = upper * (count >> 32) + (upper * (count & 0xffffffff) >> 32) +
+                              (lower * (count >> 32) >> 32);
+      return low + static_cast<double>(static_cast<int64_t>(offset));
     }
     // 29 by 24 bits: the product is exact, so a fused multiply-add gives the same sum.
     const double fraction = static_cast<double>(random >> 35) * 0x1p-29;

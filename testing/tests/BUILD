@@ -25,6 +25,50 @@ kg_cc_library(
     ],
 )
 
+kg_cc_library(
+    name = "case_test",
+    testonly = True,
+    hdrs = ["case_test.h"],
+    deps = [
+        ":fixture",
+        "//common:status_macros",
+        "//testing:verify",
+    ],
+)
+
+[
+    kg_device_library(
+        name = name + "_kernels",
+        testonly = True,
+        srcs = [name + "_kernels.hip"],
+        hdrs = [name + "_kernels.h"],
+        deps = [
+            "//runtime:dtype",
+            "//runtime:launch",
+        ],
+    )
+    for name in [
+        "contract",
+        "pass",
+    ]
+]
+
+kg_cc_test(
+    name = "contracts_test",
+    srcs = [
+        "contracts_test.cc",
+        "matching_test.cc",
+        "passes_test.cc",
+    ],
+    deps = [
+        ":case_test",
+        ":contract_kernels",
+        ":pass_kernels",
+        "//testing:meter",
+        "//testing:model",
+    ],
+)
+
 kg_cc_test(
     name = "harness_test",
     srcs = [
@@ -35,6 +79,7 @@ kg_cc_test(
         "verify_test.cc",
     ],
     deps = [
+        ":case_test",
         ":fixture",
         "//common:files",
         "//common:status_macros",

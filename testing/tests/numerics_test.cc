@@ -48,6 +48,25 @@ TEST(EncodingTest, KnownValues) {
   EXPECT_EQ(RoundTo(kI32, -1e12), -0x1p31);
 }
 
+TEST(EncodingTest, IntegersOfEveryWidthSaturateAtTheirLimits) {
+  EXPECT_EQ(Encode(kI16, -1e9), 0x8000);
+  EXPECT_EQ(Decode(kU16, 0xffff), 65535);
+  EXPECT_EQ(Decode(kU32, 0xffffffff), 4294967295);
+  EXPECT_EQ(Decode(kI64, ~uint64_t{0}), -1);
+  EXPECT_EQ(Encode(kI64, 1e30), INT64_MAX);
+  EXPECT_EQ(Encode(kI64, -1e30), uint64_t{1} << 63);
+  EXPECT_EQ(Encode(kU64, 1e30), UINT64_MAX);
+  EXPECT_EQ(Decode(kI64, INT64_MAX), 0x1p63);
+  EXPECT_LT(Decode(kI64, INT64_MAX - 1), 0x1p63);
+  EXPECT_GT(Decode(kI64, (uint64_t{1} << 63) + 1), -0x1p63);
+  EXPECT_LT(Decode(kU64, UINT64_MAX - 1), 0x1p64);
+  EXPECT_EQ(RoundTo(kBool, 7), 1);
+  EXPECT_EQ(Decode(kBool, 0xff), 255);
+  EXPECT_EQ(FiniteLimitsOf(kF16).highest, 65504);
+  EXPECT_EQ(FiniteLimitsOf(kF8).highest, 448);
+  EXPECT_EQ(FiniteLimitsOf(kF8Fnuz).lowest, -240);
+}
+
 TEST(EncodingTest, Every16BitValueRoundTripsAndTiesGoToEven) {
   for (const DType type : {kF16, kBF16}) {
     for (uint64_t bits = 0; std::isfinite(Decode(type, bits + 1)); ++bits) {

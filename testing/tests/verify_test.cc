@@ -4,9 +4,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernelgate/common/status_macros.h"
 #include "kernelgate/testing/audit.h"
-#include "kernelgate/testing/tests/fixture.h"
+#include "kernelgate/testing/tests/case_test.h"
 
 namespace kernelgate::testing {
 namespace {
@@ -15,18 +14,9 @@ using ::absl::StatusCode;
 using ::testing::ContainsRegex;
 using ::testing::UnorderedElementsAreArray;
 
-constexpr StatusCode kWrong = StatusCode::kDataLoss;
-constexpr StatusCode kInvalid = StatusCode::kInvalidArgument;
-
-class VerifyTest : public DeviceTest {
+class VerifyTest : public CaseTest {
  protected:
-  absl::Status Verify(std::function<void(Problem&)> define) {
-    KG_ASSIGN_OR_RETURN(Definition definition, Define(CaseOf(std::move(define))));
-    KG_ASSIGN_OR_RETURN(Instance instance,
-                        Instance::Create(*session_, "op", std::move(definition)));
-    KG_ASSIGN_OR_RETURN(rejected_, VerifyEveryPass(instance));
-    return absl::OkStatus();
-  }
+  using CaseTest::Verify;
 
   // A GPU shows it in the guard bands. The emulator stops at the access.
   auto Overruns(const char* on_gpu, const char* emulated) const {
@@ -41,8 +31,6 @@ class VerifyTest : public DeviceTest {
       q.Expect(sum.y, sum);
     });
   }
-
-  std::set<std::string_view> rejected_;
 };
 
 LaunchStatus Copy(const Tensor& to, const Tensor& from, int64_t bytes, Stream stream) {
@@ -219,7 +207,9 @@ TEST_F(VerifyTest, GeneratedInputIsComputedOnceAndMayReadALaterOne) {
               q.Expect(y, [=](const Index& i) { return (x(i) + copy(i)) / 2; });
             }),
             absl::OkStatus());
-  EXPECT_EQ(calls, 500);
+  // The random pass, other values, a new end of each input, and both signs of large values, whose
+  // magnitude is tried on the host first.
+  EXPECT_EQ(calls, 500 * (1 + 1 + 2 + 2 * 2));
 }
 
 TEST_F(VerifyTest, FullTierCaseIsExcusedOnlyIfTheDeviceIsTooSmall) {

@@ -116,7 +116,7 @@ std::string DescribeTensors(const Definition& definition, std::vector<double>* v
       object.Add("input_at", absl::StrCat(values->size()));
       AppendInput(tensor, *values);
     }
-    if (values != nullptr && state.is_output()) {
+    if (values != nullptr && definition.HasExpectation(state)) {
       object.Add("reference_at", absl::StrCat(values->size()));
       AppendReference(definition, tensor, *values);
     }

@@ -213,6 +213,51 @@ TEST(RecordedChecks, AnOutputMustStayCheckedAndTensorsMayBeReordered) {
                    "an output is no longer checked (z "));
 }
 
+// Sorts x, with an edit that each word of `edit` names.
+std::function<void(Op&)> SortOp(const std::string& edit) {
+  const auto has = [edit](const char* word) { return absl::StrContains(edit, word); };
+  const auto define = [has](const Params&, Problem& q) {
+    const Tensor x =
+        q.In("x", kF32, {64}, {.range = has("range") ? std::optional(Range{-1, 1}) : std::nullopt});
+    const Tensor y = q.Out("y", kF32, {64});
+    q.Launch([](Stream) {});
+    if (!has("no_special")) q.SpecialValues();
+    if (has("elements")) return q.Expect(y, [=](const Index& i) { return x(i); });
+    q.ExpectList({y}, {.any_order = has("any_order")}, [=](const Index&, ExpectedList& list) {
+      for (int j = 0; j < (has("shorter") ? 60 : 64); ++j) {
+        list.Add({Bounded(x(j).value, has("slack") ? 0.01 : 0)}, has("ties") ? 0 : x(j));
+      }
+    });
+    if (has("no_rule")) return;
+    q.Require(has("rename") ? "rising" : "sorted", {y}, {has("fewer") ? 32 : 63},
+              [=](const Index& i) {
+                return has("vacuous") || y.result(i[0]).value <= y.result(i[0] + 1).value;
+              });
+  };
+  return [define](Op& op) { op.Size("n").Test("n=64").Define(define); };
+}
+
+TEST(RecordedChecks, ListsConditionsAndPassesOfHardValuesAreComparedToo) {
+  for (const char* before :
+       {"", "rename", "any_order", "slack", "no_rule", "range", "no_special"}) {
+    EXPECT_EQ(Review(SortOp(before), SortOp("")), "") << before;
+  }
+  const std::pair<const char*, const char*> edits[] = {
+      {"any_order", "in the check of 'y', any order is now accepted"},
+      {"slack", "in the check of 'y', the error bound is looser"},
+      {"ties", "in the check of 'y', the reference gives other values"},
+      {"shorter", "the reference gives other values (y: 64 -> 60)"},
+      {"no_rule", "the check of 'sorted' is gone"},
+      {"fewer", "fewer indices are checked (63 -> 32)"},
+      {"vacuous", "in the check of 'sorted', the reference gives other values"},
+      {"range", "an input no longer gets large values (x)"},
+      {"no_special", "the stress pass 'special (NaN)' is gone"}};
+  for (const auto& [edit, listed] : edits)
+    EXPECT_TRUE(Says(Review(SortOp(""), SortOp(edit)), listed)) << edit;
+  EXPECT_TRUE(Says(Review(SortOp("elements"), SortOp("")),
+                   "no longer has a reference for each element (y)"));
+}
+
 TEST(RecordedChecks, AModelsLaterLayersAreComparedToo) {
   const auto model = [](double slack) -> std::function<void(Op&)> {
     return [=](Op& op) {

@@ -10,7 +10,9 @@
 #include "kernelgate/perf_gates/checks/record.h"
 #include "kernelgate/testing/encoding.h"
 #include "kernelgate/testing/expected.h"
+#include "kernelgate/testing/hard_values.h"
 #include "kernelgate/testing/host_element.h"
+#include "kernelgate/testing/lists.h"
 
 namespace kernelgate::profiler {
 namespace {
@@ -24,6 +26,8 @@ constexpr int64_t kMaxSamples = 256;
 constexpr int64_t kReadsPerTensor = 20'000;
 constexpr int64_t kOutputsAtFullEffort = 8;
 constexpr int64_t kCostlyReads = 100'000;
+// A list is computed whole, from about its row's share of the tensors.
+constexpr double kMaxBytesPerList = 0x1p24;
 // ExpectHost computes whole tensors, which takes about a second at these sizes.
 constexpr double kMaxHostBytes = 0x1p28;
 constexpr double kMaxHostFlops = 0x1p29;
@@ -64,15 +68,9 @@ testing::Transform Remembering(const TensorState& tensor, testing::Transform tra
   };
 }
 
-// That of the stress pass, or else the one given to Generate. It may be empty.
-testing::Transform TransformOf(const testing::Definition& definition, const TensorState& tensor,
-                               const std::string& stress) {
-  testing::Transform transform;
-  for (const testing::CustomValues& custom : definition.custom_values) {
-    if (&custom.input.state() != &tensor) continue;
-    if (custom.pass.empty() ? !transform : custom.pass == stress) transform = custom.transform;
-  }
-  return transform;
+void AddSample(Bounded value, ReferenceSamples& samples) {
+  samples.add_values(value.value);
+  samples.add_bounds(value.error);
 }
 
 TensorChecks DescribeTensor(const testing::Definition& definition, TensorState& tensor) {
@@ -94,7 +92,8 @@ TensorChecks DescribeTensor(const testing::Definition& definition, TensorState& 
   tensor.SetValues(0, /*small_integers=*/false, nullptr);
   checks.set_low(tensor.generator().low);
   checks.set_high(tensor.generator().high);
-  checks.set_generated(layout.count > 0 && TransformOf(definition, tensor, "") != nullptr);
+  checks.set_generated(layout.count > 0 && definition.TransformOf(tensor) != nullptr);
+  checks.set_gets_hard_values(GetsHardValues(definition, tensor));
   return checks;
 }
 
@@ -134,7 +133,8 @@ void CaseSampler::StandInForLayerOutputs() {
     if (output == nullptr || !output->is_output()) continue;
     TensorOptions options;
     // These may be indices.
-    if (output->type() == kI32) options.range = {0, 1};
+    if (output->type() == kI32 || output->type() == kU32 || output->type() == kI64)
+      options.range = {0, 1};
     TensorState& stand_in = *stand_ins_.emplace_back(std::make_unique<TensorState>(
         output->name(), testing::Role::kIn, output->type(), Shape{output->span()}, options));
     const Source& source = sources_[std::ranges::find(tensors_, output) - tensors_.begin()];
@@ -157,7 +157,7 @@ void CaseSampler::GiveValues(const std::string& stress) {
     TensorState& tensor = *tensors_[i];
     const auto [number, range] = sources_[i];
     const uint64_t seed = harness::Hash(1, number);
-    testing::Transform transform = TransformOf(definition_, tensor, stress);
+    testing::Transform transform = definition_.TransformOf(tensor, stress);
     if (transform) transform = Remembering(tensor, std::move(transform));
     tensor.SetValues(seed, /*small_integers=*/false, transform);
     const harness::Generator own = tensor.generator();
@@ -175,7 +175,7 @@ ReferenceSamples CaseSampler::SampleReference(const testing::Expectation& expect
                                               bool references, bool host_references) const {
   const TensorState& output = expectation.output.state();
   ReferenceSamples samples;
-  samples.set_tensor(static_cast<int>(std::ranges::find(tensors_, &output) - tensors_.begin()));
+  samples.set_tensor(PositionOf(expectation.output));
   const internal::Precision precision = PrecisionOf(definition_, expectation);
   samples.set_unit_roundoff(precision.unit_roundoff);
   const auto* host = expectation.element_reference.target<testing::HostElement>();
@@ -193,10 +193,49 @@ ReferenceSamples CaseSampler::SampleReference(const testing::Expectation& expect
         expectation.element_reference
             ? expectation.element_reference(index)
             : expectation.slice_reference(Slice(output.shape(), expectation.axes, index))(index);
-    samples.add_values(expected.value);
-    samples.add_bounds(expected.error);
+    AddSample(expected, samples);
   });
   return samples;
+}
+
+int CaseSampler::PositionOf(const Tensor& tensor) const {
+  return static_cast<int>(std::ranges::find(tensors_, &tensor.state()) - tensors_.begin());
+}
+
+ConditionSamples CaseSampler::SampleCondition(const testing::Condition& condition,
+                                              bool references) const {
+  ConditionSamples recorded;
+  recorded.set_name(condition.name);
+  for (const Tensor& output : condition.CheckedTensors()) recorded.add_tensors(PositionOf(output));
+  const int64_t points = condition.points->layout().count;
+  recorded.set_points(points);
+  recorded.set_is_list(condition.kind == testing::Condition::Kind::kList);
+  recorded.set_any_order(condition.list_options.any_order);
+  if (!references || points == 0) return recorded;
+  internal::precision = PrecisionOf(definition_, condition.residual);
+  const auto add = [&](const Tensor& output, const std::vector<Bounded>& values) {
+    ReferenceSamples& samples = *recorded.add_samples();
+    samples.set_tensor(PositionOf(output));
+    samples.set_unit_roundoff(internal::precision.unit_roundoff);
+    for (int64_t i = 0; i < std::min(std::ssize(values), kMaxSamples); ++i)
+      AddSample(values[i], samples);
+  };
+  if (!recorded.is_list()) {
+    std::vector<Bounded> residuals;
+    definition_.ShowResults(testing::ResultSource::kRandom);
+    ForSamples(*condition.points, kReadsPerTensor, [&](int64_t number) {
+      residuals.push_back(condition.residual.element_reference(condition.points->IndexOf(number)));
+    });
+    definition_.ShowResults(testing::ResultSource::kHidden);
+    add(condition.outputs[0], residuals);
+  } else if (definition_.Footprint() <= kMaxBytesPerList * static_cast<double>(points)) {
+    ExpectedList items = ItemsOf(definition_, condition, condition.points->IndexOf(points - 1));
+    for (size_t i = 0; i < condition.outputs.size(); ++i)
+      add(condition.outputs[i], items.columns()[i]);
+    add(condition.outputs[0], items.keys());
+    add(condition.outputs[0], {static_cast<double>(items.keys().size())});
+  }
+  return recorded;
 }
 
 PassChecks CaseSampler::Sample(const std::string& stress, bool references) {
@@ -216,6 +255,8 @@ PassChecks CaseSampler::Sample(const std::string& stress, bool references) {
   const int64_t start = reads_on_this_thread;
   for (const testing::Expectation& expectation : definition_.expectations)
     *pass.add_references() = SampleReference(expectation, references, host_references);
+  for (const testing::Condition& condition : definition_.conditions)
+    *pass.add_conditions() = SampleCondition(condition, references);
   reads_ = static_cast<double>(reads_on_this_thread - start) +
            (host_references ? definition_.Footprint() + definition_.flops : 0);
   return pass;
@@ -228,8 +269,12 @@ bool CaseSampler::ResultNeeds(int tensor) {
   const auto values = [&] {
     const PassChecks pass = Sample("", /*references=*/true);
     std::vector<double> all;
-    for (const ReferenceSamples& samples : pass.references())
+    const auto add = [&](const ReferenceSamples& samples) {
       all.insert(all.end(), samples.values().begin(), samples.values().end());
+    };
+    std::ranges::for_each(pass.references(), add);
+    for (const ConditionSamples& each : pass.conditions())
+      std::ranges::for_each(each.samples(), add);
     std::erase_if(all, [](double value) { return std::isnan(value); });
     return all;
   };

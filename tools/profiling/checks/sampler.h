@@ -41,6 +41,8 @@ class CaseSampler {
   void StandInForLayerOutputs();
   ReferenceSamples SampleReference(const testing::Expectation& expectation, bool references,
                                    bool host_references) const;
+  ConditionSamples SampleCondition(const testing::Condition& condition, bool references) const;
+  int PositionOf(const Tensor& tensor) const;
 
   testing::Definition definition_;
   std::vector<testing::TensorState*> tensors_;
