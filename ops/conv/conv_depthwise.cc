@@ -27,6 +27,7 @@ void DefineDepthwise(const Params& p, Problem& q) {
     });
   });
   q.Exact();
+  q.SpecialValues({x});
   q.Flops(2 * static_cast<double>(geometry.images * geometry.channels * geometry.Windows()) *
           static_cast<double>(sliding->taps()));
 }

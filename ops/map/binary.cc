@@ -63,6 +63,7 @@ void DefineBinary(const Params& p, Problem& q) {
     StressWithSpecialValues(q, *b, 12);
   }
   StressWithSpecialValues(q, a, 1);
+  q.SpecialValues();
   const Tensor y = q.Out("y", p.type(), shape);
   q.Launch([=](Stream stream) {
     return kernels::Map({a.type(), f.kernel, CountOf(shape), a.device(), y.device(),

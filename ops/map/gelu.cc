@@ -24,6 +24,7 @@ struct Input {
       const Tensor x = q.In("x", p.type(), shape, {.range = {{-4, 4}}});
       q.Stress("far from zero", x, [](const Index&, double r) { return r * r * r * 500; });
       q.Stress("some NaN", x, [](const Index&, double r) { return r > 3 ? NAN : r; });
+      q.SpecialValues();
       return {x};
     }
     if (shape.back() % kMapScaleBlock != 0) q.Invalid("with q4, rows must be whole blocks of 32");
@@ -85,6 +86,8 @@ void DefineGelu(const Params& p, Problem& q) {
   }
   q.Expect(y, [=, stored = Intermediate(p, p.type())](const Index& i) {
     const Bounded x = input.scales ? stored(input(i)) : input(i);
+    // The formula gives NaN here, and the builtin form its limit.
+    if (form.forward == kGelu && x.value == -INFINITY) return Bounded(0, 1e-8);
     const Bounded erf = stored(form.Erf(stored(x / std::numbers::sqrt2)));
     return x * stored(stored(erf + 1) * 0.5);
   });

@@ -41,6 +41,7 @@ void DefineUnary(const Params& p, Problem& q) {
     // Bounded arithmetic cannot divide by zero.
     return f.kernel == kRsqrt && x(i).value == 0 ? 1 / x(i).value : f.reference(x(i));
   });
+  q.SpecialValues();
   q.Stress("special values", x, [](const Index& i, double) {
     constexpr double kValues[] = {0.0, -0.0, 1, -1, 1e-4, 200, -200, INFINITY, -INFINITY, NAN};
     return kValues[i[i.rank() - 1] % std::ssize(kValues)];

@@ -29,6 +29,7 @@ void DefineIndexSelect(const Params& p, Problem& q) {
     i[axis] = static_cast<int64_t>(indices(i[axis]).value);
     return i[axis] >= 0 && i[axis] < extent ? x(i) : 0;
   });
+  q.SpecialValues();
   q.Stress("indices outside the axis", indices, [=](const Index& i, double index) {
     return i[0] % 3 == 0 ? -1 - index : i[0] % 3 == 1 ? last + 1 : index;
   });

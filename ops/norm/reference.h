@@ -114,7 +114,11 @@ inline SavedStatistics ExpectForward(Problem& q, const Norm& norm, const Tensor&
            [rare = 1 - 2 / static_cast<double>(norm.length() + 1)](const Index&, double r) {
              return r > rare ? std::nan("") : r;
            });
-  if (!save) return {};
+  if (!save) {
+    // The saved mean of a row that holds an infinity may be that infinity or NaN.
+    q.SpecialValues({x});
+    return {};
+  }
 
   const Shape rows = Pick(norm.shape, norm.kept);
   const Tensor mean = q.Out("mean", norm.statistics_type(), rows);

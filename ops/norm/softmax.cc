@@ -36,6 +36,7 @@ void DefineSoftmax(const Params& p, Problem& q) {
       return args.beta == 0 ? scaled : scaled + y(i) * args.beta;
     };
   });
+  q.SpecialValues({x});
   if (integers) {
     q.Stress("close logits", x, [](const Index&, double random) { return random / 32; });
   } else {

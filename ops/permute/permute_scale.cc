@@ -35,6 +35,7 @@ void DefinePermuteScale(const Params& p, Problem& q) {
   const Tensor y = q.Out("y", args.type, shape, options(1, "ys"));
   // The product of two floats is exact in a double, so one rounding to f32 leaves no margin.
   q.Expect(y, [=](const Index& i) { return StoredAs(kF32, x(i).value * args.scale); });
+  q.SpecialValues();
   q.Stress("subnormal, huge and NaN", x, [](const Index&, double r) {
     return r > 0.9 ? std::numeric_limits<double>::quiet_NaN() : r > 0 ? r * 70000 : r * 1e-5;
   });

@@ -14,6 +14,7 @@ void DefineTranspose(const Params& p, Problem& q) {
   const Tensor y =
       q.Out("y", p.type(), {shape[0], shape[2], shape[3], shape[4], shape[1]}, options);
   q.Expect(y, [=](const Index& i) { return x(i[0], i[4], i[1], i[2], i[3]); });
+  q.SpecialValues();
   if (!q.ok()) return;
 
   kernels::PermuteArgs args = {.type = p.type(), .rank = 5};

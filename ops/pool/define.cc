@@ -42,6 +42,7 @@ Bounded MeanOf(Bounded sum, const Sliding& sliding, DType type) {
 
 void StressWithNonFinite(Problem& q, const Tensor& input) {
   if (!IsFloat(input.type())) return;
+  q.SpecialValues();
   q.Stress("NaN and infinities", input, [](const Index&, double r) {
     return r > 0.9 ? kNan : r > 0.8 ? kInfinity : r < -0.9 ? -kInfinity : r;
   });

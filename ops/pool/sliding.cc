@@ -80,8 +80,11 @@ int64_t Sliding::PixelAlong(int i, int64_t window, int64_t tap) const {
 
 std::optional<Index> Sliding::PixelAt(const Index& window, int64_t tap) const {
   Index pixel = window;
-  for (int i = rank_ - 1; i >= 0; tap /= axis(i--).taps) {
-    pixel[1 + i] = PixelAlong(i, window[1 + i], tap % axis(i).taps);
+  for (int i = rank_ - 1; i >= 0; --i) {
+    // References spend most of their time on these divisions, and the first axis needs none.
+    const int64_t outer = i == 0 ? 0 : tap / axis(i).taps;
+    pixel[1 + i] = PixelAlong(i, window[1 + i], tap - outer * axis(i).taps);
+    tap = outer;
     if (pixel[1 + i] < 0) return std::nullopt;
   }
   return pixel;

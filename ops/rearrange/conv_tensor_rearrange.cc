@@ -54,6 +54,7 @@ void ExpectImages(Problem& q, const Sliding& sliding, const Tensor& columns, con
     });
   });
   q.Exact();
+  q.SpecialValues();
 }
 
 void DefineRearrange(const Params& p, Problem& q) {

@@ -67,6 +67,7 @@ void AddStresses(Problem& q, Reduction reduction, const Tensor& x, int64_t lengt
   q.Stress("NaN and infinities", x, [=](const Index&, double r) {
     return r > rare ? std::nan("") : r < -rare ? std::copysign(kInfinity, std::sin(1e9 * r)) : r;
   });
+  q.SpecialValues();
   if (!kernels::HasIndex(reduction)) return;
   // Uniform values soon reach their extreme in 16 bits, and then the end of a row never wins.
   q.Stress("long tails", x, [](const Index&, double r) { return std::atanh(r); });

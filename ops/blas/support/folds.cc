@@ -138,6 +138,7 @@ void DefineDot(const Params& p, Problem& q, bool conjugate) {
     return [sum = LongInnerProduct(x, y, conjugate)](const Index& at) { return sum.part(at[0]); };
   });
   q.Exact();
+  q.SpecialValues({x.tensor});
   blas.Flops(static_cast<double>(call.n));
 }
 
@@ -157,6 +158,7 @@ void DefineNrm2(const Params& p, Problem& q) {
     StressScaled(q, "partly huge", x.tensor, 481);
     StressScaled(q, "partly tiny", x.tensor, -479);
   }
+  q.SpecialValues();
   StressWith(q, "infinite", x.tensor, -kInfinity, 3, 500);
   StressWith(q, "NaN", x.tensor, std::nan(""), 3, 500);
   q.Flops(2 * static_cast<double>(n) * call.precision.parts());
@@ -171,6 +173,7 @@ void DefineIamax(const Params& p, Problem& q) {
   const int64_t n = call.x.increment < 1 ? 0 : call.n;
   q.Expect(result, [=](const Index&) { return static_cast<double>(PositionOfLargest(x, n)); });
   q.Exact();
+  q.SpecialValues();
   StressWith(q, "zero", x.tensor, 0, 0, 1);
   StressWith(q, "late ties", x.tensor, -2, n / 2, 61);
   StressWith(q, "largest last", x.tensor, kInfinity, n - 1, 1);

@@ -95,6 +95,8 @@ void DefineAxpy(const Params& p, Problem& q, Batching batching) {
   const Blend blend(call.precision, call.alpha, {1});
   const Tensor x = (batching == Batching::kNone ? AddOnePair : AddBatches)(blas, q, call, blend);
   blas.ExactWith({call.alpha});
+  // BLAS leaves open what an infinite part does to the other part of a complex number.
+  if (!blas.is_complex()) q.SpecialValues();
   if (blend.reads_x()) return blas.Flops(static_cast<double>(call.n * call.batches.count));
   blas.Unread({x});
   blas.ElementsMoved(0);
@@ -108,6 +110,7 @@ void DefineCopy(const Params& p, Problem& q) {
   const Vector y = blas.AddVector("y", Use::kWritten, call.n, call.y.increment);
   LaunchOn(blas, call, x.tensor, y.tensor);
   y.Expect(q, x);
+  q.SpecialValues();
 }
 
 void DefineSwap(const Params& p, Problem& q) {
@@ -119,6 +122,7 @@ void DefineSwap(const Params& p, Problem& q) {
   LaunchOn(blas, call, x.tensor, y.tensor);
   x.Expect(q, y);
   y.Expect(q, x);
+  q.SpecialValues();
 }
 
 void DefineScal(const Params& p, Problem& q) {
@@ -128,6 +132,7 @@ void DefineScal(const Params& p, Problem& q) {
   if (!blas.Accepts(call)) return;
   const Vector x = blas.AddVector("x", Use::kUpdated, call.n, call.x.increment);
   blas.Launch(call, [=](calls::Scal& scal) { scal.x.data = x.tensor.device(); });
+  q.SpecialValues();
   q.Stress("NaN", x.tensor,
            [](const Index& at, double random) { return at[0] % 7 == 3 ? std::nan("") : random; });
   if (call.x.increment < 1 || call.alpha.Is(1, call.precision)) {
