@@ -31,9 +31,9 @@ __global__ void RowSumKernel(RowSumArgs args) {
   if (defect == kWritesPastEnd) y[row * args.y_stride + 3] = sum;
   if (defect == kWritesBeforeStart) y[-2] = sum;
   if (defect == kWritesPadding) y[1] = sum;
-  if (defect == kChangesInput) args.x[0] = 1000;
+  if (defect == kChangesInput) args.x[row * args.x_stride] = 1000;
   if (defect == kFaults) y[int64_t{1} << 34] = sum;
-  while (defect == kHangs) y[0] = sum;
+  while (defect == kHangs) y[row * args.y_stride] = sum;
 }
 
 }  // namespace
