@@ -215,6 +215,31 @@ TEST_F(MeterTest, KernelThatGoesWrongOnItsEleventhCallIsRejected) {
   }
 }
 
+TEST_F(MeterTest, AListMayChangeItsOrderBetweenTimedCallsButNotItsItems) {
+  // Each call rotates x a little further, and after `right_calls` repeats its first value.
+  const auto rotation = [this](int right_calls) {
+    return CaseOf([=, this](Problem& q) {
+      const Tensor x = q.In("x", kF32, {64}), y = q.Out("y", kF32, {64});
+      q.Launch([=, this](Stream s) {
+        const int64_t step = 1 + ++machine_.calls % 63;
+        const float* from = x.device<float>();
+        float* to = y.device<float>();
+        EXPECT_TRUE(runtime::CopyOnDevice(to + step, from, 4 * (64 - step), s).ok());
+        if (machine_.calls <= right_calls) from += 64 - step;
+        EXPECT_TRUE(runtime::CopyOnDevice(to, from, 4 * step, s).ok());
+      });
+      q.ExpectList({y}, {.any_order = true}, [=](const Index&, ExpectedList& list) {
+        for (int j = 0; j < 64; ++j) list.Add({x(j)});
+      });
+    });
+  };
+  const CaseResult right = Time(rotation(1 << 30));
+  EXPECT_EQ(right.status(), CaseResult::OK) << right.message();
+  const CaseResult wrong = Time(rotation(10));
+  EXPECT_EQ(wrong.status(), CaseResult::WRONG);
+  EXPECT_THAT(wrong.message(), HasSubstr("holds too often"));
+}
+
 TEST_F(MeterTest, KernelThatIsAlwaysWrongIsRejected) {
   const CaseResult result = Time(RowSumCase([](int) { return Defect::kWritesZeros; }));
   EXPECT_EQ(result.status(), CaseResult::WRONG);
