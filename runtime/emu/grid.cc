@@ -85,15 +85,22 @@ uint64_t BlockStride(uint64_t blocks) {
   return stride;
 }
 
-// A block that spins is set aside until all blocks have started. The latest goes on first, which
-// suits a chain in which each waits for the next.
-void RunBlocks(dim3 grid) {
+// A GPU starts blocks in forward order while they fit, so a grid whose blocks all wait for each other
+// hangs if it is larger. The MI300X holds the most: 304 compute units of 32 waves each.
+size_t MaxResidentBlocks(dim3 block) {
+  if (order != Order::kForward) return SIZE_MAX;
+  return 304 * (32 / ((Volume(block) + 63) / 64));
+}
+
+// A block that spins is set aside until no other can start. The latest goes on first, which suits a
+// chain in which each waits for the next.
+void RunBlocks(dim3 grid, size_t max_resident_blocks) {
   const uint64_t blocks = Volume(grid);
   const uint64_t stride = BlockStride(blocks);
   uint64_t block = order == Order::kForward ? 0 : stride % blocks;
   std::deque<Snapshot> stalled;
   for (uint64_t started = 0; started < blocks || !stalled.empty();) {
-    const bool is_new = started < blocks;
+    const bool is_new = started < blocks && stalled.size() < max_resident_blocks;
     BlockOutcome outcome;
     if (is_new) {
       PoisonSharedMemory();
@@ -130,7 +137,7 @@ hipError_t Run(const KernelCall& call) {
   const SharedLimits limits = SharedLimitsOf(call);
   BeginSharedMemory(call.shared_bytes, limits.reserved_dynamic_bytes, limits.max_bytes);
   BeginAccesses(call);
-  RunBlocks(call.grid);
+  RunBlocks(call.grid, MaxResidentBlocks(call.block));
   EndAccesses();
   EndWork();
   return hipSuccess;
