@@ -12,9 +12,10 @@ static thread_local bool already_noted = false;
 
 extern "C" {
 
-decltype(cudaLaunchKernel) __real_cudaLaunchKernel, __real_cudaLaunchCooperativeKernel;
+using LaunchFunction = cudaError_t(const void*, dim3, dim3, void**, size_t, cudaStream_t);
+LaunchFunction __real_cudaLaunchKernel, __real_cudaLaunchCooperativeKernel;
 // What <<<...>>> calls since CUDA 13, with a cudaKernel_t. An older runtime lacks it.
-[[gnu::weak]] decltype(cudaLaunchKernel) __real___cudaLaunchKernel;
+[[gnu::weak]] LaunchFunction __real___cudaLaunchKernel;
 decltype(cudaLaunchKernelExC) __real_cudaLaunchKernelExC;
 decltype(cudaMemsetAsync) __real_cudaMemsetAsync;
 decltype(cudaMemcpyAsync) __real_cudaMemcpyAsync;
