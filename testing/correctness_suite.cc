@@ -1,5 +1,6 @@
 #include "kernelgate/testing/correctness_suite.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
@@ -150,7 +151,10 @@ absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
     const Tier tier = flags.suites.empty() || device.emulated ? flags.tier() : Tier::kFull;
     std::vector<Case> all;
     for (const OpSpec* op : ops) {
-      KG_ASSIGN_OR_RETURN(const std::vector<Case> cases, TestCases(*op, device.emulated, tier));
+      KG_ASSIGN_OR_RETURN(std::vector<Case> cases, TestCases(*op, device.emulated, tier));
+      for (Case& each : device.emulated ? SparseCases(*op, device) : std::vector<Case>()) {
+        if (std::ranges::count(cases, each.id, &Case::id) == 0) cases.push_back(std::move(each));
+      }
       all.insert(all.end(), cases.begin(), cases.end());
       if (!flags.globs.empty() || !flags.suites.empty()) continue;
       Register(session, op->name + "/audit", [&session, shared, &audited, cases] {

@@ -43,13 +43,24 @@ int64_t GuardedBuffer::BytesFor(const TensorState& tensor, int64_t guard_bytes) 
   return RoundUp(std::max<int64_t>(end + guard_bytes, 1), 16);
 }
 
-absl::StatusOr<GuardedBuffer> GuardedBuffer::Create(TensorState& tensor, int64_t guard_bytes,
-                                                    Stream stream, runtime::Memory given) {
+absl::StatusOr<GuardedBuffer> GuardedBuffer::Create(TensorState& tensor, const Session& session,
+                                                    runtime::Memory given) {
+  const int64_t guard_bytes = session.options().guard_bytes;
   GuardedBuffer buffer;
   buffer.tensor_ = &tensor;
-  buffer.stream_ = stream;
+  buffer.stream_ = session.stream();
   buffer.front_bytes_ = FrontBytes(tensor, guard_bytes);
   buffer.total_bytes_ = BytesFor(tensor, guard_bytes);
+  if (session.device().emulated && IsSparse(tensor)) {
+    for (const auto [begin, end] : RangesInUse(tensor)) {
+      buffer.watched_.push_back(
+          {(buffer.front_bytes_ + begin) / 16 * 16, RoundUp(buffer.front_bytes_ + end, 16)});
+    }
+  } else {
+    buffer.watched_.resize(1);
+  }
+  buffer.watched_.front().begin = 0;
+  buffer.watched_.back().end = buffer.total_bytes_;
   absl::StatusOr<runtime::Memory> memory = std::move(given);
   const bool own = *memory == nullptr;
   if (own) {
@@ -63,7 +74,7 @@ absl::StatusOr<GuardedBuffer> GuardedBuffer::Create(TensorState& tensor, int64_t
   if (own) {
     runtime::ConfineKernels(buffer.memory_.get(), buffer.front_bytes_,
                             tensor.span() * SizeOf(tensor.type()),
-                            absl::StrCat("tensor ", tensor.name()));
+                            absl::StrCat("tensor ", tensor.name()), tensor.role() == Role::kIn);
   }
   KG_ASSIGN_OR_RETURN(buffer.scan_result_, runtime::Allocate(sizeof(ScanResult)));
   buffer.view_ = {static_cast<std::byte*>(buffer.memory_.get()) + buffer.front_bytes_,
@@ -81,7 +92,7 @@ absl::Status GuardedBuffer::TakeValues() {
 }
 
 absl::Status GuardedBuffer::CacheValues() {
-  if (!tensor_->is_input() || tensor_->on_host()) return absl::OkStatus();
+  if (!tensor_->is_input() || tensor_->on_host() || watched_.size() > 1) return absl::OkStatus();
   values_.cached = runtime::Allocate(total_bytes_).value_or(nullptr);
   if (values_.cached == nullptr) return absl::OkStatus();
   return runtime::CopyOnDevice(values_.cached.get(), memory_.get(), total_bytes_, stream_);
@@ -99,8 +110,16 @@ absl::Status GuardedBuffer::Reset(uint8_t poison) {
                                     : harness::Fill(view_, values_.generator, stream_));
 }
 
+absl::Status GuardedBuffer::Clear() {
+  return runtime::SetBytes(memory_.get(), 0, total_bytes_, stream_);
+}
+
 absl::Status GuardedBuffer::Fingerprint(uint64_t* sum) const {
-  return ToStatus(harness::Fingerprint(memory_.get(), total_bytes_, sum, stream_));
+  for (const auto [begin, end] : watched_) {
+    const std::byte* first = static_cast<std::byte*>(memory_.get()) + begin;
+    KG_RETURN_IF_ERROR(ToStatus(harness::Fingerprint(first, end - begin, sum, stream_)));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<ScanResult> GuardedBuffer::Scan(const harness::View& view) const {
@@ -145,7 +164,12 @@ absl::StatusOr<ScanResult> GuardedBuffer::InspectWhole() const {
                  Layout::Packed((to_byte - from_byte) / size)});
   };
   KG_ASSIGN_OR_RETURN(const ScanResult elements, Scan(view_));
-  KG_ASSIGN_OR_RETURN(const ScanResult whole, scan_packed(0, total_bytes_));
+  ScanResult whole;
+  for (const auto [begin, end] : watched_) {
+    KG_ASSIGN_OR_RETURN(const ScanResult part, scan_packed(begin, end));
+    if (whole.written == 0) whole.first_written = begin / size + part.first_written;
+    whole.written += part.written;
+  }
   if (whole.written == elements.written) return elements;
 
   std::string where = "in the padding between its elements";

@@ -10,6 +10,8 @@
 #include "absl/status/statusor.h"
 #include "kernelgate/runtime/device.h"
 #include "kernelgate/runtime/harness/harness.h"
+#include "kernelgate/testing/session.h"
+#include "kernelgate/testing/sparse.h"
 #include "kernelgate/testing/tensor_state.h"
 
 namespace kernelgate::testing {
@@ -23,8 +25,8 @@ class GuardedBuffer {
  public:
   // Points `tensor`, which must outlive the buffer, at the memory. That is allocated unless it is
   // given, as BytesFor() bytes on a 256-byte boundary.
-  static absl::StatusOr<GuardedBuffer> Create(TensorState& tensor, int64_t guard_bytes,
-                                              Stream stream, runtime::Memory given = nullptr);
+  static absl::StatusOr<GuardedBuffer> Create(TensorState& tensor, const Session& session,
+                                              runtime::Memory given = nullptr);
   static int64_t BytesFor(const TensorState& tensor, int64_t guard_bytes);
 
   TensorState& tensor() const { return *tensor_; }
@@ -41,6 +43,8 @@ class GuardedBuffer {
 
   // Queued. Poisons everything, then gives an input its values.
   absl::Status Reset(uint8_t poison);
+  // Queued. Sets everything to zero, until the next Reset.
+  absl::Status Clear();
   // For a caller that has poisoned an output's memory itself.
   void NotePoison(uint8_t poison) { poison_ = poison; }
   // Queued. Adds a hash of everything, the bands too, to *sum on the device.
@@ -73,6 +77,9 @@ class GuardedBuffer {
   runtime::Memory scan_result_;
   int64_t front_bytes_ = 0;
   int64_t total_bytes_ = 0;
+  // These parts of the memory are scanned and hashed. They leave out only what lies between the
+  // pages of a sparse tensor on the emulator.
+  std::vector<ByteRange> watched_;
   harness::View view_;
   uint8_t poison_ = kPoison;
 };

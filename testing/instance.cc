@@ -5,7 +5,9 @@
 
 #include "absl/strings/str_format.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/runtime/call_watch.h"
 #include "kernelgate/testing/hard_values.h"
+#include "kernelgate/testing/sparse.h"
 
 namespace kernelgate::testing {
 namespace {
@@ -35,18 +37,33 @@ absl::StatusOr<Definition> Define(const Case& test_case) {
 absl::StatusOr<Definition> Define(const Case& test_case, const runtime::DeviceInfo& device) {
   KG_ASSIGN_OR_RETURN(Definition definition, Define(test_case));
   if (!test_case.full_only) return definition;
-  const double bytes = definition.Footprint();
-  if (device.emulated && (bytes > kMostEmulatedBytes || definition.flops > kMostEmulatedFlops)) {
+  const double touched = device.emulated ? TouchedBytes(definition) : 0;
+  if (device.emulated && (touched > kMostEmulatedBytes || definition.flops > kMostEmulatedFlops)) {
     return absl::UnimplementedError(absl::StrFormat(
         "too large for the emulator: %.0f MB and %.1f GFLOP, where it takes %.0f MB and %.1f GFLOP",
-        bytes / 1e6, definition.flops / 1e9, kMostEmulatedBytes / 1e6, kMostEmulatedFlops / 1e9));
+        touched / 1e6, definition.flops / 1e9, kMostEmulatedBytes / 1e6, kMostEmulatedFlops / 1e9));
   }
+  const double bytes = definition.Footprint();
   const auto memory = static_cast<double>(device.memory_bytes);
   if (bytes > kUsableMemory * memory) {
     return absl::UnimplementedError(absl::StrFormat(
         "too little memory: it needs %.1f GB, and the device has %.1f", bytes / 1e9, memory / 1e9));
   }
   return definition;
+}
+
+std::vector<Case> SparseCases(const OpSpec& op, const runtime::DeviceInfo& emulator) {
+  std::vector<Case> sparse;
+  for (const auto& cases : {TestCases(op, /*emulated=*/false), PerfCases(op, /*emulated=*/false)}) {
+    for (Case each : cases.value_or(std::vector<Case>())) {
+      // With this, Define refuses a case that is too large.
+      each.full_only = true;
+      const absl::StatusOr<Definition> definition = Define(each, emulator);
+      each.full_only = false;
+      if (definition.ok() && HasFarOffsets(*definition)) sparse.push_back(std::move(each));
+    }
+  }
+  return sparse;
 }
 
 Instance::Instance(Session& session, std::string id, Definition definition)
@@ -70,8 +87,7 @@ absl::StatusOr<Instance> Instance::Create(Session& session, std::string id, Defi
       part = {instance.pool_,
               static_cast<std::byte*>(instance.pool_.get()) + offsets[instance.buffers_.size()]};
     }
-    KG_ASSIGN_OR_RETURN(GuardedBuffer buffer,
-                        GuardedBuffer::Create(tensor.state(), guard_bytes, session.stream(), part));
+    KG_ASSIGN_OR_RETURN(GuardedBuffer buffer, GuardedBuffer::Create(tensor.state(), session, part));
     instance.buffers_.push_back(std::move(buffer));
   }
   KG_ASSIGN_OR_RETURN(instance.fingerprint_memory_,
@@ -123,13 +139,47 @@ absl::Status Instance::UseInputs(bool kept) {
 }
 
 absl::Status Instance::Prepare(uint8_t poison) {
+  KG_RETURN_IF_ERROR(Poison(poison));
+  return definition_.setup ? session_->Run(id_, [&] { return CallSetup(); }) : absl::OkStatus();
+}
+
+absl::Status Instance::Poison(uint8_t poison) {
   return session_->Run(id_, [&] {
     for (GuardedBuffer& buffer : buffers_) {
       if (buffer.tensor().role() != Role::kIn) KG_RETURN_IF_ERROR(buffer.Reset(poison));
     }
-    if (!definition_.setup) return absl::OkStatus();
-    return runtime::ToStatus(definition_.setup(session_->stream()));
+    return absl::OkStatus();
   });
+}
+
+void Instance::MarkUnwritten() const {
+  for (const GuardedBuffer& buffer : buffers_) {
+    TensorState& tensor = buffer.tensor();
+    if (!tensor.is_input() && !tensor.on_host()) runtime::MarkUnwritten(tensor.DevicePointer());
+  }
+}
+
+absl::Status Instance::ArriveLate(uint8_t poison) {
+  // A launcher may read an input in host memory at once.
+  const auto is_late = [](const GuardedBuffer& buffer) {
+    return buffer.tensor().is_input() && !buffer.tensor().on_host();
+  };
+  // Zeros are valid indices, so a kernel that does not wait is wrong and does not fault.
+  KG_RETURN_IF_ERROR(session_->Run(id_, [&] {
+    for (GuardedBuffer& buffer : buffers_) {
+      if (is_late(buffer)) KG_RETURN_IF_ERROR(buffer.Clear());
+    }
+    return absl::OkStatus();
+  }));
+  runtime::DelayStream(session_->stream());
+  for (GuardedBuffer& buffer : buffers_) {
+    if (is_late(buffer) && !buffer.tensor().is_output()) KG_RETURN_IF_ERROR(buffer.Reset(kPoison));
+  }
+  return ResetOutputs(poison);
+}
+
+absl::Status Instance::CallSetup() {
+  return runtime::ToStatus(definition_.setup(session_->stream()));
 }
 
 absl::Status Instance::ResetOutputs(uint8_t poison) {
@@ -171,9 +221,11 @@ absl::Status Instance::FetchOutputs() const {
   for (const GuardedBuffer& buffer : buffers_) {
     TensorState& tensor = buffer.tensor();
     if (!tensor.is_output()) continue;
-    KG_RETURN_IF_ERROR(runtime::CopyToHost(tensor.WrittenElements(), tensor.DevicePointer(),
-                                           tensor.span() * SizeOf(tensor.type()),
-                                           session_->stream()));
+    const auto* on_device = static_cast<const std::byte*>(tensor.DevicePointer());
+    for (const auto [begin, end] : RangesInUse(tensor)) {
+      KG_RETURN_IF_ERROR(runtime::CopyToHost(tensor.WrittenElements() + begin, on_device + begin,
+                                             end - begin, session_->stream()));
+    }
   }
   return absl::OkStatus();
 }

@@ -22,6 +22,10 @@ absl::StatusOr<Definition> Define(const Case& test_case);
 // Also Unimplemented for a case of the full tier alone that is too large for the device.
 absl::StatusOr<Definition> Define(const Case& test_case, const runtime::DeviceInfo& device);
 
+// The timed and GPU-only cases whose offsets pass 32 bits, and which yet touch so little memory
+// that the emulator can check them.
+std::vector<Case> SparseCases(const OpSpec& op, const runtime::DeviceInfo& emulator);
+
 class Instance {
  public:
   static absl::StatusOr<Instance> Create(Session& session, std::string id, Definition definition);
@@ -45,9 +49,15 @@ class Instance {
 
   // Poisons the outputs and the workspace, then runs the op's set-up.
   absl::Status Prepare(uint8_t poison);
+  absl::Status Poison(uint8_t poison);
+  // Tells the emulator that the poison is not a value.
+  void MarkUnwritten() const;
+  // Clears the inputs, and queues their values and the outputs' poison behind a delay.
+  absl::Status ArriveLate(uint8_t poison);
 
-  // These three are queued: use them inside Session::Run.
+  // These four are queued: use them inside Session::Run.
   absl::Status ResetOutputs(uint8_t poison);
+  absl::Status CallSetup();
   absl::Status Call();
   absl::Status FingerprintOutputs(uint64_t* device_sum) const;
 

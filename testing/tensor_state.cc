@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "kernelgate/testing/encoding.h"
 #include "kernelgate/testing/parallel.h"
+#include "kernelgate/testing/sparse.h"
 
 namespace kernelgate::testing {
 namespace {
@@ -226,7 +227,7 @@ void TensorState::SetValues(uint64_t seed, bool small_integers, Transform transf
 }
 
 void TensorState::ForgetHostCopy() {
-  host_copy_.clear();
+  host_copy_ = nullptr;
   has_host_copy_ = false;
 }
 
@@ -263,6 +264,7 @@ std::byte* TensorState::WrittenElements() {
   if (written_elements_) return written_elements_.get();
   const int64_t bytes = span_ * SizeOf(type_);
   written_elements_.reset(new std::byte[bytes]);
+  if (IsSparse(*this)) return written_elements_.get();
   // A copy into fresh pages would take their faults one by one.
   ParallelFor(bytes, kBytesPerTask, [&](int64_t begin, int64_t end) {
     std::memset(&written_elements_[begin], 0, end - begin);
@@ -344,17 +346,20 @@ void TensorState::NoteStrayRead(const std::string& what) {
 }
 
 void* TensorState::HostCopy() {
-  if (has_host_copy_) return host_copy_.data();
+  if (has_host_copy_) return host_copy_.get();
   const std::lock_guard lock(host_copy_mutex_);
   if (!has_host_copy_) {
     const int size = SizeOf(type_);
-    host_copy_.resize(span_ * size);
+    host_copy_ = std::make_unique_for_overwrite<std::byte[]>(span_ * size);
+    for (const auto [begin, end] : RangesInUse(*this)) {
+      std::fill(host_copy_.get() + begin, host_copy_.get() + end, std::byte{0});
+    }
     for (int64_t i = 0; is_input() && i < layout_.count; ++i) {
-      StoreBits(host_copy_.data(), layout_.Offset(i), size, Encode(type_, Value(i)));
+      StoreBits(host_copy_.get(), layout_.Offset(i), size, Encode(type_, Value(i)));
     }
     has_host_copy_ = true;
   }
-  return host_copy_.data();
+  return host_copy_.get();
 }
 
 double TensorState::HostValue(const Index& index) {

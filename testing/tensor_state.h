@@ -162,7 +162,7 @@ class TensorState {
   Transform transform_;
   std::vector<double> cached_values_;
   std::unique_ptr<std::byte[]> custom_elements_;
-  std::vector<std::byte> host_copy_;
+  std::unique_ptr<std::byte[]> host_copy_;
   std::atomic<bool> has_host_copy_ = false;
   std::mutex host_copy_mutex_;
   void* device_ = nullptr;

@@ -1,5 +1,6 @@
 #include "kernelgate/testing/verify.h"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "kernelgate/testing/check_call.h"
 #include "kernelgate/testing/hard_values.h"
 #include "kernelgate/testing/passes.h"
+#include "kernelgate/testing/watched_call.h"
 
 namespace kernelgate::testing {
 namespace {
@@ -18,15 +20,16 @@ namespace {
 using runtime::Schedule;
 
 // Every checked call is made here, on the inputs that were loaded last.
-absl::StatusOr<CheckedCall> CallAndCheck(Instance& instance, Schedule schedule, uint8_t poison,
-                                         CallCheck check) {
-  KG_RETURN_IF_ERROR(instance.Prepare(poison));
-  runtime::SetSchedule(schedule);
-  const absl::Status called =
-      instance.session().Run(instance.id(), [&] { return instance.Call(); });
-  runtime::SetSchedule(Schedule::kForward);
-  KG_RETURN_IF_ERROR(called);
+absl::StatusOr<CheckedCall> CallAndCheck(Instance& instance, const CallSetting& setting,
+                                         CallCheck check, runtime::CallWatch& watch) {
+  KG_RETURN_IF_ERROR(CallWatched(instance, setting, watch));
   return CheckLastCall(instance, std::move(check));
+}
+
+bool HasWorkspace(const Definition& definition) {
+  return std::ranges::any_of(definition.states, [](const auto& state) {
+    return state->role() == Role::kWorkspace && state->span() > 0;
+  });
 }
 
 // What these passes show spoils much of an output, so a sample of its elements is enough.
@@ -63,7 +66,9 @@ class CaseVerifier {
     for (Pass& pass : PassesOf(definition_, passed_elsewhere)) {
       const bool hard = pass.kind == Pass::Kind::kHard;
       if (hard) pass.level = ChooseHardLevel(definition_, pass, instance_.session().options().seed);
-      const absl::Status status = VerifyPass(pass);
+      runtime::CallWatch watch;
+      const absl::Status verified = VerifyPass(pass, watch);
+      const absl::Status status = WithFindings(watch, verified);
       if (status.ok()) continue;
       return WithContext(pass.name + " inputs: ",
                          hard ? WithHardRanges(definition_, status) : status);
@@ -73,7 +78,7 @@ class CaseVerifier {
   }
 
  private:
-  absl::Status VerifyPass(const Pass& pass) {
+  absl::Status VerifyPass(const Pass& pass, runtime::CallWatch& watch) {
     KG_RETURN_IF_ERROR(instance_.Load(pass));
     const bool random = pass.kind == Pass::Kind::kRandom;
     const CallCheck check = {.pass = pass,
@@ -82,11 +87,11 @@ class CaseVerifier {
                              .shared = shared_};
     KG_ASSIGN_OR_RETURN(
         CheckedCall first,
-        CallAndCheck(instance_, random ? Schedule::kForward : Schedule::kReverse, kPoison, check));
+        CallAndCheck(instance_, {random ? Schedule::kForward : Schedule::kReverse}, check, watch));
     if (random) {
       // The audit reads the outputs on the host, which the second call replaces.
       const absl::Status audited = Audit(instance_, first, rejected_);
-      KG_RETURN_IF_ERROR(VerifySecondCall(pass, first));
+      KG_RETURN_IF_ERROR(VerifyMoreCalls(pass, first, watch));
       KG_RETURN_IF_ERROR(audited);
     } else if (pass.kind == Pass::Kind::kStress || pass.kind == Pass::Kind::kSpecial) {
       KG_RETURN_IF_ERROR(AuditExactOutputs(definition_, first, rejected_));
@@ -96,12 +101,38 @@ class CaseVerifier {
     return absl::OkStatus();
   }
 
-  absl::Status VerifySecondCall(const Pass& pass, const CheckedCall& first) {
-    const auto second = CallAndCheck(instance_, Schedule::kShuffled, kOtherPoison,
-                                     {.pass = pass, .same_inputs = &first});
-    if (!second.ok()) return WithContext("second call: ", second.status());
-    return definition_.deterministic ? CheckIdentical(definition_, first, *second)
-                                     : absl::OkStatus();
+  // `watch` is that of the first call.
+  absl::Status VerifyMoreCalls(const Pass& pass, const CheckedCall& first,
+                               const runtime::CallWatch& watch) {
+    const auto again = [&](const std::string& context, const CallSetting& setting) {
+      runtime::CallWatch seen;
+      const auto call =
+          CallAndCheck(instance_, setting, {.pass = pass, .same_inputs = &first}, seen);
+      absl::Status status = call.status();
+      if (status.ok() && definition_.deterministic)
+        status = CheckIdentical(definition_, first, *call);
+      return status.ok() ? status : WithContext(context, status);
+    };
+    KG_RETURN_IF_ERROR(again("second call: ", {Schedule::kShuffled, kOtherPoison}));
+    for (int delay = 0; delay < watch.possible_delays; ++delay) {
+      const bool given = delay == runtime::kGivenStream;
+      KG_RETURN_IF_ERROR(
+          again(absl::StrCat("with ", given ? "the given" : "another", " stream held up: "),
+                {.delay = delay}));
+    }
+    // A right kernel may read what nothing wrote, if it discards the value. A GPU does not tell
+    // whether it did, and there only the workspace can be given other garbage.
+    const bool emulated = instance_.session().device().emulated;
+    if (emulated ? watch.unwritten_reads.empty() : !HasWorkspace(definition_))
+      return absl::OkStatus();
+    for (const uint8_t garbage : kGarbage) {
+      KG_RETURN_IF_ERROR(
+          again(absl::StrFormat(
+                    "the result depends on memory that nothing wrote. With bytes of 0x%02x there, ",
+                    garbage),
+                {.poison = garbage}));
+    }
+    return absl::OkStatus();
   }
 
   Instance& instance_;
@@ -125,8 +156,8 @@ absl::Status VerifyExactlyIfLoose(Instance& instance, const Errors& errors, Effo
     return absl::OkStatus();
   const Pass pass = {Pass::Kind::kExact, "exact"};
   KG_RETURN_IF_ERROR(instance.Load(pass));
-  const absl::Status status =
-      CallAndCheck(instance, Schedule::kForward, kPoison, {pass, effort}).status();
+  runtime::CallWatch watch;
+  const absl::Status status = CallAndCheck(instance, {}, {pass, effort}, watch).status();
   return status.ok() ? status : WithContext("exact inputs: ", status);
 }
 

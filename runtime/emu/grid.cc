@@ -85,8 +85,8 @@ uint64_t BlockStride(uint64_t blocks) {
   return stride;
 }
 
-// A GPU starts blocks in forward order while they fit, so a grid whose blocks all wait for each other
-// hangs if it is larger. The MI300X holds the most: 304 compute units of 32 waves each.
+// A GPU starts blocks in forward order while they fit, so a grid whose blocks all wait for each
+// other hangs if it is larger. The MI300X holds the most: 304 compute units of 32 waves each.
 size_t MaxResidentBlocks(dim3 block) {
   if (order != Order::kForward) return SIZE_MAX;
   return 304 * (32 / ((Volume(block) + 63) / 64));

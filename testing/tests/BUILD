@@ -50,6 +50,7 @@ kg_cc_library(
     for name in [
         "contract",
         "pass",
+        "watch",
     ]
 ]
 
@@ -59,11 +60,13 @@ kg_cc_test(
         "contracts_test.cc",
         "matching_test.cc",
         "passes_test.cc",
+        "watch_test.cc",
     ],
     deps = [
         ":case_test",
         ":contract_kernels",
         ":pass_kernels",
+        ":watch_kernels",
         "//testing:meter",
         "//testing:model",
     ],

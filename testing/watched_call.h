@@ -1,0 +1,37 @@
+// Makes one call of an op, and finds the mistakes that its outputs need not show.
+
+#ifndef KERNELGATE_TESTING_WATCHED_CALL_H_
+#define KERNELGATE_TESTING_WATCHED_CALL_H_
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "absl/status/status.h"
+#include "kernelgate/runtime/call_watch.h"
+#include "kernelgate/runtime/device.h"
+#include "kernelgate/testing/instance.h"
+
+namespace kernelgate::testing {
+
+// Beside the poison, these make zero, a large positive and a large negative number of every type.
+inline constexpr std::array<uint8_t, 3> kGarbage = {0x00, 0x7b, 0xfb};
+
+struct CallSetting {
+  runtime::Schedule schedule = runtime::Schedule::kForward;
+  // The outputs and the workspace start with it. In forward order, so does all unwritten memory.
+  uint8_t poison = kPoison;
+  // See runtime::CallWatch.
+  std::optional<int> delay = {};
+};
+
+// Runs the op's set-up and its launch. DataLoss if either loses a failed launch, or leaves work on
+// another stream. `watch` gets what was seen, also when the call fails.
+absl::Status CallWatched(Instance& instance, const CallSetting& setting, runtime::CallWatch& watch);
+
+// Adds what the watch saw that could explain a failure.
+absl::Status WithFindings(const runtime::CallWatch& watch, const absl::Status& status);
+
+}  // namespace kernelgate::testing
+
+#endif  // KERNELGATE_TESTING_WATCHED_CALL_H_
