@@ -23,8 +23,8 @@
 namespace kernelgate::emu::internal {
 namespace {
 
-// An access this near to an allocation's end is described by its distance.
-constexpr size_t kNearBytes = 1 << 20;
+// An address below this is taken for an offset from a null pointer.
+constexpr size_t kNullPageBytes = 1 << 20;
 
 Span closure_span;
 bool launch_is_instrumented;
@@ -61,10 +61,13 @@ struct Attempt {
 };
 
 [[noreturn]] void OutOfBounds(const Attempt& attempt, Span span, const char* what) {
+  const auto offset = static_cast<ptrdiff_t>(attempt.address - span.begin);
+  const bool overflowed = span.bytes > INT32_MAX && offset < -(1 << 20);
   FaultAt(attempt.caller, hipErrorIllegalAddress,
-          "out-of-bounds %s of %zu bytes at offset %td of %s of %zu bytes%s%s",
-          Noun(attempt.access), attempt.bytes, static_cast<ptrdiff_t>(attempt.address - span.begin),
-          what, span.bytes, SiteOf(attempt.caller) ? "," : "", Where(attempt.caller).c_str());
+          "out-of-bounds %s of %zu bytes at offset %td of %s of %zu bytes%s%s%s",
+          Noun(attempt.access), attempt.bytes, offset, what, span.bytes,
+          SiteOf(attempt.caller) ? "," : "", Where(attempt.caller).c_str(),
+          overflowed ? ". Is the offset computed in 32 bits?" : "");
 }
 
 Region GlobalRegion(const Attempt& attempt, Allocation& allocation) {
@@ -89,13 +92,12 @@ Region SearchRegions(const Attempt& attempt) {
     return {shared->span, Space::kShared, shared->first_number};
   }
   if (const Region segment = ProgramSegment(address); segment.span.bytes > 0) return segment;
-  if (address < kNearBytes) {
+  if (address < kNullPageBytes) {
     FaultAt(caller, hipErrorIllegalAddress,
             "%s of %zu bytes through a null pointer (address %#" PRIxPTR ")%s", Noun(access), bytes,
             address, Where(caller).c_str());
   }
-  const Allocation* near = AllocationBefore(address + kNearBytes);
-  if (near != nullptr && address < near->span.end() + kNearBytes) {
+  if (const Allocation* near = AllocationNear(address)) {
     OutOfBounds(attempt, near->bounds, near->name.c_str());
   }
   FaultAt(caller, hipErrorIllegalAddress,

@@ -22,9 +22,9 @@ struct Allocation {
   WrittenBytes written = WrittenBytes(span.bytes);
 };
 
-// The last allocation that begins at or before `address`, or null.
-Allocation* AllocationBefore(uintptr_t address);
+// Each gives null if there is none. The second also looks in the unmapped margins.
 Allocation* AllocationAt(uintptr_t address);
+const Allocation* AllocationNear(uintptr_t address);
 // Such as "tensor y".
 std::string NameOfMemory(uintptr_t address);
 

@@ -25,12 +25,14 @@
 namespace kernelgate::emu::internal {
 namespace {
 
-// Unmapped on both sides of an allocation, so that an overrun does not land in a neighbour.
-constexpr size_t kMarginBytes = 1 << 20;
 constexpr size_t kPatternBytes = 8 << 20;
 constexpr size_t kLazyFillBytes = 64 << 20;
 
 size_t allocated_bytes = 0;
+
+// This much is unmapped on each side of an allocation, so that an overrun does not land in a
+// neighbour. A large one has room for an int offset that has overflowed, of 8-byte elements.
+size_t MarginBytes(size_t bytes) { return bytes > INT32_MAX ? size_t{16} << 30 : 1 << 20; }
 
 // By address. Never destroyed: static objects may free their memory late.
 std::map<uintptr_t, Allocation>& Allocations() {
@@ -99,14 +101,19 @@ bool QueueCopy(hipStream_t stream, const Work& work) {
 
 }  // namespace
 
-Allocation* AllocationBefore(uintptr_t address) {
+Allocation* AllocationAt(uintptr_t address) {
   const auto after = Allocations().upper_bound(address);
-  return after == Allocations().begin() ? nullptr : &std::prev(after)->second;
+  Allocation* before = after == Allocations().begin() ? nullptr : &std::prev(after)->second;
+  return before != nullptr && before->span.Holds(address, 1) ? before : nullptr;
 }
 
-Allocation* AllocationAt(uintptr_t address) {
-  Allocation* before = AllocationBefore(address);
-  return before != nullptr && before->span.Holds(address, 1) ? before : nullptr;
+const Allocation* AllocationNear(uintptr_t address) {
+  for (const auto& [begin, allocation] : Allocations()) {
+    const size_t margin = MarginBytes(allocation.span.bytes);
+    if (Span{begin - margin, allocation.span.bytes + 2 * margin}.Holds(address, 1))
+      return &allocation;
+  }
+  return nullptr;
 }
 
 std::string NameOfMemory(uintptr_t address) {
@@ -128,12 +135,12 @@ hipError_t hipMalloc(void** pointer, size_t bytes) {
   *pointer = nullptr;
   if (bytes == 0) return hipSuccess;
   if (bytes > kMemoryBytes - allocated_bytes) return Record(hipErrorOutOfMemory);
-  void* mapping = mmap(nullptr, bytes + 2 * kMarginBytes, PROT_NONE,
+  void* mapping = mmap(nullptr, bytes + 2 * MarginBytes(bytes), PROT_NONE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapping == MAP_FAILED) return Record(hipErrorOutOfMemory);
-  char* memory = static_cast<char*>(mapping) + kMarginBytes;
+  char* memory = static_cast<char*>(mapping) + MarginBytes(bytes);
   if (mprotect(memory, bytes, PROT_READ | PROT_WRITE) != 0) {
-    munmap(mapping, bytes + 2 * kMarginBytes);
+    munmap(mapping, bytes + 2 * MarginBytes(bytes));
     return Record(hipErrorOutOfMemory);
   }
   Fill(memory, kPoison, bytes);
@@ -152,7 +159,7 @@ hipError_t hipFree(void* pointer) {
   // On a GPU too, this call waits for the device.
   WaitOnHostForAll();
   const size_t bytes = allocation.mapped().span.bytes;
-  munmap(static_cast<char*>(pointer) - kMarginBytes, bytes + 2 * kMarginBytes);
+  munmap(static_cast<char*>(pointer) - MarginBytes(bytes), bytes + 2 * MarginBytes(bytes));
   allocated_bytes -= bytes;
   kernelgate::runtime::AllocationLog::Get().NoteFree(pointer);
   return hipSuccess;

@@ -110,7 +110,7 @@ TEST_F(WatchTest, ASparseCaseShowsA32BitOffset) {
   EXPECT_THAT(Verify(define(Offsets::kUnsignedBytes)),
               FailsWith(kWrong, "elements of y are wrong"));
   EXPECT_THAT(Verify(define(Offsets::kIntBytes)),
-              FailsWith(absl::StatusCode::kInternal, "not device memory"));
+              FailsWith(absl::StatusCode::kInternal, "computed in 32 bits?"));
 }
 
 }  // namespace
