@@ -29,6 +29,7 @@ KERNELGATE_OP(gemm) {
       .Full("dtype=f16,bf16", ONNX16());
   // Several ragged tiles each way, and more steps of K than a pipeline has stages.
   op.Test("m=144 n=272 k=48 dtype=f16,bf16,i8 variant=tile64x64,tile128x128");
+  op.Test("m=37 n=43 k=203 lda=208 ldb=208 ldc=48 dtype=f16 layout=rc variant=tile128x128");
   op.Test("m=128 n=128 k=528 dtype=f16,i8 layout=rc,cr variant=tile128x128");
   op.GpuTest("m=1100 n=2200 k=1000 lda=1104 ldb=2208 dtype=f16");
   op.GpuTest("m=1100 n=2200 k=1008 dtype=bf16,i8 layout=rc");

@@ -8,6 +8,7 @@ KERNELGATE_OP(gemm_multiply_multiply_weight_preshuffle) {
       "As gemm_multiply_multiply, with B rearranged beforehand, untimed, so that each slice that "
       "the matrix instructions take is one piece of memory.");
   DeclareGemm(op, {"f8_f8_f16", "f8_f8_bf16"})
+      .Test("dtype=f8_f8_f16 layout=rc m=8 n=130 k=128")
       .Perf("dtype=f8_f8_bf16 layout=rc m=2560 n=2816 k=2048")
       .Counted("dtype=f8_f8_bf16 layout=rc m=128 n=192 k=256")
       .Full("layout=rc", D6());

@@ -57,6 +57,9 @@ KERNELGATE_OP(tinyllama) {
   op.Test(
       "tokens=131 blocks=1 width=8 hidden=8 heads=1 key_heads=1 vocabulary=8 dtype=f16 "
       "variant=graph");
+  op.Test(
+      "tokens=5 blocks=1 width=8 hidden=2056 heads=1 key_heads=1 vocabulary=8 dtype=f32 "
+      "variant=graph");
   op.GpuTest("tokens=40 variant=graph").GpuTest("tokens=1,301 blocks=1 variant=graph");
   op.Suite("buddy", "tokens=40 dtype=f32").Perf("tokens=40 dtype=f16 variant=graph");
   op.Full("tokens=40 dtype=f16 variant=single");

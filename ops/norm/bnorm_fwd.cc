@@ -63,6 +63,7 @@ KERNELGATE_OP(bnorm_fwd) {
       .Real("momentum", "if not 0, the batch's share in a running mean and variance", 0);
 
   op.Test("shape=37x40,9x16 axes=0,1 save=1 momentum=0.1 dtype=f16,f64");
+  op.Test("shape=2x64 axes=0 save=1 dtype=f32");
   op.Test("shape=2500x8 axes=0 save=1 momentum=0.1 dtype=f32");
   op.GpuTest("shape=3x100000,3x700000 axes=1 save=1 momentum=0.1 dtype=f32");
 
