@@ -67,7 +67,9 @@ class CaseVerifier {
       const bool hard = pass.kind == Pass::Kind::kHard;
       if (hard) pass.level = ChooseHardLevel(definition_, pass, instance_.session().options().seed);
       runtime::CallWatch watch;
-      const absl::Status verified = VerifyPass(pass, watch);
+      absl::Status verified = VerifyPass(pass, watch);
+      if (absl::IsDataLoss(verified) && pass.kind != Pass::Kind::kRandom)
+        verified = WithCause(verified, watch);
       const absl::Status status = WithFindings(watch, verified);
       if (status.ok()) continue;
       return WithContext(pass.name + " inputs: ",
@@ -99,6 +101,15 @@ class CaseVerifier {
     first.outputs.clear();
     previous_ = std::move(first);
     return absl::OkStatus();
+  }
+
+  // The emulator looks for races and unwritten memory in forward order alone.
+  absl::Status WithCause(const absl::Status& wrong, runtime::CallWatch& watch) {
+    if (!instance_.session().device().emulated) return wrong;
+    const absl::Status forward = CallWatched(instance_, {}, watch);
+    if (!absl::IsInternal(forward)) return wrong;
+    return {wrong.code(),
+            absl::StrCat(wrong.message(), "\n  in forward order, ", forward.message())};
   }
 
   // `watch` is that of the first call.

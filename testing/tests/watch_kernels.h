@@ -43,6 +43,8 @@ LaunchStatus DoubleWithGarbage(Scratch scratch, Garbage garbage, const Doubling&
 // Two blocks each give the other x, and the last to arrive adds the two up.
 enum class HandOver { kVolatile, kAtomicSum };
 LaunchStatus DoubleInLastBlock(HandOver hand_over, bool fence, const Doubling& args, Stream stream);
+// Both blocks add x to y, and the first clears y beforehand.
+LaunchStatus DoubleAfterRacyClear(const Doubling& args, Stream stream);
 // The second block polls volatile words until the first has replaced their NaN with x.
 LaunchStatus DoubleByPolling(const Doubling& args, Stream stream);
 

@@ -55,6 +55,11 @@ __global__ void InLastBlock(const float* x, float* y, float* parts, unsigned* ar
   if (is_last) y[i] = shared_parts[i] + shared_parts[kCount + i];
 }
 
+__global__ void ClearAndAdd(const float* x, float* y) {
+  if (blockIdx.x == 0) y[threadIdx.x] = 0;
+  atomicAdd(&y[threadIdx.x], x[threadIdx.x]);
+}
+
 __global__ void Poll(const float* x, float* y, volatile float* posted) {
   const int i = threadIdx.x;
   if (blockIdx.x == 0) {
@@ -130,6 +135,11 @@ LaunchStatus DoubleInLastBlock(HandOver hand_over, bool fence, const Doubling& a
   Unchecked(hipMemsetAsync(args.workspace, 0, 2 * kBytes, stream));
   InLastBlock<<<2, kCount, 0, stream>>>(args.x, args.y, args.workspace, arrived, hand_over, fence);
   Unchecked(hipFree(arrived));
+  return LastLaunchStatus();
+}
+
+LaunchStatus DoubleAfterRacyClear(const Doubling& args, Stream stream) {
+  ClearAndAdd<<<2, kCount, 0, stream>>>(args.x, args.y);
   return LastLaunchStatus();
 }
 

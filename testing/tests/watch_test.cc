@@ -87,6 +87,16 @@ TEST_F(WatchTest, VolatileAndAtomicDataNeedAFenceToo) {
   }
 }
 
+TEST_F(WatchTest, AWrongResultInAnotherOrderIsTracedToItsRace) {
+  if (!emulated()) GTEST_SKIP() << "a GPU may run the blocks in the lucky order";
+  const absl::Status status = Verify([](Problem& q) {
+    DefineDoubling(q, DoubleAfterRacyClear);
+    q.Exact();
+  });
+  EXPECT_THAT(status, FailsWith(kWrong, "exact inputs: "));
+  EXPECT_THAT(status, FailsWith(kWrong, "global-memory race on tensor y"));
+}
+
 TEST_F(WatchTest, AWordThatIsItsOwnFlagNeedsNoFence) {
   EXPECT_EQ(VerifyDoubling(DoubleByPolling), absl::OkStatus());
 }
