@@ -96,12 +96,17 @@ Range HardRange(DType type, DType compute_type, const Pass& pass, int number) {
   const auto [lowest, highest] = FiniteLimitsOf(type);
   const double high = std::min(highest, IsFloat(type) ? 4 * HardMagnitude(compute_type, pass)
                                                       : HighestHardInteger(type, pass.level));
+  // A kernel may square an f16, or the difference of two, in its own type.
+  constexpr Range kSquarableF16 = {105, 125};
+  const bool capped = type == kF16 && high > kSquarableF16.high;
   // An f8 ends early, and must still start where exponentials overflow.
   const double low =
       IsFloat(type) ? std::min(HardMagnitude(compute_type, pass), high / 1.5) : high / 4;
   const bool negative = pass.signs == Pass::Signs::kNegative ||
                         (pass.signs == Pass::Signs::kAlternating && number % 2 == 0);
-  return negative && lowest < 0 ? Range{-high, -low} : Range{low, high};
+  const Range range =
+      capped ? Range{std::min(low, kSquarableF16.low), kSquarableF16.high} : Range{low, high};
+  return negative && lowest < 0 ? Range{-range.high, -range.low} : range;
 }
 
 void AddSpecialValues(Definition& definition) {

@@ -139,23 +139,27 @@ absl::Status Instance::UseInputs(bool kept) {
 }
 
 absl::Status Instance::Prepare(uint8_t poison) {
-  KG_RETURN_IF_ERROR(Poison(poison));
+  KG_RETURN_IF_ERROR(Poison(poison, /*with_workspace=*/true));
   return definition_.setup ? session_->Run(id_, [&] { return CallSetup(); }) : absl::OkStatus();
 }
 
-absl::Status Instance::Poison(uint8_t poison) {
+absl::Status Instance::Poison(uint8_t poison, bool with_workspace) {
   return session_->Run(id_, [&] {
     for (GuardedBuffer& buffer : buffers_) {
-      if (buffer.tensor().role() != Role::kIn) KG_RETURN_IF_ERROR(buffer.Reset(poison));
+      const Role role = buffer.tensor().role();
+      if (role == Role::kIn || (role == Role::kWorkspace && !with_workspace)) continue;
+      KG_RETURN_IF_ERROR(buffer.Reset(poison));
     }
     return absl::OkStatus();
   });
 }
 
-void Instance::MarkUnwritten() const {
+void Instance::MarkUnwritten(bool with_workspace) const {
   for (const GuardedBuffer& buffer : buffers_) {
     TensorState& tensor = buffer.tensor();
-    if (!tensor.is_input() && !tensor.on_host()) runtime::MarkUnwritten(tensor.DevicePointer());
+    const bool poisoned =
+        tensor.role() == Role::kOut || (tensor.role() == Role::kWorkspace && with_workspace);
+    if (poisoned && !tensor.on_host()) runtime::MarkUnwritten(tensor.DevicePointer());
   }
 }
 

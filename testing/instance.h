@@ -49,9 +49,9 @@ class Instance {
 
   // Poisons the outputs and the workspace, then runs the op's set-up.
   absl::Status Prepare(uint8_t poison);
-  absl::Status Poison(uint8_t poison);
+  absl::Status Poison(uint8_t poison, bool with_workspace);
   // Tells the emulator that the poison is not a value.
-  void MarkUnwritten() const;
+  void MarkUnwritten(bool with_workspace) const;
   // Clears the inputs, and queues their values and the outputs' poison behind a delay.
   absl::Status ArriveLate(uint8_t poison);
 

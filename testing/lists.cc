@@ -160,8 +160,9 @@ class RowCheck {
     }
     return absl::StrCat(got,
                         in_place ? ", which the row holds too often"
-                        : listed ? ", which is out of order"
-                                 : ", which is not among the expected items",
+                        : listed
+                            ? ", which is out of order"
+                            : ", which is not among the expected items that the row has room for",
                         allowed_here.size() == 1 ? "; expected " + ItemText(allowed_here[0]) : "");
   }
 

@@ -22,14 +22,18 @@ void AllowAllButGrossErrors(const Definition& definition, const Pass& pass,
   const bool is_float = IsFloat(expectation.output.type());
   const auto has_floats = [](const TensorState* input) { return IsFloat(input->type()); };
   if (!is_float && std::ranges::none_of(definition.Inputs(), has_floats)) return;
-  double mean = 0;
-  for (const Bounded& each : values)
+  double mean = 0, peak = 0;
+  for (const Bounded& each : values) {
     mean += std::abs(each.value) / static_cast<double>(values.size());
-  // Where terms cancel, the result says nothing of their size, which a product squares.
+    peak = std::max(peak, std::abs(each.value));
+  }
+  // Where terms cancel, the result says nothing of their size, which a product squares. But an
+  // output of zeros must still fail.
   const double largest = 4 * HardMagnitude(definition.compute_type, pass);
   const auto* host = expectation.element_reference.target<HostElement>();
-  const double absolute =
-      host != nullptr && is_float ? host->tolerance.absolute * largest * largest : 0;
+  const double absolute = host != nullptr && is_float
+                              ? std::min(host->tolerance.absolute * largest * largest, 0.75 * peak)
+                              : 0;
   for (Bounded& each : values)
     each.error += absolute + kGrossError * std::max(std::abs(each.value), mean);
 }

@@ -12,6 +12,7 @@
 #include "kernelgate/testing/check_call.h"
 #include "kernelgate/testing/hard_values.h"
 #include "kernelgate/testing/passes.h"
+#include "kernelgate/testing/sparse.h"
 #include "kernelgate/testing/watched_call.h"
 
 namespace kernelgate::testing {
@@ -41,6 +42,15 @@ Effort EffortFor(const Pass& pass, const runtime::DeviceInfo& device) {
   return Effort{static_cast<int64_t>(Effort::kSpot) * (pass.kind == kSpecial ? 8 : 1)};
 }
 
+// The emulator looks for races in forward order, which each kind of values gets, since it may take
+// a path of its own. The passes after the random one meet a used workspace in both orders.
+CallSetting SettingFor(const Pass& pass) {
+  using enum Pass::Kind;
+  const bool reverse = pass.kind == kExact || (pass.kind == kOther && pass.late_groups == 0);
+  return {.schedule = reverse ? Schedule::kReverse : Schedule::kForward,
+          .keeps_workspace = pass.kind == kOther || pass.kind == kHard};
+}
+
 // Says what the inputs held, since the op's author did not choose it.
 absl::Status WithHardRanges(const Definition& definition, const absl::Status& status) {
   constexpr int kMaxNamed = 3;
@@ -67,13 +77,14 @@ class CaseVerifier {
       const bool hard = pass.kind == Pass::Kind::kHard;
       if (hard) pass.level = ChooseHardLevel(definition_, pass, instance_.session().options().seed);
       runtime::CallWatch watch;
-      absl::Status verified = VerifyPass(pass, watch);
-      if (absl::IsDataLoss(verified) && pass.kind != Pass::Kind::kRandom)
-        verified = WithCause(verified, watch);
-      const absl::Status status = WithFindings(watch, verified);
-      if (status.ok()) continue;
-      return WithContext(pass.name + " inputs: ",
-                         hard ? WithHardRanges(definition_, status) : status);
+      const absl::Status verified = VerifyPass(pass, watch);
+      if (verified.ok()) continue;
+      absl::Status status =
+          absl::IsDataLoss(verified) ? WithCause(pass, verified, watch) : verified;
+      status = WithFindings(watch, status);
+      return WithContext(pass.name + " inputs: ", hard && absl::IsDataLoss(status)
+                                                      ? WithHardRanges(definition_, status)
+                                                      : status);
     }
     if (shared_ != nullptr) shared_->NotePassed(instance_.id());
     return std::move(rejected_);
@@ -87,61 +98,77 @@ class CaseVerifier {
                              .effort = EffortFor(pass, instance_.session().device()),
                              .other_inputs = previous_ ? &*previous_ : nullptr,
                              .shared = shared_};
-    KG_ASSIGN_OR_RETURN(
-        CheckedCall first,
-        CallAndCheck(instance_, {random ? Schedule::kForward : Schedule::kReverse}, check, watch));
+    KG_ASSIGN_OR_RETURN(CheckedCall first, CallAndCheck(instance_, SettingFor(pass), check, watch));
     if (random) {
       // The audit reads the outputs on the host, which the second call replaces.
       const absl::Status audited = Audit(instance_, first, rejected_);
-      KG_RETURN_IF_ERROR(VerifyMoreCalls(pass, first, watch));
+      KG_RETURN_IF_ERROR(VerifyOtherOrders(pass, first, watch));
       KG_RETURN_IF_ERROR(audited);
     } else if (pass.kind == Pass::Kind::kStress || pass.kind == Pass::Kind::kSpecial) {
       KG_RETURN_IF_ERROR(AuditExactOutputs(definition_, first, rejected_));
     }
+    KG_RETURN_IF_ERROR(VerifyOtherGarbage(pass, first, watch));
     first.outputs.clear();
     previous_ = std::move(first);
     return absl::OkStatus();
   }
 
-  // The emulator looks for races and unwritten memory in forward order alone.
-  absl::Status WithCause(const absl::Status& wrong, runtime::CallWatch& watch) {
-    if (!instance_.session().device().emulated) return wrong;
-    const absl::Status forward = CallWatched(instance_, {}, watch);
-    if (!absl::IsInternal(forward)) return wrong;
-    return {wrong.code(),
-            absl::StrCat(wrong.message(), "\n  in forward order, ", forward.message())};
+  absl::Status WithCause(const Pass& pass, const absl::Status& wrong, runtime::CallWatch& watch) {
+    std::string message(wrong.message());
+    const CallSetting setting = SettingFor(pass);
+    if (instance_.session().device().emulated &&
+        (setting.schedule != Schedule::kForward || setting.keeps_workspace)) {
+      // Only such a call shows races and unwritten memory.
+      const absl::Status plain = CallWatched(instance_, {}, watch);
+      if (absl::IsInternal(plain))
+        absl::StrAppend(&message, "\n  in forward order, ", plain.message());
+    }
+    if (HasFarOffsets(definition_))
+      message += "\n  This case has offsets that do not fit in 32 bits.";
+    return {wrong.code(), message};
   }
 
-  // `watch` is that of the first call.
-  absl::Status VerifyMoreCalls(const Pass& pass, const CheckedCall& first,
-                               const runtime::CallWatch& watch) {
-    const auto again = [&](const std::string& context, const CallSetting& setting) {
-      runtime::CallWatch seen;
-      const auto call =
-          CallAndCheck(instance_, setting, {.pass = pass, .same_inputs = &first}, seen);
-      absl::Status status = call.status();
-      if (status.ok() && definition_.deterministic)
-        status = CheckIdentical(definition_, first, *call);
-      return status.ok() ? status : WithContext(context, status);
-    };
-    KG_RETURN_IF_ERROR(again("second call: ", {Schedule::kShuffled, kOtherPoison}));
+  absl::Status CallAgain(const std::string& context, const Pass& pass, const CheckedCall& first,
+                         const CallSetting& setting) {
+    runtime::CallWatch watch;
+    const CallCheck check = {.pass = pass,
+                             .effort = EffortFor(pass, instance_.session().device()),
+                             .same_inputs = &first};
+    const absl::StatusOr<CheckedCall> call = CallAndCheck(instance_, setting, check, watch);
+    absl::Status status = call.status();
+    if (status.ok() && definition_.deterministic)
+      status = CheckIdentical(definition_, first, *call);
+    return status.ok() ? status : WithContext(context, status);
+  }
+
+  // In these two, `watch` is that of the first call.
+  absl::Status VerifyOtherOrders(const Pass& pass, const CheckedCall& first,
+                                 const runtime::CallWatch& watch) {
+    KG_RETURN_IF_ERROR(
+        CallAgain("second call: ", pass, first, {Schedule::kShuffled, kOtherPoison}));
     for (int delay = 0; delay < watch.possible_delays; ++delay) {
-      const bool given = delay == runtime::kGivenStream;
-      KG_RETURN_IF_ERROR(
-          again(absl::StrCat("with ", given ? "the given" : "another", " stream held up: "),
-                {.delay = delay}));
+      const char* stream = delay == runtime::kGivenStream ? "the given" : "another";
+      KG_RETURN_IF_ERROR(CallAgain(absl::StrCat("with ", stream, " stream held up: "), pass, first,
+                                   {.delay = delay}));
     }
-    // A right kernel may read what nothing wrote, if it discards the value. A GPU does not tell
-    // whether it did, and there only the workspace can be given other garbage.
-    const bool emulated = instance_.session().device().emulated;
-    if (emulated ? watch.unwritten_reads.empty() : !HasWorkspace(definition_))
-      return absl::OkStatus();
+    return absl::OkStatus();
+  }
+
+  // A right kernel may read what nothing wrote, if it discards the value. A GPU does not tell
+  // whether it did, and there only the workspace can be given other garbage.
+  absl::Status VerifyOtherGarbage(const Pass& pass, const CheckedCall& first,
+                                  const runtime::CallWatch& watch) {
+    bool untried = !instance_.session().device().emulated && pass.kind == Pass::Kind::kRandom &&
+                   HasWorkspace(definition_);
+    if (SettingFor(pass).schedule == Schedule::kForward) {
+      for (const std::string& read : watch.unwritten_reads)
+        untried |= tried_reads_.insert(read).second;
+    }
+    if (!untried) return absl::OkStatus();
     for (const uint8_t garbage : kGarbage) {
-      KG_RETURN_IF_ERROR(
-          again(absl::StrFormat(
-                    "the result depends on memory that nothing wrote. With bytes of 0x%02x there, ",
-                    garbage),
-                {.poison = garbage}));
+      const std::string context = absl::StrFormat(
+          "the result depends on memory that nothing wrote. With bytes of 0x%02x there, ", garbage);
+      KG_RETURN_IF_ERROR(CallAgain(context, pass, first, {.poison = garbage}));
     }
     return absl::OkStatus();
   }
@@ -151,6 +178,7 @@ class CaseVerifier {
   SharedWork* shared_;
   // The first call of the pass before.
   std::optional<CheckedCall> previous_;
+  std::set<std::string> tried_reads_;
   std::set<std::string_view> rejected_;
 };
 

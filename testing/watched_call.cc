@@ -41,8 +41,8 @@ absl::Status CallWatched(Instance& instance, const CallSetting& setting,
                          runtime::CallWatch& watch) {
   const bool forward = setting.schedule == runtime::Schedule::kForward;
   watch = {.garbage = forward ? setting.poison : kPoison};
-  KG_RETURN_IF_ERROR(instance.Poison(setting.poison));
-  if (forward) instance.MarkUnwritten();
+  KG_RETURN_IF_ERROR(instance.Poison(setting.poison, !setting.keeps_workspace));
+  if (forward) instance.MarkUnwritten(!setting.keeps_workspace);
   if (instance.definition().setup) {
     KG_RETURN_IF_ERROR(RunWatched(instance, watch, [&] { return instance.CallSetup(); }));
   }

@@ -14,13 +14,15 @@
 
 namespace kernelgate::testing {
 
-// Beside the poison, these make zero, a large positive and a large negative number of every type.
-inline constexpr std::array<uint8_t, 3> kGarbage = {0x00, 0x7b, 0xfb};
+// These make zero, a large positive and a large negative number of every type, and a true bool.
+inline constexpr std::array<uint8_t, 4> kGarbage = {0x00, 0x7b, 0xfb, 0x01};
 
 struct CallSetting {
   runtime::Schedule schedule = runtime::Schedule::kForward;
   // The outputs and the workspace start with it. In forward order, so does all unwritten memory.
   uint8_t poison = kPoison;
+  // The workspace instead keeps what the last call left, such as flags that are set.
+  bool keeps_workspace = false;
   // See runtime::CallWatch.
   std::optional<int> delay = {};
 };

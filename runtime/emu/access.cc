@@ -129,6 +129,7 @@ void BeginAccesses(const KernelCall& call) {
   reports_races = ignore_races == nullptr || std::strcmp(ignore_races, "1") != 0;
   BeginLaunchOrder();
   ForgetOldValues();
+  ForgetYields();
   closure_span = {AddressOf(call.closure), call.closure_bytes};
   Remember({AllStacks()});
   launch_is_instrumented = false;
@@ -191,9 +192,11 @@ void* CheckedSet(void* to, int value, size_t bytes) {
   return std::memset(to, value, bytes);
 }
 
-uint64_t BeginAtomic(const void* address, size_t bytes, bool is_addition) {
+uint64_t BeginAtomic(const void* address, size_t bytes, AtomicKind kind) {
   Touch<Access::kAtomic>(address, bytes, KERNELGATE_EMU_RETURN_ADDRESS, Form::kWhole,
-                         is_addition ? Semantics::kAddition : Semantics::kPlain);
+                         kind == AtomicKind::kAddition ? Semantics::kAddition
+                         : kind == AtomicKind::kRead   ? Semantics::kVolatile
+                                                       : Semantics::kPlain);
   if (in_kernel && AddressOf(address) % bytes != 0) {
     Misaligned(address, "an atomic", bytes, KERNELGATE_EMU_RETURN_ADDRESS);
   }

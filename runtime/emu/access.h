@@ -81,14 +81,23 @@ template <Access kAccess>
   const Space space = region->space;
   if (space == Space::kPrivate) return space;
   const bool polls =
-      kAccess == Access::kAtomic ||
-      (kAccess == Access::kRead && semantics == Semantics::kVolatile && space != Space::kShared);
-  if (polls && in_kernel && YieldIfSpinning({address, bytes}, space)) {
+      kAccess == Access::kAtomic || (kAccess == Access::kRead && semantics == Semantics::kVolatile);
+  const bool replaces = kAccess == Access::kAtomic && semantics == Semantics::kPlain;
+  if (polls && in_kernel &&
+      (YieldIfSpinning({address, bytes}, space) || (replaces && YieldOnce()))) {
     // Other threads may have replaced the recent regions.
     region = &RegionOf(address, bytes, kAccess, caller);
   }
   if (space == Space::kShared) {
-    WatchShared<kAccess>(*region, address, bytes, caller);
+    // A volatile write after a fence is a flag, which other threads may be polling.
+    if (kAccess == Access::kWrite && semantics == Semantics::kVolatile &&
+        block_clock.fence[current_thread->wave] > block_clock.barrier) {
+      WatchShared<Access::kAtomic>(*region, address, bytes, caller);
+    } else {
+      WatchShared<kAccess>(*region, address, bytes, caller);
+    }
+  } else if (kAccess == Access::kAtomic && semantics == Semantics::kVolatile) {
+    WatchGlobal<Access::kRead>(*region, address, bytes, caller, semantics);
   } else {
     WatchGlobal<kAccess>(*region, address, bytes, caller, semantics);
   }

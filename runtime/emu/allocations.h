@@ -16,6 +16,7 @@ struct Allocation {
   // The part that kernels may use.
   Span bounds = span;
   std::string name = "an allocation";
+  bool is_pinned = false;
   bool is_tensor = false;
   // The test finds any change to it, so its reads cannot race.
   bool is_input = false;

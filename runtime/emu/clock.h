@@ -29,7 +29,7 @@ inline BlockClock block_clock;
 
 inline void NoteBarrier() { block_clock.barrier = ++now; }
 inline void NoteWaveOperation() { block_clock.wave_operation = ++now; }
-// The running thread has made an atomic access in any memory, or polled global memory.
+// The running thread has made an atomic access or a volatile read.
 inline void NoteAtomic() { block_clock.atomic[current_thread->wave] = now; }
 
 // Who made an access, when and where in the source. With a time of 0, it stands for no access.
@@ -39,7 +39,7 @@ struct Stamp {
   uint64_t wave : 5;
   uint64_t access : 2;
   uint64_t is_volatile : 1;
-  // A write that comes straight after a fence may be a flag.
+  // A thread's first write after a fence may be a flag.
   uint64_t follows_fence : 1;
   // In shared memory, this says of a word's write that its bytes have histories of their own.
   uint64_t split : 1;

@@ -103,7 +103,9 @@ void CheckWrite(const Stamp& write, const Stamp& other, const Stamp& stamp, Span
     return;
   }
   // Two volatile writes with no fence are how `+=` on a volatile loses an update.
-  const bool loses_update = write.is_volatile && stamp.is_volatile && !stamp.follows_fence;
+  const bool loses_update = write.is_volatile && stamp.is_volatile &&
+                            write.time >= ordered_before && !FollowsAFence(write) &&
+                            !FollowsAFence(stamp);
   if (!write.follows_fence && (!write.IsStrong() || loses_update)) suspect(write);
   if (other.Is(Access::kWrite) && !other.follows_fence) suspect(other);
 }
@@ -162,16 +164,17 @@ void CheckGlobalAccess(uintptr_t address, size_t bytes, Caller caller, Semantics
   if (serves_old_values) RestorePresentValues();
   if (kAccess != Access::kRead && unjudged_writes > 0) JudgeWrites();
   Stamp stamp = StampNow(kAccess, caller, semantics == Semantics::kVolatile);
-  if (kAccess == Access::kWrite && unused_fence.time == now && unused_fence.rank == stamp.rank) {
+  if (kAccess == Access::kWrite && unused_fences[stamp.rank] > block_clock.begin) {
     stamp.follows_fence = true;
-    unused_fence = {};
+    unused_fences[stamp.rank] = 0;
   }
   const bool is_stale = CheckCells<kAccess>(address, bytes, stamp);
   if (!stamp.IsStrong() && !stamp.follows_fence && !has_concurrent_work) return;
 
   const OutsideKernel outside;
   CheckAgainstCopies({address, bytes}, stamp);
-  if (kAccess != Access::kWrite && stamp.IsStrong() && !is_stale) Acquire(address, stamp);
+  if (kAccess != Access::kWrite && stamp.IsStrong() && !is_stale)
+    Acquire(ReleasedAt(address), stamp);
   if (kAccess == Access::kRead) return;
   if (stamp.IsStrong()) KeepOldValue({address, bytes}, stamp, semantics);
   if (stamp.IsStrong() || stamp.follows_fence) Release(address, stamp);

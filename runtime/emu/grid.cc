@@ -103,7 +103,8 @@ void RunBlocks(dim3 grid, size_t max_resident_blocks) {
     const bool is_new = started < blocks && stalled.size() < max_resident_blocks;
     BlockOutcome outcome;
     if (is_new) {
-      PoisonSharedMemory();
+      // On a GPU, a block often finds what the one before it left, such as a flag that is set.
+      if (order != Order::kReverse) PoisonSharedMemory();
       outcome =
           RunBlock(make_uint3(block % grid.x, block / grid.x % grid.y, block / grid.x / grid.y));
       ++started;

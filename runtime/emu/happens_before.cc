@@ -19,7 +19,7 @@ namespace kernelgate::emu::internal {
 namespace {
 
 // A set of releases is the number of a node of the graph. Parents have lower numbers.
-using Node = size_t;
+using Node = Releases;
 constexpr Node kEmpty = 0;
 
 struct Vertex {
@@ -205,10 +205,19 @@ bool IsFenced(const Stamp& stamp) {
                              [&](const Moment& fence) { return fence.Follows(stamp); });
 }
 
-void Acquire(uintptr_t address, const Stamp& stamp) {
+bool FollowsAFence(const Stamp& stamp) {
+  const Turn* turn = TurnOf(stamp);
+  const Synchronization* block = turn == nullptr ? nullptr : SynchronizationOf(turn->block);
+  return block != nullptr && !block->fences.empty() && block->fences[0].stamp.time < stamp.time;
+}
+
+Releases ReleasedAt(uintptr_t address) {
   const auto released = Launched().released_at.find(address);
-  if (released == Launched().released_at.end()) return;
-  const Node node = released->second;
+  return released == Launched().released_at.end() ? kEmpty : released->second;
+}
+
+void Acquire(Releases node, const Stamp& stamp) {
+  if (node == kEmpty) return;
   Synchronization& block = Launched().blocks[block_clock.begin];
   const Node own = ViewOf(block, stamp)[2];
   // A thread that polls acquires the same release many times.
@@ -238,7 +247,7 @@ void Fence(bool beyond_block) {
   block_clock.fence[stamp.wave] = ++now;
   if (!beyond_block || !checks_races) return;
   Launched().blocks[block_clock.begin].fences.push_back(Moment::Of(stamp));
-  unused_fence = StampNow(Access::kRead, nullptr);
+  unused_fences[stamp.rank] = now;
 }
 
 }  // namespace kernelgate::emu::internal

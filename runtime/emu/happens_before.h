@@ -24,12 +24,17 @@ std::optional<uint3> BlockOf(const Stamp& stamp);
 bool IsOfRunningBlock(const Stamp& stamp);
 // Whether its block has had a fence that publishes the access to other blocks.
 bool IsFenced(const Stamp& stamp);
+// Whether its block has had a device-wide fence before it.
+bool FollowsAFence(const Stamp& stamp);
 
-void Acquire(uintptr_t address, const Stamp& stamp);
+// A set of releases, such as those that a flag's present value stands for.
+using Releases = size_t;
+Releases ReleasedAt(uintptr_t address);
+void Acquire(Releases node, const Stamp& stamp);
 void Release(uintptr_t address, const Stamp& stamp);
 
-// The thread whose latest event was a device-wide fence, if it has not written since.
-inline Stamp unused_fence;
+// By thread, the time of its last device-wide fence, if it has made no plain write since.
+inline uint64_t unused_fences[kMaxBlockThreads];
 
 }  // namespace kernelgate::emu::internal
 

@@ -12,12 +12,14 @@
 #include <mutex>
 #include <vector>
 
+#include "hip/emu/memory_access.h"
 #include "hip/hip_runtime_api.h"
 #include "kernelgate/runtime/allocation_log.h"
 #include "kernelgate/runtime/bounds.h"
 #include "kernelgate/runtime/emu/allocations.h"
 #include "kernelgate/runtime/emu/call_watch.h"
 #include "kernelgate/runtime/emu/global_races.h"
+#include "kernelgate/runtime/emu/pinned_copies.h"
 #include "kernelgate/runtime/emu/requests.h"
 #include "kernelgate/runtime/emu/state.h"
 #include "kernelgate/runtime/emu/streams.h"
@@ -80,9 +82,12 @@ Span DeviceSpan(const void* pointer, size_t bytes) {
   return IsAllocated(pointer, bytes) ? Span{AddressOf(pointer), bytes} : Span();
 }
 
-// Does all for a copy or a memset but move its bytes. False if there is no such stream.
-bool QueueCopy(hipStream_t stream, const Work& work) {
-  if (!BeginWork(stream, work)) return false;
+// `move` moves the bytes of a copy or a memset. False if there is no such stream.
+template <class Move>
+bool QueueCopy(hipStream_t stream, const Work& queued, Move move) {
+  const Work* const begun = BeginWork(stream, queued);
+  if (begun == nullptr) return false;
+  const Work& work = *begun;
   CheckCopy(work);
   if (Allocation* from = AllocationAt(work.read.begin)) {
     CheckFork(work.read.begin, nullptr);
@@ -95,6 +100,8 @@ bool QueueCopy(hipStream_t stream, const Work& work) {
     CheckFork(work.written.begin, nullptr);
     to->written.Mark(work.written.begin - to->span.begin, work.written.bytes);
   }
+  NotePinnedCopy(work);
+  move();
   EndWork();
   return true;
 }
@@ -119,6 +126,18 @@ const Allocation* AllocationNear(uintptr_t address) {
 std::string NameOfMemory(uintptr_t address) {
   const Allocation* allocation = AllocationAt(address);
   return allocation == nullptr ? "a __device__ variable" : allocation->name;
+}
+
+hipError_t CopyVariable(void* to, const void* from, size_t bytes, bool to_device) {
+  if (const hipError_t fault = hipStreamSynchronize(nullptr)) return fault;
+  {
+    const std::lock_guard lock(device_mutex);
+    const Work work = {Work::Kind::kCopy, nullptr,
+                       to_device ? DeviceSpan(from, bytes) : Span{AddressOf(from), bytes},
+                       to_device ? Span{AddressOf(to), bytes} : DeviceSpan(to, bytes)};
+    QueueCopy(nullptr, work, [&] { std::memmove(to, from, bytes); });
+  }
+  return hipStreamSynchronize(nullptr);
 }
 
 void MarkAllWritten() {
@@ -154,10 +173,10 @@ hipError_t hipMalloc(void** pointer, size_t bytes) {
 hipError_t hipFree(void* pointer) {
   if (pointer == nullptr) return hipSuccess;
   const std::lock_guard lock(device_mutex);
-  const auto allocation = Allocations().extract(AddressOf(pointer));
-  if (allocation.empty()) return Record(hipErrorInvalidValue);
   // On a GPU too, this call waits for the device.
   WaitOnHostForAll();
+  const auto allocation = Allocations().extract(AddressOf(pointer));
+  if (allocation.empty()) return Record(hipErrorInvalidValue);
   const size_t bytes = allocation.mapped().span.bytes;
   munmap(static_cast<char*>(pointer) - MarginBytes(bytes), bytes + 2 * MarginBytes(bytes));
   allocated_bytes -= bytes;
@@ -187,8 +206,11 @@ hipError_t hipHostMalloc(void** pointer, size_t bytes, unsigned /*flags*/) {
   const kernelgate::runtime::AllocationLog::Pause host_memory;
   const hipError_t error = hipMalloc(pointer, bytes);
   const std::lock_guard lock(device_mutex);
-  // The host writes to it unseen.
-  if (Allocation* allocation = AllocationAt(AddressOf(*pointer))) allocation->written.MarkAll();
+  if (Allocation* allocation = AllocationAt(AddressOf(*pointer))) {
+    allocation->is_pinned = true;
+    // The host writes to it unseen.
+    allocation->written.MarkAll();
+  }
   return error;
 }
 
@@ -218,8 +240,8 @@ hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKin
     return Record(hipErrorInvalidValue);
   }
   const Work work = {Work::Kind::kCopy, nullptr, DeviceSpan(from, bytes), DeviceSpan(to, bytes)};
-  if (!QueueCopy(stream, work)) return Record(hipErrorInvalidValue);
-  std::memmove(to, from, bytes);
+  if (!QueueCopy(stream, work, [&] { std::memmove(to, from, bytes); }))
+    return Record(hipErrorInvalidValue);
   // A copy to pageable memory returns when it is done.
   if (work.written.bytes == 0) WaitOnHost(stream);
   if (to_device && from_device) {
@@ -246,8 +268,9 @@ hipError_t hipMemsetAsync(void* to, int value, size_t bytes, hipStream_t stream)
   }
   const std::lock_guard lock(device_mutex);
   const Work work = {.kind = Work::Kind::kMemset, .written = DeviceSpan(to, bytes)};
-  if (work.written.bytes == 0 || !QueueCopy(stream, work)) return Record(hipErrorInvalidValue);
-  Fill(static_cast<char*>(to), static_cast<uint8_t>(value), bytes);
+  const auto fill = [&] { Fill(static_cast<char*>(to), static_cast<uint8_t>(value), bytes); };
+  if (work.written.bytes == 0 || !QueueCopy(stream, work, fill))
+    return Record(hipErrorInvalidValue);
   ++counts.launches;
   counts.global_bytes_written += bytes;
   CountIdealRequests(bytes);

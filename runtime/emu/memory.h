@@ -11,7 +11,7 @@ namespace kernelgate::emu::internal {
 // A __device__ variable is checked for races as global memory is, but is not counted.
 enum class Space { kPrivate, kShared, kGlobal, kVariable };
 enum class Access { kRead, kWrite, kAtomic };
-// An atomic load is a volatile read here, and kAddition is for atomicAdd and atomicSub.
+// An atomic load, or an atomic that adds zero, is volatile here. Other additions are kAddition.
 enum class Semantics { kPlain, kVolatile, kAddition };
 
 inline const char* Noun(Access access) {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "kernelgate/runtime/emu/block.h"
+#include "kernelgate/runtime/emu/clock.h"
 #include "kernelgate/runtime/emu/state.h"
 
 namespace kernelgate::emu::internal {
@@ -37,7 +38,28 @@ struct {
   uint64_t other_bytes = 0;
 } polls;
 
+constexpr int kInterleavedBlocks = 16;
+// By thread, the blocks in which it has yielded: how many, and when the last began.
+struct {
+  int blocks;
+  uint64_t last_block;
+} yields[kMaxBlockThreads];
+
 }  // namespace
+
+void ForgetYields() {
+  if (order == Order::kShuffled) std::memset(yields, 0, sizeof(yields));
+}
+
+bool YieldOnce() {
+  auto& own = yields[current_thread->rank];
+  if (order != Order::kShuffled || own.blocks == kInterleavedBlocks ||
+      own.last_block >= block_clock.begin)
+    return false;
+  own = {own.blocks + 1, block_clock.begin};
+  Yield();
+  return true;
+}
 
 void ForgetPolls() { polls = {}; }
 
@@ -54,7 +76,9 @@ bool YieldIfSpinning(Span polled, Space space) {
     return false;
   }
   polls.misses = 0;
-  polls.idle_repeats += std::exchange(polls.other_bytes, other_bytes) == other_bytes;
+  // A yield splits a wave's requests, and volatile shared memory is often no flag at all.
+  const bool may_be_idle = space != Space::kShared || !counts_requests;
+  polls.idle_repeats += std::exchange(polls.other_bytes, other_bytes) == other_bytes && may_be_idle;
   if (++polls.repeats < kBusyPolls && polls.idle_repeats < kIdlePolls) return false;
   ForgetPolls();
   Yield();

@@ -14,8 +14,11 @@ namespace {
 struct Value {
   Span span;
   char bytes[16] = {};
+  Releases releases;
 
-  explicit Value(Span from) : span(from) { std::memcpy(bytes, span.data(), span.bytes); }
+  explicit Value(Span from) : span(from), releases(ReleasedAt(from.begin)) {
+    std::memcpy(bytes, span.data(), span.bytes);
+  }
   void Store() const { std::memcpy(span.data(), bytes, span.bytes); }
 };
 
@@ -83,6 +86,8 @@ bool ServeOldValue(uintptr_t address, const Stamp& write, const Stamp& read) {
   state.present_values.emplace_back(value.span);
   value.Store();
   serves_old_values = true;
+  // The old value may well satisfy a poll, as one of a flag's several states does.
+  if (read.IsStrong()) Acquire(value.releases, read);
   const Stamp& missed = misses_last ? write : old.first;
   NoteFinding(call_watch->stale_reads, read.caller, [&] {
     return std::string("may miss the ") + missed.Noun() + Where(missed.caller) +

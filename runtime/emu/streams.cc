@@ -6,8 +6,10 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "kernelgate/runtime/emu/clock.h"
+#include "kernelgate/runtime/emu/pinned_copies.h"
 #include "kernelgate/runtime/emu/shadow.h"
 #include "kernelgate/runtime/emu/state.h"
 
@@ -21,6 +23,7 @@ struct Queue {
   // A blocking stream and the default stream wait for each other.
   bool blocking = true;
   bool destroyed = false;
+  bool queried = false;
   VectorClock clock = {};
   // The host has not waited for these.
   std::deque<Work> pending = {};
@@ -83,10 +86,24 @@ void Retire(const VectorClock* clock) {
     pending.erase(pending.begin(), clock ? FirstAfter(*clock, stream, pending) : pending.end());
     idle &= pending.empty();
   }
+  RetirePinnedCopies([&](uint64_t begin) {
+    return std::ranges::any_of(streams.queues, [&](const auto& entry) {
+      return std::ranges::binary_search(entry.second.pending, begin, {}, &Work::begin);
+    });
+  });
   if (!idle) return;
   std::erase_if(streams.queues, [](const auto& entry) { return entry.second.destroyed; });
   for (auto& [stream, queue] : streams.queues) queue.clock.clear();
   ClearShadow();
+}
+
+// Work is not ready when it is first asked for, so a host that ignores the answer has not waited.
+bool IsFirstQuery(const VectorClock& clock, bool& queried) {
+  const bool is_pending = std::ranges::any_of(TheStreams().queues, [&](auto& entry) {
+    std::deque<Work>& pending = entry.second.pending;
+    return FirstAfter(clock, entry.first, pending) != pending.begin();
+  });
+  return is_pending && !std::exchange(queried, true);
 }
 
 // Every call that waits also reports a kernel's fault.
@@ -108,20 +125,24 @@ std::string Work::Name() const {
                                : "a memset";
 }
 
-bool BeginWork(hipStream_t stream, Work work) {
+const Work* BeginWork(hipStream_t stream, Work work) {
   Queue* queue = QueueOf(stream);
-  if (queue == nullptr) return false;
+  if (queue == nullptr) return nullptr;
+  ShowDeviceView();
+  queue->queried = false;
   Streams& streams = TheStreams();
   work.begin = work.end = ++now;
   streams.concurrent = WorkAfter(TailOf(stream));
   has_concurrent_work = !streams.concurrent.empty();
   ordered_before = has_concurrent_work ? streams.concurrent.front()->begin : work.begin;
   queue->clock[stream] = work.begin;
-  streams.running = &queue->pending.emplace_back(work);
-  return true;
+  return streams.running = &queue->pending.emplace_back(work);
 }
 
-void EndWork() { TheStreams().running->end = now; }
+void EndWork() {
+  TheStreams().running->end = now;
+  ShowHostView();
+}
 
 const std::vector<const Work*>& ConcurrentWork() { return TheStreams().concurrent; }
 
@@ -144,6 +165,7 @@ using namespace kernelgate::emu::internal;  // NOLINT(google-build-using-namespa
 
 struct ihipEvent_t {
   VectorClock clock;
+  bool queried = false;
 };
 
 hipError_t hipDeviceSynchronize() {
@@ -208,7 +230,7 @@ hipError_t hipEventDestroy(hipEvent_t event) {
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
   const std::lock_guard lock(device_mutex);
   if (QueueOf(stream) == nullptr || event == nullptr) return Record(hipErrorInvalidValue);
-  if (capture == nullptr) event->clock = TailOf(stream);
+  if (capture == nullptr) *event = {TailOf(stream)};
   return hipSuccess;
 }
 
@@ -219,9 +241,19 @@ hipError_t hipEventSynchronize(hipEvent_t event) {
   });
 }
 
-// All work is done by now, and a host that learns so has as good as waited.
-hipError_t hipStreamQuery(hipStream_t stream) { return hipStreamSynchronize(stream); }
-hipError_t hipEventQuery(hipEvent_t event) { return hipEventSynchronize(event); }
+hipError_t hipStreamQuery(hipStream_t stream) {
+  if (const std::lock_guard lock(device_mutex); Queue* queue = QueueOf(stream)) {
+    if (IsFirstQuery(queue->clock, queue->queried)) return hipErrorNotReady;
+  }
+  return hipStreamSynchronize(stream);
+}
+
+hipError_t hipEventQuery(hipEvent_t event) {
+  if (const std::lock_guard lock(device_mutex); event != nullptr) {
+    if (IsFirstQuery(event->clock, event->queried)) return hipErrorNotReady;
+  }
+  return hipEventSynchronize(event);
+}
 
 hipError_t hipEventElapsedTime(float* /*milliseconds*/, hipEvent_t /*start*/, hipEvent_t /*stop*/) {
   return Record(hipErrorNotSupported);

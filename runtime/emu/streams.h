@@ -32,8 +32,8 @@ struct Work {
 
 // All of these need the device's mutex.
 
-// Call them around the work. False if there is no such stream.
-bool BeginWork(hipStream_t stream, Work work);
+// Call them around the work. Null if there is no such stream.
+const Work* BeginWork(hipStream_t stream, Work work);
 void EndWork();
 
 // All that was done before this time is ordered before the work that has begun.

@@ -216,13 +216,13 @@ TEST_F(PassesTest, ValuesShrinkUntilTheReferenceStaysInsideItsTensors) {
 }
 
 TEST_F(PassesTest, AFixedToleranceSurvivesLargeValuesAndStillShowsAGrossError) {
-  const auto define = [](RowFunction function) {
+  const auto define = [](RowFunction function, double tolerance = 2e-4) {
     return [=](Problem& q) {
       const Tensor x = q.In("x", kF32, {8, 2000}), y = q.Out("y", kF32, {8});
       q.Launch([=](Stream s) {
         return ApplyToRows(function, x.device<float>(), y.device<float>(), 8, 2000, s);
       });
-      q.ExpectHost({y}, {.absolute = 2e-4}, [=] {
+      q.ExpectHost({y}, {.absolute = tolerance}, [=] {
         for (int64_t i = 0; i < 8; ++i) {
           const float* row = x.host<float>() + 2000 * i;
           y.host<float>()[i] = function == RowFunction::kSum
@@ -233,7 +233,10 @@ TEST_F(PassesTest, AFixedToleranceSurvivesLargeValuesAndStillShowsAGrossError) {
     };
   };
   EXPECT_EQ(Verify(define(RowFunction::kSum)), absl::OkStatus());
-  EXPECT_THAT(Verify(define(RowFunction::kMinFromZero)), FailsWith(kWrong, "large positive"));
+  for (const double tolerance : {2e-4, 5e-4}) {
+    EXPECT_THAT(Verify(define(RowFunction::kMinFromZero, tolerance)),
+                FailsWith(kWrong, "large positive"));
+  }
 }
 
 TEST_F(PassesTest, OneCallAddsSpecialValues) {

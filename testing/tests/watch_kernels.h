@@ -14,7 +14,7 @@ inline constexpr int kDoubledCount = 256;
 struct Doubling {
   const float* x;
   float* y;
-  // It has room for twice as many floats.
+  // It has room for four times as many floats.
   float* workspace;
 };
 
@@ -47,6 +47,16 @@ LaunchStatus DoubleInLastBlock(HandOver hand_over, bool fence, const Doubling& a
 LaunchStatus DoubleAfterRacyClear(const Doubling& args, Stream stream);
 // The second block polls volatile words until the first has replaced their NaN with x.
 LaunchStatus DoubleByPolling(const Doubling& args, Stream stream);
+
+// One block computes the result and sets a flag, and the other copies it to y once the flag is 1.
+LaunchStatus DoubleWithFlag(bool clears_flag, int producer, const Doubling& args, Stream stream);
+// The values go through pinned memory, to the host and back.
+enum class Pinned { kWaits, kReadsEarly, kWritesEarly };
+LaunchStatus DoubleThroughHost(Pinned pinned, const Doubling& args, Stream stream);
+// One block publishes x and then 2 x under a flag with two states. The other takes either.
+LaunchStatus DoubleByLookBack(const Doubling& args, Stream stream);
+// Only a block that holds a large value goes through shared memory, where it lacks a barrier.
+LaunchStatus DoubleWithRacySlowPath(const Doubling& args, Stream stream);
 
 // Both tensors have `rows` rows of kDoubledCount floats, `pitch` floats apart.
 enum class Offsets { kWide, kIntBytes, kUnsignedBytes };

@@ -71,6 +71,45 @@ __global__ void Poll(const float* x, float* y, volatile float* posted) {
   y[i] = value + x[i];
 }
 
+__global__ void WithFlag(const float* x, float* y, float* result, int* flag, unsigned producer) {
+  if (blockIdx.x == producer) {
+    result[threadIdx.x] = 2 * x[threadIdx.x];
+    __threadfence();
+    __syncthreads();
+    if (threadIdx.x == 0) atomicExch(flag, 1);
+    return;
+  }
+  while (atomicAdd(flag, 0) != 1) continue;
+  __threadfence();
+  y[threadIdx.x] = result[threadIdx.x];
+}
+
+__global__ void LookBack(const float* x, float* y, float* parts, volatile int* states) {
+  const int i = threadIdx.x;
+  if (blockIdx.x == 0) {
+    for (int state = 1; state <= 2; ++state) {
+      parts[(state - 1) * kCount + i] = state * x[i];
+      __threadfence();
+      states[i] = state;
+    }
+    return;
+  }
+  int state = states[i];
+  while (state == 0) state = states[i];
+  __threadfence();
+  y[i] = parts[(state - 1) * kCount + i] * (3 - state);
+}
+
+__global__ void SlowPath(const float* x, float* y) {
+  __shared__ float factor;
+  if (!__syncthreads_or(fabsf(x[threadIdx.x]) > 10)) {
+    y[threadIdx.x] = 2 * x[threadIdx.x];
+    return;
+  }
+  if (threadIdx.x == 0) factor = 2;
+  y[threadIdx.x] = factor * x[threadIdx.x];
+}
+
 __global__ void Rows(const float* x, float* y, int64_t pitch, Offsets offsets) {
   const int64_t bytes = blockIdx.x * pitch * sizeof(float);
   const int64_t offset = offsets == Offsets::kIntBytes ? static_cast<int>(bytes)
@@ -146,6 +185,38 @@ LaunchStatus DoubleAfterRacyClear(const Doubling& args, Stream stream) {
 LaunchStatus DoubleByPolling(const Doubling& args, Stream stream) {
   Unchecked(hipMemsetAsync(args.workspace, 0xff, kBytes, stream));
   Poll<<<2, kCount, 0, stream>>>(args.x, args.y, args.workspace);
+  return LastLaunchStatus();
+}
+
+LaunchStatus DoubleWithFlag(bool clears_flag, int producer, const Doubling& args, Stream stream) {
+  int* const flag = reinterpret_cast<int*>(args.workspace + kCount);
+  if (clears_flag) Unchecked(hipMemsetAsync(flag, 0, sizeof(int), stream));
+  WithFlag<<<2, kCount, 0, stream>>>(args.x, args.y, args.workspace, flag, producer);
+  return LastLaunchStatus();
+}
+
+LaunchStatus DoubleThroughHost(Pinned pinned, const Doubling& args, Stream stream) {
+  float* staged;
+  Unchecked(hipHostMalloc(&staged, 2 * kBytes));
+  Unchecked(hipMemcpyAsync(staged, args.x, kBytes, hipMemcpyDeviceToHost, stream));
+  if (pinned != Pinned::kReadsEarly) Unchecked(hipStreamSynchronize(stream));
+  for (int i = 0; i < kCount; ++i) staged[kCount + i] = 2 * staged[i];
+  Unchecked(hipMemcpyAsync(args.y, staged + kCount, kBytes, hipMemcpyHostToDevice, stream));
+  if (pinned != Pinned::kWritesEarly) Unchecked(hipStreamSynchronize(stream));
+  staged[kCount] = 5;
+  Unchecked(hipHostFree(staged));
+  return LastLaunchStatus();
+}
+
+LaunchStatus DoubleByLookBack(const Doubling& args, Stream stream) {
+  int* const states = reinterpret_cast<int*>(args.workspace + 2 * kCount);
+  Unchecked(hipMemsetAsync(states, 0, kBytes, stream));
+  LookBack<<<2, kCount, 0, stream>>>(args.x, args.y, args.workspace, states);
+  return LastLaunchStatus();
+}
+
+LaunchStatus DoubleWithRacySlowPath(const Doubling& args, Stream stream) {
+  SlowPath<<<1, kCount, 0, stream>>>(args.x, args.y);
   return LastLaunchStatus();
 }
 

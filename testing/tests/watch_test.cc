@@ -15,7 +15,7 @@ class WatchTest : public CaseTest {
                              int64_t pitch = kDoubledCount) {
     const Tensor x = q.In("x", kF32, {rows, kDoubledCount}, {.strides = {pitch, 1}});
     const Tensor y = q.Out("y", kF32, {rows, kDoubledCount}, {.strides = {pitch, 1}});
-    const Tensor workspace = q.Workspace(2 * sizeof(float) * kDoubledCount);
+    const Tensor workspace = q.Workspace(4 * sizeof(float) * kDoubledCount);
     q.Launch([=](Stream stream) {
       return launch({x.device<float>(), y.device<float>(), workspace.device<float>()}, stream);
     });
@@ -99,6 +99,36 @@ TEST_F(WatchTest, AWrongResultInAnotherOrderIsTracedToItsRace) {
 
 TEST_F(WatchTest, AWordThatIsItsOwnFlagNeedsNoFence) {
   EXPECT_EQ(VerifyDoubling(DoubleByPolling), absl::OkStatus());
+}
+
+TEST_F(WatchTest, AnEarlierStateOfAFlagPublishesItsOwnData) {
+  EXPECT_EQ(VerifyDoubling(DoubleByLookBack), absl::OkStatus());
+}
+
+TEST_F(WatchTest, AFlagThatTheLastCallLeftSetShows) {
+  for (const int producer : {0, 1}) {
+    EXPECT_EQ(VerifyDoubling(DoubleWithFlag, true, producer), absl::OkStatus());
+    if (emulated()) {
+      EXPECT_THAT(std::string(VerifyDoubling(DoubleWithFlag, false, producer).message()),
+                  ::testing::AnyOf(::testing::HasSubstr("that nothing wrote"),
+                                   ::testing::HasSubstr("race")));
+    }
+  }
+}
+
+TEST_F(WatchTest, TheHostMustWaitForACopyOfPinnedMemory) {
+  EXPECT_EQ(VerifyDoubling(DoubleThroughHost, Pinned::kWaits), absl::OkStatus());
+  if (!emulated()) GTEST_SKIP() << "a GPU may finish the copy in time";
+  EXPECT_THAT(VerifyDoubling(DoubleThroughHost, Pinned::kReadsEarly),
+              FailsWith(kWrong, "of y are wrong"));
+  EXPECT_THAT(VerifyDoubling(DoubleThroughHost, Pinned::kWritesEarly),
+              FailsWith(kWrong, "the host changes pinned memory"));
+}
+
+TEST_F(WatchTest, APathThatOnlyLargeValuesTakeIsCheckedForRaces) {
+  if (!emulated()) GTEST_SKIP() << "a GPU does not see races";
+  EXPECT_THAT(VerifyDoubling(DoubleWithRacySlowPath),
+              FailsWith(absl::StatusCode::kInternal, "shared-memory race"));
 }
 
 TEST_F(WatchTest, ASparseCaseShowsA32BitOffset) {

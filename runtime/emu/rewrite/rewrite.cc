@@ -177,8 +177,8 @@ class Rewriter {
   }
 
   struct Function {
-    std::string_view name;
-    // The "{" of its body, or the ";" of a mere declaration.
+    // These are the tokens of its name, and the "{" of its body or the ";" of a mere declaration.
+    int name;
     int end;
   };
 
@@ -187,13 +187,38 @@ class Rewriter {
     const auto is_specifier = [&](int j) {
       return Is(j, {"__attribute__", "kernelgate_launch_bounds", "noexcept", "decltype"});
     };
-    std::string_view name;
+    int name = -1;
     for (; InRange(i) && !Is(i, {";"}); i = Partner(i, 1) + 1) {
       // Braces in a template's arguments are followed by more of them.
       if (Is(i, {"{"}) && !Is(Partner(i, 1) + 1, {">", ",", ".", "(", "&", "|", "="})) break;
-      if (IsName(i) && Is(i + 1, {"("}) && !is_specifier(i)) name = tokens_[i].text;
+      if (IsName(i) && Is(i + 1, {"("}) && !is_specifier(i)) name = i;
     }
     return {name, i};
+  }
+
+  // Two declarations of one kernel mostly agree in this, and those of two kernels never do. It has
+  // the namespaces, the template's head and the parameters without their names.
+  std::string SignatureOf(Function function) const {
+    std::string signature;
+    for (int i = function.name, close = Partner(i + 1, 1); i <= close && InRange(i); ++i) {
+      const bool names_parameter =
+          IsName(i) && Is(i + 1, {",", ")"}) && !Is(i - 1, {"(", ",", "::", "<", "const"}) &&
+          !Is(i, {"int", "long", "short", "char", "const", "__restrict__"});
+      if (!names_parameter) signature.append(tokens_[i].text).append(" ");
+    }
+    int i = function.name;
+    while (i > 0 && !Is(i - 1, {";", "{", "}"})) i = Partner(i - 1, -1);
+    for (int j = i; Is(i, {"template"}) && j < function.name &&
+                    !Is(j, {"__attribute__", "kernelgate_launch_bounds"});
+         ++j) {
+      signature.append(tokens_[j].text).append(" ");
+    }
+    for (; i > 0; i = Partner(i - 1, -1)) {
+      for (int j = i - 2; Is(i - 1, {"{"}) && (IsName(j) || Is(j, {"::"})); --j) {
+        signature.append(tokens_[j].text).append(" ");
+      }
+    }
+    return signature;
   }
 
   // The bounds move to the start of the body, where a template's parameters are in scope too.
@@ -201,24 +226,17 @@ class Rewriter {
     const int close = Partner(keyword + 1, 1);
     if (!Is(close, {")"})) return Fail(keyword, "expected __launch_bounds__(THREADS)");
     std::string arguments;
-    bool has_names = false;
     edits_[keyword] = "";
     for (int i = keyword + 1; i <= close; ++i) {
       arguments.append(tokens_[i].text).append(i < close && !Touches(i) ? " " : "");
-      has_names |= tokens_[i].is_identifier;
       edits_[i] = "";
     }
     const Function function = FunctionAt(close + 1);
     if (Is(function.end, {"{"})) {
       edits_[function.end] = Expand(kLaunchBounds, arguments);
-      return;
+    } else if (function.name >= 0) {
+      declared_bounds_[tokens_[function.name].text][SignatureOf(function)] = arguments;
     }
-    // A template's definition may give its parameters other names.
-    bool is_template = false;
-    for (int i = keyword; i > 0 && !Is(i - 1, {";", "{", "}"}); i = Partner(i - 1, -1)) {
-      is_template |= Is(i - 1, {"template"});
-    }
-    if (!is_template || !has_names) declared_bounds_[function.name] = arguments;
   }
 
   // `attribute` comes from __global__. A definition's own bounds come later, and replace these.
@@ -226,8 +244,11 @@ class Rewriter {
     int i = attribute;
     while (Is(i + 1, {")"})) ++i;
     const Function function = FunctionAt(i + 1);
-    const auto declared = declared_bounds_.find(function.name);
-    if (declared == declared_bounds_.end() || !Is(function.end, {"{"})) return;
+    if (function.name < 0 || !Is(function.end, {"{"})) return;
+    const auto namesakes = declared_bounds_.find(tokens_[function.name].text);
+    if (namesakes == declared_bounds_.end()) return;
+    const auto declared = namesakes->second.find(SignatureOf(function));
+    if (declared == namesakes->second.end()) return;
     edits_.try_emplace(function.end, Expand(kLaunchBounds, declared->second));
   }
 
@@ -275,8 +296,8 @@ class Rewriter {
   int count_;
   // New text by token index.
   std::map<int, std::string> edits_;
-  // By kernel, for those whose bounds are on a declaration.
-  std::map<std::string_view, std::string> declared_bounds_;
+  // By name and signature, for the kernels whose bounds are on a declaration.
+  std::map<std::string_view, std::map<std::string, std::string>> declared_bounds_;
   Rewritten result_;
 };
 

@@ -276,6 +276,64 @@ TEST_F(GlobalRaceTest, AWaveMayWaitForAnother) {
   for (int i = 0; i < kThreads; ++i) EXPECT_EQ(out_[i], i ^ 1);
 }
 
+// The blocks take turns by one volatile word, as a split-K semaphore does.
+__global__ void AddInTurn(int* sums, volatile int* turn) {
+  if (threadIdx.x == 0) {
+    while (*turn != static_cast<int>(blockIdx.x)) continue;
+  }
+  __syncthreads();
+  sums[threadIdx.x] += 1;
+  __threadfence();
+  __syncthreads();
+  if (threadIdx.x == 0) *turn = blockIdx.x + 1;
+}
+
+TEST_F(GlobalRaceTest, BlocksMayWriteOneVolatileFlagInTurn) {
+  AddInTurn<<<kBlocks, kThreads>>>(out_, flags_);
+  EXPECT_EQ(Outcome(), "ok");
+  EXPECT_EQ(out_[kThreads - 1], kBlocks);
+}
+
+__global__ void HandOverInBlock(int* out, bool fence) {
+  __shared__ int value;
+  __shared__ volatile int ready;
+  if (threadIdx.x == 0) ready = 0;
+  __syncthreads();
+  if (threadIdx.x == kThreads - 1) {
+    value = 7;
+    if (fence) __threadfence_block();
+    ready = 1;
+  } else if (threadIdx.x == 0) {
+    while (ready == 0) continue;
+    *out = value;
+  }
+}
+
+TEST_F(GlobalRaceTest, AWaveMayPollAVolatileFlagInSharedMemory) {
+  HandOverInBlock<<<1, kThreads>>>(out_, true);
+  EXPECT_EQ(Outcome(), "ok");
+  EXPECT_EQ(*out_, 7);
+  HandOverInBlock<<<1, kThreads>>>(out_, false);
+  EXPECT_TRUE(FailedWith({"shared-memory race"}));
+}
+
+__global__ void CountByExchange(int* count, bool retries) {
+  for (int seen = *count;;) {
+    const int found = atomicCAS(count, seen, seen + 1);
+    if (found == seen || !retries) return;
+    seen = found;
+  }
+}
+
+TEST_F(GlobalRaceTest, ShuffledOrderShowsAnUpdateThatIsNotRetried) {
+  SetOrder(Order::kShuffled);
+  CountByExchange<<<kBlocks, 1>>>(out_, true);
+  CountByExchange<<<kBlocks, 1>>>(parts_, false);
+  EXPECT_EQ(Outcome(), "ok");
+  EXPECT_EQ(*out_, kBlocks);
+  EXPECT_EQ(*parts_, 1);
+}
+
 class StreamRaceTest : public GlobalRaceTest {
  protected:
   StreamRaceTest() {
@@ -307,6 +365,12 @@ TEST_F(StreamRaceTest, TwoStreamsNeedAnEventOrAWait) {
   EXPECT_EQ(run([&] { record(), wait(); }), "ok");
   EXPECT_EQ(run([&] { record(), hipEventSynchronize(event_); }), "ok");
   EXPECT_EQ(run([&] { hipStreamSynchronize(first_); }), "ok");
+  const auto query = [&] { return hipStreamQuery(first_); };
+  EXPECT_EQ(run([&] {
+              while (query() == hipErrorNotReady) continue;
+            }),
+            "ok");
+  EXPECT_NE(run(query), "ok");
   for (const std::string& outcome : {run([] {}), run(record), run([&] { wait(), record(); }),
                                      run([&] { hipStreamSynchronize(nullptr); })}) {
     EXPECT_NE(outcome.find("race between streams"), outcome.npos) << outcome;
@@ -329,6 +393,18 @@ TEST_F(StreamRaceTest, TheDefaultStreamOrdersOnlyBlockingStreams) {
   Increment<<<1, 32>>>(out_);
   Increment<<<1, 32, 0, first_>>>(out_);
   EXPECT_TRUE(FailedWith({"race between streams"}));
+}
+
+__constant__ int factor;
+__global__ void ReadFactor(int* out) { *out = factor; }
+
+TEST_F(StreamRaceTest, CoversCopiesToASymbol) {
+  const int value = 3;
+  ReadFactor<<<1, 1, 0, second_>>>(out_);
+  EXPECT_EQ(hipMemcpyToSymbol(factor, &value, sizeof(value)), hipSuccess);
+  ReadFactor<<<1, 1, 0, first_>>>(out_);
+  EXPECT_NE(hipMemcpyToSymbol(factor, &value, sizeof(value)), hipSuccess);
+  EXPECT_TRUE(FailedWith({"a __device__ variable", "kernel ReadFactor"}));
 }
 
 TEST_F(StreamRaceTest, CoversCopiesAndMemsets) {

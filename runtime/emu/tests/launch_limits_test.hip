@@ -23,6 +23,27 @@ __launch_bounds__(1 << 6) __global__ void BoundedFirst(int* out) { out[threadIdx
 __global__ void __launch_bounds__(128) DeclaredApart(int* out);
 __global__ void DeclaredApart(int* out) { out[threadIdx.x] = 1; }
 
+__global__ void DeclaredApart(int* out, int value) { out[threadIdx.x] = value; }
+namespace other {
+__global__ void DeclaredApart(int* out) { out[threadIdx.x] = 1; }
+}  // namespace other
+
+template <int kThreads>
+__global__ void __launch_bounds__(kThreads) TemplateApart(int* /*unnamed*/);
+template <int kThreads>
+__global__ void TemplateApart(int* out) {
+  out[threadIdx.x] = 1;
+}
+
+TEST_F(LaunchLimitTest, ADeclarationsBoundsHoldForItsOwnKernelAlone) {
+  DeclaredApart<<<1, 256>>>(out_, 1);
+  other::DeclaredApart<<<1, 256>>>(out_);
+  TemplateApart<96><<<1, 96>>>(out_);
+  EXPECT_EQ(Outcome(), "ok");
+  TemplateApart<96><<<1, 97>>>(out_);
+  EXPECT_TRUE(FailedWith({"allow 96"}));
+}
+
 TEST_F(LaunchLimitTest, ABlockMustKeepToTheKernelsBounds) {
   Bounded<4><<<1, dim3(128, 2)>>>(out_);
   BoundedFirst<<<1, 64>>>(out_);

@@ -54,16 +54,16 @@ template <class T>
 hipError_t hipMemcpyToSymbol(T& symbol, const void* from, size_t bytes, size_t offset = 0,
                              hipMemcpyKind /*kind*/ = hipMemcpyHostToDevice) {
   if (offset > sizeof(T) || bytes > sizeof(T) - offset) return hipErrorInvalidValue;
-  memcpy(reinterpret_cast<char*>(&symbol) + offset, from, bytes);
-  return hipStreamSynchronize(nullptr);
+  return kernelgate::emu::internal::CopyVariable(reinterpret_cast<char*>(&symbol) + offset, from,
+                                                 bytes, true);
 }
 
 template <class T>
 hipError_t hipMemcpyFromSymbol(void* to, const T& symbol, size_t bytes, size_t offset = 0,
                                hipMemcpyKind /*kind*/ = hipMemcpyDeviceToHost) {
   if (offset > sizeof(T) || bytes > sizeof(T) - offset) return hipErrorInvalidValue;
-  memcpy(to, reinterpret_cast<const char*>(&symbol) + offset, bytes);
-  return hipStreamSynchronize(nullptr);
+  return kernelgate::emu::internal::CopyVariable(
+      to, reinterpret_cast<const char*>(&symbol) + offset, bytes, false);
 }
 
 #endif  // KERNELGATE_RUNTIME_EMU_INCLUDE_HIP_HIP_RUNTIME_H_

@@ -9,19 +9,22 @@
 
 namespace kernelgate::emu::internal {
 
+// To add zero is a common way to read.
+enum class AtomicKind { kReplacement, kAddition, kRead };
+
 // These two read and write where the hooks do not take it for a plain access.
 uint64_t BeginAtomic(const void* address, size_t bytes,
-                     bool is_addition) asm("kernelgate_emu_access_atomic");
+                     AtomicKind kind) asm("kernelgate_emu_access_atomic");
 void FinishAtomic(void* address, size_t bytes, uint64_t bits);
 void Fence(bool beyond_block);
 
 template <class T, class Function>
-T Update(T* address, Function function, [[maybe_unused]] bool is_addition = false) {
+T Update(T* address, Function function,
+         [[maybe_unused]] AtomicKind kind = AtomicKind::kReplacement) {
 #if defined(KERNELGATE_EMU_INSTRUMENTED)
   using Bits = std::conditional_t<sizeof(T) == 8, uint64_t,
                                   std::conditional_t<sizeof(T) == 4, uint32_t, uint16_t>>;
-  const T old =
-      __builtin_bit_cast(T, static_cast<Bits>(BeginAtomic(address, sizeof(T), is_addition)));
+  const T old = __builtin_bit_cast(T, static_cast<Bits>(BeginAtomic(address, sizeof(T), kind)));
   FinishAtomic(address, sizeof(T), __builtin_bit_cast(Bits, static_cast<T>(function(old))));
 #else
   const T old = *address;
@@ -41,10 +44,13 @@ using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_un
   template <class T>                                                                 \
     requires(std::is_arithmetic_v<T> && sizeof(T) >= 4)                              \
   T name(T* address, std::type_identity_t<T> value) {                                \
+    using enum kernelgate::emu::internal::AtomicKind;                                \
     using Wrapping [[maybe_unused]] = kernelgate::emu::internal::Wrapping<T>;        \
     return kernelgate::emu::internal::Update(                                        \
         address, [value]([[maybe_unused]] T old) { return static_cast<T>(result); }, \
-        (adds) && value != 0);                                                       \
+        !(adds)      ? kReplacement                                                  \
+        : value != 0 ? kAddition                                                     \
+                     : kRead);                                                       \
   }
 
 KERNELGATE_EMU_ATOMIC(atomicAdd, true, static_cast<Wrapping>(old) + static_cast<Wrapping>(value))

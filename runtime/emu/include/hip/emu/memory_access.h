@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstring>
 
+#include "hip/hip_runtime_api.h"
+
 namespace kernelgate::emu::internal {
 
 inline constexpr size_t kSharedMarginBytes = 64 << 10;
@@ -32,6 +34,9 @@ inline const bool kRegistered = RegisterShared(&shared_storage<Tag, T>.value, si
 
 // With the same margins.
 alignas(1024) extern char dynamic_shared[];
+
+// Copies to or from a __device__ variable, on the default stream.
+hipError_t CopyVariable(void* to, const void* from, size_t bytes, bool to_device);
 
 // The compile rule notes the source line of each call of a symbol with this prefix.
 void* CheckedMove(void* to, const void* from, size_t bytes) asm("kernelgate_emu_access_move");
