@@ -14,7 +14,7 @@
 
 namespace kernelgate::testing {
 
-// These make zero, a large positive and a large negative number of every type, and a true bool.
+// These make zero, a large positive and a large negative number of every type, and the integer 1.
 inline constexpr std::array<uint8_t, 4> kGarbage = {0x00, 0x7b, 0xfb, 0x01};
 
 struct CallSetting {

@@ -18,6 +18,12 @@ bool IsPoison(char byte) {
   return static_cast<uint8_t>(byte) == kPoison || static_cast<uint8_t>(byte) == call_watch->garbage;
 }
 
+// A garbage of 1 stands for the integer 1 in a scalar of any width, as in a flag that is set.
+char GarbageAt(size_t offset, size_t bytes) {
+  const bool is_upper_byte = call_watch->garbage == 1 && bytes <= sizeof(uint64_t) && offset > 0;
+  return static_cast<char>(is_upper_byte ? 0 : call_watch->garbage);
+}
+
 }  // namespace
 
 void WrittenBytes::Clear() {
@@ -48,7 +54,7 @@ void ReadUnwrittenShared(Span span, Caller caller) {
   if (call_watch == nullptr) return;
   const OutsideKernel outside;
   if (!std::all_of(span.data(), span.data() + span.bytes, IsPoison)) return;
-  std::memset(span.data(), call_watch->garbage, span.bytes);
+  for (size_t i = 0; i < span.bytes; ++i) span.data()[i] = GarbageAt(i, span.bytes);
   NoteFinding(call_watch->unwritten_reads, caller,
               [] { return "is of shared memory that the block has not written"; });
 }
@@ -65,7 +71,7 @@ void ReadUnwrittenGlobal(Span span, ByteState* states, Caller caller) {
   for (size_t i = 0; i < span.bytes; ++i) {
     if (states[i] == ByteState::kWritten) continue;
     states[i] = ByteState::kGarbage;
-    bytes[i] = static_cast<char>(call_watch->garbage);
+    bytes[i] = GarbageAt(i, span.bytes);
   }
   NoteFinding(call_watch->unwritten_reads, caller, [&] {
     return "is of a part of " + NameOfMemory(span.begin) + " that nothing wrote";

@@ -36,7 +36,7 @@ LaunchStatus DoubleAfterFailedLaunch(bool falls_back, const Doubling& args, Stre
 
 enum class Scratch { kShared, kWorkspace, kFresh };
 // What becomes of an element of the scratch memory that nothing wrote.
-enum class Garbage { kDiscarded, kInMaximum, kInMinimum, kTestedForZero };
+enum class Garbage { kDiscarded, kInMaximum, kInMinimum, kTestedForZero, kTestedForOne };
 LaunchStatus DoubleWithGarbage(Scratch scratch, Garbage garbage, const Doubling& args,
                                Stream stream);
 

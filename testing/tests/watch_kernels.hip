@@ -32,10 +32,13 @@ __global__ void WithGarbage(const float* x, float* y, float* scratch, Garbage ga
   __syncthreads();
   const float value = staged[threadIdx.x];
   const float unwritten = static_cast<volatile float*>(staged)[kCount + threadIdx.x];
-  y[threadIdx.x] = garbage == Garbage::kInMaximum                         ? fmaxf(value, unwritten)
-                   : garbage == Garbage::kInMinimum                       ? fminf(value, unwritten)
-                   : garbage == Garbage::kTestedForZero && unwritten == 0 ? 0
-                                                                          : value;
+  const int bits = __float_as_int(unwritten);
+  const bool is_set = (garbage == Garbage::kTestedForZero && bits == 0) ||
+                      (garbage == Garbage::kTestedForOne && bits == 1);
+  y[threadIdx.x] = garbage == Garbage::kInMaximum   ? fmaxf(value, unwritten)
+                   : garbage == Garbage::kInMinimum ? fminf(value, unwritten)
+                   : is_set                         ? 0
+                                                    : value;
 }
 
 __global__ void InLastBlock(const float* x, float* y, float* parts, unsigned* arrived,

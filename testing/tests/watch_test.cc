@@ -68,7 +68,9 @@ TEST_F(WatchTest, UnwrittenMemoryMayBeReadButMustNotMatter) {
         std::pair(Scratch::kWorkspace, "tensor workspace")}) {
     EXPECT_EQ(VerifyDoubling(DoubleWithGarbage, scratch, Garbage::kDiscarded), absl::OkStatus());
     if (!emulated() && scratch != Scratch::kWorkspace) continue;
-    for (const Garbage use : {Garbage::kInMaximum, Garbage::kInMinimum, Garbage::kTestedForZero}) {
+    for (const Garbage use : {Garbage::kInMaximum, Garbage::kInMinimum, Garbage::kTestedForZero,
+                              Garbage::kTestedForOne}) {
+      if (!emulated() && use == Garbage::kTestedForOne) continue;
       const absl::Status status = VerifyDoubling(DoubleWithGarbage, scratch, use);
       EXPECT_EQ(status.code(), kWrong) << name;
       if (!emulated()) continue;
