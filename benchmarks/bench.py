@@ -20,6 +20,7 @@ class Timing:
     # Why there is no time.
     reason: str = ""
     max_error: float | None = None
+    host_microseconds: float | None = None
 
 
 def timing_of(row: Row) -> Timing:
@@ -27,7 +28,8 @@ def timing_of(row: Row) -> Timing:
         return Timing(None, f"{row['status']}: {row['message']}")
     if not row["time_us"]:
         return Timing(None, "the emulator gives no time")
-    return Timing(float(row["time_us"]), max_error=float(row["max_abs_error"]))
+    host = float(row["host_us"]) if row["host_us"] else None
+    return Timing(float(row["time_us"]), "", float(row["max_abs_error"]), host)
 
 
 def words_of(problem: Problem) -> str:
@@ -69,11 +71,17 @@ class Bench:
                 for case in group
                 if any((case.problem, variant) not in self._of_cases for variant in wanted)
             ]
-            if not flags:
-                continue
-            for row in self._run(op, "--tier=full", f"--variant={','.join(wanted)}", *flags):
-                problem = row["case"].removesuffix(f"/{row['variant']}")
-                self._of_cases[problem, row["variant"]] = timing_of(row)
+            if flags:
+                self._measure(op, wanted, "--tier=full", *flags)
+
+    def measure_problems(
+        self, op: str, problems: Sequence[Problem], variants: Iterable[str]
+    ) -> list[Case]:
+        """Times the default variant of each distinct problem, and these right after it."""
+        flags = [f"--problem={words}" for words in dict.fromkeys(map(words_of, problems))]
+        default = self.profiler.default_variant(op)
+        self._measure(op, [default, *variants], *flags)
+        return [case for case in self.profiler.cases(op, *flags) if case.variant == default]
 
     def measured(self, case: Case, variant: str | None = None) -> Timing:
         return self._of_cases[case.problem, variant or case.variant]
@@ -91,6 +99,11 @@ class Bench:
                 raise ValueError(f"each problem of {op} must be one case of its own: {new}")
             self._of_problems.update(zip(keys, map(timing_of, rows)))
         return [[self._of_problems[op, variant, each] for variant in variants] for each in words]
+
+    def _measure(self, op: str, variants: Sequence[str], *flags: str) -> None:
+        for row in self._run(op, f"--variant={','.join(variants)}", *flags):
+            problem = row["case"].removesuffix(f"/{row['variant']}")
+            self._of_cases[problem, row["variant"]] = timing_of(row)
 
     def _run(self, op: str, *flags: str) -> list[Row]:
         rows = self.profiler.run(op, f"--timing={self.timing}", *flags)

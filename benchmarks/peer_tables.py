@@ -72,6 +72,7 @@ def details(comparison: Comparison) -> str:
     columns = {
         "case": [f"`{case.id}`" for case in cases],
         "ours, us": [cell(ours.microseconds, "{:.1f}") for ours in comparison.ours],
+        "host, us": [cell(ours.host_microseconds, "{:.1f}") for ours in comparison.ours],
         "TFLOP/s" if in_flops else "GB/s": [
             cell(ours.microseconds and amount / ours.microseconds, "{:.0f}")
             for amount, ours in zip(work, comparison.ours)

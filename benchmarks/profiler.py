@@ -32,8 +32,10 @@ class Profiler:
         return str(re.findall(r"^Variants: (\w+)", self._output("describe", op), re.MULTILINE)[0])
 
     def full_tier(self, op: str) -> list[Case]:
-        lines = self._output("dump", op, "--tier=full").splitlines()
-        return [Case(json.loads(line)) for line in lines]
+        return self.cases(op, "--tier=full")
+
+    def cases(self, op: str, *flags: str) -> list[Case]:
+        return [Case(json.loads(line)) for line in self._output("dump", op, *flags).splitlines()]
 
     def small_cases(self, op: str) -> list[Case]:
         """The small ones among the Test cases, with their values."""

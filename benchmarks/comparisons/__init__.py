@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Optional
 
 import torch
@@ -27,6 +27,10 @@ TORCH_TYPES = {
     "u8": torch.uint8,
     "i32": torch.int32,
 }
+
+
+def fastest(timings: Sequence[Timing]) -> Timing:
+    return min(timings, key=lambda each: each.microseconds or float("inf"))
 
 
 class Peer:
@@ -71,6 +75,38 @@ class PyTorch(Peer):
             return Timing(None, str(error).partition("\n")[0])
 
 
+class Compiled(PyTorch):
+    """The same calls through torch.compile, which is given each shape as a constant."""
+
+    def __init__(self, make: MakeCall) -> None:
+        def compiled(case: Case) -> Call | None:
+            call = make(case)
+            if call is None:
+                return None
+            # After a few shapes of one function, it would fall back on eager without a word.
+            torch.compiler.reset()
+            result: Call = torch.compile(lambda: call(), dynamic=False, fullgraph=True)
+            return result
+
+        super().__init__(compiled, "torch.compile")
+
+
+class Fastest(Peer):
+    """Whichever of these is the fastest for each case."""
+
+    def __init__(self, name: str, peers: Sequence[Peer], mean: float, each: float) -> None:
+        super().__init__(name, mean, each)
+        self.peers = peers
+
+    def timings(self, cases: Sequence[Case], bench: Bench) -> list[Timing]:
+        by_case = zip(*(peer.timings(cases, bench) for peer in self.peers))
+        # A peer that failed is named, since the others may be slower than it would have been.
+        return [
+            replace(fastest(timings), reason="; ".join(t.reason for t in timings if t.reason))
+            for timings in by_case
+        ]
+
+
 class Variant(Peer):
     """Another variant of the op, or a library that the op declares as its peer."""
 
@@ -92,7 +128,7 @@ class Copy(Peer):
         # Whole vectors, or the copy would be held up by a tail.
         sizes: list[Problem] = [{"n": max(int(case.bytes) // 32, 1) * 16} for case in cases]
         pairs = bench.problems("copy_bytes", ["default", "runtime"], sizes)
-        return [min(pair, key=lambda each: each.microseconds or float("inf")) for pair in pairs]
+        return [fastest(pair) for pair in pairs]
 
 
 class OtherOp(Peer):

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/testing/expected.h"
@@ -27,6 +28,7 @@ constexpr double kMostDumpedElements = 1 << 18;
 struct DumpFlags : testing::RunFlags {
   std::string op;
   std::string values;
+  Strings problems;
 };
 
 std::string Quoted(const std::string& text) {
@@ -151,12 +153,26 @@ absl::StatusOr<std::string> DescribeCase(const Case& each, uint64_t seed,
   return object.Json() + "\n";
 }
 
+absl::StatusOr<std::vector<Case>> CasesToDump(const testing::OpSpec& op, const DumpFlags& flags) {
+  if (flags.problems.empty()) {
+    return flags.tier_name.empty() ? TestCases(op, /*emulated=*/true)
+                                   : PerfCases(op, /*emulated=*/false, flags.tier());
+  }
+  if (!flags.tier_name.empty())
+    return absl::InvalidArgumentError("give --problem or --tier, not both");
+  std::vector<Case> cases;
+  for (const std::string& problem : flags.problems) {
+    KG_ASSIGN_OR_RETURN(
+        const std::vector<Case> more,
+        ExpandCases(op, absl::StrSplit(problem, ' ', absl::SkipEmpty()), Cache::kCold));
+    cases.insert(cases.end(), more.begin(), more.end());
+  }
+  return cases;
+}
+
 absl::Status Dump(const DumpFlags& flags) {
   KG_ASSIGN_OR_RETURN(const auto ops, testing::FindOps(testing::RegisteredOps(), {flags.op}));
-  KG_ASSIGN_OR_RETURN(std::vector<Case> cases,
-                      flags.tier_name.empty()
-                          ? TestCases(*ops.front(), /*emulated=*/true)
-                          : PerfCases(*ops.front(), /*emulated=*/false, flags.tier()));
+  KG_ASSIGN_OR_RETURN(std::vector<Case> cases, CasesToDump(*ops.front(), flags));
   KG_ASSIGN_OR_RETURN(cases, testing::SelectCases(std::move(cases), flags.globs));
   std::vector<double> values;
   std::string text;
@@ -184,6 +200,8 @@ int DumpMain(const testing::CommandLine& line) {
       "Example:\n  profiler dump softmax --values=softmax.f64");
   command.RequiredText("op", "OP", flags.op, "One of `profiler list`");
   flags.AddTierTo(command, "This tier's cases on a GPU, in place of the Test cases");
+  command.List("--problem", "WORDS", flags.problems,
+               "This problem, as 'm=8 n=16', in place of the Test cases; may be repeated");
   command.List("--case", "GLOB", flags.globs, "Only cases whose id matches; may be repeated");
   command.Text("--values", "FILE", flags.values,
                "Only cases of up to 2^18 elements; write their inputs and reference values here");

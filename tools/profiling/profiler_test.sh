@@ -35,6 +35,12 @@ says 'plain/shape16x1024 +fused +1 .* yes +ok$' 'plain/shape16x1024 +unfused +5 
 expect 0 profiler run gelu --dtype=f16 --shape=64
 [[ $output != *gated* ]] || fail "marked a case that no gate runs"
 
+# A problem that the op does not declare can be described too.
+expect 0 profiler dump softmax --problem='shape=3x7 axes=1 dtype=f16'
+says '"id": "softmax/f16/shape3x7_axes1"'
+expect 2 profiler dump softmax --problem='shape=3x7 axes=1' --tier=full
+says 'not both'
+
 # The reference's values are the same on any number of threads.
 for threads in 1 5; do
   expect 0 env KERNELGATE_THREADS=$threads profiler dump softmax --case='*/f32/shape130x300_*' --values=$threads.f64

@@ -1,0 +1,111 @@
+#!/usr/bin/env python3
+"""Times the ops on shapes that a seed draws, beside the fastest peer, and lists the worst first.
+
+Run it as peers.py is run. Tune on one seed, and report on another.
+"""
+
+from __future__ import annotations
+
+import argparse
+import math
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+import model_shapes as shapes
+from bench import Bench, Problem
+from comparisons import Compiled, Fastest, MakeCall, Peer, PyTorch, Variant, Workload, conv, norm
+from comparisons.permute import permute
+from comparisons.reduce import reduce
+from comparisons.softmax import softmax
+from comparisons.windows import pool
+from peer_tables import Comparison, speed
+from peers import write
+from profiler import Profiler, ProfilerError
+
+
+@dataclass(frozen=True)
+class Family:
+    op: str
+    draw: Callable[[Random], Problem]
+    peer: Peer
+
+
+def with_choices(draw: Callable[[Random], Problem], **choices: str) -> Callable[[Random], Problem]:
+    return lambda random: {**draw(random), **choices}
+
+
+def faster_pytorch(make: MakeCall) -> Peer:
+    return Fastest("the faster PyTorch", [PyTorch(make), Compiled(make)], mean=1.15, each=0.9)
+
+
+GRADIENT = PyTorch(conv.backward, "cuDNN", mean=0.85, each=0.55)
+FAMILIES = [
+    Family("gemm", shapes.gemm, Variant("cublas", mean=1.0, each=0.85)),
+    Family(
+        "gemm_universal",
+        with_choices(shapes.projection, dtype="f8_f8_bf16"),
+        Variant("cublas", mean=0.9, each=0.7),
+    ),
+    Family(
+        "conv_fwd",
+        with_choices(shapes.convolution, layout="nhwc"),
+        PyTorch(conv.forward, "cuDNN", mean=0.95, each=0.65),
+    ),
+    Family("conv_bwd_data", with_choices(shapes.convolution, layout="nhwc"), GRADIENT),
+    Family("grouped_conv_bwd_weight", with_choices(shapes.convolution, layout="nhwgc"), GRADIENT),
+    Family("softmax", shapes.softmax, faster_pytorch(softmax)),
+    Family("layernorm_fwd", shapes.layer_norm, faster_pytorch(norm.layernorm_fwd)),
+    Family("groupnorm", shapes.group_norm, faster_pytorch(norm.groupnorm)),
+    Family("reduce", shapes.reduction, faster_pytorch(reduce)),
+    Family("max_pool2d_fwd", shapes.max_pool, faster_pytorch(pool)),
+    Family("permute_scale", shapes.permutation, faster_pytorch(permute)),
+]
+
+
+def compare(family: Family, seed: int, count: int, bench: Bench) -> Comparison:
+    # Each op has a generator of its own, so its shapes do not depend on which others are run.
+    random = Random(f"{family.op} {seed}")
+    problems = [family.draw(random) for _ in range(count)]
+    cases = bench.measure_problems(family.op, problems, family.peer.variants)
+    rows = zip(cases, map(bench.measured, cases), family.peer.timings(cases, bench))
+    worst_first = sorted(rows, key=lambda row: speed(row[1], row[2]) or -math.inf)
+    cases_in_order, ours, theirs = zip(*worst_first)
+    return Comparison(Workload(family.op, [], [family.peer]), cases_in_order, ours, [theirs])
+
+
+def run(arguments: argparse.Namespace, families: Sequence[Family]) -> int:
+    bench = Bench(Profiler(arguments.bundle), arguments.timing)
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    comparisons = []
+    for family in families:
+        print(f"{family.op}: {arguments.count} to time", file=sys.stderr, flush=True)
+        comparisons.append(compare(family, arguments.seed, arguments.count, bench))
+        text = write(comparisons, bench, arguments.out)  # each time, in case the run is cut short
+    print(text)
+    return 0 if all(row["status"] in ("ok", "unsupported") for row in bench.rows) else 1
+
+
+def main() -> int:
+    ops = [family.op for family in FAMILIES]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bundle", type=Path)
+    parser.add_argument("out", type=Path, help="a folder for the tables and the profiler's rows")
+    parser.add_argument("--seed", type=int, required=True)
+    parser.add_argument("--count", type=int, default=24, help="shapes to draw for each op")
+    parser.add_argument("--op", action="append", choices=ops, help="may be repeated")
+    parser.add_argument("--timing", choices=["standard", "short"], default="standard")
+    arguments = parser.parse_args()
+    if arguments.count < 1:
+        parser.error("--count must be at least 1")
+    try:
+        return run(arguments, [each for each in FAMILIES if each.op in (arguments.op or ops)])
+    except ProfilerError as error:
+        print(error, file=sys.stderr)
+        return 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())
