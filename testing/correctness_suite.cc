@@ -69,9 +69,9 @@ absl::StatusOr<Forgeries> Check(Session& session, SharedWork* shared, const Case
 }
 
 // What an op's audit found, by device and id, so that the case's own test need not run it again.
-using Audited = std::map<std::pair<const Session*, std::string>, absl::Status>;
+using AuditOutcomes = std::map<std::pair<const Session*, std::string>, absl::Status>;
 
-void TestCase(const CommandLine& line, Session& session, SharedWork* shared, Audited& audited,
+void TestCase(const CommandLine& line, Session& session, SharedWork* shared, AuditOutcomes& audited,
               const Case& test_case, int& not_run) {
   const auto known = audited.extract({&session, test_case.id});
   if (!known && session.lost()) {
@@ -102,7 +102,7 @@ bool OutputsAreAlwaysSmall(const OpSpec& op) {
 
 // Each case audits the forgeries that would change its output. This makes sure that, between them,
 // the cases of each variant cover every forgery.
-void TestAuditIsComplete(Session& session, SharedWork* shared, Audited& outcomes,
+void TestAuditIsComplete(Session& session, SharedWork* shared, AuditOutcomes& outcomes,
                          const std::vector<Case>& cases) {
   const Forgeries wanted = OutputsAreAlwaysSmall(*cases.front().op)
                                ? Forgeries{kSmallForgery}
@@ -139,7 +139,7 @@ absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
   KG_ASSIGN_OR_RETURN(const auto ops, FindOps(RegisteredOps(), flags.ops));
   KG_ASSIGN_OR_RETURN(const auto devices, ChooseDevices(flags.device));
   std::vector<std::unique_ptr<Session>> sessions;
-  Audited audited;
+  AuditOutcomes audited;
   SharedWork work;
   SharedWork* shared = devices.size() > 1 ? &work : nullptr;
   int not_run = 0;
