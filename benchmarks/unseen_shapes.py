@@ -17,7 +17,7 @@ from random import Random
 import model_shapes as shapes
 from bench import Bench, Problem
 from comparisons import Compiled, Fastest, MakeCall, Peer, PyTorch, Variant, Workload, conv, norm
-from comparisons.permute import permute
+from comparisons.permute import permute, scale_and_transpose
 from comparisons.reduce import reduce
 from comparisons.softmax import softmax
 from comparisons.windows import pool
@@ -37,8 +37,9 @@ def with_choices(draw: Callable[[Random], Problem], **choices: str) -> Callable[
     return lambda random: {**draw(random), **choices}
 
 
-def faster_pytorch(make: MakeCall) -> Peer:
-    return Fastest("the faster PyTorch", [PyTorch(make), Compiled(make)], mean=1.15, each=0.9)
+def faster_pytorch(make: MakeCall, to_compile: MakeCall | None = None) -> Peer:
+    peers = [PyTorch(make), Compiled(to_compile or make)]
+    return Fastest("the faster PyTorch", peers, mean=1.15, each=0.9)
 
 
 GRADIENT = PyTorch(conv.backward, "cuDNN", mean=0.85, each=0.55)
@@ -61,7 +62,7 @@ FAMILIES = [
     Family("groupnorm", shapes.group_norm, faster_pytorch(norm.groupnorm)),
     Family("reduce", shapes.reduction, faster_pytorch(reduce)),
     Family("max_pool2d_fwd", shapes.max_pool, faster_pytorch(pool)),
-    Family("permute_scale", shapes.permutation, faster_pytorch(permute)),
+    Family("permute_scale", shapes.permutation, faster_pytorch(permute, scale_and_transpose)),
 ]
 
 

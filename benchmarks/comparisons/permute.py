@@ -17,6 +17,12 @@ def permute(case: Case) -> Call:
     return partial(torch.mul, x, case["scale"], out=y)
 
 
+def scale_and_transpose(case: Case) -> Call:
+    """This is a matrix's permute_scale for torch.compile, which refuses a strided `out`."""
+    x, scale = random_tensor(case, "x"), case["scale"]
+    return lambda: (x * scale).t().contiguous()
+
+
 WORKLOADS = [
     Workload(
         "Permutations, 64 MB and up",
