@@ -143,6 +143,11 @@ absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
   SharedWork work;
   SharedWork* shared = devices.size() > 1 ? &work : nullptr;
   int not_run = 0;
+  // The emulated devices all have the same limits, so one choice serves them.
+  std::map<const OpSpec*, std::vector<Case>> sparse_cases;
+  for (const OpSpec* op : ops) {
+    if (devices.front().emulated) sparse_cases[op] = SparseCases(*op, devices.front());
+  }
   for (const runtime::DeviceInfo& device : devices) {
     KG_ASSIGN_OR_RETURN(sessions.emplace_back(),
                         Session::Open(device, DeviceLock::Mode::kShared, flags.session()));
@@ -152,8 +157,8 @@ absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
     std::vector<Case> all;
     for (const OpSpec* op : ops) {
       KG_ASSIGN_OR_RETURN(std::vector<Case> cases, TestCases(*op, device.emulated, tier));
-      for (Case& each : device.emulated ? SparseCases(*op, device) : std::vector<Case>()) {
-        if (std::ranges::count(cases, each.id, &Case::id) == 0) cases.push_back(std::move(each));
+      for (const Case& each : sparse_cases[op]) {
+        if (std::ranges::count(cases, each.id, &Case::id) == 0) cases.push_back(each);
       }
       all.insert(all.end(), cases.begin(), cases.end());
       if (!flags.globs.empty() || !flags.suites.empty()) continue;

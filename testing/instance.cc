@@ -23,6 +23,22 @@ bool IsPooled(const Definition& definition, const TensorState& tensor) {
   return !definition.layers.empty() && tensor.role() == Role::kOut && !tensor.on_host();
 }
 
+absl::Status CheckFits(const Definition& definition, const runtime::DeviceInfo& device) {
+  const double touched = device.emulated ? TouchedBytes(definition) : 0;
+  if (device.emulated && (touched > kMostEmulatedBytes || definition.flops > kMostEmulatedFlops)) {
+    return absl::UnimplementedError(absl::StrFormat(
+        "too large for the emulator: %.0f MB and %.1f GFLOP, where it takes %.0f MB and %.1f GFLOP",
+        touched / 1e6, definition.flops / 1e9, kMostEmulatedBytes / 1e6, kMostEmulatedFlops / 1e9));
+  }
+  const double bytes = definition.Footprint();
+  const auto memory = static_cast<double>(device.memory_bytes);
+  if (bytes > kUsableMemory * memory) {
+    return absl::UnimplementedError(absl::StrFormat(
+        "too little memory: it needs %.1f GB, and the device has %.1f", bytes / 1e9, memory / 1e9));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Definition> Define(const Case& test_case) {
@@ -36,19 +52,7 @@ absl::StatusOr<Definition> Define(const Case& test_case) {
 
 absl::StatusOr<Definition> Define(const Case& test_case, const runtime::DeviceInfo& device) {
   KG_ASSIGN_OR_RETURN(Definition definition, Define(test_case));
-  if (!test_case.full_only) return definition;
-  const double touched = device.emulated ? TouchedBytes(definition) : 0;
-  if (device.emulated && (touched > kMostEmulatedBytes || definition.flops > kMostEmulatedFlops)) {
-    return absl::UnimplementedError(absl::StrFormat(
-        "too large for the emulator: %.0f MB and %.1f GFLOP, where it takes %.0f MB and %.1f GFLOP",
-        touched / 1e6, definition.flops / 1e9, kMostEmulatedBytes / 1e6, kMostEmulatedFlops / 1e9));
-  }
-  const double bytes = definition.Footprint();
-  const auto memory = static_cast<double>(device.memory_bytes);
-  if (bytes > kUsableMemory * memory) {
-    return absl::UnimplementedError(absl::StrFormat(
-        "too little memory: it needs %.1f GB, and the device has %.1f", bytes / 1e9, memory / 1e9));
-  }
+  if (test_case.full_only) KG_RETURN_IF_ERROR(CheckFits(definition, device));
   return definition;
 }
 
@@ -56,11 +60,10 @@ std::vector<Case> SparseCases(const OpSpec& op, const runtime::DeviceInfo& emula
   std::vector<Case> sparse;
   for (const auto& cases : {TestCases(op, /*emulated=*/false), PerfCases(op, /*emulated=*/false)}) {
     for (Case each : cases.value_or(std::vector<Case>())) {
-      // With this, Define refuses a case that is too large.
-      each.full_only = true;
-      const absl::StatusOr<Definition> definition = Define(each, emulator);
-      each.full_only = false;
-      if (definition.ok() && HasFarOffsets(*definition)) sparse.push_back(std::move(each));
+      const absl::StatusOr<Definition> definition = Define(each);
+      if (definition.ok() && HasFarOffsets(*definition) && CheckFits(*definition, emulator).ok()) {
+        sparse.push_back(std::move(each));
+      }
     }
   }
   return sparse;

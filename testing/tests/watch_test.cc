@@ -133,6 +133,22 @@ TEST_F(WatchTest, APathThatOnlyLargeValuesTakeIsCheckedForRaces) {
               FailsWith(absl::StatusCode::kInternal, "shared-memory race"));
 }
 
+TEST_F(WatchTest, TheEmulatorTakesOnlyTimedCasesThatAreHugeAndSparse) {
+  if (!emulated()) GTEST_SKIP() << "a GPU times these cases";
+  OpSpec spec = {"op", ""};
+  Op(spec)
+      .Size("rows")
+      .Size("pitch")
+      .Test("rows=3 pitch=256")
+      .Perf("rows=3 pitch=1024,1073741824")
+      .Perf("rows=16384 pitch=65536")
+      .Define([](const Params& p, Problem& q) {
+        DefineDoubling(q, DoubleByPolling, static_cast<int>(p["rows"]), p["pitch"]);
+      });
+  EXPECT_THAT(SparseCases(spec, session_->device()),
+              ::testing::ElementsAre(::testing::Field(&Case::id, "op/rows3_pitch1073741824")));
+}
+
 TEST_F(WatchTest, ASparseCaseShowsA32BitOffset) {
   constexpr int kRows = 3;
   constexpr int64_t kPitch = (int64_t{1} << 29) + 64;
