@@ -10,7 +10,7 @@ from __future__ import annotations
 import argparse
 import csv
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -40,6 +40,7 @@ def cases_of(workload: Workload, bench: Bench, only: Sequence[str]) -> list[Case
 
 
 def compare(workload: Workload, cases: Sequence[Case], bench: Bench) -> Comparison:
+    print(f"{workload.title}: {len(cases)} to time", file=sys.stderr, flush=True)
     bench.measure(cases, [variant for peer in workload.peers for variant in peer.variants])
     ours = [bench.measured(case) for case in cases]
     return Comparison(workload, cases, ours, [p.timings(cases, bench) for p in workload.peers])
@@ -57,6 +58,17 @@ def write(comparisons: Sequence[Comparison], bench: Bench, out: Path) -> str:
     return text
 
 
+def report(comparisons: Iterable[Comparison], bench: Bench, out: Path) -> int:
+    """Writes the tables after each comparison, in case the run is cut short."""
+    out.mkdir(parents=True, exist_ok=True)
+    finished = []
+    for comparison in comparisons:
+        finished.append(comparison)
+        text = write(finished, bench, out)
+    print(text)
+    return 0 if all(row["status"] in ("ok", "unsupported") for row in bench.rows) else 1
+
+
 def run(arguments: argparse.Namespace) -> int:
     bench = Bench(Profiler(arguments.bundle), arguments.timing)
     workloads = [each for family in arguments.family or families() for each in workloads_of(family)]
@@ -64,14 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
     plan = [(workload, cases) for workload, cases in plan if cases]
     if not plan:
         raise ProfilerError("no workload has a case that matches " + " or ".join(arguments.case))
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    comparisons = []
-    for workload, cases in plan:
-        print(f"{workload.title}: {len(cases)} to time", file=sys.stderr, flush=True)
-        comparisons.append(compare(workload, cases, bench))
-        text = write(comparisons, bench, arguments.out)  # each time, in case the run is cut short
-    print(text)
-    return 0 if all(row["status"] in ("ok", "unsupported") for row in bench.rows) else 1
+    return report((compare(each, cases, bench) for each, cases in plan), bench, arguments.out)
 
 
 def main() -> int:

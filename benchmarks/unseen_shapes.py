@@ -22,7 +22,7 @@ from comparisons.reduce import reduce
 from comparisons.softmax import softmax
 from comparisons.windows import pool
 from peer_tables import Comparison, speed
-from peers import write
+from peers import report
 from profiler import Profiler, ProfilerError
 
 
@@ -67,6 +67,7 @@ FAMILIES = [
 
 
 def compare(family: Family, seed: int, count: int, bench: Bench) -> Comparison:
+    print(f"{family.op}: {count} to time", file=sys.stderr, flush=True)
     # Each op has a generator of its own, so its shapes do not depend on which others are run.
     random = Random(f"{family.op} {seed}")
     problems = [family.draw(random) for _ in range(count)]
@@ -79,14 +80,8 @@ def compare(family: Family, seed: int, count: int, bench: Bench) -> Comparison:
 
 def run(arguments: argparse.Namespace, families: Sequence[Family]) -> int:
     bench = Bench(Profiler(arguments.bundle), arguments.timing)
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    comparisons = []
-    for family in families:
-        print(f"{family.op}: {arguments.count} to time", file=sys.stderr, flush=True)
-        comparisons.append(compare(family, arguments.seed, arguments.count, bench))
-        text = write(comparisons, bench, arguments.out)  # each time, in case the run is cut short
-    print(text)
-    return 0 if all(row["status"] in ("ok", "unsupported") for row in bench.rows) else 1
+    comparisons = (compare(each, arguments.seed, arguments.count, bench) for each in families)
+    return report(comparisons, bench, arguments.out)
 
 
 def main() -> int:
