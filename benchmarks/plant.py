@@ -35,7 +35,7 @@ EDITS = {
     "shallower_pipeline": Edit(
         "gemm", "kernels/gemm/async.hip", "2, 2>, 3,", "2, 2>, 2,", "*/no_wgmma"
     ),
-    "shorter_runs": Edit("softmax", "kernels/rows/plan.cc", "PacketSteps = 8", "PacketSteps = 2"),
+    "shorter_runs": Edit("softmax", "kernels/rows/plan.cc", "VectorSteps = 8", "VectorSteps = 2"),
     "lower_occupancy": Edit("softmax", "kernels/softmax/softmax.hip", "3 : 4;", "3 : 2;"),
     "wrong_result": Edit(
         "layernorm_fwd",

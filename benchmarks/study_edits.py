@@ -11,7 +11,7 @@ COPY_TAIL = (
     "  const int64_t tail = whole + threadIdx.x;\n"
     "  if (blockIdx.x == 0 && tail < bytes) to[tail] = from[tail];\n"
 )
-COPY_PACKETS = "  Packet packets[kSteps] = {};\n"
+COPY_PACKETS = "  Vector vectors[kSteps] = {};\n"
 
 PACKAGES = {
     "copy_bytes": "memory",
@@ -25,7 +25,7 @@ PACKAGES = {
 REGRESSIONS = {
     # Launch bounds that ask for twice the blocks.
     "spill": Edit("softmax", "kernels/softmax/softmax.hip", "3 : 4;", "3 : 8;"),
-    # Each thread takes neighbouring packets.
+    # Each thread takes neighbouring vectors.
     "strided_loads": Edit(
         "layernorm_fwd",
         SHORT_ROWS,
@@ -53,21 +53,21 @@ REGRESSIONS = {
     "lost_vector_loads": Edit(
         "copy_bytes",
         COPY,
-        "Packet::Load(from + first + i * kStride)",
-        "Packet::LoadFirst(from + first + i * kStride, kWidth)",
+        "Vector::Load(from + first + i * kStride)",
+        "Vector::LoadFirst(from + first + i * kStride, kWidth)",
     ),
     "extra_barrier": Edit(
         "permute_scale",
         PERMUTE,
-        "      const uint32_t slot = PacketPlace(plan_.x, step).slot;\n",
-        "      __syncthreads();\n      const uint32_t slot = PacketPlace(plan_.x, step).slot;\n",
+        "      const uint32_t slot = VectorPlace(plan_.x, step).slot;\n",
+        "      __syncthreads();\n      const uint32_t slot = VectorPlace(plan_.x, step).slot;\n",
     ),
-    # A loop that is no longer unrolled indexes the thread's packets.
+    # A loop that is no longer unrolled indexes the thread's vectors.
     "array_in_scratch": Edit(
         "permute_scale",
         PERMUTE,
-        "void LoadPackets(Packet (&packets)[kSteps]) const {\n#pragma unroll\n",
-        "void LoadPackets(Packet (&packets)[kSteps]) const {\n#pragma unroll 1\n",
+        "void LoadVectors(Vector (&vectors)[kSteps]) const {\n#pragma unroll\n",
+        "void LoadVectors(Vector (&vectors)[kSteps]) const {\n#pragma unroll 1\n",
     ),
     "oversized_shared_tile": Edit("permute_scale", PERMUTE, "shared[1 << ", "shared[3 << "),
     # A condition that is too strict sends stores down the path for single elements.
@@ -97,7 +97,7 @@ REGRESSIONS = {
         "dividend / value_",
     ),
     "less_work_per_thread": Edit(
-        "softmax", "kernels/rows/plan.cc", "PacketSteps = 8", "PacketSteps = 2"
+        "softmax", "kernels/rows/plan.cc", "VectorSteps = 8", "VectorSteps = 2"
     ),
 }
 
@@ -110,35 +110,35 @@ HARMLESS = {
         "struct Tile {\n",
         also=(
             ("uint32_t rest = blockIdx.x;", "uint32_t remaining = blockIdx.x;"),
-            ("Peel(rest)", "Peel(remaining)"),
+            ("DivMod(rest)", "DivMod(remaining)"),
         ),
     ),
     "extracted_helper": Edit(
         "copy_bytes",
         COPY,
-        "  Packet packets[kSteps] = {};\n",
+        "  Vector vectors[kSteps] = {};\n",
         "  const auto offset = [&](int step) { return first + step * kStride; };\n"
-        "  Packet packets[kSteps] = {};\n",
+        "  Vector vectors[kSteps] = {};\n",
         also=(
             (
                 (
-                    "if (first + i * kStride < whole) packets[i] = "
-                    "Packet::Load(from + first + i * kStride);"
+                    "if (first + i * kStride < whole) vectors[i] = "
+                    "Vector::Load(from + first + i * kStride);"
                 ),
-                "if (offset(i) < whole) packets[i] = Packet::Load(from + offset(i));",
+                "if (offset(i) < whole) vectors[i] = Vector::Load(from + offset(i));",
             ),
             (
-                "if (first + i * kStride < whole) packets[i].Store(to + first + i * kStride);",
-                "if (offset(i) < whole) packets[i].Store(to + offset(i));",
+                "if (first + i * kStride < whole) vectors[i].Store(to + first + i * kStride);",
+                "if (offset(i) < whole) vectors[i].Store(to + offset(i));",
             ),
         ),
     ),
     "early_continue": Edit(
         "permute_scale",
         PERMUTE,
-        "      scale_.Apply(packets[step]);\n      if (tile_.Holds(place)) packets[step].Store",
+        "      scale_.Apply(vectors[step]);\n      if (tile_.Holds(place)) vectors[step].Store",
         "      if (!tile_.Holds(place)) continue;\n"
-        "      scale_.Apply(packets[step]);\n      packets[step].Store",
+        "      scale_.Apply(vectors[step]);\n      vectors[step].Store",
     ),
     "tail_first": Edit(
         "copy_bytes", COPY, COPY_TAIL, "", also=((COPY_PACKETS, COPY_TAIL + COPY_PACKETS),)
@@ -154,11 +154,11 @@ HARMLESS = {
         "layernorm_fwd",
         SHORT_ROWS,
         "for (int j = 0; j < kWidth; ++j) deviations += "
-        "(packets[i][j] - mean) * (packets[i][j] - mean);",
+        "(vectors[i][j] - mean) * (vectors[i][j] - mean);",
         "for (int j = 0; j < kWidth; ++j) {\n"
-        "      const float deviation = packets[i][j] - mean;\n"
+        "      const float deviation = vectors[i][j] - mean;\n"
         "      deviations = fmaf(deviation, deviation, deviations);\n    }",
-        also=(("threadIdx.x % kMostWaves", "threadIdx.x & (kMostWaves - 1)"),),
+        also=(("threadIdx.x % kMaxWaves", "threadIdx.x & (kMaxWaves - 1)"),),
     ),
 }
 

@@ -22,7 +22,7 @@ kg_cc_library(
     visibility = [":__subpackages__"],
 )
 
-# What the ops' tests cannot reach. It takes memory that only the emulator has for free.
+# This tests what the ops' tests cannot reach. It needs memory that is free only on the emulator.
 kg_cc_test(
     name = "launchers_test",
     srcs = [

@@ -1,4 +1,4 @@
-// For tests of how launchers refuse bad arguments.
+// Helps to test that launchers refuse bad arguments, and say why.
 #ifndef KERNELGATE_KERNELS_REFUSALS_H_
 #define KERNELGATE_KERNELS_REFUSALS_H_
 
@@ -17,7 +17,8 @@ inline testing::AssertionResult Says(LaunchStatus status, std::string_view cause
   return testing::AssertionFailure() << "code " << status.code << ": " << status.message;
 }
 
-// Changes one thing in a copy of `good`, by a statement on `a`.
+// Copies the arguments `good` to `a`, runs the statement `change`, and expects Call(a) to fail with
+// a message that contains `cause`.
 #define EXPECT_REFUSED(good, change, cause) \
   do {                                      \
     auto a = good;                          \

@@ -1,4 +1,4 @@
-// For kernels that move elements without reading them, and so depend only on their size.
+// Kernels that only move elements depend on their size alone, so they treat them as integers.
 #ifndef KERNELGATE_KERNELS_WORDS_H_
 #define KERNELGATE_KERNELS_WORDS_H_
 

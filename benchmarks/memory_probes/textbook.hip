@@ -106,8 +106,8 @@ __global__ void CopyAndLoadMatrices(const uint4* in, uint4* out) {
   __shared__ uint4 staged[4 * kThreads];
   uint4* row = &staged[kRow(threadIdx.x)];
   device::CopyAsync(row, in + ThisThread());
-  device::CommitCopies();
-  device::AwaitCopies<0>();
+  device::CopyAsyncCommit();
+  device::CopyAsyncWait<0>();
   __syncthreads();
   const auto matrices =
       device::MmaSyncAtom<device::Half>::LoadQuadrants<false>(reinterpret_cast<const char*>(row));

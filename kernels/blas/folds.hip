@@ -123,7 +123,7 @@ KERNELGATE_DEVICE State MergeBlock(State mine) {
   __shared__ State of_groups[kGroups];
   const auto merge = [](State a, State b) { return Fold::Merge(a, b); };
   State states[1] = {mine};
-  device::MergeLanes(states, kLanes, 1, merge);
+  device::ShuffleReduce(states, kLanes, 1, merge);
   if (Lane() == 0) of_groups[Group()] = states[0];
   __syncthreads();
   if (threadIdx.x != 0) return mine;
@@ -135,7 +135,7 @@ KERNELGATE_DEVICE State MergeBlock(State mine) {
 // A thread has 64 bytes in flight, from one vector or two.
 template <class T, class Fold, bool kPacked>
 using Tile = Share<T, Fold::kReadsY ? 2 : 4, kThreads, kPacked>;
-constexpr int kBlocksPerUnit = 4;
+constexpr int kBlocksPerCu = 4;
 
 template <bool kPacked, class T, class Fold>
 KERNELGATE_DEVICE void FoldTile(Fold fold, Strided<const T> x, Strided<const T> y, int64_t start,
@@ -153,7 +153,7 @@ template <class T, class Fold>
 __global__ void __launch_bounds__(kThreads)
     FoldKernel(Fold fold, int64_t n, Strided<const T> x, Strided<const T> y,
                typename Fold::State* partials) {
-  device::AdmitNextKernel();
+  device::LaunchDependentGrids();
   constexpr int64_t kSpan = Tile<T, Fold, true>::kSpan;
   const int64_t stride = gridDim.x * kSpan;
   int64_t start = blockIdx.x * kSpan;
@@ -164,7 +164,7 @@ __global__ void __launch_bounds__(kThreads)
   }
 #pragma unroll 1
   for (; start < n; start += stride) {
-    FoldTile<false>(fold, x, y, start, Filled(n - start, kSpan), state);
+    FoldTile<false>(fold, x, y, start, ClampCount(n - start, kSpan), state);
   }
   state = MergeBlock<Fold>(state);
   if (threadIdx.x != 0) return;
@@ -173,13 +173,13 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 constexpr int kPartialsPerThread = 6;
-constexpr int kMostBlocks = kPartialsPerThread * kThreads;
-constexpr int64_t kWorkspaceBytes = kMostBlocks * sizeof(ScaledSquares);
+constexpr int kMaxBlocks = kPartialsPerThread * kThreads;
+constexpr int64_t kWorkspaceBytes = kMaxBlocks * sizeof(ScaledSquares);
 
 template <class Fold>
 __global__ void __launch_bounds__(kThreads)
     MergeKernel(Fold fold, typename Fold::State* partials, int count) {
-  device::AwaitPreviousKernel();
+  device::GridDependencySync();
   typename Fold::State states[kPartialsPerThread] = {};
 #pragma unroll
   for (int i = 0; i < kPartialsPerThread; ++i) {
@@ -199,7 +199,7 @@ LaunchStatus LaunchFold(Fold fold, int64_t n, InVector x, InVector y, Workspace 
       {{x.data, sizeof(T), n > 0}, {y.data, sizeof(T), n > 0}, {fold.result, sizeof(*fold.result)}},
       workspace, kWorkspaceBytes);
   if (!status.ok()) return status;
-  const int most = std::min(CurrentLaunchTarget().compute_units * kBlocksPerUnit, kMostBlocks);
+  const int most = std::min(CurrentLaunchTarget().compute_units * kBlocksPerCu, kMaxBlocks);
   const int64_t tiles = std::max<int64_t>(CeilDiv(n, Tile<T, Fold, true>::kSpan), 1);
   // The fewest that need no more rounds, so that all end together.
   const int64_t blocks = CeilDiv(tiles, CeilDiv(tiles, most));
@@ -207,8 +207,9 @@ LaunchStatus LaunchFold(Fold fold, int64_t n, InVector x, InVector y, Workspace 
   status = device::Launch(FoldKernel<T, Fold>, {blocks, kThreads}, stream, fold, n,
                           Elements<const T>(x, n), Elements<const T>(y, n), partials);
   if (!status.ok() || blocks == 1) return status;
-  return device::Launch(MergeKernel<Fold>, {.blocks = 1, .threads = kThreads, .starts_early = true},
-                        stream, fold, partials, static_cast<int>(blocks));
+  return device::Launch(MergeKernel<Fold>,
+                        {.blocks = 1, .threads = kThreads, .dependent_launch = true}, stream, fold,
+                        partials, static_cast<int>(blocks));
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace {
 // The vectors of A that a thread loads before it uses the first.
 constexpr int kInFlight = 4;
 // A part takes at least this many rounds of loads.
-constexpr int kFewestSteps = 2;
+constexpr int kMinSteps = 2;
 
 // A block makes one part of one tile of y. A part is `depth` elements of x.
 struct Split {
@@ -24,7 +24,7 @@ struct Split {
 
 // On an H100, one wave of blocks is fastest, unless sums across the columns are so many and long
 // that the wave's ragged end costs more than adding further parts does.
-int BlocksPerUnit(const Gemv& call) {
+int BlocksPerCu(const Gemv& call) {
   constexpr int64_t kLargeBytes = int64_t{384} << 20;
   if (call.transpose != Transpose::kNo) return 3;
   return call.m * call.n * call.precision.bytes() < kLargeBytes ? 4 : 32;
@@ -36,8 +36,8 @@ Split SplitOf(const Gemv& call) {
   const int64_t tiles = CeilDiv(call.y_length(), across ? piece_rows : kInFlight);
   const int step = kGroups * (across ? kInFlight : piece_rows);
   const int64_t steps = CeilDiv(call.x_length(), step);
-  const int64_t wanted_blocks = int64_t{CurrentLaunchTarget().compute_units} * BlocksPerUnit(call);
-  const int64_t parts = std::max<int64_t>(std::min(wanted_blocks / tiles, steps / kFewestSteps), 1);
+  const int64_t wanted_blocks = int64_t{CurrentLaunchTarget().compute_units} * BlocksPerCu(call);
+  const int64_t parts = std::max<int64_t>(std::min(wanted_blocks / tiles, steps / kMinSteps), 1);
   const int64_t depth = CeilDiv(steps, parts) * step;
   return {tiles, CeilDiv(call.x_length(), depth), depth};
 }
@@ -89,9 +89,9 @@ KERNELGATE_DEVICE void SumAcross(const Job<T>& job, int64_t row, int rows, T* of
 template <class T>
 __global__ void __launch_bounds__(kThreads) AcrossKernel(Job<T> job) {
   __shared__ T of_groups[kGroups][kPieceRows<T>];
-  device::AdmitNextKernel();
+  device::LaunchDependentGrids();
   const int64_t row = job.tile() * kPieceRows<T>;
-  const int rows = Filled(job.sums.length - row, kPieceRows<T>);
+  const int rows = ClampCount(job.sums.length - row, kPieceRows<T>);
   if (rows == kPieceRows<T> && job.a.ArePacked()) {
     SumAcross<true>(job, row, rows, of_groups[Group()]);
   } else {
@@ -126,7 +126,7 @@ template <class T>
 __global__ void __launch_bounds__(kThreads) DownKernel(Job<T> job) {
   constexpr int kStep = kGroups * kPieceRows<T>;
   __shared__ T of_groups[kGroups][kInFlight];
-  device::AdmitNextKernel();
+  device::LaunchDependentGrids();
   const int64_t first = job.tile() * kInFlight, end = job.end();
   int64_t row = job.begin();
   T sums[kInFlight] = {};
@@ -135,12 +135,13 @@ __global__ void __launch_bounds__(kThreads) DownKernel(Job<T> job) {
     for (; row + kStep <= end; row += kStep) AddDown<true>(job, row, kStep, first, sums);
   }
 #pragma unroll 1
-  for (; row < end; row += kStep) AddDown<false>(job, row, Filled(end - row, kStep), first, sums);
+  for (; row < end; row += kStep)
+    AddDown<false>(job, row, ClampCount(end - row, kStep), first, sums);
   const T sum = SumEachOverLanes(sums);
   if (Lane() < kInFlight) of_groups[Group()][Lane()] = sum;
   __syncthreads();
   const int mine = static_cast<int>(threadIdx.x);
-  if (mine < Filled(job.sums.length - first, kInFlight)) {
+  if (mine < ClampCount(job.sums.length - first, kInFlight)) {
     job.sums.Put(job.part(), first + mine, SumOverGroups(of_groups, mine));
   }
 }

@@ -52,7 +52,7 @@ __global__ void __launch_bounds__(kThreads) GerKernel(Job<T> job) {
   const int64_t row = int64_t{blockIdx.x % job.tiles_down} * kPieceRows<T>;
   const int64_t column =
       int64_t{blockIdx.x / job.tiles_down} * kTileColumns + Group() * kColumnsPerGroup;
-  const int rows = Filled(job.m - row, kPieceRows<T>);
+  const int rows = ClampCount(job.m - row, kPieceRows<T>);
   if (rows == kPieceRows<T> && job.a.ArePacked()) {
     Update<true>(job, row, rows, column);
   } else {

@@ -95,7 +95,7 @@ __global__ void __launch_bounds__(kThreads)
   const uint32_t batch = blockIdx.x / tiles;
   const int64_t start = int64_t{blockIdx.x % tiles} * kSpan;
   const Strided<T> x = xs.In<T>(batch).From(start), y = ys.In<T>(batch).From(start);
-  const int count = Filled(n - start, kSpan);
+  const int count = ClampCount(n - start, kSpan);
   if (count == kSpan && x.IsPacked() && y.IsPacked()) {
     MapTile<true>(rule, x, y, count);
   } else {

@@ -12,7 +12,7 @@
 namespace kernelgate::kernels::blas {
 
 // A block of any kernel here is groups of lanes that can shuffle on every device.
-inline constexpr int kLanes = device::kSmallestWave;
+inline constexpr int kLanes = device::kMinWaveSize;
 inline constexpr int kGroups = 8;
 inline constexpr int kThreads = kLanes * kGroups;
 
@@ -125,7 +125,7 @@ struct Share {
   }
 
  private:
-  using Words = device::Packet<float>;
+  using Words = device::Vector<float>;
   struct Run {
     T values[kWidth];
   };

@@ -14,7 +14,7 @@ __global__ void __launch_bounds__(kThreads) AddPartsKernel(Sums<T> sums, PartRan
   const int64_t i = int64_t{blockIdx.x} * kLanes + Lane();
   const bool inside = i < sums.length, finishes = inside && Group() == 0;
   const int64_t begin = i / range.begin_every, end = inside ? range.end + i / range.end_every : 0;
-  device::AwaitPreviousKernel();
+  device::GridDependencySync();
   const T old = finishes ? sums.Old(i) : T{};
   T sum = {};
 #pragma unroll 1
@@ -39,8 +39,8 @@ template <class T>
 LaunchStatus AddParts(const Sums<T>& sums, PartRange range, Stream stream) {
   return device::Launch(
       AddPartsKernel<T>,
-      {.blocks = CeilDiv(sums.length, kLanes), .threads = kThreads, .starts_early = true}, stream,
-      sums, range);
+      {.blocks = CeilDiv(sums.length, kLanes), .threads = kThreads, .dependent_launch = true},
+      stream, sums, range);
 }
 
 template LaunchStatus AddParts(const Sums<float>&, PartRange, Stream);

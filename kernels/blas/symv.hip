@@ -105,13 +105,13 @@ template <class T>
 __global__ void __launch_bounds__(kThreads) SymvKernel(Job<T> job) {
   static_assert(kPieceRows<T> % kStep == 0);
   __shared__ T of_groups[kGroups][kPieceRows<T>];
-  device::AdmitNextKernel();
+  device::LaunchDependentGrids();
   const Split split = job.split;
   const int64_t n = job.sums.length;
   const int64_t band = blockIdx.x % static_cast<uint32_t>(split.bands);
   const int64_t panel = blockIdx.x / static_cast<uint32_t>(split.bands);
   const int64_t row = band * kPieceRows<T>;
-  const int rows = Filled(n - row, kPieceRows<T>);
+  const int rows = ClampCount(n - row, kPieceRows<T>);
   const int64_t begin = max(panel * split.panel_columns, job.lower ? int64_t{0} : row);
   const int64_t end = min((panel + 1) * split.panel_columns, job.lower ? row + rows : n);
   if (begin >= end) return;

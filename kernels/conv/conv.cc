@@ -89,10 +89,10 @@ LaunchStatus conv::Check(const ConvProblem& problem) {
     return LaunchStatus::Unsupported("conv: the weights' gradient must be packed, channels last");
   }
   // Each remainder is a launch.
-  constexpr int64_t kMostRemainders = 4096;
+  constexpr int64_t kMaxRemainders = 4096;
   int64_t remainders = 1;
   for (const ConvAxis& axis : axes) remainders *= std::min(axis.stride, axis.input);
-  if (problem.pass == ConvPass::kBackwardData && remainders > kMostRemainders) {
+  if (problem.pass == ConvPass::kBackwardData && remainders > kMaxRemainders) {
     return LaunchStatus::Unsupported(
         "conv: for x's gradient, the product of the strides must be at most 4096");
   }

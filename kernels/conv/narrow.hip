@@ -13,7 +13,7 @@ namespace {
 // One slice of a main loop.
 constexpr int64_t kRunChannels = 64;
 constexpr int kThreads = 256;
-using Vector = device::Packet<device::Half>;
+using Vector = device::Vector<device::Half>;
 constexpr int kWidth = device::kVectorWidth<device::Half>;
 
 struct Divisors {
@@ -31,16 +31,16 @@ __global__ void __launch_bounds__(kThreads)
   if (index >= count) return;
   const ConvTensor& tensor = padding.tensor;
   uint32_t outer = index;
-  const uint32_t first = divisors.vectors.Peel(outer) * kWidth;
-  const uint32_t inner = divisors.inner.Peel(outer);
-  const uint32_t middle = divisors.middle.Peel(outer);
+  const uint32_t first = divisors.vectors.DivMod(outer) * kWidth;
+  const uint32_t inner = divisors.inner.DivMod(outer);
+  const uint32_t middle = divisors.middle.DivMod(outer);
   uint16_t* line = static_cast<uint16_t*>(tensor.data) + outer * tensor.outer_stride +
                    middle * tensor.axis_strides[0] + inner * tensor.axis_strides[1];
   Vector vector = kBack ? copy[index] : Vector{};
 #pragma unroll
   for (int i = 0; i < kWidth; ++i) {
     uint32_t padded_pixel = first + i;
-    const uint32_t channel = divisors.lanes.Peel(padded_pixel);
+    const uint32_t channel = divisors.lanes.DivMod(padded_pixel);
     const int64_t pixel = padded_pixel - padding.pad_before;
     if (channel >= padding.lines.channels || pixel < 0 || pixel >= padding.lines.pixels) continue;
     uint16_t& element = line[pixel * tensor.axis_strides[2] + channel * tensor.channel_stride];
@@ -92,13 +92,13 @@ std::optional<Widened> Widen(const ConvProblem& problem) {
       problem.channels <= kWidth / 2 && last.stride % 2 == 0 ? kWidth / 2 : kWidth;
   const int64_t run_pixels = kRunChannels / lanes;
   // Fewer pixels than this per multiprocessor are not worth two more launches.
-  constexpr int64_t kLeastPixels = 64;
+  constexpr int64_t kMinPixels = 64;
   const int64_t pixels = problem.images * axes[0].output() * axes[1].output() * last.output();
   if (problem.pass == ConvPass::kBackwardData || problem.groups != 1 || problem.channels < 1 ||
       problem.channels >= kWidth || problem.filters < 1 || SizeOf(problem.x.type) != 2 ||
       SizeOf(problem.w.type) != 2 || last.dilation != 1 || last.taps < 3 ||
       last.taps > run_pixels || std::min({axes[0].input, axes[1].input}) < 1 ||
-      pixels < kLeastPixels * CurrentLaunchTarget().compute_units) {
+      pixels < kMinPixels * CurrentLaunchTarget().compute_units) {
     return std::nullopt;
   }
   Widened widened = {

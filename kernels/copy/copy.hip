@@ -8,22 +8,22 @@
 namespace kernelgate::kernels {
 namespace {
 
-// Each thread moves kSteps packets, all loaded before the first is stored.
+// Each thread moves kSteps vectors, all loaded before the first is stored.
 template <int kWidth, int kThreads, int kSteps>
 __global__ void __launch_bounds__(kThreads)
     CopyKernel(int8_t* to, const int8_t* from, int64_t bytes) {
-  using Packet = device::Packet<int8_t, kWidth>;
+  using Vector = device::Vector<int8_t, kWidth>;
   constexpr int64_t kStride = int64_t{kThreads} * kWidth;
   const int64_t whole = bytes - bytes % kWidth;
   const int64_t first = blockIdx.x * kStride * kSteps + int64_t{threadIdx.x} * kWidth;
-  Packet packets[kSteps] = {};
+  Vector vectors[kSteps] = {};
 #pragma unroll
   for (int i = 0; i < kSteps; ++i) {
-    if (first + i * kStride < whole) packets[i] = Packet::Load(from + first + i * kStride);
+    if (first + i * kStride < whole) vectors[i] = Vector::Load(from + first + i * kStride);
   }
 #pragma unroll
   for (int i = 0; i < kSteps; ++i) {
-    if (first + i * kStride < whole) packets[i].Store(to + first + i * kStride);
+    if (first + i * kStride < whole) vectors[i].Store(to + first + i * kStride);
   }
   const int64_t tail = whole + threadIdx.x;
   if (blockIdx.x == 0 && tail < bytes) to[tail] = from[tail];

@@ -37,7 +37,7 @@ class AsyncLoader {
                                                      : k * operand.leading_dimension + position);
     source_ = static_cast<const char*>(operand.data) + offset * sizeof(T);
     depth_left_ = work.k_end - k;
-    extent_left_ = Filled(problem.extent(side) - position, kExtent);
+    extent_left_ = ClampCount(problem.extent(side) - position, kExtent);
     offset_ = OffsetOf(row, vector);
   }
 
@@ -45,7 +45,7 @@ class AsyncLoader {
   // becomes zero; without, all of the slice must be inside it.
   template <bool kGuarded>
   KERNELGATE_DEVICE void Start(char* slice, int part, int parts) {
-    const int depth = Filled(depth_left_, kDepth);
+    const int depth = ClampCount(depth_left_, kDepth);
     const int rows = kAlongK ? extent_left_ : depth;
     const int elements = kAlongK ? depth : extent_left_;
     const int begin = kPasses * part / parts;
@@ -55,7 +55,7 @@ class AsyncLoader {
 #pragma unroll 1
       for (int pass = begin; pass < end; ++pass) {
         const int count = pass * kRowsPerPass < rows ? elements : 0;
-        Packet<T>::LoadFirst(Next(pass), count).Store(slice + offset_ + pass * kPassBytes);
+        Vector<T>::LoadFirst(Next(pass), count).Store(slice + offset_ + pass * kPassBytes);
       }
     } else {
 #pragma unroll

@@ -23,7 +23,7 @@ struct AsyncLoop {
   static constexpr int kDepth = ALoader::kDepth;
   static constexpr int kStageBytes = ALoader::kSliceBytes + BLoader::kSliceBytes;
   static constexpr int kSharedBytes = kStages * kStageBytes;
-  static constexpr int kBlocksPerUnit = 1;
+  static constexpr int kBlocksPerCu = 1;
 
   static KERNELGATE_DEVICE void Run(const Problem& problem, const Work& work, char* shared,
                                     typename Tile::Results& results) {
@@ -38,7 +38,7 @@ struct AsyncLoop {
 #pragma unroll 1
     for (; left > 0; left -= kDepth) ring.template Turn<true>(results);
     // Slices past the end of K are still being filled with zeros.
-    device::AwaitCopies<0>();
+    device::CopyAsyncWait<0>();
     __syncthreads();
   }
 
@@ -60,7 +60,7 @@ struct AsyncLoop {
     KERNELGATE_DEVICE void Fill() {
 #pragma unroll 1
       for (; filling < kSharedBytes - kStageBytes; filling += kStageBytes) Start<true>(0, 1);
-      device::AwaitCopies<kStages - 2>();
+      device::CopyAsyncWait<kStages - 2>();
       __syncthreads();
       ReadB(0);
 #pragma unroll
@@ -74,7 +74,7 @@ struct AsyncLoop {
       for (int step = 0; step < kSteps; ++step) {
         if (step == kSteps - 1) {
           // Past this barrier the next slice is whole, and no wave reads the present one again.
-          device::AwaitCopies<kStages - 2>();
+          device::CopyAsyncWait<kStages - 2>();
           __syncthreads();
           filling = reading;
           reading = reading + kStageBytes == kSharedBytes ? 0 : reading + kStageBytes;
@@ -109,7 +109,7 @@ struct AsyncLoop {
     KERNELGATE_DEVICE void Start(int part, int parts) {
       a_loader.template Start<kGuarded>(shared + filling, part, parts);
       b_loader.template Start<kGuarded>(shared + filling + ALoader::kSliceBytes, part, parts);
-      if (part == parts - 1) device::CommitCopies();
+      if (part == parts - 1) device::CopyAsyncCommit();
     }
   };
 };

@@ -46,7 +46,7 @@ KERNELGATE_DEVICE void LoadRunAs(const void* data, int64_t offset, int64_t strid
                                  Value (&values)[kRunWidth]) {
   const RunAddress<const T> from = {static_cast<const T*>(data) + offset, stride, count};
   if constexpr (sizeof(T) < 4) {
-    using Whole = device::Packet<T, kRunWidth>;
+    using Whole = device::Vector<T, kRunWidth>;
     if (from.IsWhole()) {
       const Whole whole = Whole::Load(from.first);
 #pragma unroll
@@ -55,7 +55,7 @@ KERNELGATE_DEVICE void LoadRunAs(const void* data, int64_t offset, int64_t strid
     }
 #pragma unroll
     for (int i = 0; i < kRunWidth; ++i) {
-      values[i] = i < count ? device::Packet<T, 1>::Load(from.first + i * stride)[0] : 0;
+      values[i] = i < count ? device::Vector<T, 1>::Load(from.first + i * stride)[0] : 0;
     }
   } else if (from.IsWhole()) {
     const Run<T> whole = *reinterpret_cast<const Run<T>*>(from.first);
@@ -72,8 +72,8 @@ KERNELGATE_DEVICE void StoreRunAs(void* data, int64_t offset, int64_t stride, in
                                   const Run<Value>& run) {
   const RunAddress<T> to = {static_cast<T*>(data) + offset, stride, count};
   if constexpr (sizeof(T) < 4) {
-    using One = device::Packet<T, 1>;
-    const auto whole = device::Packet<T, kRunWidth>::From(run.values);
+    using One = device::Vector<T, 1>;
+    const auto whole = device::Vector<T, kRunWidth>::From(run.values);
     if (to.IsWhole()) return whole.Store(to.first);
 #pragma unroll
     for (int i = 0; i < kRunWidth; ++i) {
@@ -149,7 +149,7 @@ KERNELGATE_DEVICE void SumRun(const Problem& problem, const Place& at, int count
     const float value = i < count ? run.values[i] : 0;
     sum[0] = sum[0] + RowSum{value, value * value};
   }
-  device::MergeLanes(sum, kSumColumns / kRunWidth, 1, [](RowSum a, RowSum b) { return a + b; });
+  device::ShuffleReduce(sum, kSumColumns / kRunWidth, 1, [](RowSum a, RowSum b) { return a + b; });
   if (count > 0 && at.column % kSumColumns == 0) {
     problem.PartialRowSum(at.batch, at.row, at.column) = sum[0];
   }
@@ -162,7 +162,7 @@ template <class Value>
 KERNELGATE_SHARED_CODE void FinishRun(const Problem& problem, Place at, bool integers,
                                       Run<Value> run) {
   constexpr bool kIsFloat = std::is_same_v<Value, float>;
-  const int count = at.row < problem.m ? Filled(problem.n - at.column, kRunWidth) : 0;
+  const int count = at.row < problem.m ? ClampCount(problem.n - at.column, kRunWidth) : 0;
   const bool plain = problem.plain;
   Run<int32_t> exact = {};
   if constexpr (kIsFloat) {

@@ -83,7 +83,7 @@ class Fetcher {
 #pragma unroll
       for (int i = 0; i < kRuns; ++i) {
         const bool present = along_k_ ? i * kPositionStep < extent_left_ : k_ + i < k_end_;
-        const int count = present ? Filled(along_k_ ? k_end_ - k_ : extent_left_, kLength) : 0;
+        const int count = present ? ClampCount(along_k_ ? k_end_ - k_ : extent_left_, kLength) : 0;
         runs_[i] = count == kLength && source_.HasWholeRuns() ? source_.LoadWhole(i, bits)
                    : count > 0                                ? source_.LoadFirst(i, bits, count)
                                                               : RawRun<T>{};

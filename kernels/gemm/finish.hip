@@ -14,7 +14,7 @@ constexpr int kThreads = 128;
 
 // A thread to a run. Every tile has a multiple of kThreads runs.
 template <class Accumulator>
-__global__ void __launch_bounds__(kThreads) AddPartialSums(const KERNELGATE_IN_PLACE Job job) {
+__global__ void __launch_bounds__(kThreads) AddPartialSums(const KERNELGATE_GRID_CONSTANT Job job) {
   const Schedule& schedule = job.schedule;
   const uint32_t blocks_per_tile = schedule.tile_m * schedule.tile_n / (kThreads * kRunWidth);
   const uint32_t tile = blockIdx.x / blocks_per_tile;
@@ -24,7 +24,7 @@ __global__ void __launch_bounds__(kThreads) AddPartialSums(const KERNELGATE_IN_P
   Place at = job.first.order.PlaceOf(schedule, tile);
   at.row += static_cast<int>(offset / schedule.tile_n);
   at.column += static_cast<int>(offset % schedule.tile_n);
-  device::AwaitPreviousKernel();
+  device::GridDependencySync();
   // A tile in one piece is done already.
   if (first == last) return;
   Run<Accumulator> total = {};
@@ -50,9 +50,9 @@ __global__ void __launch_bounds__(kThreads)
                GemmRowSums sums) {
   uint32_t batch = blockIdx.x;
   const int row =
-      static_cast<int>(batch_blocks.Peel(batch) * kRowsPerBlock + threadIdx.x / kRowLanes);
+      static_cast<int>(batch_blocks.DivMod(batch) * kRowsPerBlock + threadIdx.x / kRowLanes);
   const RowSum* mine = parts + int64_t{batch} * count * m + row;
-  device::AwaitPreviousKernel();
+  device::GridDependencySync();
   RowSum total[1] = {};
 #pragma unroll 1
   for (int first = threadIdx.x % kRowLanes; row < m && first < count; first += 4 * kRowLanes) {
@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(kThreads)
     }
     total[0] = total[0] + ((loaded[0] + loaded[1]) + (loaded[2] + loaded[3]));
   }
-  device::MergeLanes(total, kRowLanes, 1, [](RowSum a, RowSum b) { return a + b; });
+  device::ShuffleReduce(total, kRowLanes, 1, [](RowSum a, RowSum b) { return a + b; });
   if (row >= m || threadIdx.x % kRowLanes != 0) return;
   sums.of_values[int64_t{batch} * m + row] = total[0].of_values * sums.factor;
   sums.of_squares[int64_t{batch} * m + row] = total[0].of_squares * sums.factor;
@@ -77,7 +77,7 @@ LaunchStatus LaunchPartialSums(const Plan& plan, const Job& job, Stream stream) 
   const device::Grid grid = {.blocks = int64_t{schedule.shared_tiles} * schedule.tile_m *
                                        schedule.tile_n / (kThreads * kRunWidth),
                              .threads = kThreads,
-                             .starts_early = true};
+                             .dependent_launch = true};
   // Unsigned, so that integer sums wrap as the matrix instructions' do.
   return device::Launch(plan.multiplied == kF64  ? AddPartialSums<double>
                         : plan.multiplied == kI8 ? AddPartialSums<uint32_t>
@@ -88,7 +88,7 @@ LaunchStatus LaunchPartialSums(const Plan& plan, const Job& job, Stream stream) 
 LaunchStatus LaunchRowSums(const Problem& problem, Stream stream) {
   const int64_t batch_blocks = CeilDiv(problem.m, kRowsPerBlock);
   const device::Grid grid = {
-      .blocks = problem.batches * batch_blocks, .threads = kThreads, .starts_early = true};
+      .blocks = problem.batches * batch_blocks, .threads = kThreads, .dependent_launch = true};
   return device::Launch(AddRowSums, grid, stream,
                         static_cast<const RowSum*>(problem.partial_row_sums),
                         device::Divisor(batch_blocks), problem.extent(Side::kA),

@@ -71,7 +71,7 @@ struct FmaLoop {
   static constexpr int kPitch = Tile::kM + Tile::kSide;
   static constexpr int kSlice = kDepth * kPitch;
   static constexpr int kSharedBytes = 4 * kSlice * sizeof(T);
-  static constexpr int kBlocksPerUnit = 2;
+  static constexpr int kBlocksPerCu = 2;
 
   static KERNELGATE_DEVICE void Run(const Problem& problem, const Work& work, char* shared,
                                     typename Tile::Results& results) {

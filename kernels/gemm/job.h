@@ -87,7 +87,7 @@ KERNELGATE_HOST_DEVICE inline Work WorkOf(const Schedule& schedule, const Proble
   const int k = static_cast<int>(problem.k);
   if (piece.slot == Piece::kWhole) return {place, 0, k, Piece::kWhole};
   return {place, static_cast<int>(piece.step_begin) * schedule.depth,
-          Filled(int64_t{piece.step_end} * schedule.depth, k), piece.slot};
+          ClampCount(int64_t{piece.step_end} * schedule.depth, k), piece.slot};
 }
 
 // The tile of partial sums in `slot`, whose rows are Schedule::tile_n apart.

@@ -1,6 +1,6 @@
 // The GEMM kernel of every main loop but Hopper's: a scheduler, a main loop and an epilogue.
 //
-// A main loop names its Tile, kSharedBytes and kBlocksPerUnit. Its Run() sums one Work's products
+// A main loop names its Tile, kSharedBytes and kBlocksPerCu. Its Run() sums one Work's products
 // in results that were zero, and ends on a barrier, after which its shared memory is free.
 #ifndef KERNELGATE_KERNELS_GEMM_KERNEL_H_
 #define KERNELGATE_KERNELS_GEMM_KERNEL_H_
@@ -70,8 +70,8 @@ KERNELGATE_DEVICE const Problem& ShareProblem(const Problem& problem, char* shar
 }
 
 template <class Loop>
-__global__ void __launch_bounds__(Loop::Tile::kThreads, Loop::kBlocksPerUnit)
-    GemmKernel([[maybe_unused]] const KERNELGATE_IN_PLACE Job job) {
+__global__ void __launch_bounds__(Loop::Tile::kThreads, Loop::kBlocksPerCu)
+    GemmKernel([[maybe_unused]] const KERNELGATE_GRID_CONSTANT Job job) {
   using Tile = typename Loop::Tile;
   if constexpr (Tile::kCompiled) {
     char* shared = device::DynamicShared();

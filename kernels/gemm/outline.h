@@ -13,9 +13,9 @@
 
 // Lets a kernel take the address of a parameter without first copying it.
 #if KERNELGATE_SM >= 70 || (defined(KERNELGATE_CUDA) && KERNELGATE_SM == 0)
-#define KERNELGATE_IN_PLACE __grid_constant__
+#define KERNELGATE_GRID_CONSTANT __grid_constant__
 #else
-#define KERNELGATE_IN_PLACE
+#define KERNELGATE_GRID_CONSTANT
 #endif
 
 #endif  // KERNELGATE_KERNELS_GEMM_OUTLINE_H_

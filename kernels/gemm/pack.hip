@@ -17,7 +17,7 @@ constexpr int kSliceBytes = StagedRowOffset(kRows);
 // A block takes two slices: kPackedDepthBytes of kRows rows.
 template <class T, template <class, int> class Source>
 __global__ void __launch_bounds__(kThreads)
-    Pack(const KERNELGATE_IN_PLACE Problem problem, Side side, GemmOperand to) {
+    Pack(const KERNELGATE_GRID_CONSTANT Problem problem, Side side, GemmOperand to) {
   using Loader = StagedLoader<T, Source, kRows>;
   constexpr uint32_t kDepth = 2 * Loader::kDepth;
   static_assert(kDepth * sizeof(T) == kPackedDepthBytes && kPackedDepthBytes == kGemmPanelBytes);
@@ -42,7 +42,7 @@ __global__ void __launch_bounds__(kThreads)
   const bool panels = to.packing == GemmPacking::kPanels;
   for (int row = threadIdx.x / kVectors; row < kRows && first + row < extent;
        row += kThreads / kVectors) {
-    const auto packet = Packet<float>::Load(shared + vector / 4 * kSliceBytes +
+    const auto loaded = Vector<float>::Load(shared + vector / 4 * kSliceBytes +
                                             StagedRowOffset(row) + vector % 4 * kVectorBytes);
     const int64_t offset =
         batch * to.batch_stride + vector * kVectorWidth<T> +
@@ -51,13 +51,13 @@ __global__ void __launch_bounds__(kThreads)
     char* data = static_cast<char*>(const_cast<void*>(to.data));
     if constexpr (sizeof(T) == 2) {
       if (to.type == kF8) {
-        RawRun<T> run = {packet};
+        RawRun<T> run = {loaded};
         run.NarrowToF8();
-        Packet<float, 2>{{run.raw.words[0], run.raw.words[1]}}.Store(data + offset);
+        Vector<float, 2>{{run.raw.words[0], run.raw.words[1]}}.Store(data + offset);
         continue;
       }
     }
-    packet.Store(data + offset * sizeof(T));
+    loaded.Store(data + offset * sizeof(T));
   }
 }
 

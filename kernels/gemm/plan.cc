@@ -14,8 +14,8 @@ namespace {
 constexpr Side kSides[] = {Side::kA, Side::kB};
 // Rewriting an operand pays if each of its elements meets this many of the other's, and there is
 // enough work to hide another launch.
-constexpr int64_t kLeastReuse = 192;
-constexpr double kLeastProducts = 2e8;
+constexpr int64_t kMinReuse = 192;
+constexpr double kMinProducts = 2e8;
 
 double Products(const Problem& problem) {
   return static_cast<double>(problem.batches * problem.m * problem.n) *
@@ -49,8 +49,8 @@ bool WorthPacking(const Problem& problem, Side side) {
   const int64_t distinct =
       window.used ? window.channels() : problem.operand(side).leading_dimension;
   return distinct >= ColumnsOf(problem, side) &&
-         problem.extent(side == Side::kA ? Side::kB : Side::kA) >= kLeastReuse &&
-         Products(problem) >= kLeastProducts;
+         problem.extent(side == Side::kA ? Side::kB : Side::kA) >= kMinReuse &&
+         Products(problem) >= kMinProducts;
 }
 
 Plan::Packed ReservePacked(const Problem& problem, Side side, Plan& plan) {

@@ -37,7 +37,7 @@ struct RawRun {
   static constexpr int kLength = sizeof(T) == 1 ? 8 : device::kVectorWidth<T>;
   static constexpr int kWords = kLength * sizeof(T) / 4;
   static constexpr int kScaleWord = 1;
-  using Words = device::Packet<float, kWords>;
+  using Words = device::Vector<float, kWords>;
 
   Words raw;
   // After LoadUnaligned: the half word that `raw` lacks.
@@ -48,7 +48,7 @@ struct RawRun {
     if constexpr (sizeof(T) == 2) {
       if (bits == 4) return {{{*reinterpret_cast<const uint32_t*>(from)}}};
       if (bits == 8) {
-        const auto half = device::Packet<float, 2>::Load(from);
+        const auto half = device::Vector<float, 2>::Load(from);
         return {{{half.words[0], half.words[1]}}};
       }
     }
@@ -131,17 +131,17 @@ struct RawRun {
         if (encoding == Encoding::kRoundToF8) NarrowToF8();
         DecodeBytes<device::Float8>(values);
       }
-      raw = device::BitCast<Words>(device::Packet<T>::From(values));
+      raw = device::BitCast<Words>(device::Vector<T>::From(values));
     }
   }
 
   // From 16 bits to f8, in the first two words.
   KERNELGATE_DEVICE void NarrowToF8() {
-    const auto wide = device::BitCast<device::Packet<T>>(raw);
+    const auto wide = device::BitCast<device::Vector<T>>(raw);
     float values[kLength];
 #pragma unroll
     for (int i = 0; i < kLength; ++i) values[i] = wide[i];
-    const auto narrow = device::Packet<device::Float8, kLength>::From(values);
+    const auto narrow = device::Vector<device::Float8, kLength>::From(values);
     raw = {{narrow.words[0], narrow.words[1]}};
   }
 

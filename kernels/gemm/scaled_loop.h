@@ -13,14 +13,14 @@ template <class Inner>
 struct ScaledLoop : Inner {
   using Tile = typename Inner::Tile;
   using Atom = typename Tile::Atom;
-  static constexpr int kBlocksPerUnit = 2;
+  static constexpr int kBlocksPerCu = 2;
 
   static KERNELGATE_DEVICE void Run(const Problem& problem, const Work& work, char* shared,
                                     typename Tile::Results& results) {
 #pragma unroll 1
     for (Work part = work; part.k_begin < work.k_end; part.k_begin = part.k_end) {
       const int block = part.k_begin / kFloat8ScaleDepth;
-      part.k_end = Filled(work.k_end, (block + 1) * kFloat8ScaleDepth);
+      part.k_end = ClampCount(work.k_end, (block + 1) * kFloat8ScaleDepth);
       typename Tile::Results sums = {};
       Inner::Run(problem, part, shared, sums);
       // A block of B is at least as wide as the tile.

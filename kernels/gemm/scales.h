@@ -14,7 +14,7 @@ KERNELGATE_DEVICE const float* FindScale(const Problem& problem, Side side, int 
                                          int k) {
   const GemmScales& scales = problem.operand(side).scales;
   const int block =
-      Filled(position, problem.extent(side) - 1) / static_cast<int>(scales.block_extent);
+      ClampCount(position, problem.extent(side) - 1) / static_cast<int>(scales.block_extent);
   return static_cast<const float*>(scales.data) + batch * scales.batch_stride +
          block * scales.extent_stride + k / kFloat8ScaleDepth * scales.depth_stride;
 }

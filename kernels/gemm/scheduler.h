@@ -89,7 +89,7 @@ class PieceList {
     const uint32_t position = task_ * schedule.share_steps + done_;
     const uint32_t tile = position / schedule.steps;
     const uint32_t begin = position % schedule.steps;
-    const uint32_t count = Filled(schedule.steps - begin, schedule.share_steps - done_);
+    const uint32_t count = ClampCount(schedule.steps - begin, schedule.share_steps - done_);
     const int slot = count == schedule.steps ? Piece::kWhole : static_cast<int>(task_ + tile);
     piece = {tile, slot, begin, begin + count};
     done_ += count;
@@ -134,10 +134,11 @@ class TileOrder {
 
   KERNELGATE_HOST_DEVICE constexpr Place PlaceOf(const Schedule& schedule, uint32_t tile) const {
     uint32_t batch = tile;
-    uint32_t band = batch_tiles_.Peel(batch);
-    uint32_t column = band_tiles_.Peel(band);
-    const uint32_t row = band * height_.value() +
-                         (band < whole_bands_ ? height_.Peel(column) : last_height_.Peel(column));
+    uint32_t band = batch_tiles_.DivMod(batch);
+    uint32_t column = band_tiles_.DivMod(band);
+    const uint32_t row =
+        band * height_.value() +
+        (band < whole_bands_ ? height_.DivMod(column) : last_height_.DivMod(column));
     return {static_cast<int>(batch), static_cast<int>(row) * schedule.tile_m,
             static_cast<int>(column) * schedule.tile_n};
   }

@@ -34,7 +34,7 @@ class StagedLoader : public Fetcher<T, Source, kSize, 2 * kSize, kStagedRuns<T>>
 
   // Writes what Fetch() read.
   KERNELGATE_SHARED_CODE void Deposit(char* slice) const {
-    using Run = Packet<T, Base::kLength>;
+    using Run = Vector<T, Base::kLength>;
     typename RawRun<T>::Words words[kRuns];
     this->Take(words);
     Run runs[kRuns];
@@ -48,7 +48,7 @@ class StagedLoader : public Fetcher<T, Source, kSize, 2 * kSize, kStagedRuns<T>>
     }
 #pragma unroll
     for (int row = 0; row < Base::kLength; ++row) {
-      Packet<T, kRuns> column = {};
+      Vector<T, kRuns> column = {};
       if constexpr (sizeof(T) == 8) {
 #pragma unroll
         for (int i = 0; i < 2 * kRuns; ++i) column.words[i] = runs[i / 2].words[2 * row + i % 2];

@@ -22,7 +22,7 @@ struct StagedLoop {
   static constexpr int kDepth = Loader::kDepth;
   static constexpr int kSliceBytes = StagedRowOffset(kSize);
   static constexpr int kSharedBytes = 4 * kSliceBytes;
-  static constexpr int kBlocksPerUnit = Tile::kThreads == 128 ? 4 : 2;
+  static constexpr int kBlocksPerCu = Tile::kThreads == 128 ? 4 : 2;
 
   static KERNELGATE_DEVICE void Run(const Problem& problem, const Work& work, char* shared,
                                     typename Tile::Results& results) {

@@ -12,7 +12,7 @@ namespace kernelgate::kernels::gemm {
 using device::kAtomSize;
 using device::kVectorBytes;
 using device::kVectorWidth;
-using device::Packet;
+using device::Vector;
 
 // A block's kRows x kColumns results, shared among a grid of waves, each with a grid of atoms.
 template <class AtomType, int kRows, int kColumns, int kWavesDown, int kWavesAcross>

@@ -23,9 +23,9 @@ struct Counter {
 
   KERNELGATE_HOST_DEVICE Digits Split(uint32_t number) const {
     Digits digits;
-    digits.inner[2] = static_cast<int>(sizes[2].Peel(number));
-    digits.inner[1] = static_cast<int>(sizes[1].Peel(number));
-    digits.inner[0] = static_cast<int>(sizes[0].Peel(number));
+    digits.inner[2] = static_cast<int>(sizes[2].DivMod(number));
+    digits.inner[1] = static_cast<int>(sizes[1].DivMod(number));
+    digits.inner[0] = static_cast<int>(sizes[0].DivMod(number));
     digits.outer = static_cast<int>(number);
     return digits;
   }

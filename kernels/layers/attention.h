@@ -7,7 +7,7 @@
 
 namespace kernelgate::kernels::layers {
 
-inline constexpr int kMostHeadSize = 64;
+inline constexpr int kMaxHeadSize = 64;
 
 // y = softmax(q k^T / sqrt(head_size)) v. In f16, the weights are rounded to f16 before they meet
 // v.
@@ -20,7 +20,7 @@ struct AttentionArgs {
   int tokens = 0;
   int groups = 0;
   int queries = 1;
-  // Whole vectors of 16 bytes, and at most kMostHeadSize.
+  // Whole vectors of 16 bytes, and at most kMaxHeadSize.
   int head_size = 0;
   // A token sees none that comes after it.
   bool causal = false;

@@ -24,7 +24,7 @@ struct FmaAtom {
 
   template <int kCount>
   struct Fragment {
-    Packet<float> rows[kCount];
+    Vector<float> rows[kCount];
   };
 
   static KERNELGATE_DEVICE int ResultRow(int lane, int slot) { return lane / 4 + slot / 4 * 8; }
@@ -49,7 +49,7 @@ struct FmaAtom {
   static KERNELGATE_DEVICE Fragment<kCount> Load(const char* first, int step) {
     Fragment<kCount> fragment;
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) fragment.rows[i] = Packet<float>::Load(first + i * step);
+    for (int i = 0; i < kCount; ++i) fragment.rows[i] = Vector<float>::Load(first + i * step);
     return fragment;
   }
 };
@@ -58,7 +58,7 @@ struct FmaAtom {
 template <class T>
 struct SharedLayout {
   static constexpr int kKeys = 256 / sizeof(T);
-  static constexpr int kHeadPitch = kMostHeadSize * sizeof(T) + kVectorBytes;
+  static constexpr int kHeadPitch = kMaxHeadSize * sizeof(T) + kVectorBytes;
   static constexpr int kKeyPitch = kKeys * sizeof(T) + kVectorBytes;
   static constexpr int kScorePitch = kKeys * sizeof(float) + kVectorBytes;
   static constexpr int kQ = 0;
@@ -66,7 +66,7 @@ struct SharedLayout {
   static constexpr int kK = kQ + kRows * kHeadPitch;
   // Transposed, so that its rows run along the keys.
   static constexpr int kV = kK + kKeys * kHeadPitch;
-  static constexpr int kScores = kV + kMostHeadSize * kKeyPitch;
+  static constexpr int kScores = kV + kMaxHeadSize * kKeyPitch;
   static constexpr int kFactors = kScores + kRows * kScorePitch;
   static constexpr int kBytes = kFactors + 2 * kRows * sizeof(float);
 };
@@ -94,19 +94,19 @@ struct RunningRow {
 template <class T>
 KERNELGATE_DEVICE void Weigh(char* shared, int visible, float scale, RunningRow& running) {
   using Layout = SharedLayout<T>;
-  constexpr int kWidth = kVectorWidth<T>, kPackets = Layout::kKeys / kRowLanes / kWidth;
+  constexpr int kWidth = kVectorWidth<T>, kVectors = Layout::kKeys / kRowLanes / kWidth;
   const int row = threadIdx.x / kRowLanes, first = threadIdx.x % kRowLanes * kWidth;
-  float values[kPackets][kWidth];
+  float values[kVectors][kWidth];
   float maximum[1] = {running.maximum};
 #pragma unroll
-  for (int p = 0; p < kPackets; ++p) {
+  for (int p = 0; p < kVectors; ++p) {
 #pragma unroll
     for (int i = 0; i < kWidth; i += 4) {
       const int key = first + p * kRowLanes * kWidth + i;
       const auto scores =
           key < visible
-              ? ReadPacket<float>(shared + Layout::kScores + row * Layout::kScorePitch, key)
-              : Packet<float>{};
+              ? ReadVector<float>(shared + Layout::kScores + row * Layout::kScorePitch, key)
+              : Vector<float>{};
 #pragma unroll
       for (int e = 0; e < 4; ++e) {
         values[p][i + e] = key + e < visible ? scores[e] * scale : -INFINITY;
@@ -114,13 +114,13 @@ KERNELGATE_DEVICE void Weigh(char* shared, int visible, float scale, RunningRow&
       }
     }
   }
-  device::MergeLanes(maximum, kRowLanes, 1, [](float a, float b) { return fmaxf(a, b); });
+  device::ShuffleReduce(maximum, kRowLanes, 1, [](float a, float b) { return fmaxf(a, b); });
   float sum[1] = {};
 #pragma unroll
-  for (int p = 0; p < kPackets; ++p) {
+  for (int p = 0; p < kVectors; ++p) {
 #pragma unroll
     for (float& value : values[p]) sum[0] += value = device::FastExp2(value - maximum[0]);
-    WritePacket<T>(shared + Layout::kK + row * Layout::kKeyPitch, first + p * kRowLanes * kWidth,
+    WriteVector<T>(shared + Layout::kK + row * Layout::kKeyPitch, first + p * kRowLanes * kWidth,
                    values[p]);
   }
   SumLanes(sum, kRowLanes);
@@ -137,37 +137,37 @@ __global__ void __launch_bounds__(kThreads) AttentionKernel(AttentionArgs args, 
   if constexpr (Atom::kCompiled) {
     using T = typename Atom::Element;
     using Layout = SharedLayout<T>;
-    constexpr int kWidth = kVectorWidth<T>, kHeadPackets = kMostHeadSize / kWidth;
-    constexpr int kKeys = Layout::kKeys, kFetches = kKeys * kHeadPackets / kThreads;
+    constexpr int kWidth = kVectorWidth<T>, kHeadVectors = kMaxHeadSize / kWidth;
+    constexpr int kKeys = Layout::kKeys, kFetches = kKeys * kHeadVectors / kThreads;
     constexpr int kWaves = kThreads / Atom::kLanes, kRowTiles = kRows / kAtomSize;
-    constexpr int kOwnTiles = kRowTiles * (kMostHeadSize / kAtomSize) / kWaves;
+    constexpr int kOwnTiles = kRowTiles * (kMaxHeadSize / kAtomSize) / kWaves;
     Begin();
     char* shared = device::DynamicShared();
     const int heads = args.groups * args.queries, size = args.head_size;
     const int head = blockIdx.x % heads, first_row = blockIdx.x / heads * kRows;
     const int keys = args.causal ? min(args.tokens, first_row + kRows) : args.tokens;
-    const auto read = [&](int token, int end, int slot, int packet) {
+    const auto read = [&](int token, int end, int slot, int vector) {
       const int at = (token * args.groups + head / args.queries) * (args.queries + 2) + slot;
-      return token < end && packet * kWidth < size
-                 ? ReadPacket<T>(args.qkv, at * size + packet * kWidth)
-                 : Packet<T>{};
+      return token < end && vector * kWidth < size
+                 ? ReadVector<T>(args.qkv, at * size + vector * kWidth)
+                 : Vector<T>{};
     };
-    Packet<T> k[kFetches], v[kFetches];
+    Vector<T> k[kFetches], v[kFetches];
     const auto fetch = [&](int first_key) {
 #pragma unroll
       for (int i = 0; i < kFetches; ++i) {
         const int at = threadIdx.x + i * kThreads;
-        k[i] = read(first_key + at / kHeadPackets, keys, args.queries, at % kHeadPackets);
+        k[i] = read(first_key + at / kHeadVectors, keys, args.queries, at % kHeadVectors);
         v[i] = read(first_key + threadIdx.x % kKeys, keys, args.queries + 1,
                     threadIdx.x / kKeys * kFetches + i);
       }
     };
     fetch(0);
 #pragma unroll
-    for (int i = 0; i < kRows * kHeadPackets; i += kThreads) {
-      const int row = (threadIdx.x + i) / kHeadPackets, packet = threadIdx.x % kHeadPackets;
-      read(first_row + row, args.tokens, head % args.queries, packet)
-          .Store(shared + Layout::kQ + row * Layout::kHeadPitch + packet * kVectorBytes);
+    for (int i = 0; i < kRows * kHeadVectors; i += kThreads) {
+      const int row = (threadIdx.x + i) / kHeadVectors, vector = threadIdx.x % kHeadVectors;
+      read(first_row + row, args.tokens, head % args.queries, vector)
+          .Store(shared + Layout::kQ + row * Layout::kHeadPitch + vector * kVectorBytes);
     }
 
     const int wave = threadIdx.x / Atom::kLanes, lane = threadIdx.x % Atom::kLanes;
@@ -184,12 +184,12 @@ __global__ void __launch_bounds__(kThreads) AttentionKernel(AttentionArgs args, 
 #pragma unroll
       for (int i = 0; i < kFetches; ++i) {
         const int at = threadIdx.x + i * kThreads;
-        k[i].Store(shared + Layout::kK + at / kHeadPackets * Layout::kHeadPitch +
-                   at % kHeadPackets * kVectorBytes);
+        k[i].Store(shared + Layout::kK + at / kHeadVectors * Layout::kHeadPitch +
+                   at % kHeadVectors * kVectorBytes);
 #pragma unroll
         for (int e = 0; e < kWidth; ++e) {
           const int channel = (threadIdx.x / kKeys * kFetches + i) * kWidth + e;
-          const Packet<T, 1> one = {{static_cast<typename Packet<T, 1>::Word>(v[i].Bits(e))}};
+          const Vector<T, 1> one = {{static_cast<typename Vector<T, 1>::Word>(v[i].Bits(e))}};
           one.Store(shared + Layout::kV + channel * Layout::kKeyPitch +
                     threadIdx.x % kKeys * sizeof(T));
         }
@@ -253,7 +253,7 @@ LaunchStatus Attention(const AttentionArgs& args, Stream stream) {
           {args.qkv, args.y}, kVectorBytes),
       CheckWholeVectors(args.type, args.head_size));
   if (!status.ok()) return status;
-  if (args.head_size > kMostHeadSize) {
+  if (args.head_size > kMaxHeadSize) {
     return LaunchStatus::Unsupported("attention: a head has at most 64 channels");
   }
   const auto scale = static_cast<float>(M_LOG2E / std::sqrt(args.head_size));
@@ -263,7 +263,7 @@ LaunchStatus Attention(const AttentionArgs& args, Stream stream) {
                           {.blocks = CeilDiv(args.tokens, kRows) * args.groups * args.queries,
                            .threads = kThreads,
                            .shared_bytes = SharedLayout<typename Atom::Element>::kBytes,
-                           .starts_early = true},
+                           .dependent_launch = true},
                           stream, args, scale);
   };
   if (args.type == kF16) return gemm::WithAtomOf<device::Half>(launch);

@@ -6,10 +6,10 @@ namespace {
 
 // The logarithm of the lanes that share a sum: as many as it has terms for, until the device is
 // full.
-int LaneBits(int64_t sums, int64_t terms, int threads_per_unit) {
-  const int64_t room = int64_t{CurrentLaunchTarget().compute_units} * threads_per_unit;
+int LaneBits(int64_t sums, int64_t terms, int threads_per_cu) {
+  const int64_t room = int64_t{CurrentLaunchTarget().compute_units} * threads_per_cu;
   int bits = 0;
-  while ((2 << bits) <= device::kSmallestWave && (2 << bits) <= terms &&
+  while ((2 << bits) <= device::kMinWaveSize && (2 << bits) <= terms &&
          (sums << (bits + 1)) <= room) {
     ++bits;
   }
@@ -23,17 +23,17 @@ __global__ void __launch_bounds__(kThreads)
   Begin();
   const int lanes = 1 << lane_bits, lane = threadIdx.x & (lanes - 1);
   uint32_t group = ThreadNumber() >> lane_bits;
-  const int column = columns.Peel(group);
+  const int column = columns.DivMod(group);
   const int m = args.m, k = args.k, first_row = group * kRows;
   const ChannelEpilogue<T> channel(args.epilogue, column);
   float sums[kRows] = {};
   const int end = first_row < m ? k : 0;
 #pragma unroll 4
   for (int at = lane * kWidth; at < end; at += lanes * kWidth) {
-    const auto w = ReadPacket<T, kWidth>(args.w, column * k + at);
+    const auto w = ReadVector<T, kWidth>(args.w, column * k + at);
 #pragma unroll
     for (int r = 0; r < kRows; ++r) {
-      const auto x = ReadPacket<T, kWidth>(args.x, min(first_row + r, m - 1) * k + at);
+      const auto x = ReadVector<T, kWidth>(args.x, min(first_row + r, m - 1) * k + at);
 #pragma unroll
       for (int i = 0; i < kWidth; ++i) sums[r] += x[i] * w[i];
     }
@@ -71,9 +71,9 @@ __global__ void __launch_bounds__(kThreads)
   const int lanes = 1 << lane_bits, lane = threadIdx.x & (lanes - 1);
   const uint32_t output = ThreadNumber() >> lane_bits;
   uint32_t image = output;
-  const int filter = by.filters.Peel(image);
-  const int left = static_cast<int>(by.columns.Peel(image)) * args.stride - args.pad;
-  const int top = static_cast<int>(by.rows.Peel(image)) * args.stride - args.pad;
+  const int filter = by.filters.DivMod(image);
+  const int left = static_cast<int>(by.columns.DivMod(image)) * args.stride - args.pad;
+  const int top = static_cast<int>(by.rows.DivMod(image)) * args.stride - args.pad;
   const bool live = image < static_cast<uint32_t>(args.images);
   const ChannelEpilogue<T> channel(args.epilogue, filter);
   const T* x = static_cast<const T*>(args.x) + (live ? image : 0) * args.x_strides[0] +
@@ -85,8 +85,8 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll 5
   for (int term = lane; term < terms; term += lanes) {
     uint32_t tap = term;
-    const int plane = by.channels.Peel(tap);
-    const int column = left + static_cast<int>(by.taps.Peel(tap));
+    const int plane = by.channels.DivMod(tap);
+    const int column = left + static_cast<int>(by.taps.DivMod(tap));
     const int row = top + static_cast<int>(tap);
     const bool inside = row >= 0 && row < args.height && column >= 0 && column < args.width;
     // The padding reads the first pixel, so that no branch keeps the loads from going out together.

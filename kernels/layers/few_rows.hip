@@ -26,12 +26,12 @@ struct Split {
 
 // The one that gives the busiest compute unit least to do.
 Split ChooseSplit(const FewRowsArgs& args) {
-  constexpr int kMostParts = 16, kStepsToStartAndEnd = 2;
+  constexpr int kMaxParts = 16, kStepsToStartAndEnd = 2;
   const int64_t tiles = CeilDiv(args.m, kTileM) * CeilDiv(args.n, kTileN);
   const int64_t steps = std::max<int64_t>(CeilDiv(args.k, kDepth), 1);
   Split best = {};
   int64_t least = INT64_MAX;
-  for (int wanted = 1; wanted <= kMostParts; ++wanted) {
+  for (int wanted = 1; wanted <= kMaxParts; ++wanted) {
     const int64_t each = CeilDiv(steps, wanted), parts = CeilDiv(steps, each);
     const int64_t blocks = CeilDiv(tiles * parts, CurrentLaunchTarget().compute_units);
     const int64_t cost = std::max<int64_t>(blocks, kResidentBlocks) * (each + kStepsToStartAndEnd);
@@ -56,7 +56,7 @@ KERNELGATE_DEVICE void Fetch(float* to, const float* from, int rows, int k, bool
     if (device::HasAsyncCopies()) {
       device::CopyAsync(to + row * kPitch, source, real);
     } else {
-      (real ? Packet<float>::Load(source) : Packet<float>{}).Store(to + row * kPitch);
+      (real ? Vector<float>::Load(source) : Vector<float>{}).Store(to + row * kPitch);
     }
   }
 }
@@ -67,8 +67,8 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
   float* shared = reinterpret_cast<float*>(device::DynamicShared());
   const int m = args.m, n = args.n, k = args.k;
   uint32_t part = blockIdx.x;
-  const int first_column = column_tiles.Peel(part) * kTileN;
-  const int first_row = row_tiles.Peel(part) * kTileM;
+  const int first_column = column_tiles.DivMod(part) * kTileN;
+  const int first_row = row_tiles.DivMod(part) * kTileM;
   const int begin = part * split.steps_each * kDepth;
   const int steps = min(split.steps_each, (k - begin + kDepth - 1) / kDepth);
   const auto fetch = [&](int step, int stage) {
@@ -79,7 +79,7 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
       Fetch<kTileN>(to, args.w + first_column * k + from, n - first_column, k, at < k);
       Fetch<kTileM>(to + kTileN * kPitch, args.x + first_row * k + from, m - first_row, k, at < k);
     }
-    device::CommitCopies();
+    device::CopyAsyncCommit();
   };
 
   const int group = threadIdx.x / 32, row = threadIdx.x % 32 / 8, column = threadIdx.x % 8;
@@ -88,19 +88,19 @@ __global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
   for (int step = 0; step < kStages - 1; ++step) fetch(step, step);
   for (int step = 0, stage = 0; step < steps;
        ++step, stage = stage == kStages - 1 ? 0 : stage + 1) {
-    device::AwaitCopies<kStages - 2>();
+    device::CopyAsyncWait<kStages - 2>();
     __syncthreads();
     fetch(step + kStages - 1, stage == 0 ? kStages - 1 : stage - 1);
 #pragma unroll
     for (int at = 0; at < kDepth / kGroups; at += 4) {
       const float* from = shared + stage * kStageFloats + group * (kDepth / kGroups) + at;
-      Packet<float> w[kLaneColumns];
+      Vector<float> w[kLaneColumns];
 #pragma unroll
       for (int j = 0; j < kLaneColumns; ++j)
-        w[j] = Packet<float>::Load(from + (column + 8 * j) * kPitch);
+        w[j] = Vector<float>::Load(from + (column + 8 * j) * kPitch);
 #pragma unroll
       for (int i = 0; i < kLaneRows; ++i) {
-        const auto x = Packet<float>::Load(from + (kTileN + row + 4 * i) * kPitch);
+        const auto x = Vector<float>::Load(from + (kTileN + row + 4 * i) * kPitch);
 #pragma unroll
         for (int e = 0; e < 4; ++e) {
 #pragma unroll
@@ -164,7 +164,7 @@ LaunchStatus FewRowsProduct(const FewRowsArgs& args, Stream stream) {
                           {.blocks = row_tiles * column_tiles * split.parts,
                            .threads = kBlockThreads,
                            .shared_bytes = kSharedFloats * int{sizeof(float)},
-                           .starts_early = true},
+                           .dependent_launch = true},
                           stream, args, Divisor(column_tiles), Divisor(row_tiles), split);
   if (!status.ok() || split.parts == 1) return status;
   return LaunchThreads(AddPartsKernel, args.m * args.n, stream, args, split.parts);

@@ -134,7 +134,7 @@ LaunchStatus Check(const LstmArgs& args, std::initializer_list<const void*> poin
 }
 
 device::Grid GridOfSequences(int64_t count) {
-  return {.blocks = count, .threads = kSequenceThreads, .starts_early = true};
+  return {.blocks = count, .threads = kSequenceThreads, .dependent_launch = true};
 }
 
 }  // namespace

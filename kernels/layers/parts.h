@@ -17,7 +17,7 @@ namespace kernelgate::kernels::layers {
 using device::Divisor;
 using device::kVectorBytes;
 using device::kVectorWidth;
-using device::Packet;
+using device::Vector;
 
 inline constexpr int kThreads = 256;
 
@@ -31,12 +31,12 @@ LaunchStatus WithType(DType type, Function function) {
 // Each list is a tensor's extents. Positions are 32 bits wide, with room for a grid's last block.
 inline LaunchStatus CheckTensors(std::initializer_list<std::initializer_list<int64_t>> shapes,
                                  std::initializer_list<const void*> pointers, int alignment) {
-  constexpr int64_t kMost = int64_t{1} << 30;
+  constexpr int64_t kMax = int64_t{1} << 30;
   for (const auto& shape : shapes) {
     int64_t count = 1;
     for (const int64_t extent : shape) {
       if (extent < 1) return LaunchStatus::InvalidArgument("layers: a size is below 1");
-      if (extent > kMost / count) {
+      if (extent > kMax / count) {
         return LaunchStatus::Unsupported("layers: a tensor has more than 2^30 elements");
       }
       count *= extent;
@@ -57,15 +57,15 @@ inline LaunchStatus FirstFailure(LaunchStatus first, LaunchStatus second) {
 
 // These kernels last a microsecond or two, so each overlaps its launch with the one before.
 KERNELGATE_DEVICE void Begin() {
-  device::AdmitNextKernel();
-  device::AwaitPreviousKernel();
+  device::LaunchDependentGrids();
+  device::GridDependencySync();
 }
 
 // For a kernel that calls Begin().
 template <class... Parameters>
 LaunchStatus LaunchBlocks(void (*kernel)(Parameters...), int64_t blocks, Stream stream,
                           const Parameters&... arguments) {
-  return device::Launch(kernel, {.blocks = blocks, .threads = kThreads, .starts_early = true},
+  return device::Launch(kernel, {.blocks = blocks, .threads = kThreads, .dependent_launch = true},
                         stream, arguments...);
 }
 
@@ -78,43 +78,43 @@ LaunchStatus LaunchThreads(void (*kernel)(Parameters...), int64_t threads, Strea
 KERNELGATE_DEVICE uint32_t ThreadNumber() { return blockIdx.x * kThreads + threadIdx.x; }
 
 template <class T, int kWidth = kVectorWidth<T>>
-KERNELGATE_DEVICE Packet<T, kWidth> ReadPacket(const void* data, int64_t at) {
-  return Packet<T, kWidth>::Load(static_cast<const T*>(data) + at);
+KERNELGATE_DEVICE Vector<T, kWidth> ReadVector(const void* data, int64_t at) {
+  return Vector<T, kWidth>::Load(static_cast<const T*>(data) + at);
 }
 
 template <class T, int kWidth>
-KERNELGATE_DEVICE void WritePacket(void* data, int64_t at, const float (&values)[kWidth]) {
-  Packet<T, kWidth>::From(values).Store(static_cast<T*>(data) + at);
+KERNELGATE_DEVICE void WriteVector(void* data, int64_t at, const float (&values)[kWidth]) {
+  Vector<T, kWidth>::From(values).Store(static_cast<T*>(data) + at);
 }
 
 template <class T>
 KERNELGATE_DEVICE float Read(const void* data, int64_t at) {
-  return ReadPacket<T, 1>(data, at)[0];
+  return ReadVector<T, 1>(data, at)[0];
 }
 
 template <class T>
 KERNELGATE_DEVICE void Write(void* data, int64_t at, float value) {
   const float values[1] = {value};
-  WritePacket<T>(data, at, values);
+  WriteVector<T>(data, at, values);
 }
 
 // Over `lanes` neighbours, a power of two up to 32. Every thread of the wave must call it.
 template <int kValues>
 KERNELGATE_DEVICE void SumLanes(float (&values)[kValues], int lanes) {
-  device::MergeLanes(values, lanes, 1, [](float a, float b) { return a + b; });
+  device::ShuffleReduce(values, lanes, 1, [](float a, float b) { return a + b; });
 }
 
 // Once in a kernel, by all of its kThreads threads.
 KERNELGATE_DEVICE float SumBlock(float value) {
-  __shared__ float parts[kThreads / device::kSmallestWave];
+  __shared__ float parts[kThreads / device::kMinWaveSize];
   float values[1] = {value};
-  SumLanes(values, device::kSmallestWave);
-  if (threadIdx.x % device::kSmallestWave == 0)
-    parts[threadIdx.x / device::kSmallestWave] = values[0];
+  SumLanes(values, device::kMinWaveSize);
+  if (threadIdx.x % device::kMinWaveSize == 0)
+    parts[threadIdx.x / device::kMinWaveSize] = values[0];
   __syncthreads();
   float total = 0;
 #pragma unroll
-  for (int i = 0; i < kThreads / device::kSmallestWave; ++i) total += parts[i];
+  for (int i = 0; i < kThreads / device::kMinWaveSize; ++i) total += parts[i];
   return total;
 }
 

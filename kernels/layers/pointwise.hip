@@ -13,19 +13,19 @@ KERNELGATE_DEVICE float Apply(Pairwise function, float a, float b) {
 }
 
 template <class T>
-__global__ void __launch_bounds__(kThreads) PairwiseKernel(PairwiseArgs args, Divisor packets) {
+__global__ void __launch_bounds__(kThreads) PairwiseKernel(PairwiseArgs args, Divisor vectors) {
   constexpr int kWidth = kVectorWidth<T>;
   Begin();
   uint32_t row = ThreadNumber();
-  const int column = packets.Peel(row) * kWidth;
+  const int column = vectors.DivMod(row) * kWidth;
   if (row >= args.m) return;
-  const Packet<T> a = ReadPacket<T>(args.a, row * args.stride + column);
-  const Packet<T> b =
-      args.function == Pairwise::kGelu ? a : ReadPacket<T>(args.b, row * args.stride + column);
+  const Vector<T> a = ReadVector<T>(args.a, row * args.stride + column);
+  const Vector<T> b =
+      args.function == Pairwise::kGelu ? a : ReadVector<T>(args.b, row * args.stride + column);
   float y[kWidth];
 #pragma unroll
   for (int i = 0; i < kWidth; ++i) y[i] = Apply(args.function, a[i], b[i]);
-  WritePacket<T>(args.y, row * args.n + column, y);
+  WriteVector<T>(args.y, row * args.n + column, y);
 }
 
 template <class T>
@@ -34,7 +34,7 @@ __global__ void __launch_bounds__(kThreads)
   Begin();
   const uint32_t at = ThreadNumber();
   uint32_t pixel = at;
-  const int channel = channels.Peel(pixel);
+  const int channel = channels.DivMod(pixel);
   const uint32_t image = pixels.Quotient(pixel);
   if (image >= args.images) return;
   const float gate = args.gate == nullptr ? 1 : Read<T>(args.gate, image * args.channels + channel);
@@ -47,9 +47,9 @@ __global__ void __launch_bounds__(kThreads)
     RotaryKernel(RotaryArgs args, Divisor pairs, Divisor slots, Divisor groups) {
   Begin();
   uint32_t token = ThreadNumber();
-  const int pair = pairs.Peel(token), half = pairs.value();
+  const int pair = pairs.DivMod(token), half = pairs.value();
   const int64_t at = token * args.head_size + pair;
-  const bool is_value = slots.Peel(token) == args.queries + 1;
+  const bool is_value = slots.DivMod(token) == args.queries + 1;
   token = groups.Quotient(token);
   if (token >= args.tokens) return;
   const float low = Read<T>(args.x, at), high = Read<T>(args.x, at + half);
@@ -67,9 +67,9 @@ LaunchStatus MapPairs(const PairwiseArgs& args, Stream stream) {
       CheckWholeVectors(args.type, args.n | args.stride));
   if (!status.ok()) return status;
   return WithType(args.type, [&](auto element) {
-    const int64_t packets = args.n / kVectorWidth<decltype(element)>;
-    return LaunchThreads(PairwiseKernel<decltype(element)>, args.m * packets, stream, args,
-                         Divisor(packets));
+    const int64_t vectors = args.n / kVectorWidth<decltype(element)>;
+    return LaunchThreads(PairwiseKernel<decltype(element)>, args.m * vectors, stream, args,
+                         Divisor(vectors));
   });
 }
 

@@ -22,7 +22,7 @@ LaunchStatus RmsNorm(Rows rows, const void* x, const void* gamma, float epsilon,
 
 // LayerNormForward for a few hundred packed rows of whole vectors, up to this long, where only
 // latency counts. It always writes the statistics.
-inline constexpr int kMostShortRowBytes = 2048;
+inline constexpr int kMaxShortRowBytes = 2048;
 LaunchStatus ShortLayerNorm(const LayerNormArgs& args, Stream stream);
 
 // dx = y * (dy - sum(y * dy)), where y is a softmax. Rows are whole vectors.

@@ -15,41 +15,41 @@ __global__ void __launch_bounds__(kThreads)
   const int64_t row = blockIdx.x * rows.n;
   const int first = threadIdx.x * kWidth;
   // On its way from memory while the row is summed.
-  Packet<T> weights = first < rows.n ? ReadPacket<T>(gamma, first) : Packet<T>{};
+  Vector<T> weights = first < rows.n ? ReadVector<T>(gamma, first) : Vector<T>{};
   float squares = 0;
   for (int at = first; at < rows.n; at += kThreads * kWidth) {
-    const Packet<T> values = ReadPacket<T>(x, row + at);
+    const Vector<T> values = ReadVector<T>(x, row + at);
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) squares += values[i] * values[i];
   }
   const float scale = rsqrtf(SumBlock(squares) / static_cast<float>(rows.n) + epsilon);
   for (int at = first; at < rows.n; at += kThreads * kWidth) {
-    if (at > first) weights = ReadPacket<T>(gamma, at);
-    const Packet<T> values = ReadPacket<T>(x, row + at);
+    if (at > first) weights = ReadVector<T>(gamma, at);
+    const Vector<T> values = ReadVector<T>(x, row + at);
     float results[kWidth];
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) results[i] = values[i] * scale * weights[i];
-    WritePacket<T>(y, row + at, results);
+    WriteVector<T>(y, row + at, results);
   }
 }
 
-constexpr int kNormLanes = device::kSmallestWave, kNormThreads = 128;
+constexpr int kNormLanes = device::kMinWaveSize, kNormThreads = 128;
 
 // A row stays in the registers of its lanes, and every load goes out before the first sum.
 template <class T>
 __global__ void __launch_bounds__(kNormThreads) ShortLayerNormKernel(LayerNormArgs args) {
-  constexpr int kWidth = kVectorWidth<T>, kSteps = kMostShortRowBytes / kVectorBytes / kNormLanes;
+  constexpr int kWidth = kVectorWidth<T>, kSteps = kMaxShortRowBytes / kVectorBytes / kNormLanes;
   Begin();
   const int row = (blockIdx.x * kNormThreads + threadIdx.x) / kNormLanes;
   const int first = threadIdx.x % kNormLanes * kWidth, n = row < args.m ? args.n : 0;
   const auto column = [&](int step) { return first + step * kNormLanes * kWidth; };
-  Packet<T> x[kSteps] = {}, gamma[kSteps] = {}, beta[kSteps] = {};
+  Vector<T> x[kSteps] = {}, gamma[kSteps] = {}, beta[kSteps] = {};
 #pragma unroll
   for (int step = 0; step < kSteps; ++step) {
     if (column(step) >= n) continue;
-    x[step] = ReadPacket<T>(args.x, row * n + column(step));
-    gamma[step] = ReadPacket<T>(args.gamma, column(step));
-    beta[step] = ReadPacket<T>(args.beta, column(step));
+    x[step] = ReadVector<T>(args.x, row * n + column(step));
+    gamma[step] = ReadVector<T>(args.gamma, column(step));
+    beta[step] = ReadVector<T>(args.beta, column(step));
   }
   const auto mean_of = [&](auto term) {
     float sum[1] = {};
@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(kNormThreads) ShortLayerNormKernel(LayerNormAr
 #pragma unroll
     for (int i = 0; i < kWidth; ++i)
       y[i] = (x[step][i] - mean) * scale * gamma[step][i] + beta[step][i];
-    WritePacket<T>(args.y, row * n + column(step), y);
+    WriteVector<T>(args.y, row * n + column(step), y);
   }
   if (first != 0 || n == 0) return;
   args.mean[row] = mean;
@@ -91,17 +91,17 @@ __global__ void __launch_bounds__(kThreads)
   const int64_t end = row < rows.m ? (row + 1) * rows.n : 0;
   float dot[1] = {};
   for (int64_t at = first; at < end; at += kRowLanes * kWidth) {
-    const Packet<T> a = ReadPacket<T>(y, at), b = ReadPacket<T>(dy, at);
+    const Vector<T> a = ReadVector<T>(y, at), b = ReadVector<T>(dy, at);
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) dot[0] += a[i] * b[i];
   }
   SumLanes(dot, kRowLanes);
   for (int64_t at = first; at < end; at += kRowLanes * kWidth) {
-    const Packet<T> a = ReadPacket<T>(y, at), b = ReadPacket<T>(dy, at);
+    const Vector<T> a = ReadVector<T>(y, at), b = ReadVector<T>(dy, at);
     float results[kWidth];
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) results[i] = a[i] * (b[i] - dot[0]);
-    WritePacket<T>(dx, at, results);
+    WriteVector<T>(dx, at, results);
   }
 }
 
@@ -142,14 +142,14 @@ __global__ void __launch_bounds__(kThreads)
   const int row = blockIdx.x, id = IdOf(lookup, row);
   const bool known = id >= 0 && id < lookup.table_rows;
   for (int at = threadIdx.x * kWidth; at < rows.n; at += kThreads * kWidth) {
-    const Packet<T> word = ReadPacket<T>(table, (known ? id : 0) * rows.n + at);
-    const Packet<T> place = positions == nullptr
-                                ? Packet<T>{}
-                                : ReadPacket<T>(positions, row / lookup.repeat * rows.n + at);
+    const Vector<T> word = ReadVector<T>(table, (known ? id : 0) * rows.n + at);
+    const Vector<T> place = positions == nullptr
+                                ? Vector<T>{}
+                                : ReadVector<T>(positions, row / lookup.repeat * rows.n + at);
     float results[kWidth];
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) results[i] = known ? (word[i] + place[i]) * factor : NAN;
-    WritePacket<T>(y, row * rows.n + at, results);
+    WriteVector<T>(y, row * rows.n + at, results);
   }
 }
 
@@ -178,13 +178,13 @@ __global__ void __launch_bounds__(kThreads)
     float sums[kWidth] = {};
     for (int other = row; other < end; ++other) {
       if (lookup.ids != nullptr && lookup.ids[other] != id) continue;
-      const Packet<T> values = ReadPacket<T>(dy, other * rows.n + at);
+      const Vector<T> values = ReadVector<T>(dy, other * rows.n + at);
 #pragma unroll
       for (int i = 0; i < kWidth; ++i) sums[i] += values[i];
     }
 #pragma unroll
     for (float& sum : sums) sum *= factor;
-    WritePacket<T>(table, id * rows.n + at, sums);
+    WriteVector<T>(table, id * rows.n + at, sums);
   }
 }
 
@@ -214,13 +214,13 @@ LaunchStatus ShortLayerNorm(const LayerNormArgs& args, Stream stream) {
       CheckRows({args.type, args.m, args.n},
                 {args.x, args.gamma, args.beta, args.y, args.mean, args.inverse_deviation});
   if (!status.ok()) return status;
-  if (args.n * SizeOf(args.type) > kMostShortRowBytes || args.x_stride != args.n ||
+  if (args.n * SizeOf(args.type) > kMaxShortRowBytes || args.x_stride != args.n ||
       args.y_stride != args.n) {
     return LaunchStatus::Unsupported("short layer norm: the rows are too long, or not packed");
   }
   const device::Grid grid = {.blocks = CeilDiv(args.m * kNormLanes, kNormThreads),
                              .threads = kNormThreads,
-                             .starts_early = true};
+                             .dependent_launch = true};
   return WithType(args.type, [&](auto element) {
     return device::Launch(ShortLayerNormKernel<decltype(element)>, grid, stream, args);
   });

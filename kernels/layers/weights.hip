@@ -23,16 +23,16 @@ __global__ void __launch_bounds__(kThreads) CopyWeightsKernel(Table table) {
   const WeightCopy copy = table.copies[number];
   const int64_t first =
       (blockIdx.x - table.first_blocks[number]) * kBlockBytes + threadIdx.x * kVectorBytes;
-  Packet<int8_t> packets[kSteps] = {};
+  Vector<int8_t> vectors[kSteps] = {};
 #pragma unroll
   for (int i = 0; i < kSteps; ++i) {
     const int64_t at = first + i * kThreads * kVectorBytes;
-    if (at < copy.bytes) packets[i] = ReadPacket<int8_t>(copy.from, at);
+    if (at < copy.bytes) vectors[i] = ReadVector<int8_t>(copy.from, at);
   }
 #pragma unroll
   for (int i = 0; i < kSteps; ++i) {
     const int64_t at = first + i * kThreads * kVectorBytes;
-    if (at < copy.bytes) packets[i].Store(static_cast<int8_t*>(copy.to) + at);
+    if (at < copy.bytes) vectors[i].Store(static_cast<int8_t*>(copy.to) + at);
   }
 }
 
@@ -51,7 +51,7 @@ __global__ void __launch_bounds__(kThreads)
     hash = (hash ^ hash >> 16) * 0x45d9f3b;
     values[i] = (static_cast<float>(hash >> 8) * 0x1p-23f - 1) * bound;
   }
-  WritePacket<T>(weights, at, values);
+  WriteVector<T>(weights, at, values);
 }
 
 }  // namespace

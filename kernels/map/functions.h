@@ -110,7 +110,7 @@ KERNELGATE_DEVICE void Apply(MapFunction function, float (&values)[kCount]) {
     case MapFunction::kNegate:
       return Each(values, [](float x) { return -x; });
     case MapFunction::kRsqrt:
-      return Each(values, [](float x) { return device::FastReciprocalRoot(x); });
+      return Each(values, [](float x) { return device::FastRsqrt(x); });
     case MapFunction::kExp:
       return Each(values, [](float x) { return FastExp2(x * kLog2E); });
     case MapFunction::kLog:

@@ -13,13 +13,13 @@ namespace {
 
 constexpr int kThreads = 256;
 
-// Reads a packet's worth of x, and later turns that into values.
+// Reads a vector's worth of x, and later turns that into values.
 template <class T, int kWidth, bool kNibbles>
 struct Reader {
-  using Raw = device::Packet<T, kWidth>;
+  using Raw = device::Vector<T, kWidth>;
 
-  static KERNELGATE_DEVICE Raw Load(const MapArgs& args, int64_t packet, int step) {
-    return Raw::Load(static_cast<const Raw*>(args.x) + packet + step * kThreads);
+  static KERNELGATE_DEVICE Raw Load(const MapArgs& args, int64_t vector, int step) {
+    return Raw::Load(static_cast<const Raw*>(args.x) + vector + step * kThreads);
   }
   static KERNELGATE_DEVICE float Value(const Raw& raw, int i) { return raw[i]; }
 };
@@ -34,21 +34,21 @@ struct Reader<T, kWidth, true> {
     uint32_t scale;
   };
 
-  static KERNELGATE_DEVICE Raw Load(const MapArgs& args, uint64_t packet, int step) {
-    const auto* scale = static_cast<const uint16_t*>(args.x_scales) + packet / kPerScale;
-    return {(static_cast<const Word*>(args.x) + packet)[step * kThreads],
+  static KERNELGATE_DEVICE Raw Load(const MapArgs& args, uint64_t vector, int step) {
+    const auto* scale = static_cast<const uint16_t*>(args.x_scales) + vector / kPerScale;
+    return {(static_cast<const Word*>(args.x) + vector)[step * kThreads],
             scale[step * kThreads / kPerScale]};
   }
-  // These loads are too small to keep memory busy, so a block asks the cache for the kPackets of
+  // These loads are too small to keep memory busy, so a block asks the cache for the kVectors of
   // one that starts about when it ends. Each of its first threads asks for a sector of nibbles.
-  template <int kPackets>
+  template <int kVectors>
   static KERNELGATE_DEVICE void PrefetchAhead(const MapArgs& args, int64_t end) {
-    constexpr int kBlocksAhead = 1024, kSectorPackets = 32 / sizeof(Word);
-    const uint32_t within = threadIdx.x * kSectorPackets;
-    const int64_t packet = (blockIdx.x + int64_t{kBlocksAhead}) * kPackets + within;
-    if (within >= kPackets || packet >= end) return;
-    device::Prefetch(static_cast<const Word*>(args.x) + packet);
-    device::Prefetch(static_cast<const uint16_t*>(args.x_scales) + packet / kPerScale);
+    constexpr int kBlocksAhead = 1024, kSectorVectors = 32 / sizeof(Word);
+    const uint32_t within = threadIdx.x * kSectorVectors;
+    const int64_t vector = (blockIdx.x + int64_t{kBlocksAhead}) * kVectors + within;
+    if (within >= kVectors || vector >= end) return;
+    device::Prefetch(static_cast<const Word*>(args.x) + vector);
+    device::Prefetch(static_cast<const uint16_t*>(args.x_scales) + vector / kPerScale);
   }
   // A conversion from an integer is slow. With its sign flipped, as the top byte of the mantissa of
   // 128, a nibble is 136 more than its value. Every step is exact.
@@ -60,17 +60,17 @@ struct Reader<T, kWidth, true> {
   }
 };
 
-// Each thread maps kSteps of the packets from `first` to `end`, all loaded before the first is
-// stored. The function is a run-time value: it costs a uniform branch for each packet.
+// Each thread maps kSteps of the vectors from `first` to `end`, all loaded before the first is
+// stored. The function is a run-time value: it costs a uniform branch for each vector.
 template <class T, int kWidth, int kSteps, bool kNibbles, bool kHasOperand>
 __global__ void __launch_bounds__(kThreads) MapKernel(MapArgs args, int64_t first, int64_t end) {
-  using Packet = device::Packet<T, kWidth>;
+  using Vector = device::Vector<T, kWidth>;
   using X = Reader<T, kWidth, kNibbles>;
   const int64_t mine = first + blockIdx.x * int64_t{kThreads * kSteps} + threadIdx.x;
-  const int left = Filled(end - mine, kThreads * kSteps);
-  const auto* operand = static_cast<const Packet*>(args.operand);
+  const int left = ClampCount(end - mine, kThreads * kSteps);
+  const auto* operand = static_cast<const Vector*>(args.operand);
   typename X::Raw xs[kSteps] = {};
-  Packet operands[kSteps] = {};
+  Vector operands[kSteps] = {};
 #pragma unroll
   for (int step = 0; step < kSteps; ++step) {
     if (step * kThreads < left) xs[step] = X::Load(args, mine, step);
@@ -81,7 +81,7 @@ __global__ void __launch_bounds__(kThreads) MapKernel(MapArgs args, int64_t firs
     for (int step = 0; step < kSteps; ++step) {
       int64_t at = mine + step * kThreads;
       if (args.period != 0) at %= args.period / kWidth;
-      if (step * kThreads < left) operands[step] = Packet::Load(operand + at);
+      if (step * kThreads < left) operands[step] = Vector::Load(operand + at);
     }
   }
 #pragma unroll
@@ -99,7 +99,7 @@ __global__ void __launch_bounds__(kThreads) MapKernel(MapArgs args, int64_t firs
     } else {
       map::Apply(args.function, values);
     }
-    Packet::From(values).Store(static_cast<Packet*>(args.y) + mine + step * kThreads);
+    Vector::From(values).Store(static_cast<Vector*>(args.y) + mine + step * kThreads);
   }
 }
 
@@ -123,16 +123,16 @@ LaunchStatus MapOf(const MapArgs& args, Stream stream) {
   if (!AreElementPointers({args.x, args.y}, sizeof(T)) || !IsAligned(args.operand, sizeof(T))) {
     return LaunchStatus::InvalidArgument("map: a tensor is null, or not aligned to its elements");
   }
-  const bool vectors = AreElementPointers({args.x, args.y}, device::kVectorBytes) &&
+  const bool aligned = AreElementPointers({args.x, args.y}, device::kVectorBytes) &&
                        IsAligned(args.operand, device::kVectorBytes) && args.period % kWidth == 0;
-  if (args.x_scales != nullptr && (!vectors || !IsAligned(args.x_scales, 2))) {
+  if (args.x_scales != nullptr && (!aligned || !IsAligned(args.x_scales, 2))) {
     return LaunchStatus::InvalidArgument("map: with scales, x and y must be aligned to 16 bytes");
   }
-  const int64_t packets = vectors ? args.count / kWidth : 0;
+  const int64_t vectors = aligned ? args.count / kWidth : 0;
   // Their loads are so small that two steps would leave too few stores in flight.
-  if (args.x_scales != nullptr) return LaunchSteps<T, kWidth, 4, true>(args, 0, packets, stream);
-  const LaunchStatus status = LaunchSteps<T, kWidth, 2>(args, 0, packets, stream);
-  return status.ok() ? LaunchSteps<T, 1, 4>(args, packets * kWidth, args.count, stream) : status;
+  if (args.x_scales != nullptr) return LaunchSteps<T, kWidth, 4, true>(args, 0, vectors, stream);
+  const LaunchStatus status = LaunchSteps<T, kWidth, 2>(args, 0, vectors, stream);
+  return status.ok() ? LaunchSteps<T, 1, 4>(args, vectors * kWidth, args.count, stream) : status;
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ struct TrainingOp : AffineOp<T> {
   using Real = rows::RealOf<T>;
   using Statistics = Moments<Real>;
   using typename AffineOp<T>::Scale;
-  static constexpr int kBlocksPerUnit = 3;
+  static constexpr int kBlocksPerCu = 3;
 
   struct Row {
     int64_t channel;
@@ -86,7 +86,7 @@ LaunchStatus ForwardOf(const BatchNormArgs& args, const rows::Geometry& geometry
                             static_cast<Real>(args.epsilon),
                             static_cast<Real>(1 / count),
                             static_cast<Real>(count < 2 ? 0 : 1 / (count - 1))};
-  return rows::LaunchRows(geometry, AreElementPointers({args.x, args.y}, rows::kPacketBytes), op,
+  return rows::LaunchRows(geometry, AreElementPointers({args.x, args.y}, rows::kVectorBytes), op,
                           {static_cast<const T*>(args.x), nullptr, static_cast<T*>(args.y),
                            args.workspace, args.workspace_bytes},
                           stream);

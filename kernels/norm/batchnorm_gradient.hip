@@ -14,7 +14,7 @@ struct BatchGradientOp : GradientOp<T> {
   using Real = rows::RealOf<T>;
   using typename GradientOp<T>::Scale;
   using typename GradientOp<T>::Statistics;
-  static constexpr int kBlocksPerUnit = 3;
+  static constexpr int kBlocksPerCu = 3;
 
   struct Row {
     int64_t channel;
@@ -57,7 +57,7 @@ LaunchStatus GradientOf(const BatchNormGradientArgs& args, const rows::Geometry&
                                  static_cast<const Real*>(args.inverse_deviation),
                                  static_cast<Real*>(args.dgamma),
                                  static_cast<Real*>(args.dbeta)};
-  return rows::LaunchRows(geometry, AreElementPointers(whole, rows::kPacketBytes), op,
+  return rows::LaunchRows(geometry, AreElementPointers(whole, rows::kVectorBytes), op,
                           {static_cast<const T*>(args.x), static_cast<const T*>(args.dy),
                            static_cast<T*>(args.dx), args.workspace, args.workspace_bytes},
                           stream);

@@ -51,7 +51,7 @@ LaunchStatus InferenceOf(const BatchNormInferenceArgs& args, const rows::Geometr
                              static_cast<const Real*>(args.mean),
                              static_cast<const Real*>(args.variance),
                              static_cast<Real>(args.epsilon)};
-  return rows::LaunchRows(geometry, AreElementPointers({args.x, args.y}, rows::kPacketBytes), op,
+  return rows::LaunchRows(geometry, AreElementPointers({args.x, args.y}, rows::kVectorBytes), op,
                           {static_cast<const T*>(args.x), nullptr, static_cast<T*>(args.y)},
                           stream);
 }

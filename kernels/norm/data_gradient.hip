@@ -24,7 +24,7 @@ struct DataGradientOp : GradientOp<T> {
   };
   template <int kWidth>
   struct Extras {
-    device::Packet<T, kWidth> gamma;
+    device::Vector<T, kWidth> gamma;
   };
 
   GroupWeights weights;
@@ -39,7 +39,7 @@ struct DataGradientOp : GradientOp<T> {
   template <int kWidth>
   KERNELGATE_DEVICE Extras<kWidth> LoadExtras(const Row& row, int64_t column,
                                               const T* /*dx*/) const {
-    return {device::Packet<T, kWidth>::Load(gamma + row.weights + column)};
+    return {device::Vector<T, kWidth>::Load(gamma + row.weights + column)};
   }
 
   template <int kWidth>
@@ -67,7 +67,7 @@ LaunchStatus DataGradientOf(const GroupNormGradientArgs& args, Stream stream) {
                                 static_cast<const T*>(args.gamma),
                                 args.mean,
                                 args.inverse_deviation};
-  return rows::LaunchRows(geometry, AreElementPointers(tensors, rows::kPacketBytes), op,
+  return rows::LaunchRows(geometry, AreElementPointers(tensors, rows::kVectorBytes), op,
                           {static_cast<const T*>(args.x), static_cast<const T*>(args.dy),
                            static_cast<T*>(args.dx), args.workspace, args.workspace_bytes},
                           stream);

@@ -21,7 +21,7 @@ struct ForwardOp : rows::RowOp<T> {
   static constexpr bool kAcross = false;
   static constexpr bool kExtrasByColumn = true;
   static constexpr int kExtrasAhead = 3;
-  static constexpr int kBlocksPerUnit = 3;
+  static constexpr int kBlocksPerCu = 3;
 
   using Statistics = Moments<float>;
   struct Row {
@@ -34,8 +34,8 @@ struct ForwardOp : rows::RowOp<T> {
   };
   template <int kWidth>
   struct Extras {
-    device::Packet<T, kWidth> gamma;
-    device::Packet<T, kWidth> beta;
+    device::Vector<T, kWidth> gamma;
+    device::Vector<T, kWidth> beta;
   };
 
   GroupWeights weights;
@@ -66,7 +66,7 @@ struct ForwardOp : rows::RowOp<T> {
 
   KERNELGATE_DEVICE Scale Finish(const Row& row, const Statistics& moments, bool save) const {
     const float variance = moments.squared_deviations * Inverse(moments.count) + epsilon;
-    const float r = fast ? device::FastReciprocalRoot(variance) : InverseRoot(variance);
+    const float r = fast ? device::FastRsqrt(variance) : InverseRoot(variance);
     if (save && mean != nullptr) mean[row.number] = moments.mean;
     if (save && inverse_deviation != nullptr) inverse_deviation[row.number] = r;
     return {moments.mean, r};
@@ -75,8 +75,8 @@ struct ForwardOp : rows::RowOp<T> {
   template <int kWidth>
   KERNELGATE_DEVICE Extras<kWidth> LoadExtras(const Row& row, int64_t column,
                                               const T* /*y*/) const {
-    using Packet = device::Packet<T, kWidth>;
-    return {Packet::Load(gamma + row.weights + column), Packet::Load(beta + row.weights + column)};
+    using Vector = device::Vector<T, kWidth>;
+    return {Vector::Load(gamma + row.weights + column), Vector::Load(beta + row.weights + column)};
   }
 
   static KERNELGATE_DEVICE float Map(const rows::Sample<float>& sample, const Scale& scale) {
@@ -144,7 +144,7 @@ LaunchStatus ForwardOf(const GroupNormArgs& args, const rows::Geometry& geometry
                            fast};
   const rows::Buffers<T> buffers = {static_cast<const T*>(args.x), nullptr, static_cast<T*>(args.y),
                                     args.workspace, args.workspace_bytes};
-  const bool aligned = AreElementPointers(tensors, rows::kPacketBytes);
+  const bool aligned = AreElementPointers(tensors, rows::kVectorBytes);
   if (aligned && short_rows::Suits<T>(geometry)) {
     return short_rows::Launch(geometry, op, buffers.x, buffers.y, stream);
   }

@@ -15,8 +15,8 @@
 namespace kernelgate::kernels::short_rows {
 
 inline constexpr int kSteps = 4;
-inline constexpr int kMostThreads = 512;
-inline constexpr int kMostWaves = kMostThreads / device::kSmallestWave;
+inline constexpr int kMaxThreads = 512;
+inline constexpr int kMaxWaves = kMaxThreads / device::kMinWaveSize;
 
 // About one for each compute unit. They fetch gamma and beta while x is on its way, which costs no
 // registers, and later blocks find them in the cache.
@@ -36,34 +36,34 @@ KERNELGATE_DEVICE float SumOfLanes(float value) {
 }
 
 // Every thread gets the same bits.
-KERNELGATE_DEVICE float SumOfBlock(float value, float (&of_wave)[kMostWaves]) {
-  value = SumOfLanes<device::kSmallestWave>(value);
-  if (threadIdx.x % device::kSmallestWave == 0) {
-    of_wave[threadIdx.x / device::kSmallestWave] = value;
+KERNELGATE_DEVICE float SumOfBlock(float value, float (&of_wave)[kMaxWaves]) {
+  value = SumOfLanes<device::kMinWaveSize>(value);
+  if (threadIdx.x % device::kMinWaveSize == 0) {
+    of_wave[threadIdx.x / device::kMinWaveSize] = value;
   }
   __syncthreads();
-  const unsigned wave = threadIdx.x % kMostWaves;
-  return SumOfLanes<kMostWaves>(wave < blockDim.x / device::kSmallestWave ? of_wave[wave] : 0);
+  const unsigned wave = threadIdx.x % kMaxWaves;
+  return SumOfLanes<kMaxWaves>(wave < blockDim.x / device::kMinWaveSize ? of_wave[wave] : 0);
 }
 
 // A block takes a row of `length` elements.
 template <class Op>
-__global__ void __launch_bounds__(kMostThreads, 4)
+__global__ void __launch_bounds__(kMaxThreads, 4)
     Kernel(const Op op, const rows::Axis kept, const int length, const typename Op::Element* x,
            typename Op::Element* y) {
-  using Packet = device::Packet<typename Op::Element>;
+  using Vector = device::Vector<typename Op::Element>;
   constexpr int kWidth = device::kVectorWidth<typename Op::Element>;
-  __shared__ float sums[kMostWaves];
-  __shared__ float squares[kMostWaves];
+  __shared__ float sums[kMaxWaves];
+  __shared__ float squares[kMaxWaves];
   const auto column = [](int step) -> int { return (step * blockDim.x + threadIdx.x) * kWidth; };
   const typename Op::Row row = {blockIdx.x, 0};
   x += blockIdx.x * kept.x_stride;
   y += blockIdx.x * kept.y_stride;
 
-  Packet packets[kSteps] = {};
+  Vector vectors[kSteps] = {};
 #pragma unroll
   for (int i = 0; i < kSteps; ++i) {
-    if (column(i) < length) packets[i] = Packet::Load(x + column(i));
+    if (column(i) < length) vectors[i] = Vector::Load(x + column(i));
   }
   if (blockIdx.x < kFirstBlocks) {
 #pragma unroll
@@ -76,9 +76,9 @@ __global__ void __launch_bounds__(kMostThreads, 4)
 
   float sum = 0;
 #pragma unroll
-  for (const Packet& packet : packets) {
+  for (const Vector& vector : vectors) {
 #pragma unroll
-    for (int j = 0; j < kWidth; ++j) sum += packet[j];
+    for (int j = 0; j < kWidth; ++j) sum += vector[j];
   }
   const auto count = static_cast<float>(length);
   const float mean = SumOfBlock(sum, sums) * op.Inverse(count);
@@ -88,7 +88,7 @@ __global__ void __launch_bounds__(kMostThreads, 4)
   for (int i = 0; i < kSteps; ++i) {
     if (column(i) >= length) continue;
 #pragma unroll
-    for (int j = 0; j < kWidth; ++j) deviations += (packets[i][j] - mean) * (packets[i][j] - mean);
+    for (int j = 0; j < kWidth; ++j) deviations += (vectors[i][j] - mean) * (vectors[i][j] - mean);
   }
   const typename Op::Scale scale =
       op.Finish(row, {count, mean, SumOfBlock(deviations, squares)}, threadIdx.x == 0);
@@ -99,13 +99,13 @@ __global__ void __launch_bounds__(kMostThreads, 4)
     const auto extras = op.template LoadExtras<kWidth>(row, column(i), y);
     float values[kWidth];
 #pragma unroll
-    for (int j = 0; j < kWidth; ++j) values[j] = Op::Map({packets[i][j], 0}, scale);
+    for (int j = 0; j < kWidth; ++j) values[j] = Op::Map({vectors[i][j], 0}, scale);
     op.Combine(values, extras);
-    Packet::From(values).Store(y + column(i));
+    Vector::From(values).Store(y + column(i));
   }
 }
 
-// Given that the pointers are aligned to packets.
+// Given that the pointers are aligned to vectors.
 template <class T>
 bool Suits(const rows::Geometry& geometry) {
   constexpr int kWidth = device::kVectorWidth<T>;
@@ -113,16 +113,16 @@ bool Suits(const rows::Geometry& geometry) {
   const int64_t length = geometry.reduced.Count();
   return geometry.kept.rank == 1 && geometry.reduced.rank == 1 && length % kWidth == 0 &&
          kept.x_stride % kWidth == 0 && kept.y_stride % kWidth == 0 &&
-         length >= device::kLargestWave * kSteps * kWidth &&
-         length <= kMostThreads * kSteps * kWidth && kept.extent <= UINT32_MAX / kMostThreads;
+         length >= device::kMaxWaveSize * kSteps * kWidth &&
+         length <= kMaxThreads * kSteps * kWidth && kept.extent <= UINT32_MAX / kMaxThreads;
 }
 
 template <class Op, class T>
 LaunchStatus Launch(const rows::Geometry& geometry, const Op& op, const T* x, T* y, Stream stream) {
   const rows::Axis& kept = geometry.kept.axes[0];
   const auto length = static_cast<int>(geometry.reduced.Count());
-  const int64_t waves = CeilDiv(length, device::kLargestWave * kSteps * device::kVectorWidth<T>);
-  return device::Launch(Kernel<Op>, {kept.extent, static_cast<int>(waves) * device::kLargestWave},
+  const int64_t waves = CeilDiv(length, device::kMaxWaveSize * kSteps * device::kVectorWidth<T>);
+  return device::Launch(Kernel<Op>, {kept.extent, static_cast<int>(waves) * device::kMaxWaveSize},
                         stream, op, kept, length, x, y);
 }
 

@@ -95,8 +95,8 @@ LaunchStatus WeightGradientOf(const GroupNormGradientArgs& args, Stream stream) 
                                   args.inverse_deviation,
                                   static_cast<T*>(args.dgamma),
                                   static_cast<T*>(args.dbeta)};
-  // A packet has one context, so it must not straddle two groups.
-  const bool aligned = AreElementPointers({args.dy, args.x}, rows::kPacketBytes) &&
+  // A vector has one context, so it must not straddle two groups.
+  const bool aligned = AreElementPointers({args.dy, args.x}, rows::kVectorBytes) &&
                        shape.channels % device::kVectorWidth<T> == 0;
   return rows::LaunchReduction(geometry, aligned, op,
                                {static_cast<const T*>(args.x), static_cast<const T*>(args.dy),

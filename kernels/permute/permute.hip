@@ -14,12 +14,12 @@ namespace permute {
 namespace {
 
 static_assert(kMaxPermuteRank <= rows::kMaxRank);
-static_assert(1 << kPacketByteBits == device::kVectorBytes);
+static_assert(1 << kVectorByteBits == device::kVectorBytes);
 
 constexpr int kThreadBits = 8;
 constexpr int kThreads = 1 << kThreadBits;
-// A thread's packets, which are all loaded before the first is used.
-constexpr int kStepBits = kTileByteBits - kThreadBits - kPacketByteBits;
+// A thread's vectors, which are all loaded before the first is used.
+constexpr int kStepBits = kTileByteBits - kThreadBits - kVectorByteBits;
 constexpr int kSteps = 1 << kStepBits;
 
 // The place of `number`, whose kCount bits are those of a side from `first` on.
@@ -53,10 +53,10 @@ KERNELGATE_DEVICE Tile ThisTile(const Plan& plan, const char* x, char* y) {
   for (int i = 0; i < rows::kMaxRank; ++i) {
     if (i >= plan.rank) break;
     const TiledAxis& axis = plan.axes[i];
-    const int64_t number = axis.tiles.Peel(rest);
+    const int64_t number = axis.tiles.DivMod(rest);
     tile.x += number * axis.x_step;
     tile.y += number * axis.y_step;
-    const int length = Filled(axis.extent - (number << axis.tile_bits), 1 << axis.tile_bits);
+    const int length = ClampCount(axis.extent - (number << axis.tile_bits), 1 << axis.tile_bits);
     tile.last |= (length - 1) << axis.field;
   }
   return tile;
@@ -77,67 +77,67 @@ struct Scale {
   }
 
   template <class Word, int kWidth>
-  KERNELGATE_DEVICE void Apply(device::Packet<Word, kWidth>& packet) const {
+  KERNELGATE_DEVICE void Apply(device::Vector<Word, kWidth>& vector) const {
     if (sizeof(Word) == 1 || factor == 1) return;
     if (sizeof(Word) == 4) {
 #pragma unroll
-      for (auto& word : packet.words) word = Multiply<float>(word);
+      for (auto& word : vector.words) word = Multiply<float>(word);
     } else if (type == kF16) {
 #pragma unroll
-      for (auto& word : packet.words) word = Multiply<device::Half>(word);
+      for (auto& word : vector.words) word = Multiply<device::Half>(word);
     } else {
 #pragma unroll
-      for (auto& word : packet.words) word = Multiply<device::BFloat16>(word);
+      for (auto& word : vector.words) word = Multiply<device::BFloat16>(word);
     }
   }
 };
 
-// A side's bits go, in order, to the elements of a packet, the threads, and the steps. Without
-// packets they go to the threads, a round of loads, and the rounds.
+// A side's bits go, in order, to the elements of a vector, the threads, and the steps. Without
+// vectors they go to the threads, a round of loads, and the rounds.
 template <class Word>
 class Mover {
  public:
   static constexpr int kWidth = device::kVectorWidth<Word>;
-  static constexpr int kWidthBits = kPacketByteBits - sizeof(Word) / 2;
-  using Packet = device::Packet<Word>;
-  using Element = device::Packet<Word, 1>;
+  static constexpr int kWidthBits = kVectorByteBits - sizeof(Word) / 2;
+  using Vector = device::Vector<Word>;
+  using Element = device::Vector<Word, 1>;
 
   KERNELGATE_DEVICE Mover(const Plan& plan, const Tile& tile, const Scale& scale, char* shared)
       : plan_(plan), tile_(tile), scale_(scale), shared_(shared) {}
 
-  KERNELGATE_DEVICE void LoadPackets(Packet (&packets)[kSteps]) const {
+  KERNELGATE_DEVICE void LoadVectors(Vector (&vectors)[kSteps]) const {
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
-      const Place place = PacketPlace(plan_.x, step);
-      if (tile_.Holds(place)) packets[step] = Packet::Load(tile_.x + place.offset);
+      const Place place = VectorPlace(plan_.x, step);
+      if (tile_.Holds(place)) vectors[step] = Vector::Load(tile_.x + place.offset);
     }
   }
 
-  KERNELGATE_DEVICE void SharePackets(const Packet (&packets)[kSteps]) const {
+  KERNELGATE_DEVICE void ShareVectors(const Vector (&vectors)[kSteps]) const {
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
-      const uint32_t slot = PacketPlace(plan_.x, step).slot;
+      const uint32_t slot = VectorPlace(plan_.x, step).slot;
 #pragma unroll
       for (int i = 0; i < kWidth; ++i) {
-        const Element element = {{static_cast<Word>(packets[step].Bits(i))}};
+        const Element element = {{static_cast<Word>(vectors[step].Bits(i))}};
         element.Store(shared_ + (slot ^ PlaceOf<kWidthBits>(plan_.x, 0, i).slot));
       }
     }
   }
 
-  KERNELGATE_DEVICE void TakePackets(Packet (&packets)[kSteps]) const {
+  KERNELGATE_DEVICE void TakeVectors(Vector (&vectors)[kSteps]) const {
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
-      packets[step] = Packet::Load(shared_ + PacketPlace(plan_.y, step).slot);
+      vectors[step] = Vector::Load(shared_ + VectorPlace(plan_.y, step).slot);
     }
   }
 
-  KERNELGATE_DEVICE void StorePackets(Packet (&packets)[kSteps]) const {
+  KERNELGATE_DEVICE void StoreVectors(Vector (&vectors)[kSteps]) const {
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
-      const Place place = PacketPlace(plan_.y, step);
-      scale_.Apply(packets[step]);
-      if (tile_.Holds(place)) packets[step].Store(tile_.y + place.offset);
+      const Place place = VectorPlace(plan_.y, step);
+      scale_.Apply(vectors[step]);
+      if (tile_.Holds(place)) vectors[step].Store(tile_.y + place.offset);
     }
   }
 
@@ -176,7 +176,7 @@ class Mover {
   static constexpr int kRoundsBits = kWidthBits + kStepBits - kRoundBits;
   static constexpr int kRounds = 1 << kRoundsBits;
 
-  static KERNELGATE_DEVICE Place PacketPlace(const Side& side, int step) {
+  static KERNELGATE_DEVICE Place VectorPlace(const Side& side, int step) {
     return PlaceOf<kThreadBits>(side, kWidthBits, threadIdx.x) +
            PlaceOf<kStepBits>(side, kWidthBits + kThreadBits, step);
   }
@@ -196,34 +196,34 @@ class Mover {
 template <class Word>
 __global__ void __launch_bounds__(kThreads)
     PermuteKernel(Plan plan, Scale scale, const char* x, char* y) {
-  __shared__ uint4 shared[1 << (kTileByteBits - kPacketByteBits)];
+  __shared__ uint4 shared[1 << (kTileByteBits - kVectorByteBits)];
   const Tile tile = ThisTile(plan, x, y);
   const Mover<Word> mover(plan, tile, scale, reinterpret_cast<char*>(shared));
-  device::Packet<Word> packets[kSteps] = {};
-  if (plan.x.packets) {
-    mover.LoadPackets(packets);
-    if (!plan.direct) mover.SharePackets(packets);
+  device::Vector<Word> vectors[kSteps] = {};
+  if (plan.x.vectors) {
+    mover.LoadVectors(vectors);
+    if (!plan.direct) mover.ShareVectors(vectors);
   } else {
     mover.LoadAndShareElements();
   }
   if (!plan.direct) __syncthreads();
-  if (plan.y.packets) {
-    if (!plan.direct) mover.TakePackets(packets);
-    mover.StorePackets(packets);
+  if (plan.y.vectors) {
+    if (!plan.direct) mover.TakeVectors(vectors);
+    mover.StoreVectors(vectors);
   } else {
     mover.TakeAndStoreElements();
   }
 }
 
-// Where both tensors are one run of whole packets. Tiles would cost this about 1%.
+// Where both tensors are one run of whole vectors. Tiles would cost this about 1%.
 template <class Word>
 __global__ void __launch_bounds__(kThreads)
-    RunKernel(int64_t packets, Scale scale, const char* x, char* y) {
+    RunKernel(int64_t vectors, Scale scale, const char* x, char* y) {
   const int64_t at = int64_t{blockIdx.x} * kThreads + threadIdx.x;
-  if (at >= packets) return;
-  auto packet = device::Packet<Word>::Load(x + at * device::kVectorBytes);
-  scale.Apply(packet);
-  packet.Store(y + at * device::kVectorBytes);
+  if (at >= vectors) return;
+  auto vector = device::Vector<Word>::Load(x + at * device::kVectorBytes);
+  scale.Apply(vector);
+  vector.Store(y + at * device::kVectorBytes);
 }
 
 template <class Word>
@@ -232,8 +232,8 @@ LaunchStatus Launch(const Plan& plan, const PermuteArgs& args, Stream stream) {
   const auto* x = static_cast<const char*>(args.x);
   auto* y = static_cast<char*>(args.y);
   if (plan.direct && plan.rank == 1) {
-    const int64_t packets = plan.axes[0].extent / device::kVectorWidth<Word>;
-    return device::Launch(RunKernel<Word>, {CeilDiv(packets, kThreads), kThreads}, stream, packets,
+    const int64_t vectors = plan.axes[0].extent / device::kVectorWidth<Word>;
+    return device::Launch(RunKernel<Word>, {CeilDiv(vectors, kThreads), kThreads}, stream, vectors,
                           scale, x, y);
   }
   return device::Launch(PermuteKernel<Word>, {plan.tiles, kThreads}, stream, plan, scale, x, y);

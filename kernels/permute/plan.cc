@@ -58,7 +58,7 @@ std::vector<Bit> BitsOf(const Plan& plan, const std::vector<int>& order) {
   return bits;
 }
 
-bool HasPackets(const rows::Axes& axes, Stride stride, int inner, int width) {
+bool HasVectors(const rows::Axes& axes, Stride stride, int inner, int width) {
   for (int i = 0; i < axes.rank; ++i) {
     if (i != inner && axes.axes[i].*stride % width != 0) return false;
   }
@@ -66,9 +66,9 @@ bool HasPackets(const rows::Axes& axes, Stride stride, int inner, int width) {
 }
 
 // Shared memory is in y's order, so a wave's stores from x could all fall in one bank. Each lane
-// bit that does not choose a bank is made to flip a packet bit that no other lane bit uses.
+// bit that does not choose a bank is made to flip a vector bit that no other lane bit uses.
 void SpreadOverBanks(uint32_t* lane_slots[kLaneBits]) {
-  uint32_t free = (1U << kBankByteBits) - (1U << kPacketByteBits);
+  uint32_t free = (1U << kBankByteBits) - (1U << kVectorByteBits);
   for (int i = 0; i < kLaneBits; ++i) free &= ~*lane_slots[i];
   for (int i = 0; i < kLaneBits && free != 0; ++i) {
     if (*lane_slots[i] >> kBankByteBits == 0) continue;
@@ -83,7 +83,7 @@ Plan MakePlan(const Request& request) {
   rows::Axes axes = rows::Merged(request.axes);
   axes.rank = std::max(axes.rank, 1);
   const int element_bits = std::countr_zero(static_cast<unsigned>(request.element_bytes));
-  const int packet_bits = kPacketByteBits - element_bits;
+  const int vector_bits = kVectorByteBits - element_bits;
   const std::vector<int> x_order = InMemoryOrder(axes, &rows::Axis::x_stride);
   const std::vector<int> y_order = InMemoryOrder(axes, &rows::Axis::y_stride);
 
@@ -109,11 +109,11 @@ Plan MakePlan(const Request& request) {
     plan.spare_bits |= 1U << (field - 1);
   }
 
-  plan.x.packets =
-      request.x_aligned && HasPackets(axes, &rows::Axis::x_stride, x_order[0], 1 << packet_bits);
-  plan.y.packets =
-      request.y_aligned && HasPackets(axes, &rows::Axis::y_stride, y_order[0], 1 << packet_bits);
-  plan.direct = plan.x.packets && plan.y.packets && x_order[0] == y_order[0];
+  plan.x.vectors =
+      request.x_aligned && HasVectors(axes, &rows::Axis::x_stride, x_order[0], 1 << vector_bits);
+  plan.y.vectors =
+      request.y_aligned && HasVectors(axes, &rows::Axis::y_stride, y_order[0], 1 << vector_bits);
+  plan.direct = plan.x.vectors && plan.y.vectors && x_order[0] == y_order[0];
   const std::vector<Bit> y_bits = BitsOf(plan, y_order);
   const std::vector<Bit> x_bits = plan.direct ? y_bits : BitsOf(plan, x_order);
   const auto place = [&](const Bit& bit, Stride stride) -> Place {
@@ -130,7 +130,7 @@ Plan MakePlan(const Request& request) {
   };
   uint32_t* lane_slots[kLaneBits];
   for (int i = 0; i < kLaneBits; ++i) {
-    lane_slots[i] = slot_of(x_bits[(plan.x.packets ? packet_bits : 0) + i]);
+    lane_slots[i] = slot_of(x_bits[(plan.x.vectors ? vector_bits : 0) + i]);
   }
   SpreadOverBanks(lane_slots);
   for (size_t i = 0; i < slots.size(); ++i) {

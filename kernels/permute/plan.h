@@ -15,7 +15,7 @@
 namespace kernelgate::kernels::permute {
 
 inline constexpr int kTileByteBits = 14;
-inline constexpr int kPacketByteBits = 4;
+inline constexpr int kVectorByteBits = 4;
 
 // Where an element is, from the start of its tile.
 struct Place {
@@ -35,8 +35,8 @@ struct Place {
 // How x is read, or y written.
 struct Side {
   Place bits[kTileByteBits];
-  // Whether the first bits make an aligned packet that is all inside the tensor or all outside.
-  bool packets = false;
+  // Whether the first bits make an aligned vector that is all inside the tensor or all outside.
+  bool vectors = false;
 };
 
 struct TiledAxis {
@@ -57,7 +57,7 @@ struct Plan {
   Side y;
   // The spare bits of Place::coordinates.
   uint32_t spare_bits = 0;
-  // Whether x and y have the same packets, which then need no shared memory.
+  // Whether x and y have the same vectors, which then need no shared memory.
   bool direct = false;
   // If this is above Divisor::kMax, the plan cannot be used.
   int64_t tiles = 1;
@@ -66,7 +66,7 @@ struct Plan {
 struct Request {
   rows::Axes axes;
   int element_bytes = 0;
-  // Whether each tensor starts at a multiple of a packet's size.
+  // Whether each tensor starts at a multiple of a vector's size.
   bool x_aligned = false;
   bool y_aligned = false;
 };

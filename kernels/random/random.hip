@@ -14,9 +14,9 @@ namespace kernelgate::kernels {
 namespace {
 
 constexpr int kThreads = 256;
-// A thread makes up to this many packets, as long as that leaves each unit enough blocks.
-constexpr int kMostSteps = 8;
-constexpr int kLeastBlocksPerUnit = 4;
+// A thread makes up to this many vectors, as long as that leaves each unit enough blocks.
+constexpr int kMaxSteps = 8;
+constexpr int kMinBlocksPerCu = 4;
 constexpr int kRounds = 10;
 // 2^32 over the golden ratio. With it, a word's 2^32 values cover a square evenly. Splitting the
 // word's bits would leave so few angles that values near the mean were missing.
@@ -35,7 +35,7 @@ struct RoundKeys {
 };
 
 // Four words, or eight half words.
-using Block = device::Packet<uint16_t>;
+using Block = device::Vector<uint16_t>;
 
 KERNELGATE_DEVICE Block Philox(const RoundKeys& keys, uint64_t block, uint32_t series = 0) {
   auto a = static_cast<uint32_t>(block), b = static_cast<uint32_t>(block >> 32);
@@ -62,7 +62,7 @@ KERNELGATE_DEVICE float ShortFraction(uint32_t word) {
 
 // The low 8 bits of a fraction decide for one element in 65,536, and only then are they drawn. The
 // rest is in floats, because Philox keeps the integer pipeline busy.
-KERNELGATE_DEVICE void ShortBernoulli(float probability, const RoundKeys& keys, uint64_t packet,
+KERNELGATE_DEVICE void ShortBernoulli(float probability, const RoundKeys& keys, uint64_t vector,
                                       const Block& high, float (&values)[8]) {
   // Of 2^23, whose low bits count ones.
   constexpr uint32_t kBias = 0x4b000000;
@@ -77,7 +77,7 @@ KERNELGATE_DEVICE void ShortBernoulli(float probability, const RoundKeys& keys, 
     product *= room;
   }
   if (product != 0) return;
-  const Block low = Philox(keys, packet, /*series=*/1);
+  const Block low = Philox(keys, vector, /*series=*/1);
 #pragma unroll
   for (int i = 0; i < 8; ++i) values[i] = (high.Bits(i) << 8 | low.Bits(i) >> 8) < bound ? 1 : 0;
 }
@@ -87,17 +87,17 @@ KERNELGATE_DEVICE void NormalPair(const RandomArgs& args, uint32_t outward, uint
   constexpr float kRootOf2Ln2 = 1.177410023f;
   // The fast logarithm of a number just below 1 may be above 0.
   const float depth = fabsf(device::FastLog2(1 - Fraction(outward)));
-  const float radius = args.b * (kRootOf2Ln2 * device::FastRoot(depth));
+  const float radius = args.b * (kRootOf2Ln2 * device::FastSqrt(depth));
   const float angle = 6.283185307f * (Fraction(around) - 0.5f);
   pair[0] = fmaf(radius, __cosf(angle), args.a);
   pair[1] = fmaf(radius, __sinf(angle), args.a);
 }
 
-// One block makes one packet.
+// One block makes one vector.
 template <class T, Distribution kDistribution, int kWidth>
-KERNELGATE_DEVICE void Draw(const RandomArgs& args, const RoundKeys& keys, uint64_t packet,
+KERNELGATE_DEVICE void Draw(const RandomArgs& args, const RoundKeys& keys, uint64_t vector,
                             float (&values)[kWidth]) {
-  const Block block = Philox(keys, packet);
+  const Block block = Philox(keys, vector);
   const uint32_t (&words)[4] = block.words;
   if constexpr (kDistribution == Distribution::kUniform) {
 #pragma unroll
@@ -108,7 +108,7 @@ KERNELGATE_DEVICE void Draw(const RandomArgs& args, const RoundKeys& keys, uint6
     }
   } else if constexpr (kDistribution == Distribution::kBernoulli) {
     if constexpr (kWidth == 8) {
-      ShortBernoulli(args.a, keys, packet, block, values);
+      ShortBernoulli(args.a, keys, vector, block, values);
     } else {
 #pragma unroll
       for (int i = 0; i < kWidth; ++i) values[i] = Fraction(words[i]) < args.a ? 1 : 0;
@@ -125,29 +125,29 @@ KERNELGATE_DEVICE void Draw(const RandomArgs& args, const RoundKeys& keys, uint6
   }
 }
 
-// A block makes `packets`, a power of two, so their counters have the same high word.
+// A block makes `vectors`, a power of two, so their counters have the same high word.
 template <class T, Distribution kDistribution>
 __global__ void __launch_bounds__(kThreads)
-    RandomKernel(RandomArgs args, RoundKeys keys, int packets, bool aligned) {
+    RandomKernel(RandomArgs args, RoundKeys keys, int vectors, bool aligned) {
   constexpr int kWidth = device::kVectorWidth<T>;
-  const uint64_t first = blockIdx.x * static_cast<uint64_t>(packets);
-  const int count = Filled(args.count - static_cast<int64_t>(first) * kWidth, packets * kWidth);
+  const uint64_t first = blockIdx.x * static_cast<uint64_t>(vectors);
+  const int count = ClampCount(args.count - static_cast<int64_t>(first) * kWidth, vectors * kWidth);
   T* y = static_cast<T*>(args.y) + first * kWidth;
   float values[kWidth];
-  uint32_t packet = threadIdx.x;
+  uint32_t vector = threadIdx.x;
 #pragma unroll 1
-  for (const uint32_t whole = aligned ? count / kWidth : 0; packet < whole; packet += kThreads) {
-    Draw<T, kDistribution>(args, keys, first | packet, values);
-    device::Packet<T>::From(values).Store(y + packet * kWidth);
+  for (const uint32_t whole = aligned ? count / kWidth : 0; vector < whole; vector += kThreads) {
+    Draw<T, kDistribution>(args, keys, first | vector, values);
+    device::Vector<T>::From(values).Store(y + vector * kWidth);
   }
 #pragma unroll 1
-  for (; static_cast<int>(packet * kWidth) < count; packet += kThreads) {
-    Draw<T, kDistribution>(args, keys, first | packet, values);
+  for (; static_cast<int>(vector * kWidth) < count; vector += kThreads) {
+    Draw<T, kDistribution>(args, keys, first | vector, values);
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) {
       const float one[1] = {values[i]};
-      const int at = static_cast<int>(packet * kWidth) + i;
-      if (at < count) device::Packet<T, 1>::From(one).Store(y + at);
+      const int at = static_cast<int>(vector * kWidth) + i;
+      if (at < count) device::Vector<T, 1>::From(one).Store(y + at);
     }
   }
 }
@@ -188,13 +188,12 @@ LaunchStatus RandomFill(const RandomArgs& args, Stream stream) {
       return LaunchStatus::InvalidArgument("random: y is null, or not aligned to its elements");
     }
     const int64_t all = CeilDiv(args.count, device::kVectorWidth<T>);
-    const int64_t steps =
-        all / kThreads / kLeastBlocksPerUnit / CurrentLaunchTarget().compute_units;
-    const int packets =
+    const int64_t steps = all / kThreads / kMinBlocksPerCu / CurrentLaunchTarget().compute_units;
+    const int vectors =
         kThreads *
-        static_cast<int>(std::bit_floor<uint64_t>(std::clamp<int64_t>(steps, 1, kMostSteps)));
-    return device::Launch(KernelFor<T>(args.distribution), {CeilDiv(all, packets), kThreads},
-                          stream, args, RoundKeys(args.seed), packets,
+        static_cast<int>(std::bit_floor<uint64_t>(std::clamp<int64_t>(steps, 1, kMaxSteps)));
+    return device::Launch(KernelFor<T>(args.distribution), {CeilDiv(all, vectors), kThreads},
+                          stream, args, RoundKeys(args.seed), vectors,
                           IsAligned(args.y, device::kVectorBytes));
   });
 }

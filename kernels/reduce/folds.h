@@ -147,7 +147,7 @@ LaunchStatus Launch(const ReduceArgs& args, const Op& op, Stream stream) {
     return LaunchStatus::Unsupported("reduce: an i32 cannot index more than 2^31 elements");
   }
   return rows::LaunchReduction(
-      geometry, IsAligned(args.x, rows::kPacketBytes), op,
+      geometry, IsAligned(args.x, rows::kVectorBytes), op,
       {static_cast<const T*>(args.x), nullptr, nullptr, args.workspace, args.workspace_bytes},
       stream);
 }

@@ -45,7 +45,7 @@ KERNELGATE_DEVICE void MeasureRows(const Plan& plan, const Op& op, const Seat& s
 }
 
 template <class Op, Packing kPacking>
-__global__ void __launch_bounds__(kThreads, Op::kBlocksPerUnit)
+__global__ void __launch_bounds__(kThreads, Op::kBlocksPerCu)
     RowKernel(const Plan plan, const Op op, const Buffers<typename Op::Element> buffers) {
   using Scale = typename Op::Scale;
   constexpr int kRows = Walker<Op, kPacking>::kRows;
@@ -87,12 +87,12 @@ __global__ void __launch_bounds__(kThreads, Op::kBlocksPerUnit)
     const bool save = seat.part == 0 && seat.member == 0 && seat.row < plan.rows;
 #pragma unroll
     for (int r = 0; r < kRows; ++r) {
-      // Loading a packet's rows again saves holding all that is known of them in registers.
+      // Loading a vector's rows again saves holding all that is known of them in registers.
       scales[r] = op.Finish(kRows == 1 ? rows[0] : op.Begin(row * kRows + r), statistics[r], save);
     }
   }
   walker.Write(scales);
-  if (plan.exchange == Exchange::kCluster) device::AwaitPeers();
+  if (plan.exchange == Exchange::kCluster) device::ClusterWait();
 }
 
 template <class Op>
@@ -116,7 +116,7 @@ int64_t RowsWorkspaceBytes(const Geometry& geometry) {
                   PlanRows<Op>(geometry, false).workspace_bytes);
 }
 
-// `aligned` is whether packets of all the op's tensors may be used. The geometry is not empty.
+// `aligned` is whether vectors of all the op's tensors may be used. The geometry is not empty.
 template <class Op>
 LaunchStatus LaunchRows(const Geometry& geometry, bool aligned, const Op& op,
                         const Buffers<typename Op::Element>& buffers, Stream stream) {

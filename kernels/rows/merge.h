@@ -21,7 +21,7 @@ KERNELGATE_DEVICE void SyncClusterShared() {
       "barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::
           : "memory");
 #else
-  device::SyncCluster();
+  device::ClusterSync();
 #endif
 }
 
@@ -59,12 +59,12 @@ class Merger {
   // those in the slots of `merged`.
   KERNELGATE_DEVICE void MergeTeam(Statistics (&mine)[kRows], Statistics* merged) const {
     const int stride = plan_.lines_first ? plan_.lines : 1;
-    const int in_wave = min(plan_.team, max(device::kSmallestWave >> Log2(stride), 1));
+    const int in_wave = min(plan_.team, max(device::kMinWaveSize >> Log2(stride), 1));
     // Given the caller's own array in two places, nvcc keeps it in local memory.
     Statistics copy[kRows];
 #pragma unroll
     for (int r = 0; r < kRows; ++r) copy[r] = mine[r];
-    device::MergeLanes(copy, in_wave, stride, Merge{op_});
+    device::ShuffleReduce(copy, in_wave, stride, Merge{op_});
 #pragma unroll
     for (int r = 0; r < kRows; ++r) mine[r] = copy[r];
     if (plan_.merge_bytes == 0) return;
@@ -79,11 +79,12 @@ class Merger {
               [&](int wave) { return of_waves() + wave * plan_.slots; });
   }
 
-  // The kernel must call device::AwaitPeers() before it returns.
+  // The kernel must call device::ClusterWait() before it returns.
   KERNELGATE_DEVICE void MergeCluster() const {
     SyncClusterShared();
-    Gather<4>(plan_.parts, of_row_, [&](int part) { return device::InBlock(of_block(), part); });
-    device::ReleasePeers();
+    Gather<4>(plan_.parts, of_row_,
+              [&](int part) { return device::MapSharedRank(of_block(), part); });
+    device::ClusterArriveRelaxed();
   }
 
  private:
@@ -100,8 +101,8 @@ class Merger {
   KERNELGATE_DEVICE void Gather(int count, Statistics* merged, Source source) const {
     const int thread = threadIdx.x;
     const int spare = kThreads >> Log2(plan_.slots);
-    const int lanes = min(min(spare, device::kSmallestWave), 1 << (31 - __clz(count)));
-    if ((thread & -device::kLargestWave) >= plan_.slots * lanes) return;
+    const int lanes = min(min(spare, device::kMinWaveSize), 1 << (31 - __clz(count)));
+    if ((thread & -device::kMaxWaveSize) >= plan_.slots * lanes) return;
     const int slot = thread >> Log2(lanes);
     const int lane = thread & (lanes - 1);
     Statistics sum[1] = {Op::Empty()};
@@ -118,7 +119,7 @@ class Merger {
         for (int i = 0; i < kBatch; ++i) sum[0] = op_.Merge(sum[0], batch[i]);
       }
     }
-    device::MergeLanes(sum, lanes, 1, Merge{op_});
+    device::ShuffleReduce(sum, lanes, 1, Merge{op_});
     if (slot < plan_.slots && lane == 0) merged[slot] = sum[0];
   }
 

@@ -37,16 +37,16 @@ struct RowOp {
   static constexpr bool kAcross = true;
   // True if the op has extras, and they depend on the row and the column alone.
   static constexpr bool kExtrasByColumn = false;
-  // How many packets' extras to keep in flight, and how many blocks then fit a compute unit's
+  // How many vectors' extras to keep in flight, and how many blocks then fit a compute unit's
   // registers.
   static constexpr int kExtrasAhead = 2;
-  static constexpr int kBlocksPerUnit = 4;
+  static constexpr int kBlocksPerCu = 4;
 
   // What is known of a row before it is measured.
   struct Row {};
   KERNELGATE_DEVICE Row Begin(int64_t /*row*/) const { return {}; }
 
-  // What else a packet's outputs depend on. `column` is its place on the row's innermost axis.
+  // What else a vector's outputs depend on. `column` is its place on the row's innermost axis.
   template <int kWidth>
   struct Extras {};
   template <int kWidth, class AnyRow>
@@ -55,13 +55,13 @@ struct RowOp {
     return {};
   }
 
-  // A sample's dy, from element i of the packet.
+  // A sample's dy, from element i of the vector.
   template <class AnyExtras>
   static KERNELGATE_DEVICE Real Weigh(Real dy, const AnyExtras& /*extras*/, int /*i*/) {
     return dy;
   }
 
-  // Turns a packet's values into its outputs.
+  // Turns a vector's values into its outputs.
   template <int kWidth, class AnyExtras>
   KERNELGATE_DEVICE void Combine(Real (& /*values*/)[kWidth], const AnyExtras& /*extras*/) const {}
 };

@@ -12,7 +12,7 @@ namespace {
 // These were tuned on an H100.
 
 // Steps for a thread of a short row. Fewer leave too little in flight, and merge too often.
-constexpr int kPacketSteps = 8;
+constexpr int kVectorSteps = 8;
 constexpr int kElementSteps = 32;
 // Threads for each compute unit. A small problem takes fewer steps to reach it.
 constexpr int kFillThreads = 128;
@@ -25,16 +25,16 @@ constexpr int kLineBytes = 128;
 constexpr int kPairRunBytes = 256;
 // Of the inputs for each block, where a row can be cut. Three such blocks fit a compute unit.
 constexpr int kPartBytes = 64 << 10;
-constexpr int kPartsPerUnit = 3;
+constexpr int kPartsPerCu = 3;
 // Parts that wait on the workspace take longer, so they hold all that they can.
 constexpr int kPostedPartBytes = 72 << 10;
 // The least, where there are too few rows to fill the device.
-constexpr int kLeastPartBytes = 16 << 10;
+constexpr int kMinPartBytes = 16 << 10;
 // Of the inputs for each block that only maps.
 constexpr int kMapBytes = 32 << 10;
 // Small parts of a reduction are better than one round of large ones, if they make enough rounds.
 constexpr int kSmallPartBytes = 128 << 10;
-constexpr int kLeastRounds = 2;
+constexpr int kMinRounds = 2;
 constexpr int kLargestCluster = 16;
 constexpr int kLargestReducingCluster = 8;
 
@@ -47,7 +47,7 @@ int PowerOfTwo(int64_t value, int most) {
   return static_cast<int>(std::bit_ceil<uint64_t>(std::clamp<int64_t>(value, 1, most)));
 }
 
-// Counts the first of `packed` in packets of `width`, if they would all be whole and aligned.
+// Counts the first of `packed` in vectors of `width`, if they would all be whole and aligned.
 bool Pack(Axes& packed, const Axes& others, int width) {
   Axis& inner = packed.axes[0];
   const auto keeps_alignment = [&](const Axis& axis) {
@@ -77,13 +77,13 @@ void ChoosePacking(const Request& request, Plan& plan) {
   auto [kept, reduced] = request.geometry;
   plan.lines_first = kept.axes[0].extent > 1 && (reduced.axes[0].extent == 1 ||
                                                  kept.axes[0].y_stride < reduced.axes[0].y_stride);
-  const int width = kPacketBytes / request.element_bytes;
+  const int width = kVectorBytes / request.element_bytes;
   if (request.aligned && request.across && plan.lines_first && Pack(kept, reduced, width)) {
     plan.packing = Packing::kAcrossRows;
   } else if (request.aligned && Pack(reduced, kept, width)) {
     plan.packing = Packing::kAlongRow;
   }
-  plan.packet_bytes = plan.packing == Packing::kElement ? request.element_bytes : kPacketBytes;
+  plan.vector_bytes = plan.packing == Packing::kElement ? request.element_bytes : kVectorBytes;
   plan.kept = LocatorOf(kept);
   plan.reduced = LocatorOf(reduced);
   plan.rows = kept.Count();
@@ -92,7 +92,7 @@ void ChoosePacking(const Request& request, Plan& plan) {
 
 int StepsOf(const Request& request, const LaunchTarget& target, const Plan& plan) {
   if (request.work == Work::kReduceWhole) return kWholeSteps;
-  int steps = kPacketSteps;
+  int steps = kVectorSteps;
   // With no output to write, merging is a larger share of the work.
   if (request.work == Work::kReduce) steps *= 2;
   if (request.inputs > 1 && request.element_bytes == 2) steps /= 2;
@@ -110,7 +110,7 @@ int MergeBytes(const Request& request, const Plan& plan) {
   if (waves <= 1 && plan.exchange == Exchange::kNone) return 0;
   const int of_waves = std::max(std::max(waves, 1) * request.statistics_bytes, request.scale_bytes);
   const int bytes = (of_waves + 2 * request.statistics_bytes) * plan.slots;
-  return static_cast<int>(CeilDiv(bytes, kPacketBytes)) * kPacketBytes;
+  return static_cast<int>(CeilDiv(bytes, kVectorBytes)) * kVectorBytes;
 }
 
 void SetTeam(int team, int width, Plan& plan) {
@@ -138,12 +138,12 @@ void ChooseOneRound(const Request& request, const LaunchTarget& target, int leas
 }
 
 void ChooseTeam(const Request& request, const LaunchTarget& target, Plan& plan) {
-  const int width = plan.packing == Packing::kAcrossRows ? kPacketBytes / request.element_bytes : 1;
+  const int width = plan.packing == Packing::kAcrossRows ? kVectorBytes / request.element_bytes : 1;
   plan.team = PowerOfTwo(CeilDiv(plan.length, StepsOf(request, target, plan)), kThreads);
   if (plan.lines_first) {
     const int run =
         request.work == Work::kReduce && request.inputs > 1 ? kPairRunBytes : kLineBytes;
-    const int lines = PowerOfTwo(plan.rows, std::min(run / plan.packet_bytes, kWave));
+    const int lines = PowerOfTwo(plan.rows, std::min(run / plan.vector_bytes, kWave));
     plan.team = std::min(plan.team, kThreads / lines);
     // The merge among waves needs a thread for each slot: do without it, or have fewer lines.
     const int least = std::max(kThreads / kWave, width);
@@ -160,7 +160,7 @@ void ChooseTeam(const Request& request, const LaunchTarget& target, Plan& plan) 
   } else if (plan.length > 2) {
     // A wider team reads longer runs, but each member should keep a few steps.
     const int64_t members = std::max<int64_t>(plan.length / 4, 2);
-    plan.team = std::max(plan.team, PowerOfTwo(members, kLineBytes / plan.packet_bytes));
+    plan.team = std::max(plan.team, PowerOfTwo(members, kLineBytes / plan.vector_bytes));
   }
   SetTeam(plan.team, width, plan);
 }
@@ -184,7 +184,7 @@ void ChooseStep(Plan& plan) {
 
 // What a block reads in one step.
 int StepBytes(const Request& request, const Plan& plan) {
-  return kThreads * plan.packet_bytes * request.inputs;
+  return kThreads * plan.vector_bytes * request.inputs;
 }
 
 int64_t LargestWindow(const Request& request, const LaunchTarget& target, const Plan& plan,
@@ -193,7 +193,7 @@ int64_t LargestWindow(const Request& request, const LaunchTarget& target, const 
   int64_t bytes = std::min<int64_t>(kPartBytes, target.max_shared_bytes / 2);
   if (exchange == Exchange::kWorkspace) {
     const int64_t room =
-        target.max_shared_bytes / kPartsPerUnit - kReservedBytes - MergeBytes(request, plan);
+        target.max_shared_bytes / kPartsPerCu - kReservedBytes - MergeBytes(request, plan);
     bytes = std::max(bytes, std::min<int64_t>(room, kPostedPartBytes));
   }
   return bytes - bytes % StepBytes(request, plan);
@@ -201,7 +201,7 @@ int64_t LargestWindow(const Request& request, const LaunchTarget& target, const 
 
 void CutToNormalize(const Request& request, const LaunchTarget& target, int64_t bytes, Plan& plan) {
   // Few rows are cut finer, to give every compute unit some.
-  const int64_t to_fill = std::min(target.compute_units / plan.groups(), bytes / kLeastPartBytes);
+  const int64_t to_fill = std::min(target.compute_units / plan.groups(), bytes / kMinPartBytes);
   const int64_t to_hold = CeilDiv(bytes, kPartBytes);
   plan.parts =
       PowerOfTwo(std::max(to_hold, to_fill), std::min(kLargestCluster, target.max_cluster_size));
@@ -210,8 +210,8 @@ void CutToNormalize(const Request& request, const LaunchTarget& target, int64_t 
 
   // The parts of a row wait for each other, so they should all run at once, beside another row's.
   const int64_t window = LargestWindow(request, target, plan, Exchange::kWorkspace);
-  const int64_t per_unit = target.max_shared_bytes / (window + MergeBytes(request, plan));
-  const int64_t resident = target.compute_units * std::min<int64_t>(per_unit, kPartsPerUnit);
+  const int64_t per_cu = target.max_shared_bytes / (window + MergeBytes(request, plan));
+  const int64_t resident = target.compute_units * std::min<int64_t>(per_cu, kPartsPerCu);
   int64_t parts = std::min(CeilDiv(bytes, window), plan.groups() == 1 ? resident : resident / 2);
   // Every part reads the statistics of all the others, which must stay small beside its own share.
   const int64_t part_statistics = int64_t{plan.slots} * request.statistics_bytes;
@@ -225,7 +225,7 @@ void CutToNormalize(const Request& request, const LaunchTarget& target, int64_t 
 void CutToReduce(const Request& request, const LaunchTarget& target, int64_t bytes, Plan& plan) {
   // As many blocks as run at once, which then all end together.
   const int64_t parts = std::min(
-      target.compute_units * ReducingBlocks(plan.packing) / plan.groups(), bytes / kLeastPartBytes);
+      target.compute_units * ReducingBlocks(plan.packing) / plan.groups(), bytes / kMinPartBytes);
   if (parts <= 1) return;
   const int cluster = std::min(kLargestReducingCluster, target.max_cluster_size);
   if (cluster > 1 && parts < 2 * cluster) {
@@ -239,7 +239,7 @@ void CutToReduce(const Request& request, const LaunchTarget& target, int64_t byt
   // Where a part leaves only one set of statistics, many small parts spread the work more evenly.
   if (plan.slots == 1 && plan.packing == Packing::kAlongRow) {
     const int64_t most = int64_t{kThreads} * kWholeSteps / plan.groups();
-    if (bytes / kSmallPartBytes >= kLeastRounds * parts)
+    if (bytes / kSmallPartBytes >= kMinRounds * parts)
       plan.parts = static_cast<int>(std::max(parts, std::min(bytes / kSmallPartBytes, most)));
   }
   plan.exchange = Exchange::kWorkspace;
@@ -301,7 +301,7 @@ LaunchStatus CheckLimits(const Plan& plan) {
 }
 
 LaunchStatus CheckWorkspace(int64_t needed, const void* workspace, int64_t workspace_bytes) {
-  if (needed == 0 || (workspace_bytes >= needed && AreElementPointers({workspace}, kPacketBytes))) {
+  if (needed == 0 || (workspace_bytes >= needed && AreElementPointers({workspace}, kVectorBytes))) {
     return LaunchStatus::Ok();
   }
   return LaunchStatus::InvalidArgument(

@@ -1,7 +1,7 @@
 // How rows are shared out among blocks and threads. Plain C++.
 //
 // A block takes `lines` rows, with a team of threads for each. A long row is cut into parts, one to
-// a block. A team's members take turns along their part, a packet at a time, for `steps` steps.
+// a block. A team's members take turns along their part, a vector at a time, for `steps` steps.
 #ifndef KERNELGATE_KERNELS_ROWS_PLAN_H_
 #define KERNELGATE_KERNELS_ROWS_PLAN_H_
 
@@ -14,7 +14,7 @@
 
 namespace kernelgate::kernels::rows {
 
-inline constexpr int kPacketBytes = 16;
+inline constexpr int kVectorBytes = 16;
 inline constexpr int kThreads = 256;
 // For a thread of Work::kReduceWhole, which loads them all at once.
 inline constexpr int kWholeSteps = 10;
@@ -22,7 +22,7 @@ inline constexpr int kWholeSteps = 10;
 // What one access by a thread holds.
 enum class Packing {
   kElement,
-  // kPacketBytes of one row.
+  // kVectorBytes of one row.
   kAlongRow,
   // One element from each of several rows that are neighbours in memory.
   kAcrossRows,
@@ -59,9 +59,9 @@ struct Request {
   int inputs = 1;
   int statistics_bytes = 0;
   int scale_bytes = 0;
-  // Whether packets may be used: at the least, every pointer is a multiple of kPacketBytes.
+  // Whether vectors may be used: at the least, every pointer is a multiple of kVectorBytes.
   bool aligned = false;
-  // Whether the op can take packets across rows.
+  // Whether the op can take vectors across rows.
   bool across = true;
 };
 
@@ -73,8 +73,8 @@ struct Locator {
 
 struct Plan {
   Packing packing = Packing::kElement;
-  int packet_bytes = 0;
-  // In packets: the packed axis has a smaller extent and larger strides.
+  int vector_bytes = 0;
+  // In vectors: the packed axis has a smaller extent and larger strides.
   Locator kept;
   Locator reduced;
   int64_t rows = 0;
@@ -87,7 +87,7 @@ struct Plan {
   int log2_team = 0;
   // Whether neighbouring threads take neighbouring rows, and not neighbouring places in one row.
   bool lines_first = false;
-  // Whether it is for the reducing kernel with the fewest registers: one tensor, in packets across
+  // Whether it is for the reducing kernel with the fewest registers: one tensor, in vectors across
   // rows that have one axis and one part.
   bool lean = false;
 
@@ -128,7 +128,7 @@ Plan MakePlan(const Request& request, const LaunchTarget& target);
 // Refuses what is too large for the kernels' counters.
 LaunchStatus CheckLimits(const Plan& plan);
 
-// Refuses a workspace that is not `needed` bytes, aligned to a packet.
+// Refuses a workspace that is not `needed` bytes, aligned to a vector.
 LaunchStatus CheckWorkspace(int64_t needed, const void* workspace, int64_t workspace_bytes);
 
 }  // namespace kernelgate::kernels::rows

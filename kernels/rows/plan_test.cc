@@ -24,7 +24,7 @@ Request Matrix(int64_t rows, int64_t length, bool columns = false) {
 
 void ExpectSound(const Request& request, const LaunchTarget& target) {
   const Plan plan = MakePlan(request, target);
-  const int width = plan.packing == Packing::kElement ? 1 : kPacketBytes / request.element_bytes;
+  const int width = plan.packing == Packing::kElement ? 1 : kVectorBytes / request.element_bytes;
   EXPECT_EQ(plan.rows * plan.length * width,
             request.geometry.kept.Count() * request.geometry.reduced.Count());
   EXPECT_GE(plan.parts * plan.steps * plan.team, plan.length);
@@ -126,7 +126,7 @@ TEST(ReductionPlan, IsLeanWhereOneRoundOfBlocksFillsTheDevice) {
   EXPECT_TRUE(MakeReductionPlan(Matrix(150000, 1024, true), kMi300).first.lean);
 }
 
-TEST(ReductionPlan, FoldsNarrowRowsIntoPackets) {
+TEST(ReductionPlan, FoldsNarrowRowsIntoVectors) {
   const ReductionPlan colours = MakeReductionPlan(Matrix(3, 1 << 20, true), kH100);
   EXPECT_EQ(colours.fold, 8);
   EXPECT_EQ(colours.first.packing, Packing::kAcrossRows);

@@ -3,7 +3,7 @@
 //   Element, Statistics, Context        the types
 //   kInputs                             2 to read dy beside x
 //   kAnyAxes                            false if the rows are the columns of a matrix
-//   LoadContext(row, index)             what else the samples of the packet that starts there need
+//   LoadContext(row, index)             what else the samples of the vector that starts there need
 //   Empty()                             the statistics of no samples
 //   Add(statistics, sample, context, index)   takes in a later sample of the row
 //   Merge(a, b)                         those of two sets together, which may be interleaved
@@ -37,7 +37,7 @@ KERNELGATE_DEVICE void SaveInOrder(const Plan& plan, const Seat& seat,
   for (int r = 0; r < kRows; ++r) slots[threadIdx.x * kRows + r] = mine[r];
   __syncthreads();
   const int64_t first = seat.group * plan.slots;
-  const int count = Filled(plan.rows * kRows - first, plan.slots);
+  const int count = ClampCount(plan.rows * kRows - first, plan.slots);
 #pragma unroll 2
   for (int slot = threadIdx.x; slot < count; slot += kThreads) save(first + slot, slots[slot]);
 }
@@ -59,7 +59,7 @@ KERNELGATE_DEVICE void MergeAndSave(const Plan& plan, const Op& op, const Seat& 
   if (merger.IsClerk() && (!clustered || seat.part == 0)) {
     save(merger.ClerkRow(), merger.of_row()[merger.ClerkSlot()]);
   }
-  if (clustered) device::AwaitPeers();
+  if (clustered) device::ClusterWait();
 }
 
 // One thread's walk over its share of a row. Each element is used once, so it needs no window. The
@@ -71,7 +71,7 @@ KERNELGATE_DEVICE void ReadShare(const Plan& plan, const Op& op,
   constexpr int kWidth = kWidthOf<typename Op::Element, kPacking>;
   constexpr int kPerRow = kWidth / kRows;
   constexpr int kBatch = Op::kInputs == 1 ? 8 : kWidth == 1 ? 4 : 2;
-  using Packet = device::Packet<typename Op::Element, kWidth>;
+  using Vector = device::Vector<typename Op::Element, kWidth>;
   const Share share = seat.ShareOf(plan, seat.part);
   const int64_t start = Locate(plan.kept, seat.row).x;
   const int rank = plan.reduced.axes.rank;
@@ -84,13 +84,13 @@ KERNELGATE_DEVICE void ReadShare(const Plan& plan, const Op& op,
     const Place place = Locate(plan.reduced, index);
     int64_t offset = start + place.x;
     uint32_t inner = rank == 2 ? static_cast<uint32_t>(place.inner) : 0;
-    Packet x[kBatch] = {}, dy[kBatch] = {};
+    Vector x[kBatch] = {}, dy[kBatch] = {};
     typename Op::Context contexts[kBatch] = {};
 #pragma unroll
     for (int i = 0; i < kBatch; ++i) {
       if (i < count) {
-        x[i] = Packet::Load(buffers.x + offset);
-        if constexpr (Op::kInputs > 1) dy[i] = Packet::Load(buffers.dy + offset);
+        x[i] = Vector::Load(buffers.x + offset);
+        if constexpr (Op::kInputs > 1) dy[i] = Vector::Load(buffers.dy + offset);
         contexts[i] = op.LoadContext(seat.row * kRows, (index + i * plan.team) * kPerRow);
       }
       offset += plan.step.x_stride;
@@ -113,24 +113,24 @@ KERNELGATE_DEVICE void ReadShare(const Plan& plan, const Op& op,
   }
 }
 
-// The same for a lean plan. Two packets are on their way while the two before are added.
+// The same for a lean plan. Two vectors are on their way while the two before are added.
 template <class Op, int kRows>
 KERNELGATE_DEVICE void ReadLeanShare(const Plan& plan, const Op& op, const typename Op::Element* x,
                                      const Seat& seat,
                                      typename Op::Statistics (&statistics)[kRows]) {
   static_assert(std::is_empty_v<typename Op::Context>);
   constexpr int kBatch = 2;
-  using Packet = device::Packet<typename Op::Element>;
+  using Vector = device::Vector<typename Op::Element>;
   const Share share = seat.ShareOf(plan, 0);
   int64_t offset = Locate(plan.kept, seat.row).x + Locate(plan.reduced, share.first).x;
   auto index = static_cast<uint32_t>(share.first);
-  const auto load = [&](Packet(&batch)[kBatch], int step) {
+  const auto load = [&](Vector(&batch)[kBatch], int step) {
 #pragma unroll
     for (int i = 0; i < kBatch; ++i, offset += plan.step.x_stride) {
-      if (step + i < share.steps) batch[i] = Packet::Load(x + offset);
+      if (step + i < share.steps) batch[i] = Vector::Load(x + offset);
     }
   };
-  const auto add = [&](const Packet(&batch)[kBatch], int step) {
+  const auto add = [&](const Vector(&batch)[kBatch], int step) {
 #pragma unroll
     for (int i = 0; i < kBatch; ++i, index += plan.team) {
       if (step + i >= share.steps) break;
@@ -138,7 +138,7 @@ KERNELGATE_DEVICE void ReadLeanShare(const Plan& plan, const Op& op, const typen
       for (int r = 0; r < kRows; ++r) op.Add(statistics[r], {ValueAt(batch[i], r), 0}, {}, index);
     }
   };
-  Packet even[kBatch] = {}, odd[kBatch] = {};
+  Vector even[kBatch] = {}, odd[kBatch] = {};
   load(even, 0);
 #pragma unroll 1
   for (int step = 0; step < share.steps; step += 2 * kBatch) {
@@ -156,7 +156,7 @@ __global__ void __launch_bounds__(kThreads, kLean ? kLeanBlocks : ReducingBlocks
     ReductionKernel(const ReductionPlan plans, const Op op,
                     const Buffers<typename Op::Element> buffers) {
   using Statistics = typename Op::Statistics;
-  device::AdmitNextKernel();
+  device::LaunchDependentGrids();
   const Plan& plan = plans.first;
   const Seat seat(plan);
   constexpr int kRows = kRowsOf<typename Op::Element, kPacking>;
@@ -173,7 +173,7 @@ __global__ void __launch_bounds__(kThreads, kLean ? kLeanBlocks : ReducingBlocks
     if (plan.exchange != Exchange::kWorkspace) return op.Save(row, merged);
     // Rows are numbered [outer][copy][neighbour], and `fold` is a power of two.
     auto outer = static_cast<uint32_t>(row);
-    const uint32_t neighbour = plans.neighbours.Peel(outer);
+    const uint32_t neighbour = plans.neighbours.DivMod(outer);
     const int copy = static_cast<int>(outer) & (plans.fold - 1);
     const int64_t unfolded = (outer >> Log2(plans.fold)) * plans.neighbours.value() + neighbour;
     Statistics* partials = static_cast<Statistics*>(buffers.workspace) + unfolded * plans.partials;
@@ -190,7 +190,7 @@ __global__ void __launch_bounds__(kThreads)
   const Share share = seat.ShareOf(plan, 0);
   const Statistics* mine = partials + seat.row * plan.length + share.first;
   Statistics merged[1] = {Op::Empty()};
-  device::AwaitPreviousKernel();
+  device::GridDependencySync();
 #pragma unroll 1
   for (int step = 0; step < share.steps; step += kBatch) {
     Statistics batch[kBatch];
@@ -224,7 +224,7 @@ int64_t ReductionWorkspaceBytes(const Geometry& geometry) {
                   PlanReduction<Op>(geometry, false).workspace_bytes);
 }
 
-// `aligned` is whether packets of the inputs may be used. The geometry is that of a packed tensor,
+// `aligned` is whether vectors of the inputs may be used. The geometry is that of a packed tensor,
 // and not empty.
 template <class Op>
 LaunchStatus LaunchReduction(const Geometry& geometry, bool aligned, const Op& op,
@@ -252,7 +252,7 @@ LaunchStatus LaunchReduction(const Geometry& geometry, bool aligned, const Op& o
   const device::Grid merging = {.blocks = second.blocks(),
                                 .threads = kThreads,
                                 .shared_bytes = second.shared_bytes(),
-                                .starts_early = true};
+                                .dependent_launch = true};
   return device::Launch(PartialsKernel<Op>, merging, stream, second, op,
                         static_cast<const typename Op::Statistics*>(buffers.workspace));
 }

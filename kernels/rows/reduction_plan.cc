@@ -6,18 +6,18 @@
 namespace kernelgate::kernels::rows {
 namespace {
 
-// Elements for each copy of a row. With fewer, the partials cost more than packets save.
-constexpr int kLeastFoldedLength = 256;
+// Elements for each copy of a row. With fewer, the partials cost more than vectors save.
+constexpr int kMinFoldedLength = 256;
 
 int FoldOf(const Request& request) {
   const auto& [kept, reduced] = request.geometry;
   const Axis& inner = kept.axes[0];
-  const int64_t width = kPacketBytes / request.element_bytes;
+  const int64_t width = kVectorBytes / request.element_bytes;
   const int64_t fold = width / std::gcd(inner.extent, width);
   const bool possible = request.aligned && inner.extent > 1 && inner.x_stride == 1 &&
                         reduced.axes[0].extent % fold == 0 && reduced.axes[0].extent > fold &&
                         kept.Count() * fold <= device::Divisor::kMax;
-  return possible && reduced.Count() / fold >= kLeastFoldedLength ? static_cast<int>(fold) : 1;
+  return possible && reduced.Count() / fold >= kMinFoldedLength ? static_cast<int>(fold) : 1;
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 namespace kernelgate::kernels::rows {
 
-// Too few neighbouring rows to fill packets, such as 3 colours, are folded: `fold` places along
+// Too few neighbouring rows to fill vectors, such as 3 colours, are folded: `fold` places along
 // them count as one, which gives each row that many copies with a share of its elements.
 struct ReductionPlan {
   // With Exchange::kWorkspace, it leaves `partials` statistics for each row, one row after another.

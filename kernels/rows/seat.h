@@ -13,7 +13,7 @@ namespace kernelgate::kernels::rows {
 // Division by a power of two that is not known until the kernel runs.
 KERNELGATE_DEVICE int Log2(int power_of_two) { return __ffs(power_of_two) - 1; }
 
-// A thread's packets of one part of its row: every plan.team'th, starting at `first`.
+// A thread's vectors of one part of its row: every plan.team'th, starting at `first`.
 struct Share {
   int64_t first;
   int steps;
@@ -31,7 +31,7 @@ struct Seat {
 
   KERNELGATE_DEVICE explicit Seat(const Plan& plan) {
     uint32_t slow = blockIdx.x;
-    const uint32_t fast = plan.first_blocks.Peel(slow);
+    const uint32_t fast = plan.first_blocks.DivMod(slow);
     group = plan.parts_first ? slow : fast;
     part = static_cast<int>(plan.parts_first ? fast : slow);
     const int thread = threadIdx.x;
@@ -43,7 +43,7 @@ struct Seat {
   KERNELGATE_DEVICE Share ShareOf(const Plan& plan, int of_part) const {
     const int64_t first = of_part * plan.steps * plan.team + member;
     const int64_t left = (plan.length - first + plan.team - 1) >> plan.log2_team;
-    return {first, row < plan.rows ? Filled(left, static_cast<int>(plan.steps)) : 0};
+    return {first, row < plan.rows ? ClampCount(left, static_cast<int>(plan.steps)) : 0};
   }
 };
 
@@ -60,11 +60,11 @@ KERNELGATE_DEVICE Place Locate(const Locator& locator, int64_t index) {
   const int rank = locator.axes.rank;
   if (rank <= 1) return {index, index * axes[0].x_stride, index * axes[0].y_stride};
   auto rest = static_cast<uint32_t>(index);
-  const uint32_t inner = locator.extents[0].Peel(rest);
+  const uint32_t inner = locator.extents[0].DivMod(rest);
   Place place = {inner, inner * axes[0].x_stride, inner * axes[0].y_stride};
 #pragma unroll 1
   for (int i = 1; i < rank; ++i) {
-    const uint32_t position = locator.extents[i].Peel(rest);
+    const uint32_t position = locator.extents[i].DivMod(rest);
     place.x += position * axes[i].x_stride;
     place.y += position * axes[i].y_stride;
   }

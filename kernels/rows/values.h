@@ -11,7 +11,7 @@
 
 namespace kernelgate::kernels::rows {
 
-static_assert(kPacketBytes == device::kVectorBytes);
+static_assert(kVectorBytes == device::kVectorBytes);
 
 template <class T>
 using RealOf = std::conditional_t<std::is_same_v<T, double>, double, float>;
@@ -28,40 +28,40 @@ inline constexpr float kIntegerBias = 0x1.8p23f;
 inline constexpr uint32_t kIntegerBiasBits = 0x4b400000;
 
 template <class T, int kWidth>
-KERNELGATE_DEVICE RealOf<T> ValueAt(const device::Packet<T, kWidth>& packet, int i) {
+KERNELGATE_DEVICE RealOf<T> ValueAt(const device::Vector<T, kWidth>& vector, int i) {
   if constexpr (std::is_same_v<T, double>) {
-    return device::BitCast<double>(uint64_t{packet.words[2 * i + 1]} << 32 | packet.words[2 * i]);
+    return device::BitCast<double>(uint64_t{vector.words[2 * i + 1]} << 32 | vector.words[2 * i]);
   } else if constexpr (std::is_same_v<T, int8_t>) {
     const uint32_t biased =
-        __byte_perm(packet.words[i / 4] ^ 0x80808080u, kIntegerBiasBits, 0x7650 + i % 4);
+        __byte_perm(vector.words[i / 4] ^ 0x80808080u, kIntegerBiasBits, 0x7650 + i % 4);
     return device::BitCast<float>(biased) - (kIntegerBias + 128);
   } else {
-    return packet[i];
+    return vector[i];
   }
 }
 
 // Integers round to nearest even, and saturate.
 template <class T, int kWidth>
-KERNELGATE_DEVICE device::Packet<T, kWidth> PacketOf(const RealOf<T> (&values)[kWidth]) {
-  using Packet = device::Packet<T, kWidth>;
+KERNELGATE_DEVICE device::Vector<T, kWidth> VectorOf(const RealOf<T> (&values)[kWidth]) {
+  using Vector = device::Vector<T, kWidth>;
   if constexpr (std::is_same_v<T, double>) {
-    return device::BitCast<Packet>(values);
+    return device::BitCast<Vector>(values);
   } else if constexpr (std::is_same_v<T, int8_t>) {
     uint32_t integers[kWidth];
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) {
       integers[i] = device::BitCast<uint32_t>(fminf(fmaxf(values[i], -128), 127) + kIntegerBias);
     }
-    return Packet::From(integers);
+    return Vector::From(integers);
   } else {
-    return Packet::From(values);
+    return Vector::From(values);
   }
 }
 
 template <class T>
 KERNELGATE_DEVICE void StoreValue(RealOf<T> value, T* to) {
   const RealOf<T> values[1] = {value};
-  PacketOf<T>(values).Store(to);
+  VectorOf<T>(values).Store(to);
 }
 
 }  // namespace kernelgate::kernels::rows

@@ -36,7 +36,7 @@ class Walker {
         buffers_(buffers),
         rows_(rows),
         start_(Locate(plan.kept, row)),
-        window_(reinterpret_cast<Packet*>(window) + threadIdx.x) {
+        window_(reinterpret_cast<Vector*>(window) + threadIdx.x) {
     if (kMeasuresWithExtras && HasFixedExtras())
       fixed_ = ExtrasAt(Locate(plan.reduced, seat.member));
   }
@@ -75,7 +75,7 @@ class Walker {
   KERNELGATE_DEVICE void Write(const Scale (&scales)[kRows]) {
 #pragma unroll 1
     while (true) {
-      device::AwaitCopies<0>();
+      device::CopyAsyncWait<0>();
       WriteWindow(scales);
       if (begin_ == 0) return;
       Open(begin_ - plan_.window);
@@ -84,7 +84,7 @@ class Walker {
   }
 
  private:
-  using Packet = device::Packet<T, kWidth>;
+  using Vector = device::Vector<T, kWidth>;
   using Extras = typename Op::template Extras<kWidth>;
   static constexpr int kInputs = Op::kInputs;
   static constexpr bool kMeasuresWithExtras = kInputs > 1 && !std::is_empty_v<Extras>;
@@ -108,7 +108,7 @@ class Walker {
     const Place place = Locate(plan_.reduced, share_.first + int64_t{begin_ + step} * plan_.team);
     return {place.inner, start_.x + place.x, start_.y + place.y};
   }
-  KERNELGATE_DEVICE Packet* Slot(int step, int input) const {
+  KERNELGATE_DEVICE Vector* Slot(int step, int input) const {
     return window_ + (step * kInputs + input) * kThreads;
   }
   KERNELGATE_DEVICE Extras ExtrasAt(const Place& place) const {
@@ -120,7 +120,7 @@ class Walker {
   }
 
   // Moves the window to step `begin` of the walk, and starts to fill it. A walk that is not
-  // straight goes a packet at a time, which keeps its divisions out of the batches.
+  // straight goes a vector at a time, which keeps its divisions out of the batches.
   KERNELGATE_DEVICE void Open(int begin) {
     begin_ = begin;
     count_ = min(share_.steps - begin, plan_.window);
@@ -129,24 +129,24 @@ class Walker {
 #pragma unroll 1
     for (int step = 0; step < batched; step += kBatch) {
       Fill<kBatch>(step, offset);
-      device::CommitCopies();
+      device::CopyAsyncCommit();
     }
 #pragma unroll 1
     for (int step = batched; step < count_; ++step) {
       offset = PlaceOf(step).x;
       Fill<1>(step, offset);
     }
-    device::CommitCopies();
+    device::CopyAsyncCommit();
   }
 
   // Each batch is a group of copies, and the steps that are left over are one more.
   KERNELGATE_DEVICE void AwaitStep(int step) const {
     const int later = plan_.straight ? (count_ - (step & -kBatch)) / kBatch : 0;
-    if (later >= 4) return device::AwaitCopies<4>();
-    if (later == 3) return device::AwaitCopies<3>();
-    if (later == 2) return device::AwaitCopies<2>();
-    if (later == 1) return device::AwaitCopies<1>();
-    device::AwaitCopies<0>();
+    if (later >= 4) return device::CopyAsyncWait<4>();
+    if (later == 3) return device::CopyAsyncWait<3>();
+    if (later == 2) return device::CopyAsyncWait<2>();
+    if (later == 1) return device::CopyAsyncWait<1>();
+    device::CopyAsyncWait<0>();
   }
 
   // Advances `offset`.
@@ -161,24 +161,24 @@ class Walker {
       }
       return;
     }
-    Packet packets[kCount * kInputs];
+    Vector vectors[kCount * kInputs];
 #pragma unroll
     for (int i = 0; i < kCount; ++i, offset += plan_.step.x_stride) {
 #pragma unroll
-      for (int k = 0; k < kInputs; ++k) packets[i * kInputs + k] = Packet::Load(inputs[k] + offset);
+      for (int k = 0; k < kInputs; ++k) vectors[i * kInputs + k] = Vector::Load(inputs[k] + offset);
     }
 #pragma unroll
-    for (int i = 0; i < kCount * kInputs; ++i) *Slot(step, i) = packets[i];
+    for (int i = 0; i < kCount * kInputs; ++i) *Slot(step, i) = vectors[i];
   }
 
   struct Inputs {
-    Packet packets[kInputs];
+    Vector vectors[kInputs];
 
     KERNELGATE_DEVICE Sample<Real> At(int i, const Extras& extras) const {
       if constexpr (kInputs == 1) {
-        return {ValueAt(packets[0], i), 0};
+        return {ValueAt(vectors[0], i), 0};
       } else {
-        return {ValueAt(packets[0], i), Op::Weigh(ValueAt(packets[1], i), extras, i)};
+        return {ValueAt(vectors[0], i), Op::Weigh(ValueAt(vectors[1], i), extras, i)};
       }
     }
   };
@@ -186,13 +186,13 @@ class Walker {
   KERNELGATE_DEVICE Inputs InputsOf(int step) const {
     Inputs inputs;
 #pragma unroll
-    for (int k = 0; k < kInputs; ++k) inputs.packets[k] = *Slot(step, k);
+    for (int k = 0; k < kInputs; ++k) inputs.vectors[k] = *Slot(step, k);
     return inputs;
   }
 
   template <int kCount>
   KERNELGATE_DEVICE void MeasureBatch(int step, Statistics (&statistics)[kRows]) const {
-    constexpr int kPerPacket = kWidth / kRows;
+    constexpr int kPerVector = kWidth / kRows;
     Extras extras[kCount] = {};
     if constexpr (kMeasuresWithExtras) {
 #pragma unroll
@@ -207,10 +207,10 @@ class Walker {
     for (int i = 0; i < kCount; ++i) inputs[i] = InputsOf(step + i);
 #pragma unroll
     for (int r = 0; r < kRows; ++r) {
-      Sample<Real> samples[kCount * kPerPacket];
+      Sample<Real> samples[kCount * kPerVector];
 #pragma unroll
-      for (int i = 0; i < kCount * kPerPacket; ++i) {
-        samples[i] = inputs[i / kPerPacket].At(r + i % kPerPacket, extras[i / kPerPacket]);
+      for (int i = 0; i < kCount * kPerVector; ++i) {
+        samples[i] = inputs[i / kPerVector].At(r + i % kPerVector, extras[i / kPerVector]);
       }
       statistics[r] = op_.Merge(statistics[r], Op::Measure(rows_[r], samples));
     }
@@ -228,14 +228,14 @@ class Walker {
     Advance(ahead_);
   }
 
-  KERNELGATE_DEVICE void WritePacket(int step, const Scale (&scales)[kRows], const Extras& extras,
+  KERNELGATE_DEVICE void WriteVector(int step, const Scale (&scales)[kRows], const Extras& extras,
                                      T* y) const {
     const Inputs inputs = InputsOf(step);
     Real values[kWidth];
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) values[i] = Op::Map(inputs.At(i, extras), scales[i % kRows]);
     op_.Combine(values, extras);
-    PacketOf<T>(values).Store(y);
+    VectorOf<T>(values).Store(y);
   }
 
   KERNELGATE_DEVICE void WriteWindow(const Scale (&scales)[kRows]) {
@@ -244,7 +244,7 @@ class Walker {
 #pragma unroll 1
       for (; step < count_; ++step) {
         const Place place = PlaceOf(step);
-        WritePacket(step, scales, ExtrasAt(place), buffers_.y + place.y);
+        WriteVector(step, scales, ExtrasAt(place), buffers_.y + place.y);
       }
       return;
     }
@@ -253,13 +253,13 @@ class Walker {
     for (; step + kAhead <= count_; step += kAhead) {
 #pragma unroll
       for (int i = 0; i < kAhead; ++i, y += plan_.step.y_stride) {
-        WritePacket(step + i, scales, extras_[i], y);
+        WriteVector(step + i, scales, extras_[i], y);
         LoadNextExtras(extras_[i], step + i + kAhead < count_ && !HasFixedExtras());
       }
     }
 #pragma unroll
     for (int i = 0; i < kAhead - 1; ++i, y += plan_.step.y_stride) {
-      if (step + i < count_) WritePacket(step + i, scales, extras_[i], y);
+      if (step + i < count_) WriteVector(step + i, scales, extras_[i], y);
     }
   }
 
@@ -268,7 +268,7 @@ class Walker {
   const Buffers<T>& buffers_;
   const Row (&rows_)[kRows];
   Place start_;
-  Packet* window_;
+  Vector* window_;
   Share share_ = {};
   // The steps that the window holds.
   int begin_ = 0;

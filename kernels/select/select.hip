@@ -25,8 +25,8 @@ __global__ void __launch_bounds__(kThreads)
   for (int step = 0; step < kSteps; ++step) {
     // Past the end, the last word is read again: loads with no condition all start at once.
     uint32_t outer = min(first + step * kThreads, count - 1);
-    const uint32_t word = row.Peel(outer);
-    const int32_t index = args.indices[picks.Peel(outer)];
+    const uint32_t word = row.DivMod(outer);
+    const int32_t index = args.indices[picks.DivMod(outer)];
     const bool inside = index >= 0 && index < args.extent;
     sources[step] = inside ? (outer * args.extent + index) * row.value() + word : -1;
   }
@@ -72,7 +72,7 @@ LaunchStatus IndexSelect(const SelectArgs& args, Stream stream) {
   };
   const bool vectors = args.inner * size % device::kVectorBytes == 0 &&
                        AreElementPointers({args.x, args.y}, device::kVectorBytes);
-  return vectors ? launch(device::Packet<float>{}) : WithWordOfSize(size, launch);
+  return vectors ? launch(device::Vector<float>{}) : WithWordOfSize(size, launch);
 }
 
 }  // namespace kernelgate::kernels

@@ -30,8 +30,8 @@ struct SoftmaxOp : rows::RowOp<T> {
   using Statistics = SoftmaxStatistics;
   using typename rows::RowOp<T>::Row;
   static constexpr int kExtrasAhead = sizeof(T) == 1 ? 1 : 2;
-  // A packet across rows of bytes has 16 sets of statistics.
-  static constexpr int kBlocksPerUnit = sizeof(T) == 1 ? 3 : 4;
+  // A vector across rows of bytes has 16 sets of statistics.
+  static constexpr int kBlocksPerCu = sizeof(T) == 1 ? 3 : 4;
 
   struct Scale {
     float max;
@@ -39,7 +39,7 @@ struct SoftmaxOp : rows::RowOp<T> {
   };
   template <int kWidth>
   struct Extras {
-    device::Packet<T, kWidth> y;
+    device::Vector<T, kWidth> y;
   };
 
   float alpha;
@@ -73,7 +73,7 @@ struct SoftmaxOp : rows::RowOp<T> {
   KERNELGATE_DEVICE Extras<kWidth> LoadExtras(const Row& /*row*/, int64_t /*column*/,
                                               const T* y) const {
     if (beta == 0) return {};
-    return {device::Packet<T, kWidth>::Load(y)};
+    return {device::Vector<T, kWidth>::Load(y)};
   }
 
   static KERNELGATE_DEVICE float Map(const rows::Sample<float>& sample, const Scale& scale) {
@@ -153,7 +153,7 @@ LaunchStatus SoftmaxOf(const SoftmaxArgs& args, Stream stream) {
   }
   const float one = args.type == kI8 ? kSoftmaxIntegerOne : 1;
   return rows::LaunchRows(GeometryOf(args),
-                          AreElementPointers({args.x, args.y}, rows::kPacketBytes),
+                          AreElementPointers({args.x, args.y}, rows::kVectorBytes),
                           SoftmaxOp<T>{{}, args.alpha * one, args.beta},
                           {static_cast<const T*>(args.x), nullptr, static_cast<T*>(args.y),
                            args.workspace, args.workspace_bytes},

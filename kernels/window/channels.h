@@ -79,11 +79,11 @@ KERNELGATE_DEVICE uint32_t RoundToWord(const float* values) {
   }
 }
 
-// kCount neighbouring channels in one access. `at` counts such packets.
+// kCount neighbouring channels in one access. `at` counts such vectors.
 template <class T, int kCount = device::kVectorWidth<T>>
-struct ChannelPacket {
+struct ChannelVector {
   static constexpr int kWidth = kCount;
-  using Raw = device::Packet<T, kWidth>;
+  using Raw = device::Vector<T, kWidth>;
 
   KERNELGATE_DEVICE bool IsInteger() const { return std::is_same_v<T, int8_t>; }
 
@@ -154,31 +154,31 @@ struct OneChannel {
 // The argmax of each of a thread's channels.
 template <int kWidth>
 struct Indices {
-  static constexpr int kPerPacket = kWidth < 4 ? kWidth : 4;
-  using Packet = device::Packet<int32_t, kPerPacket>;
+  static constexpr int kPerVector = kWidth < 4 ? kWidth : 4;
+  using Vector = device::Vector<int32_t, kPerVector>;
 
-  Packet packets[kWidth / kPerPacket];
+  Vector vectors[kWidth / kPerVector];
 
   static KERNELGATE_DEVICE Indices Load(const int32_t* tensor, int64_t at) {
     Indices indices;
 #pragma unroll
-    for (int i = 0; i < kWidth / kPerPacket; ++i) {
-      indices.packets[i] = Packet::Load(tensor + at * kWidth + i * kPerPacket);
+    for (int i = 0; i < kWidth / kPerVector; ++i) {
+      indices.vectors[i] = Vector::Load(tensor + at * kWidth + i * kPerVector);
     }
     return indices;
   }
   KERNELGATE_DEVICE void Store(int32_t* tensor, int64_t at) const {
 #pragma unroll
-    for (int i = 0; i < kWidth / kPerPacket; ++i) {
-      packets[i].Store(tensor + at * kWidth + i * kPerPacket);
+    for (int i = 0; i < kWidth / kPerVector; ++i) {
+      vectors[i].Store(tensor + at * kWidth + i * kPerVector);
     }
   }
 
   KERNELGATE_DEVICE uint32_t& operator[](int i) {
-    return packets[i / kPerPacket].words[i % kPerPacket];
+    return vectors[i / kPerVector].words[i % kPerVector];
   }
   KERNELGATE_DEVICE uint32_t operator[](int i) const {
-    return packets[i / kPerPacket].words[i % kPerPacket];
+    return vectors[i / kPerVector].words[i % kPerVector];
   }
 };
 

@@ -22,38 +22,38 @@ struct UnfoldPlan {
   Divisor taps[kWindowAxes];
   Divisor windows[kWindowAxes];
   // Of one group's channels, and of one row of the matrix.
-  Divisor packets;
-  Divisor row_packets;
+  Divisor vectors;
+  Divisor row_vectors;
   // In one image.
   Divisor row_sets;
   uint32_t rows = 0;
-  uint32_t pixel_packets = 0;
-  int64_t image_packets = 0;
+  uint32_t pixel_vectors = 0;
+  int64_t image_vectors = 0;
 };
 
-template <class Packet>
+template <class Vector>
 __global__ void __launch_bounds__(kThreads)
-    UnfoldKernel(Batch batch, UnfoldPlan plan, const Packet* images, Packet* columns) {
+    UnfoldKernel(Batch batch, UnfoldPlan plan, const Vector* images, Vector* columns) {
   uint32_t rest = ThisItem();
   if (rest >= batch.items) return;
-  const uint32_t place = plan.row_packets.Peel(rest);
-  const uint32_t first_row = plan.row_sets.Peel(rest) * kRowsPerThread;
+  const uint32_t place = plan.row_vectors.DivMod(rest);
+  const uint32_t first_row = plan.row_sets.DivMod(rest) * kRowsPerThread;
   const int64_t image = batch.first_image + rest;
 
   uint32_t group = place;
-  const uint32_t packet = plan.packets.Peel(group);
+  const uint32_t vector = plan.vectors.DivMod(group);
   uint32_t tap[kWindowAxes];
 #pragma unroll
-  for (int i = kWindowAxes - 1; i >= 0; --i) tap[i] = plan.taps[i].Peel(group);
-  const Packet* from = images + image * plan.image_packets + group * plan.packets.value() + packet;
+  for (int i = kWindowAxes - 1; i >= 0; --i) tap[i] = plan.taps[i].DivMod(group);
+  const Vector* from = images + image * plan.image_vectors + group * plan.vectors.value() + vector;
 
-  Packet packets[kRowsPerThread] = {};
+  Vector vectors[kRowsPerThread] = {};
 #pragma unroll
   for (int j = 0; j < kRowsPerThread; ++j) {
     uint32_t window[kWindowAxes] = {first_row + j};
     bool inside = window[0] < plan.rows;
-    window[2] = plan.windows[2].Peel(window[0]);
-    window[1] = plan.windows[1].Peel(window[0]);
+    window[2] = plan.windows[2].DivMod(window[0]);
+    window[1] = plan.windows[1].DivMod(window[0]);
     uint32_t pixel = 0;
 #pragma unroll
     for (int i = 0; i < kWindowAxes; ++i) {
@@ -62,22 +62,22 @@ __global__ void __launch_bounds__(kThreads)
       inside = inside && along < static_cast<uint32_t>(plan.axes[i].pixels);
       pixel = pixel * plan.axes[i].pixels + along;
     }
-    if (inside) packets[j] = from[int64_t{pixel} * plan.pixel_packets];
+    if (inside) vectors[j] = from[int64_t{pixel} * plan.pixel_vectors];
   }
-  const int64_t row_packets = plan.row_packets.value();
-  Packet* to = columns + (image * plan.rows + first_row) * row_packets + place;
+  const int64_t row_vectors = plan.row_vectors.value();
+  Vector* to = columns + (image * plan.rows + first_row) * row_vectors + place;
 #pragma unroll
   for (int j = 0; j < kRowsPerThread; ++j) {
-    if (first_row + j < plan.rows) to[j * row_packets] = packets[j];
+    if (first_row + j < plan.rows) to[j * row_vectors] = vectors[j];
   }
 }
 
-template <class Packet>
+template <class Vector>
 LaunchStatus Unfold(const ColumnsArgs& args, Stream stream) {
   const WindowGeometry& geometry = args.geometry;
-  const int64_t packets = geometry.channels * SizeOf(args.type) / Packet::kBytes;
-  const int64_t row_packets = args.groups * geometry.Taps() * packets;
-  if (row_packets > Divisor::kMax) return TooManyThreads();
+  const int64_t vectors = geometry.channels * SizeOf(args.type) / Vector::kBytes;
+  const int64_t row_vectors = args.groups * geometry.Taps() * vectors;
+  if (row_vectors > Divisor::kMax) return TooManyThreads();
   const int64_t row_sets = CeilDiv(geometry.Windows(), kRowsPerThread);
   UnfoldPlan plan;
   for (int i = 0; i < kWindowAxes; ++i) {
@@ -85,14 +85,14 @@ LaunchStatus Unfold(const ColumnsArgs& args, Stream stream) {
     plan.taps[i] = Divisor(plan.axes[i].taps);
     plan.windows[i] = Divisor(plan.axes[i].windows);
   }
-  plan.packets = Divisor(packets);
-  plan.row_packets = Divisor(row_packets);
+  plan.vectors = Divisor(vectors);
+  plan.row_vectors = Divisor(row_vectors);
   plan.row_sets = Divisor(row_sets);
   plan.rows = static_cast<uint32_t>(geometry.Windows());
-  plan.pixel_packets = static_cast<uint32_t>(args.groups * packets);
-  plan.image_packets = geometry.Pixels() * plan.pixel_packets;
-  return LaunchBatches(UnfoldKernel<Packet>, geometry.images, row_sets * row_packets, stream, plan,
-                       static_cast<const Packet*>(args.from), static_cast<Packet*>(args.to));
+  plan.pixel_vectors = static_cast<uint32_t>(args.groups * vectors);
+  plan.image_vectors = geometry.Pixels() * plan.pixel_vectors;
+  return LaunchBatches(UnfoldKernel<Vector>, geometry.images, row_sets * row_vectors, stream, plan,
+                       static_cast<const Vector*>(args.from), static_cast<Vector*>(args.to));
 }
 
 bool IsEmpty(const ColumnsArgs& args) {
@@ -144,12 +144,12 @@ LaunchStatus ImageToColumns(const ColumnsArgs& args, Stream stream) {
     return args.geometry.channels * SizeOf(args.type) % bytes == 0 &&
            AreElementPointers({args.from, args.to}, bytes);
   };
-  if (fits(device::kVectorBytes)) return window::Unfold<device::Packet<uint32_t>>(args, stream);
+  if (fits(device::kVectorBytes)) return window::Unfold<device::Vector<uint32_t>>(args, stream);
   return WithWordOfSize(
       fits(4)   ? 4
       : fits(2) ? 2
                 : 1,
-      [&](auto word) { return window::Unfold<device::Packet<decltype(word), 1>>(args, stream); });
+      [&](auto word) { return window::Unfold<device::Vector<decltype(word), 1>>(args, stream); });
 }
 
 LaunchStatus ColumnsToImage(const ColumnsArgs& args, Stream stream) {

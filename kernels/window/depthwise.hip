@@ -33,82 +33,82 @@ struct Line {
   }
 };
 
-// A thread makes a packet of channels in a patch of outputs.
+// A thread makes a vector of channels in a patch of outputs.
 struct Plan {
   Line rows, columns;
-  Divisor packets, patches_across, patches_down;
+  Divisor vectors, patches_across, patches_down;
   uint32_t threads;
   const void* x;
   const void* w;
   void* y;
 };
 
-// Where one thread works. Offsets within an image count packets, and fit an int.
-template <class Packet>
+// Where one thread works. Offsets within an image count vectors, and fit an int.
+template <class Vector>
 struct Seat {
   KERNELGATE_DEVICE Seat(const Plan& plan, uint32_t thread, int rows, int columns)
-      : packets(static_cast<int>(plan.packets.value())) {
-    const uint32_t packet = plan.packets.Peel(thread);
-    column = static_cast<int>(plan.patches_across.Peel(thread)) * columns;
-    row = static_cast<int>(plan.patches_down.Peel(thread)) * rows;
+      : vectors(static_cast<int>(plan.vectors.value())) {
+    const uint32_t vector = plan.vectors.DivMod(thread);
+    column = static_cast<int>(plan.patches_across.DivMod(thread)) * columns;
+    row = static_cast<int>(plan.patches_down.DivMod(thread)) * rows;
     top = row * plan.rows.stride - plan.rows.pad;
     left = column * plan.columns.stride - plan.columns.pad;
     const int64_t image = thread;
-    x = static_cast<const Packet*>(plan.x) + packet +
-        image * (plan.rows.pixels * plan.columns.pixels * packets);
-    w = static_cast<const Packet*>(plan.w) + packet;
-    y = static_cast<Packet*>(plan.y) + packet +
-        ((image * plan.rows.windows + row) * plan.columns.windows + column) * packets;
+    x = static_cast<const Vector*>(plan.x) + vector +
+        image * (plan.rows.pixels * plan.columns.pixels * vectors);
+    w = static_cast<const Vector*>(plan.w) + vector;
+    y = static_cast<Vector*>(plan.y) + vector +
+        ((image * plan.rows.windows + row) * plan.columns.windows + column) * vectors;
   }
 
-  KERNELGATE_DEVICE Packet Load(const Plan& plan, int down, int across) const {
-    Packet pixel = {};
+  KERNELGATE_DEVICE Vector Load(const Plan& plan, int down, int across) const {
+    Vector pixel = {};
     if (plan.rows.Has(top + down) && plan.columns.Has(left + across))
-      pixel = Packet::Load(x + ((top + down) * plan.columns.pixels + left + across) * packets);
+      pixel = Vector::Load(x + ((top + down) * plan.columns.pixels + left + across) * vectors);
     return pixel;
   }
 
-  int packets, row, column, top, left;
-  const Packet* x;
-  const Packet* w;
-  Packet* y;
+  int vectors, row, column, top, left;
+  const Vector* x;
+  const Vector* w;
+  Vector* y;
 };
 
 template <class T, int kWidth>
 __global__ void __launch_bounds__(kThreads) AnyFilterKernel(Plan plan) {
-  using Packet = device::Packet<T, kWidth>;
+  using Vector = device::Vector<T, kWidth>;
   const uint32_t thread = blockIdx.x * kThreads + threadIdx.x;
   if (thread >= plan.threads) return;
-  const Seat<Packet> seat(plan, thread, 1, 1);
-  const Packet* w = seat.w;
+  const Seat<Vector> seat(plan, thread, 1, 1);
+  const Vector* w = seat.w;
   float sums[kWidth] = {};
   for (int r = 0; r < plan.rows.taps; ++r) {
-    for (int s = 0; s < plan.columns.taps; ++s, w += seat.packets) {
-      const Packet pixel = seat.Load(plan, r * plan.rows.dilation, s * plan.columns.dilation);
-      const Packet weight = Packet::Load(w);
+    for (int s = 0; s < plan.columns.taps; ++s, w += seat.vectors) {
+      const Vector pixel = seat.Load(plan, r * plan.rows.dilation, s * plan.columns.dilation);
+      const Vector weight = Vector::Load(w);
 #pragma unroll
       for (int c = 0; c < kWidth; ++c) sums[c] = fmaf(pixel[c], weight[c], sums[c]);
     }
   }
-  Packet::From(sums).Store(seat.y);
+  Vector::From(sums).Store(seat.y);
 }
 
-template <class Packet, int kWidth>
-KERNELGATE_DEVICE void Widen(const Packet& packet, float (&values)[kWidth]) {
+template <class Vector, int kWidth>
+KERNELGATE_DEVICE void Widen(const Vector& vector, float (&values)[kWidth]) {
 #pragma unroll
-  for (int c = 0; c < kWidth; ++c) values[c] = packet[c];
+  for (int c = 0; c < kWidth; ++c) values[c] = vector[c];
 }
 
 // For a square filter with no dilation. The weights stay in registers, and each pixel is loaded
 // once for all the outputs of the patch.
 template <class T, int kTaps, int kStride, int kRows, int kColumns>
 __global__ void __launch_bounds__(kThreads) PatchKernel(Plan plan) {
-  using Packet = device::Packet<T, kChannels>;
+  using Vector = device::Vector<T, kChannels>;
   constexpr int kHigh = (kRows - 1) * kStride + kTaps, kWide = (kColumns - 1) * kStride + kTaps;
   const uint32_t thread = blockIdx.x * kThreads + threadIdx.x;
   if (thread >= plan.threads) return;
-  const Seat<Packet> seat(plan, thread, kRows, kColumns);
-  Packet pixels[kHigh][kWide];
+  const Seat<Vector> seat(plan, thread, kRows, kColumns);
+  Vector pixels[kHigh][kWide];
 #pragma unroll
   for (int i = 0; i < kHigh * kWide; ++i)
     pixels[i / kWide][i % kWide] = seat.Load(plan, i / kWide, i % kWide);
@@ -116,7 +116,7 @@ __global__ void __launch_bounds__(kThreads) PatchKernel(Plan plan) {
   float weights[kTaps * kTaps][kChannels];
 #pragma unroll
   for (int i = 0; i < kTaps * kTaps; ++i)
-    Widen(Packet::Load(seat.w + i * seat.packets), weights[i]);
+    Widen(Vector::Load(seat.w + i * seat.vectors), weights[i]);
   float sums[kRows][kColumns][kChannels] = {};
 #pragma unroll
   for (int i = 0; i < kHigh * kWide; ++i) {
@@ -136,9 +136,9 @@ __global__ void __launch_bounds__(kThreads) PatchKernel(Plan plan) {
 #pragma unroll
   for (int output = 0; output < kRows * kColumns; ++output) {
     const int row = output / kColumns, column = output % kColumns;
-    const Packet result = Packet::From(sums[row][column]);
+    const Vector result = Vector::From(sums[row][column]);
     if (seat.row + row < plan.rows.windows && seat.column + column < plan.columns.windows)
-      result.Store(seat.y + (row * plan.columns.windows + column) * seat.packets);
+      result.Store(seat.y + (row * plan.columns.windows + column) * seat.vectors);
   }
 }
 
@@ -189,16 +189,16 @@ Choice Choose(const DepthwiseArgs& args) {
 LaunchStatus Launch(const Choice& choice, const DepthwiseArgs& args, Stream stream) {
   const WindowGeometry& geometry = args.geometry;
   const Line rows(geometry.axes[1]), columns(geometry.axes[2]);
-  const int64_t packets = geometry.channels / choice.width;
+  const int64_t vectors = geometry.channels / choice.width;
   const int64_t down = CeilDiv(rows.windows, choice.rows);
   const int64_t across = CeilDiv(columns.windows, choice.columns);
-  if (!OffsetsFit(geometry, choice.width) || !Fits(geometry.images, packets * across * down)) {
+  if (!OffsetsFit(geometry, choice.width) || !Fits(geometry.images, vectors * across * down)) {
     return LaunchStatus::Unsupported(
-        "depthwise: an image and the filter must have under 2^31 packets, and the batch under 2^31 "
+        "depthwise: an image and the filter must have under 2^31 vectors, and the batch under 2^31 "
         "threads");
   }
-  const auto threads = static_cast<uint32_t>(geometry.images * packets * across * down);
-  const Plan plan = {rows,    columns, Divisor(packets), Divisor(across), Divisor(down),
+  const auto threads = static_cast<uint32_t>(geometry.images * vectors * across * down);
+  const Plan plan = {rows,    columns, Divisor(vectors), Divisor(across), Divisor(down),
                      threads, args.x,  args.w,           args.y};
   return device::Launch(choice.kernel, {CeilDiv(threads, kThreads), kThreads}, stream, plan);
 }

@@ -1,7 +1,7 @@
 // What the gather kernel does with the values that it visits.
 //
 // A fold loads a visit's operands, adds them to its state, and at the end stores the state. `at`
-// counts packets of channels, `row` is the pixel or window visited, and `position` is the thread's.
+// counts vectors of channels, `row` is the pixel or window visited, and `position` is the thread's.
 #ifndef KERNELGATE_KERNELS_WINDOW_FOLDS_H_
 #define KERNELGATE_KERNELS_WINDOW_FOLDS_H_
 

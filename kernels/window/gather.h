@@ -1,4 +1,4 @@
-// The kernel in which each thread makes one packet of the output, from all that contributes to it.
+// The kernel in which each thread makes one vector of the output, from all that contributes to it.
 //
 // The input is seen as rows of channels. Going from a window to its pixels or from a pixel to its
 // windows, the rows to visit are evenly spaced along each axis, so one loop serves both.
@@ -32,12 +32,12 @@ struct GatherPlan {
   Along along[kWindowAxes];
   bool from_pixels = false;
   bool flat = false;
-  Divisor packets;
+  Divisor vectors;
   Divisor groups;
   uint32_t group_pitch = 0;
-  // Packets in one image.
-  int64_t input_packets = 0;
-  int64_t output_packets = 0;
+  // Vectors in one image.
+  int64_t input_vectors = 0;
+  int64_t output_vectors = 0;
 };
 
 inline GatherPlan PlanGather(const WindowGeometry& geometry, Source source, int64_t groups,
@@ -45,11 +45,11 @@ inline GatherPlan PlanGather(const WindowGeometry& geometry, Source source, int6
   GatherPlan plan;
   plan.from_pixels = source == Source::kPixels;
   plan.flat = geometry.IsFlat();
-  const int64_t packets = geometry.channels / width;
-  plan.packets = Divisor(packets);
+  const int64_t vectors = geometry.channels / width;
+  plan.vectors = Divisor(vectors);
   plan.groups = Divisor(groups);
   plan.group_pitch = source == Source::kTaps ? static_cast<uint32_t>(geometry.Taps()) : 1;
-  plan.output_packets = groups * packets;
+  plan.output_vectors = groups * vectors;
   auto pitch = static_cast<uint32_t>(groups) * plan.group_pitch;
   uint32_t tap_pitch = source == Source::kTaps ? 1 : 0;
   for (int i = kWindowAxes - 1; i >= 0; --i) {
@@ -59,11 +59,11 @@ inline GatherPlan PlanGather(const WindowGeometry& geometry, Source source, int6
         plan.from_pixels ? axis.dilation.value() * pitch
                          : axis.tap_step.value() * tap_pitch - axis.window_step.value() * pitch;
     plan.along[i] = {axis, Divisor(positions), pitch, tap_pitch, step};
-    plan.output_packets *= positions;
+    plan.output_vectors *= positions;
     pitch *= plan.from_pixels ? axis.pixels : axis.windows;
     tap_pitch *= axis.taps;
   }
-  plan.input_packets = pitch * packets;
+  plan.input_vectors = pitch * vectors;
   return plan;
 }
 
@@ -121,15 +121,15 @@ __global__ void __launch_bounds__(kThreads) GatherKernel(Batch batch, GatherPlan
   const uint32_t item = ThisItem();
   if (item >= batch.items) return;
   uint32_t rest = item;
-  const uint32_t packet = plan.packets.Peel(rest);
-  const uint32_t group = plan.groups.Peel(rest);
+  const uint32_t vector = plan.vectors.DivMod(rest);
+  const uint32_t group = plan.groups.DivMod(rest);
   uint32_t position[kWindowAxes];
 #pragma unroll
-  for (int i = kWindowAxes - 1; i >= 0; --i) position[i] = plan.along[i].positions.Peel(rest);
+  for (int i = kWindowAxes - 1; i >= 0; --i) position[i] = plan.along[i].positions.DivMod(rest);
   const uint32_t flat_position = (position[0] * plan.along[1].positions.value() + position[1]) *
                                      plan.along[2].positions.value() +
                                  position[2];
-  const int64_t first = Kept((batch.first_image + rest) * plan.input_packets + packet);
+  const int64_t first = Kept((batch.first_image + rest) * plan.input_vectors + vector);
 
   Visits visits(plan, position, group);
   typename Fold::State state = fold.Start(visits.count() > 0 ? visits.row() : ~0U);
@@ -139,7 +139,7 @@ __global__ void __launch_bounds__(kThreads) GatherKernel(Batch batch, GatherPlan
 #pragma unroll
     for (int i = 0; i < Fold::kLoadsAhead; ++i) {
       rows[i] = visits.row();
-      const int64_t at = Kept(first + int64_t{rows[i]} * plan.packets.value());
+      const int64_t at = Kept(first + int64_t{rows[i]} * plan.vectors.value());
       if (i < left) loaded[i] = fold.Load(at);
       visits.Advance();
     }
@@ -148,7 +148,7 @@ __global__ void __launch_bounds__(kThreads) GatherKernel(Batch batch, GatherPlan
       if (i < left) fold.Add(state, loaded[i], rows[i], flat_position);
     }
   }
-  fold.Store(state, batch.first_image * plan.output_packets + item);
+  fold.Store(state, batch.first_image * plan.output_vectors + item);
 }
 
 template <class Fold>
@@ -156,7 +156,7 @@ LaunchStatus Gather(const WindowGeometry& geometry, Source source, int64_t group
                     Stream stream) {
   if (geometry.channels / Fold::kWidth > Divisor::kMax) return TooManyThreads();
   const GatherPlan plan = PlanGather(geometry, source, groups, Fold::kWidth);
-  return LaunchBatches(GatherKernel<Fold>, geometry.images, plan.output_packets, stream, plan,
+  return LaunchBatches(GatherKernel<Fold>, geometry.images, plan.output_vectors, stream, plan,
                        fold);
 }
 

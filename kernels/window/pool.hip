@@ -38,13 +38,13 @@ LaunchStatus Check(const PoolArgs& args, bool needs_indices) {
   return LaunchStatus::Ok();
 }
 
-bool FitsPackets(const PoolArgs& args, int width) {
+bool FitsVectors(const PoolArgs& args, int width) {
   return args.geometry.channels % width == 0 && IsAligned(args.indices, device::kVectorBytes) &&
          AreElementPointers({args.from, args.to}, width * SizeOf(args.type));
 }
 
 bool FitsVectors(const PoolArgs& args) {
-  return FitsPackets(args, device::kVectorBytes / SizeOf(args.type));
+  return FitsVectors(args, device::kVectorBytes / SizeOf(args.type));
 }
 
 int64_t DivisorOf(const PoolArgs& args) {
@@ -62,7 +62,7 @@ LaunchStatus MeanForward(const PoolArgs& args, Stream stream) {
     return Mean(args, Source::kPixels, stream);
   }
   return device::WithFloatType(args.type, [&](auto element) {
-    const SumFold<ChannelPacket<decltype(element)>> fold = {{{}, args.from, args.to},
+    const SumFold<ChannelVector<decltype(element)>> fold = {{{}, args.from, args.to},
                                                             Average(DivisorOf(args))};
     return SumBands(args.geometry, fold, stream);
   });
@@ -75,7 +75,7 @@ LaunchStatus Max(const PoolArgs& args, Stream stream) {
   };
   if (!FitsVectors(args)) return gather(OneChannel(args.type));
   return WithElementType(args.type,
-                         [&](auto element) { return gather(ChannelPacket<decltype(element)>()); });
+                         [&](auto element) { return gather(ChannelVector<decltype(element)>()); });
 }
 
 LaunchStatus Argmax(const PoolArgs& args, Stream stream) {
@@ -83,9 +83,9 @@ LaunchStatus Argmax(const PoolArgs& args, Stream stream) {
     const ArgmaxFold<decltype(channels)> fold = {{channels, args.from, args.to}, args.indices};
     return Gather(args.geometry, Source::kPixels, /*groups=*/1, fold, stream);
   };
-  if (!FitsPackets(args, ArgmaxWidth(SizeOf(args.type)))) return gather(OneChannel(args.type));
+  if (!FitsVectors(args, ArgmaxWidth(SizeOf(args.type)))) return gather(OneChannel(args.type));
   return WithElementType(args.type, [&](auto element) {
-    return gather(ChannelPacket<decltype(element), ArgmaxWidth(sizeof(element))>());
+    return gather(ChannelVector<decltype(element), ArgmaxWidth(sizeof(element))>());
   });
 }
 
@@ -105,7 +105,7 @@ LaunchStatus MaxGradient(const PoolArgs& args, Stream stream) {
   if (!FitsVectors(args)) return gather(OneChannel(args.type));
   if (!CanSpread(args.geometry)) {
     return WithElementType(
-        args.type, [&](auto element) { return gather(ChannelPacket<decltype(element)>()); });
+        args.type, [&](auto element) { return gather(ChannelVector<decltype(element)>()); });
   }
   return WithWordOfSize(SizeOf(args.type), [&](auto word) {
     const WinnerTakesAll<decltype(word)> shares = {args.from, args.indices};

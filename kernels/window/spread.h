@@ -32,27 +32,27 @@ struct SpreadPlan {
   };
 
   Along along[kWindowAxes];
-  Divisor packets;
+  Divisor vectors;
   // In one image.
-  int64_t input_packets = 0;
-  int64_t output_packets = 0;
+  int64_t input_vectors = 0;
+  int64_t output_vectors = 0;
   int64_t items = 0;
 };
 
 inline SpreadPlan PlanSpread(const WindowGeometry& geometry, int width) {
   // More would leave a large window to too few threads.
-  constexpr int64_t kMostCellPixels = 16;
-  const int64_t packets = geometry.channels / width;
+  constexpr int64_t kMaxCellPixels = 16;
+  const int64_t vectors = geometry.channels / width;
   SpreadPlan plan = {.along = {},
-                     .packets = Divisor(packets),
-                     .input_packets = geometry.Windows() * packets,
-                     .output_packets = geometry.Pixels() * packets,
-                     .items = packets};
+                     .vectors = Divisor(vectors),
+                     .input_vectors = geometry.Windows() * vectors,
+                     .output_vectors = geometry.Pixels() * vectors,
+                     .items = vectors};
   int64_t cell_pixels = 1;
   for (int i = 0; i < kWindowAxes; ++i) {
     const WindowAxis& axis = geometry.axes[i];
     // Along the last axis, neighbouring threads write neighbouring pixels.
-    const bool whole_stride = i < kWindowAxes - 1 && cell_pixels * axis.stride <= kMostCellPixels;
+    const bool whole_stride = i < kWindowAxes - 1 && cell_pixels * axis.stride <= kMaxCellPixels;
     const int64_t length = whole_stride ? axis.stride : 1;
     const int64_t origin = -(axis.pad_before % length);
     const int64_t cells = CeilDiv(axis.pixels - origin, length);
@@ -68,20 +68,20 @@ inline SpreadPlan PlanSpread(const WindowGeometry& geometry, int width) {
 template <class T>
 struct EqualShares {
   static constexpr int kWidth = device::kVectorWidth<T>;
-  using Packet = device::Packet<T>;
-  using Loaded = Packet;
+  using Vector = device::Vector<T>;
+  using Loaded = Vector;
 
   const void* dy;
   Average average;
 
   KERNELGATE_DEVICE Loaded Load(int64_t at) const {
-    const ChannelPacket<T> channels;
+    const ChannelVector<T> channels;
     float values[kWidth];
     channels.Widen(channels.Load(dy, at), values);
     average.Apply(channels, values);
     return channels.Round(values);
   }
-  KERNELGATE_DEVICE Packet ShareOf(const Loaded& loaded, uint32_t /*pixel*/) const {
+  KERNELGATE_DEVICE Vector ShareOf(const Loaded& loaded, uint32_t /*pixel*/) const {
     return loaded;
   }
 };
@@ -90,9 +90,9 @@ struct EqualShares {
 template <class T>
 struct WinnerTakesAll {
   static constexpr int kWidth = device::kVectorWidth<T>;
-  using Packet = device::Packet<T>;
+  using Vector = device::Vector<T>;
   struct Loaded {
-    Packet gradients;
+    Vector gradients;
     Indices<kWidth> winners;
   };
 
@@ -100,15 +100,15 @@ struct WinnerTakesAll {
   const int32_t* indices;
 
   KERNELGATE_DEVICE Loaded Load(int64_t at) const {
-    return {static_cast<const Packet*>(dy)[at], Indices<kWidth>::Load(indices, at)};
+    return {static_cast<const Vector*>(dy)[at], Indices<kWidth>::Load(indices, at)};
   }
-  KERNELGATE_DEVICE Packet ShareOf(const Loaded& loaded, uint32_t pixel) const {
-    constexpr uint32_t kElement = ~0U >> (32 - Packet::kElementBits);
-    Packet share = loaded.gradients;
+  KERNELGATE_DEVICE Vector ShareOf(const Loaded& loaded, uint32_t pixel) const {
+    constexpr uint32_t kElement = ~0U >> (32 - Vector::kElementBits);
+    Vector share = loaded.gradients;
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) {
-      const uint32_t others = ~(kElement << i % Packet::kPerWord * Packet::kElementBits);
-      if (loaded.winners[i] != pixel) share.words[i / Packet::kPerWord] &= others;
+      const uint32_t others = ~(kElement << i % Vector::kPerWord * Vector::kElementBits);
+      if (loaded.winners[i] != pixel) share.words[i / Vector::kPerWord] &= others;
     }
     return share;
   }
@@ -117,10 +117,10 @@ struct WinnerTakesAll {
 template <class Shares>
 __global__ void __launch_bounds__(kThreads)
     SpreadKernel(Batch batch, SpreadPlan plan, Shares shares, void* dx) {
-  using Packet = typename Shares::Packet;
+  using Vector = typename Shares::Vector;
   uint32_t rest = ThisItem();
   if (rest >= batch.items) return;
-  const uint32_t packet = plan.packets.Peel(rest);
+  const uint32_t vector = plan.vectors.DivMod(rest);
   int begin[kWindowAxes], end[kWindowAxes], window_end[kWindowAxes];
   uint32_t window = 0;
   uint32_t pitch = 1;
@@ -128,7 +128,7 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
   for (int i = kWindowAxes - 1; i >= 0; --i) {
     const SpreadPlan::Along& along = plan.along[i];
-    const int start = static_cast<int>(along.cells.Peel(rest)) * along.cell_pixels + along.origin;
+    const int start = static_cast<int>(along.cells.DivMod(rest)) * along.cell_pixels + along.origin;
     const int nearest = min(static_cast<int>(along.axis.stride.Quotient(start + along.axis.pad)),
                             along.axis.windows - 1);
     begin[i] = max(start, 0);
@@ -140,10 +140,10 @@ __global__ void __launch_bounds__(kThreads)
   }
 
   const int64_t image = batch.first_image + rest;
-  const int64_t packets = plan.packets.value();
+  const int64_t vectors = plan.vectors.value();
   typename Shares::Loaded loaded = {};
-  if (covered) loaded = shares.Load(image * plan.input_packets + window * packets + packet);
-  Packet* to = static_cast<Packet*>(dx) + image * plan.output_packets + packet;
+  if (covered) loaded = shares.Load(image * plan.input_vectors + window * vectors + vector);
+  Vector* to = static_cast<Vector*>(dx) + image * plan.output_vectors + vector;
 #pragma unroll 1
   for (int d = begin[0]; d < end[0]; ++d) {
 #pragma unroll 1
@@ -152,7 +152,7 @@ __global__ void __launch_bounds__(kThreads)
       for (int w = begin[2]; w < end[2]; ++w) {
         const uint32_t pixel = (d * plan.along[1].axis.pixels + h) * plan.along[2].axis.pixels + w;
         const bool inside = d < window_end[0] && h < window_end[1] && w < window_end[2];
-        to[pixel * packets] = inside ? shares.ShareOf(loaded, pixel) : Packet{};
+        to[pixel * vectors] = inside ? shares.ShareOf(loaded, pixel) : Vector{};
       }
     }
   }

@@ -67,13 +67,13 @@ struct Plan {
 template <class T, int kTaps>
 class Mover {
  public:
-  using Vector = device::Packet<T>;
+  using Vector = device::Vector<T>;
   using Row = Vector[kMoves][kThreads];
   static_assert(kColumns + kTaps - 1 <= kMoves * kMoveColumns);
 
   KERNELGATE_DEVICE Mover(const Plan& plan, int slice, uint32_t strip) {
-    const int first_column = static_cast<int>(plan.strips_across.Peel(strip)) * kColumns;
-    const int first_row = static_cast<int>(plan.strips_down.Peel(strip)) * plan.strip_rows;
+    const int first_column = static_cast<int>(plan.strips_across.DivMod(strip)) * kColumns;
+    const int first_row = static_cast<int>(plan.strips_down.DivMod(strip)) * plan.strip_rows;
     const int64_t image = strip, pixel_bytes = int64_t{plan.vectors} * device::kVectorBytes;
     const int thread = static_cast<int>(threadIdx.x);
     const int64_t vector = slice * kPixelVectors + thread % kPixelVectors;
@@ -114,7 +114,7 @@ class Mover {
         held_[i] = present ? Vector::Load(At(from_[i])) : Vector{};
       }
     }
-    device::CommitCopies();
+    device::CopyAsyncCommit();
   }
 
   // Stores the outputs that the step before finished. Call it for each step in turn.
@@ -145,10 +145,10 @@ class Mover {
 
 template <class T, int kTaps>
 __global__ void __launch_bounds__(kThreads) StripKernel(Plan plan) {
-  using Pair = device::Packet<T, 2>;
+  using Pair = device::Vector<T, 2>;
   __shared__ typename Mover<T, kTaps>::Row stages[kStages], outputs[2];
   uint32_t strip = blockIdx.x;
-  const int slice = static_cast<int>(plan.slices.Peel(strip));
+  const int slice = static_cast<int>(plan.slices.DivMod(strip));
   Mover<T, kTaps> mover(plan, slice, strip);
 #pragma unroll
   for (uint32_t step = 0; step < StepsAhead(); ++step) mover.Fetch(step, stages);
@@ -170,7 +170,7 @@ __global__ void __launch_bounds__(kThreads) StripKernel(Plan plan) {
   float sums[kTaps][kRun][2] = {};
 #pragma unroll 1
   for (int step = 0; step < mover.steps(); ++step) {
-    device::AwaitCopies<kCopyStages - 2>();
+    device::CopyAsyncWait<kCopyStages - 2>();
     __syncthreads();
     const Pair* line = reinterpret_cast<const Pair*>(stages[StageOf(step)]) + mine;
     float pixels[kRun + kTaps - 1][2];
@@ -195,7 +195,7 @@ __global__ void __launch_bounds__(kThreads) StripKernel(Plan plan) {
     for (int column = 0; column < kRun; ++column)
       Pair::From(sums[kTaps - 1][column]).Store(finished + column * kPairs);
   }
-  device::AwaitCopies<0>();
+  device::CopyAsyncWait<0>();
   __syncthreads();
   mover.Save(mover.steps(), outputs[~mover.steps() & 1]);
 }
@@ -204,7 +204,7 @@ __global__ void __launch_bounds__(kThreads) StripKernel(Plan plan) {
 // none for a tensor that is too small to keep those busy, or that would leave much of a strip
 // empty. An image and the filter have under 2^31 pairs of channels.
 inline std::optional<int> ChooseRows(const DepthwiseArgs& args, int taps) {
-  constexpr int64_t kLeastRows = 16, kMostStrips = 32;
+  constexpr int64_t kMinRows = 16, kMaxStrips = 32;
   const WindowGeometry& geometry = args.geometry;
   const int64_t rows = geometry.axes[1].Windows(), columns = geometry.axes[2].Windows();
   const int64_t in_row = CeilDiv(geometry.channels, kChannels) * CeilDiv(columns, kColumns);
@@ -216,7 +216,7 @@ inline std::optional<int> ChooseRows(const DepthwiseArgs& args, int taps) {
     return std::nullopt;
   }
   const int64_t across = geometry.images * in_row, units = CurrentLaunchTarget().compute_units;
-  const int64_t most = std::min(rows / kLeastRows, kMostStrips);
+  const int64_t most = std::min(rows / kMinRows, kMaxStrips);
   if (2 * across * most < BusyBlocks(taps) * units) return std::nullopt;
   // A small filter is bound by memory, which serves short strips faster.
   if (taps == 3) return static_cast<int>(CeilDiv(rows, most));

@@ -17,7 +17,7 @@ LaunchStatus GatherSums(const WindowGeometry& geometry, const SumArgs& args, Str
     return gather(OneChannel(args.type));
   }
   return WithElementType(args.type,
-                         [&](auto element) { return gather(ChannelPacket<decltype(element)>()); });
+                         [&](auto element) { return gather(ChannelVector<decltype(element)>()); });
 }
 
 }  // namespace kernelgate::kernels::window

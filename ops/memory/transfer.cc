@@ -13,7 +13,7 @@
 namespace kernelgate {
 namespace {
 
-constexpr int64_t kMostStagingBytes = 4 << 20;
+constexpr int64_t kMaxStagingBytes = 4 << 20;
 
 // A host copy's speed depends on how its buffer is aligned.
 struct alignas(4096) Page {
@@ -51,7 +51,7 @@ struct Host {
 void LaunchFromFile(Problem& q, const Tensor& x, const Tensor& y, bool lazy) {
   const int64_t bytes = x.shape()[0];
   const int64_t staging_bytes =
-      std::max<int64_t>(lazy ? std::min(bytes / 2, kMostStagingBytes) : bytes, 2);
+      std::max<int64_t>(lazy ? std::min(bytes / 2, kMaxStagingBytes) : bytes, 2);
   const auto host = std::make_shared<Host>();
   q.Setup([=](Stream stream) {
     LaunchStatus status = host->Hold(x, bytes, stream);

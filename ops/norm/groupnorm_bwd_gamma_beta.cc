@@ -10,7 +10,7 @@ KERNELGATE_OP(groupnorm_bwd_gamma_beta) {
   DeclareGroups(op);
 
   op.Test("shape=1x1x1x1x1,2x3x5x5x7,3x7x5x3x16,2x5x5x2x40");
-  // In the last two, the channels of a pixel fill packets and those of a group do not.
+  // In the last two, the channels of a pixel fill vectors and those of a group do not.
   op.Test("shape=0x2x2x2x8,2x7x7x1x8,3x1x1x5x24,2x7x3x40x1,2x3x3x4x6 dtype=f16");
   op.Test("shape=3x19x19x2x12,3x19x19x3x7 dtype=f32");
   op.Test("shape=2x4x4x2x16 misalign=1 dtype=f16");

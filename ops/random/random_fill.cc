@@ -170,7 +170,7 @@ KERNELGATE_OP(random_fill) {
                                 " distribution=normal a=10 b=5"}) {
     op.Test("shape=301 key=81985529216486895" + how);
     op.Test("shape=20000 statistics=1 dtype=f16" + how);
-    // Several packets for each thread: on the emulator, and then on a GPU.
+    // Several vectors for each thread: on the emulator, and then on a GPU.
     op.Test("shape=70001 misalign=0,1 dtype=f16" + how);
     op.GpuTest("shape=9000001 misalign=0,1 dtype=f16" + how);
     op.GpuTest("shape=1000001 statistics=1 dtype=f16,f32" + how);

@@ -153,7 +153,7 @@ KERNELGATE_OP(reduce) {
     op.Test("dtype=f32 shape=2x3x2x3x2x5 axes=1x3x5,0x2x4" + how);
     op.Test("dtype=f16 shape=101x3x50,101x3x40,37x3x7x16 axes=0x2" + how);
     op.Test("dtype=f16 shape=12x512 axes=0,1 misalign=1" + how);
-    // Rows in several parts, then rows that are folded into packets.
+    // Rows in several parts, then rows that are folded into vectors.
     op.Test("dtype=f32 shape=20000,20001,2500x8 axes=0" + how);
     op.Test("dtype=f16 shape=8192x3,2048x10 axes=0" + how);
     op.Test("dtype=f32 shape=2x3x512x6 axes=0x2" + how);

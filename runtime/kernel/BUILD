@@ -1,6 +1,6 @@
 load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
 
-# Headers for device files only: element types, and wave, cluster and matrix instructions.
+# Only device files use these headers: element types, and wave, cluster and matrix instructions.
 kg_cc_library(
     name = "kernel",
     hdrs = glob(["*.h"]),

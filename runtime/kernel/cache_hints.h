@@ -1,4 +1,5 @@
-// Accesses that tell the L2 cache what to drop first. Without such hints they are plain accesses.
+// These accesses give the L2 cache an eviction priority. On devices without such hints, they are
+// plain accesses.
 
 #ifndef KERNELGATE_RUNTIME_KERNEL_CACHE_HINTS_H_
 #define KERNELGATE_RUNTIME_KERNEL_CACHE_HINTS_H_
@@ -10,7 +11,7 @@
 
 namespace kernelgate::device {
 
-// Like CopyAsync. Unless the data is `needed_again`, the cache drops it before other data.
+// Works like CopyAsync(), and marks the data evict-first unless it is `needed_again`.
 KERNELGATE_DEVICE void CopyAsyncWithHint(void* shared, const void* global,
                                          [[maybe_unused]] bool needed_again) {
 #if KERNELGATE_SM >= 80
@@ -26,7 +27,7 @@ KERNELGATE_DEVICE void CopyAsyncWithHint(void* shared, const void* global,
 #endif
 }
 
-// Starts to bring an address into the L2 cache.
+// Prefetches an address into the L2 cache.
 KERNELGATE_DEVICE void Prefetch([[maybe_unused]] const void* global) {
 #if KERNELGATE_SM >= 80
   asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
@@ -35,12 +36,12 @@ KERNELGATE_DEVICE void Prefetch([[maybe_unused]] const void* global) {
 
 // Stores a whole vector that this kernel will not read.
 template <class T>
-KERNELGATE_DEVICE void StoreStreaming(const Packet<T>& packet, void* to) {
+KERNELGATE_DEVICE void StoreStreaming(const Vector<T>& vector, void* to) {
 #if KERNELGATE_SM >= 80
   __stcs(static_cast<uint4*>(to),
-         make_uint4(packet.words[0], packet.words[1], packet.words[2], packet.words[3]));
+         make_uint4(vector.words[0], vector.words[1], vector.words[2], vector.words[3]));
 #else
-  packet.Store(to);
+  vector.Store(to);
 #endif
 }
 

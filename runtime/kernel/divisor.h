@@ -1,5 +1,5 @@
-// Division by a number that is known only at run time, as a multiplication and a shift. Make it on
-// the host and pass it to a kernel by value. Plain C++.
+// Divides by a number that is known only at run time with a multiplication and a shift, as
+// CUTLASS's FastDivmod does. Make a Divisor on the host and pass it to the kernel by value.
 #ifndef KERNELGATE_RUNTIME_KERNEL_DIVISOR_H_
 #define KERNELGATE_RUNTIME_KERNEL_DIVISOR_H_
 
@@ -9,7 +9,8 @@
 
 namespace kernelgate::device {
 
-// Exact for divisors from 1, and dividends from 0, up to kMax. The launcher checks both.
+// The result is exact for divisors from 1 to kMax and dividends from 0 to kMax. The launcher checks
+// both.
 class Divisor {
  public:
   static constexpr int64_t kMax = INT32_MAX;
@@ -31,8 +32,9 @@ class Divisor {
     return dividend - Quotient(dividend) * value_;
   }
 
-  // Returns the remainder and leaves the quotient: takes the innermost axis off a flat index.
-  KERNELGATE_HOST_DEVICE constexpr uint32_t Peel(uint32_t& index) const {
+  // Returns the remainder and leaves the quotient in `index`. This splits the innermost coordinate
+  // off a flat index.
+  KERNELGATE_HOST_DEVICE constexpr uint32_t DivMod(uint32_t& index) const {
     const uint32_t whole = index;
     index = Quotient(whole);
     return whole - index * value_;

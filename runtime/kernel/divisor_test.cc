@@ -20,7 +20,7 @@ void ExpectExact(int64_t value) {
       auto index = static_cast<uint32_t>(dividend);
       ASSERT_EQ(divisor.Quotient(index), dividend / value) << dividend << " / " << value;
       ASSERT_EQ(divisor.Remainder(index), dividend % value) << dividend << " % " << value;
-      ASSERT_EQ(divisor.Peel(index), dividend % value);
+      ASSERT_EQ(divisor.DivMod(index), dividend % value);
       ASSERT_EQ(index, dividend / value);
     }
   }

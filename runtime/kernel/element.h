@@ -1,4 +1,5 @@
-// Element types in device code, and packets of them that move in one access.
+// Defines the element types of device code, and the vectors that load or store several elements
+// with one instruction.
 
 #ifndef KERNELGATE_RUNTIME_KERNEL_ELEMENT_H_
 #define KERNELGATE_RUNTIME_KERNEL_ELEMENT_H_
@@ -11,14 +12,14 @@
 
 namespace kernelgate::device {
 
-// Storage only: arithmetic is done in f32. The vendors' own types differ from each other, and older
-// HIP has no bf16.
+// These types are for storage only, and arithmetic is done in f32. The vendors' own types differ
+// from each other, and older HIP has no bf16.
 enum class Half : uint16_t {};
 enum class BFloat16 : uint16_t {};
-// E4M3 and E5M2.
+// Float8 is E4M3, and BFloat8 is E5M2.
 enum class Float8 : uint8_t {};
 enum class BFloat8 : uint8_t {};
-// Either 8-bit float of gfx942, which only its matrix instructions read.
+// Fnuz8 holds either of gfx942's 8-bit floats, which only its matrix instructions read.
 enum class Fnuz8 : uint8_t {};
 
 // Calls `function` with a value of the element type for f32, f16 or bf16.
@@ -38,7 +39,7 @@ KERNELGATE_DEVICE To BitCast(const From& from) {
   return to;
 }
 
-// The value of the element in the low bits of `word`.
+// Returns the value of the element in the low bits of `word`.
 template <class T>
 KERNELGATE_DEVICE float Decode(uint32_t word) {
   if constexpr (std::is_same_v<T, float>) {
@@ -50,7 +51,7 @@ KERNELGATE_DEVICE float Decode(uint32_t word) {
   } else if constexpr (std::is_same_v<T, BFloat8>) {
     return Decode<Half>(word << 8);
   } else if constexpr (std::is_same_v<T, Float8>) {
-    // The same fields in an f16, whose exponent bias is 8 more.
+    // The fields move into an f16, whose exponent bias is larger by 8.
     const uint32_t magnitude = word & 0x7f;
     return Decode<Half>(magnitude == 0x7f ? 0x7fff : (word & 0x80) << 8 | magnitude << 7) * 256;
   } else {
@@ -66,8 +67,8 @@ KERNELGATE_DEVICE float Decode(uint32_t word) {
   }
 }
 
-// The bits of `value` as a T. Floats round to nearest even, Float8 saturates, and integers keep
-// their low bits.
+// Returns the bits of `value` as a T. Floats round to nearest even, Float8 saturates, and integers
+// keep their low bits.
 template <class T, class Value>
 KERNELGATE_DEVICE uint32_t Encode(Value value) {
   if constexpr (std::is_same_v<T, int8_t>) {
@@ -125,15 +126,15 @@ KERNELGATE_DEVICE uint32_t EncodeWord(const Value* values) {
   return word;
 }
 
-// The widest access to memory, and the elements that it holds.
+// The widest load or store moves kVectorBytes, which is kVectorWidth<T> elements.
 inline constexpr int kVectorBytes = 16;
 template <class T>
 inline constexpr int kVectorWidth = kVectorBytes / sizeof(T);
 
-// Neighbouring elements, aligned to their total size. They are kept as raw words, so that narrow
-// ones share registers.
+// A vector is kWidth consecutive elements, aligned to their total size like a float4. It holds them
+// as raw words, so that narrow elements share registers.
 template <class T, int kWidth = kVectorWidth<T>>
-struct alignas(kWidth * sizeof(T)) Packet {
+struct alignas(kWidth * sizeof(T)) Vector {
   static constexpr int kBytes = kWidth * sizeof(T);
   static constexpr int kPerWord = 4 / sizeof(T);
   static constexpr int kElementBits = 8 * sizeof(T);
@@ -143,37 +144,37 @@ struct alignas(kWidth * sizeof(T)) Packet {
 
   Word words[kBytes / sizeof(Word)];
 
-  static KERNELGATE_DEVICE Packet Load(const void* from) {
-    return *static_cast<const Packet*>(from);
+  static KERNELGATE_DEVICE Vector Load(const void* from) {
+    return *static_cast<const Vector*>(from);
   }
-  KERNELGATE_DEVICE void Store(void* to) const { *static_cast<Packet*>(to) = *this; }
+  KERNELGATE_DEVICE void Store(void* to) const { *static_cast<Vector*>(to) = *this; }
 
   // Reads only the first `count` elements, from any address, and makes the others zero.
-  static KERNELGATE_DEVICE Packet LoadFirst(const T* from, int count) {
-    Packet packet = {};
+  static KERNELGATE_DEVICE Vector LoadFirst(const T* from, int count) {
+    Vector vector = {};
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) {
-      if (i < count) packet.Insert(i, Packet<T, 1>::Load(from + i).words[0]);
+      if (i < count) vector.Insert(i, Vector<T, 1>::Load(from + i).words[0]);
     }
-    return packet;
+    return vector;
   }
 
   template <class Value>
-  static KERNELGATE_DEVICE Packet From(const Value (&values)[kWidth]) {
-    Packet packet;
+  static KERNELGATE_DEVICE Vector From(const Value (&values)[kWidth]) {
+    Vector vector;
     if constexpr (kWidth == 1) {
-      packet.words[0] = static_cast<Word>(Encode<T>(values[0]));
+      vector.words[0] = static_cast<Word>(Encode<T>(values[0]));
     } else {
 #pragma unroll
-      for (int i = 0; i < kBytes / 4; ++i) packet.words[i] = EncodeWord<T>(values + i * kPerWord);
+      for (int i = 0; i < kBytes / 4; ++i) vector.words[i] = EncodeWord<T>(values + i * kPerWord);
     }
-    return packet;
+    return vector;
   }
 
   KERNELGATE_DEVICE uint32_t Bits(int i) const {
     return words[i / kPerWord] >> i % kPerWord * kElementBits & ~0u >> (32 - kElementBits);
   }
-  // Element `i` must be zero so far.
+  // Sets the bits of element `i`, which must still be zero.
   KERNELGATE_DEVICE void Insert(int i, uint32_t bits) {
     words[i / kPerWord] |= bits << i % kPerWord * kElementBits;
   }

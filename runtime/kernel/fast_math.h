@@ -1,4 +1,4 @@
-// The hardware's approximate functions: one instruction each, within 2 units in the last place.
+// Wraps the hardware's approximate functions. Each is one instruction and is accurate to 2 ulp.
 // Subnormal numbers may count as zero. The emulator computes them exactly.
 
 #ifndef KERNELGATE_RUNTIME_KERNEL_FAST_MATH_H_
@@ -21,7 +21,7 @@ KERNELGATE_DEVICE float FastReciprocal(float x) {
 #endif
 }
 
-KERNELGATE_DEVICE float FastReciprocalRoot(float x) {
+KERNELGATE_DEVICE float FastRsqrt(float x) {
 #if defined(KERNELGATE_CUDA)
   asm("rsqrt.approx.f32 %0, %0;" : "+f"(x));
   return x;
@@ -32,7 +32,7 @@ KERNELGATE_DEVICE float FastReciprocalRoot(float x) {
 #endif
 }
 
-KERNELGATE_DEVICE float FastRoot(float x) {
+KERNELGATE_DEVICE float FastSqrt(float x) {
 #if defined(KERNELGATE_CUDA)
   asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
   return x;
@@ -43,7 +43,7 @@ KERNELGATE_DEVICE float FastRoot(float x) {
 #endif
 }
 
-// Of a normal number. From 0.5 to 2 the error is absolute, and up to 2^-22.
+// `x` must be a normal number. From 0.5 to 2 the error is absolute, and up to 2^-22.
 KERNELGATE_DEVICE float FastLog2(float x) {
 #if defined(KERNELGATE_CUDA)
   asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));

@@ -14,22 +14,24 @@ struct Grid {
   int64_t blocks = 0;
   int threads = 0;
   int shared_bytes = 0;
-  // Blocks per cluster; a divisor of `blocks`.
+  // The number of blocks per cluster must divide `blocks`.
   int cluster_size = 1;
-  // Lets the kernel start while the one before it on the stream is ending, which hides a
-  // microsecond or two on sm_90. Every block must then call AwaitPreviousKernel() before it touches
-  // global memory.
-  bool starts_early = false;
+  // Programmatic dependent launch lets the kernel start while the previous one on the stream is
+  // ending, which hides a microsecond or two on sm_90. Every block must then call
+  // GridDependencySync() before it touches global memory.
+  bool dependent_launch = false;
 };
 
-KERNELGATE_DEVICE void AwaitPreviousKernel() {
+// Waits until the previous kernel on the stream has ended and its writes are visible.
+KERNELGATE_DEVICE void GridDependencySync() {
 #if KERNELGATE_SM >= 90
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
 }
 
-// Once every block has called this, or ended, a kernel that starts early may do so.
-KERNELGATE_DEVICE void AdmitNextKernel() {
+// Once every block has called this, or ended, the next kernel may start if it is a dependent
+// launch.
+KERNELGATE_DEVICE void LaunchDependentGrids() {
 #if KERNELGATE_SM >= 90
   asm volatile("griddepcontrol.launch_dependents;");
 #endif
@@ -38,7 +40,8 @@ KERNELGATE_DEVICE void AdmitNextKernel() {
 template <class... Parameters>
 LaunchStatus Launch(void (*kernel)(Parameters...), const Grid& grid, Stream stream,
                     const Parameters&... arguments) {
-  // AMD's limit, which is the tighter one. Every back end keeps to it, so that all refuse alike.
+  // This is AMD's limit, which is tighter than NVIDIA's. Every back end applies it, so that all
+  // refuse the same problems.
   if (grid.blocks > UINT32_MAX / grid.threads) {
     return LaunchStatus::Unsupported("the problem needs a grid of 2^32 threads or more");
   }
@@ -46,24 +49,26 @@ LaunchStatus Launch(void (*kernel)(Parameters...), const Grid& grid, Stream stre
   const dim3 threads(grid.threads);
   hipStream_t queue = stream;
 #if !defined(KERNELGATE_ROCM)
-  constexpr int kSharedBytesWithoutAsking = 48 * 1024;
-  if (grid.shared_bytes > kSharedBytesWithoutAsking) {
-    // Always the same value, so that launches from several host threads cannot undo each other's.
-    const auto most = static_cast<int>(CurrentLaunchTarget().max_shared_bytes);
+  constexpr int kDefaultMaxSharedBytes = 48 * 1024;
+  if (grid.shared_bytes > kDefaultMaxSharedBytes) {
+    // The limit is always set to the same value, so that launches from several host threads cannot
+    // undo each other's.
+    const auto limit = static_cast<int>(CurrentLaunchTarget().max_shared_bytes);
     if (hipFuncSetAttribute(reinterpret_cast<const void*>(kernel),
-                            hipFuncAttributeMaxDynamicSharedMemorySize, most) != hipSuccess) {
+                            hipFuncAttributeMaxDynamicSharedMemorySize, limit) != hipSuccess) {
       return LastLaunchStatus();
     }
   }
 #endif
 #if defined(KERNELGATE_CUDA)
-  // Only code compiled for sm_90 has the instruction that waits.
+  // Only code compiled for sm_90 or later has griddepcontrol.wait.
   cudaFuncAttributes compiled = {};
-  const bool early = grid.starts_early && cudaFuncGetAttributes(&compiled, kernel) == cudaSuccess &&
+  const bool early = grid.dependent_launch &&
+                     cudaFuncGetAttributes(&compiled, kernel) == cudaSuccess &&
                      compiled.ptxVersion >= 90;
   if (grid.cluster_size > 1 || early) {
-    constexpr int kClusterSizeWithoutAsking = 8;
-    if (grid.cluster_size > kClusterSizeWithoutAsking &&
+    constexpr int kMaxPortableClusterSize = 8;
+    if (grid.cluster_size > kMaxPortableClusterSize &&
         cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1) !=
             cudaSuccess) {
       return LastLaunchStatus();

@@ -26,25 +26,25 @@ struct MfmaAtom {
   static constexpr bool kCompiled = kArchitectureHas<MatrixIsa::kMfma> &&
                                     (!std::is_same_v<T, Fnuz8> || kEmulated || KERNELGATE_HAS_FNUZ);
 
-  using FragmentA = Packet<T>;
-  using FragmentB = Packet<T>;
+  using FragmentA = Vector<T>;
+  using FragmentB = Vector<T>;
 
   static KERNELGATE_DEVICE int ResultRow(int lane, int slot) {
     return std::is_same_v<T, double> ? slot * 4 + lane / 16 : lane / 16 * 4 + slot;
   }
   static KERNELGATE_DEVICE int ResultColumn(int lane, int /*slot*/) { return lane % 16; }
 
-  static KERNELGATE_DEVICE Packet<T> LoadA(const char* rows, int row_bytes, int lane) {
-    return Packet<T>::Load(rows + lane % 16 * row_bytes + lane / 16 * kVectorBytes);
+  static KERNELGATE_DEVICE Vector<T> LoadA(const char* rows, int row_bytes, int lane) {
+    return Vector<T>::Load(rows + lane % 16 * row_bytes + lane / 16 * kVectorBytes);
   }
-  static KERNELGATE_DEVICE Packet<T> LoadB(const char* rows, int row_bytes, int lane) {
+  static KERNELGATE_DEVICE Vector<T> LoadB(const char* rows, int row_bytes, int lane) {
     return LoadA(rows, row_bytes, lane);
   }
 
   // The emulator runs gfx942's i8 instruction, unless it is asked for gfx90a's.
   template <bool kAsGfx90a = false>
-  static KERNELGATE_DEVICE void Multiply(Accumulator (&results)[kResults], const Packet<T>& a,
-                                         const Packet<T>& b) {
+  static KERNELGATE_DEVICE void Multiply(Accumulator (&results)[kResults], const Vector<T>& a,
+                                         const Vector<T>& b) {
 #pragma unroll
     for (int i = 0; i < 4; i += 2) {
       MultiplyPair<kAsGfx90a>(results, {a.words[i], a.words[i + 1]}, {b.words[i], b.words[i + 1]});

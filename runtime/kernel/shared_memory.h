@@ -1,4 +1,4 @@
-// A block's dynamic shared memory, and copies into it that run in the background.
+// Gives access to a block's dynamic shared memory, and to asynchronous copies into it (cp.async).
 
 #ifndef KERNELGATE_RUNTIME_KERNEL_SHARED_MEMORY_H_
 #define KERNELGATE_RUNTIME_KERNEL_SHARED_MEMORY_H_
@@ -10,7 +10,7 @@
 
 namespace kernelgate::device {
 
-// Aligned to kVectorBytes.
+// The address is aligned to kVectorBytes.
 KERNELGATE_DEVICE char* DynamicShared() {
   HIP_DYNAMIC_SHARED(uint4, dynamic_shared)
   return reinterpret_cast<char*>(dynamic_shared);
@@ -22,7 +22,7 @@ KERNELGATE_DEVICE uint32_t SharedAddress(const void* pointer) {
 }
 #endif
 
-// A constant everywhere but on the emulator.
+// The result is a compile-time constant everywhere but on the emulator.
 KERNELGATE_DEVICE bool HasAsyncCopies() {
 #if defined(KERNELGATE_EMU)
   return emu::Architecture() == 80;
@@ -32,8 +32,8 @@ KERNELGATE_DEVICE bool HasAsyncCopies() {
 }
 
 // Starts to copy an aligned vector from global to shared memory, or if it is not `present`, to
-// write zeros. Only where HasAsyncCopies(). The instruction can copy part of a vector too, but
-// compute-sanitizer takes that for a read of all of it.
+// write zeros. Call it only where HasAsyncCopies(). The instruction can copy part of a vector too,
+// but compute-sanitizer takes that for a read of all of it.
 KERNELGATE_DEVICE void CopyAsync([[maybe_unused]] void* shared, [[maybe_unused]] const void* global,
                                  [[maybe_unused]] bool present = true) {
 #if KERNELGATE_SM >= 80
@@ -47,8 +47,8 @@ KERNELGATE_DEVICE void CopyAsync([[maybe_unused]] void* shared, [[maybe_unused]]
 #endif
 }
 
-// Makes a group of the copies that this thread has started since the last call.
-KERNELGATE_DEVICE void CommitCopies() {
+// Commits the copies that this thread has started since the last call as one group.
+KERNELGATE_DEVICE void CopyAsyncCommit() {
 #if KERNELGATE_SM >= 80
   asm volatile("cp.async.commit_group;" ::: "memory");
 #elif defined(KERNELGATE_EMU)
@@ -56,9 +56,10 @@ KERNELGATE_DEVICE void CommitCopies() {
 #endif
 }
 
-// Waits for all but this thread's newest kPending groups. Other threads also need a barrier.
+// Waits for all but this thread's newest kPending groups. Other threads need a barrier as well
+// before they read the data.
 template <int kPending>
-KERNELGATE_DEVICE void AwaitCopies() {
+KERNELGATE_DEVICE void CopyAsyncWait() {
 #if KERNELGATE_SM >= 80
   asm volatile("cp.async.wait_group %0;" ::"n"(kPending) : "memory");
 #elif defined(KERNELGATE_EMU)

@@ -1,4 +1,4 @@
-// What the code being compiled may use.
+// Says which instructions the back end and the architecture being compiled for have.
 
 #ifndef KERNELGATE_RUNTIME_KERNEL_TARGET_H_
 #define KERNELGATE_RUNTIME_KERNEL_TARGET_H_
@@ -13,7 +13,8 @@
 
 #define KERNELGATE_DEVICE __device__ __forceinline__
 
-// The NVIDIA architecture of this pass of the compiler, such as 90; 0 in every other pass.
+// KERNELGATE_SM is the NVIDIA architecture of this compiler pass, such as 90, and 0 in host and AMD
+// passes.
 #if defined(__CUDA_ARCH__)
 #define KERNELGATE_SM (__CUDA_ARCH__ / 10)
 #else
@@ -27,7 +28,7 @@
 #define KERNELGATE_HAS_MFMA 0
 #endif
 
-// gfx950's 8-bit floats are OCP.
+// gfx950 is left out because its 8-bit floats have the OCP formats.
 #if defined(__gfx940__) || defined(__gfx941__) || defined(__gfx942__)
 #define KERNELGATE_HAS_FNUZ 1
 #else
@@ -48,7 +49,8 @@ inline constexpr bool kEmulated = true;
 inline constexpr bool kEmulated = false;
 #endif
 
-// Whether any device of this back end has the instructions. A launcher names no other kernels.
+// Says whether any device of this back end has the instructions. A launcher instantiates kernels
+// only for those that it has.
 template <MatrixIsa kIsa>
 inline constexpr bool kBackendHas =
 #if defined(KERNELGATE_CUDA)
@@ -59,7 +61,8 @@ inline constexpr bool kBackendHas =
     true;
 #endif
 
-// Whether the architecture of this pass has them. Where it does not, a kernel's body is left out.
+// Says whether the architecture of this compiler pass has the instructions. Where it does not, a
+// kernel's body is left out.
 template <MatrixIsa kIsa>
 inline constexpr bool kArchitectureHas =
     kEmulated || (kIsa == MatrixIsa::kMmaSync && KERNELGATE_SM >= 80) ||

@@ -1,4 +1,4 @@
-// Reductions among the lanes of a wave.
+// Reduces values across the lanes of a wave (a warp, in CUDA) with shuffles.
 
 #ifndef KERNELGATE_RUNTIME_KERNEL_WAVE_H_
 #define KERNELGATE_RUNTIME_KERNEL_WAVE_H_
@@ -8,12 +8,12 @@
 
 namespace kernelgate::device {
 
-// The lanes that share a wave on every device. Kernels that reduce over no more than these, and
-// keep kLargestWave threads on one path while they do, need not know the size of a wave.
-inline constexpr int kSmallestWave = 32;
-inline constexpr int kLargestWave = 64;
+// A wave has 32 or 64 lanes. A kernel need not know which if it shuffles within kMinWaveSize lanes,
+// and keeps each kMaxWaveSize threads converged while it does.
+inline constexpr int kMinWaveSize = 32;
+inline constexpr int kMaxWaveSize = 64;
 
-// The `value` of the lane whose index differs from this one's in the bits of `mask`.
+// Returns the `value` of the lane whose index differs from this one's in the bits of `mask`.
 template <class T>
 KERNELGATE_DEVICE T ShuffleXor(const T& value, int mask) {
   struct Words {
@@ -21,15 +21,15 @@ KERNELGATE_DEVICE T ShuffleXor(const T& value, int mask) {
   };
   auto raw = BitCast<Words>(value);
 #pragma unroll
-  for (int& word : raw.words) word = __shfl_xor(word, mask, kSmallestWave);
+  for (int& word : raw.words) word = __shfl_xor(word, mask, kMinWaveSize);
   return BitCast<T>(raw);
 }
 
-// Merges each of `values` over `count` lanes that are `stride` apart: two powers of two, whose
-// product is at most kSmallestWave. The lower lane is always the first operand, so all the lanes
-// get the same bits even where `merge` rounds.
+// Reduces each of `values` with a butterfly over `count` lanes that are `stride` apart. Both are
+// powers of two, and their product is at most kMinWaveSize. The lower lane is always the first
+// operand, so all the lanes get the same bits even where `merge` rounds.
 template <class T, int kValues, class Merge>
-KERNELGATE_DEVICE void MergeLanes(T (&values)[kValues], int count, int stride, Merge merge) {
+KERNELGATE_DEVICE void ShuffleReduce(T (&values)[kValues], int count, int stride, Merge merge) {
 #pragma unroll 1
   for (int mask = stride; mask < count * stride; mask *= 2) {
     const bool upper = (threadIdx.x & mask) != 0;

@@ -133,8 +133,8 @@ class Drain {
       if (stage.combine == GemmCombine::kNone ||
           (by_rows ? tensor.row_stride <= 1 : tensor.row_stride != 1))
         continue;
-      const int rows = Filled(problem.m - work.row, Shape::kM);
-      const int columns = Filled(problem.n - work.column, Shape::kN);
+      const int rows = ClampCount(problem.m - work.row, Shape::kM);
+      const int columns = ClampCount(problem.n - work.column, Shape::kN);
       const int size = tensor.type == kF32 ? 4 : tensor.type == kI8 ? 1 : 2;
       const int bytes = (by_rows ? columns : rows) * size / 16 * 16;
       const int64_t corner = work.batch * tensor.batch_stride + work.row * tensor.row_stride +
@@ -196,7 +196,7 @@ class Drain {
         Chunk operand;
 #pragma unroll
         for (int i = 0; i < kChunkValues / 8; ++i) {
-          device::Packet<T> square;
+          device::Vector<T> square;
           device::LoadSquare(
               ring.data() + box * Shape::kABytes + device::SwizzledOffset(row, 2 * i + Lane() / 16),
               square.words);
@@ -255,7 +255,7 @@ class Drain {
     const int64_t row_stride = problem.c.row_stride;
     uint16_t* to = static_cast<uint16_t*>(problem.c.data) + corner.batch * problem.c.batch_stride +
                    corner.row * row_stride + corner.column;
-    const int rows = Filled(problem.m - corner.row, kWaveRows);
+    const int rows = ClampCount(problem.m - corner.row, kWaveRows);
     const int columns = problem.extent(Side::kB) - corner.column;
 #pragma unroll 4
     for (int row = 0; row < rows; ++row, to += row_stride) {

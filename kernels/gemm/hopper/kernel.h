@@ -127,12 +127,12 @@ __global__ void __launch_bounds__(Shape::kThreads, 1)
   if (wave == 0 && device::IsChosenLane()) ring.Init();
   __syncthreads();
   if (paired) {
-    // The barriers are published already, so this needs none of SyncCluster's slow fence.
-    device::ReleasePeers();
-    device::AwaitPeers();
+    // The barriers are published already, so this needs none of ClusterSync's slow fence.
+    device::ClusterArriveRelaxed();
+    device::ClusterWait();
   }
-  device::AwaitPreviousKernel();
-  device::AdmitNextKernel();
+  device::GridDependencySync();
+  device::LaunchDependentGrids();
 
   // Three groups start with 168 registers each, which is too few for the consumers.
   constexpr bool kTrades = Shape::kThreads > 2 * device::kWgmmaThreads && !Shape::kThroughRegisters;

@@ -25,7 +25,7 @@ LaunchStatus LaunchTile(const Plan& plan, const hopper::Arguments& arguments, St
                              .threads = Shape::kThreads,
                              .shared_bytes = Shape::kSharedBytes,
                              .cluster_size = plan.pairing == Pairing::kNone ? 1 : 2,
-                             .starts_early = plan.packed[0] || plan.packed[1]};
+                             .dependent_launch = plan.packed[0] || plan.packed[1]};
   return device::Launch(hopper::Kernel<Shape, kGrouped>, grid, stream, arguments);
 }
 

@@ -58,7 +58,7 @@ std::vector<Bounded> WeightsOf(const Tensor& qkv, const Heads& heads, const Inde
 
 bool HeadsFit(const Params& p, Problem& q, int64_t key_heads) {
   const int64_t size = p["width"] / p["heads"];
-  if (size * p["heads"] != p["width"] || size % 8 != 0 || size > kernels::layers::kMostHeadSize) {
+  if (size * p["heads"] != p["width"] || size % 8 != 0 || size > kernels::layers::kMaxHeadSize) {
     q.Invalid("width / heads must be a multiple of 8, up to 64");
   } else if (p["heads"] % key_heads != 0) {
     q.Invalid("heads must be a multiple of key_heads");

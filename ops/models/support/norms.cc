@@ -100,7 +100,7 @@ LayerNorm AddLayerNorm(Net& net, const std::string& name, const Tensor& x) {
       args.mean = mean.device<float>();
       args.inverse_deviation = inverse.device<float>();
       args.workspace = workspace.device();
-      const bool is_short = n * SizeOf(args.type) <= layers::kMostShortRowBytes;
+      const bool is_short = n * SizeOf(args.type) <= layers::kMaxShortRowBytes;
       return (is_short ? layers::ShortLayerNorm : kernels::LayerNormForward)(args, stream);
     });
     layer.Expect(mean, [=](const Index& i) { return Moments(x, i[0]).mean; });

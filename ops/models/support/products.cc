@@ -11,7 +11,7 @@ namespace kernelgate::models {
 namespace {
 
 // Two of that kernel's tiles, which is still less than the GEMM's one.
-constexpr int64_t kMostFewRows = 80;
+constexpr int64_t kMaxFewRows = 80;
 
 // Of an axis counted from the last, which is 0. An axis that is not there has one position.
 int64_t Extent(const Tensor& x, size_t back) {
@@ -152,7 +152,7 @@ Linear AddLinear(Net& net, const std::string& name, const Tensor& x, int64_t fea
     Addends addends = {.residual = residual};
     if (bias) addends.bias = net.Offsets(layer, "bias", features);
     const Tensor y = layer.Out("y", net.type, {m, features});
-    if (net.type == kF32 && m <= kMostFewRows && !bias) {
+    if (net.type == kF32 && m <= kMaxFewRows && !bias) {
       LaunchOnFewRows(layer, product, residual, y);
     } else {
       LaunchOnGemm(layer, {product}, addends, y);
