@@ -22,11 +22,11 @@ class TorchTimer:
         torch.backends.cuda.matmul.allow_tf32 = False
         torch.backends.cudnn.allow_tf32 = False
         torch.backends.cudnn.benchmark = True
-        self.settling, self.samples, self.most_laps = (0, 3, 3) if short else (2, 10, 10)
+        self.settling, self.samples, self.max_iterations = (0, 3, 3) if short else (2, 10, 10)
         cache_bytes = torch.cuda.get_device_properties(0).L2_cache_size
         self.flush = torch.rand(3 * cache_bytes // 4, device="cuda")
         self.last_busy = -float("inf")
-        self.seconds_to_queue_a_lap = 0.0
+        self.seconds_to_queue_an_iteration = 0.0
 
     def microseconds(self, call: Call, cold: bool = True) -> float:
         call()  # chooses an algorithm and loads its code
@@ -34,17 +34,21 @@ class TorchTimer:
         if time.monotonic() - self.last_busy > IDLE_SECONDS:
             end = time.monotonic() + WARM_UP_SECONDS
             while time.monotonic() < end:
-                self._sample(lambda: None, self.most_laps, cold=True, held=False)
+                self._sample(lambda: None, self.max_iterations, cold=True, held=False)
         first = self._sample(call, 1, cold, held=False)
-        laps = max(1, min(self.most_laps, int(BATCH_MICROSECONDS / max(first, 1))))
-        samples = [self._sample(call, laps, cold) for _ in range(self.settling + self.samples)]
+        iterations = max(1, min(self.max_iterations, int(BATCH_MICROSECONDS / max(first, 1))))
+        samples = [
+            self._sample(call, iterations, cold) for _ in range(self.settling + self.samples)
+        ]
         self.last_busy = time.monotonic()
         return statistics.median(samples[self.settling :])
 
-    def _sample(self, call: Call, laps: int, cold: bool, held: bool = True) -> float:
-        events = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(laps)]
+    def _sample(self, call: Call, iterations: int, cold: bool, held: bool = True) -> float:
+        events = [
+            [torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(iterations)
+        ]
         if held:
-            hold_seconds = 2e-4 + 1.5 * laps * self.seconds_to_queue_a_lap
+            hold_seconds = 2e-4 + 1.5 * iterations * self.seconds_to_queue_an_iteration
             torch.cuda._sleep(int(hold_seconds * CYCLES_PER_SECOND))
         began = time.monotonic()
         for start, stop in events:
@@ -56,6 +60,6 @@ class TorchTimer:
             call()
             stop.record()
         # An op that synchronises would otherwise lengthen its own hold without end.
-        self.seconds_to_queue_a_lap = min((time.monotonic() - began) / laps, 2e-3)
+        self.seconds_to_queue_an_iteration = min((time.monotonic() - began) / iterations, 2e-3)
         torch.cuda.synchronize()
         return float(statistics.median(start.elapsed_time(stop) * 1e3 for start, stop in events))

@@ -1,46 +1,52 @@
 """Rules for kernelgate's own C++, whose headers are included as "kernelgate/<path>"."""
 
+load(":recipe.bzl", "NOT_IN_LIBRARY")
 load(":rules.bzl", "cc_library", "cc_test")
 
-# Most of the time that a file of these folders takes to compile goes on library headers.
-_MERGED_FOLDERS = ["perf_gates", "testing", "tools"]
-_MOST_FILES_IN_A_UNIT = 12
+def _unity(name, srcs):
+    """Joins .cc files into one translation unit, so their private names must differ.
 
-def _merged(name, srcs):
-    """Joins a target's .cc files into a few, so their private names must differ."""
-    if type(srcs) != "list" or native.package_name().split("/")[0] not in _MERGED_FOLDERS:
+    Most of the time that a host file takes to compile goes on library headers.
+    """
+    if len(srcs) < 2:
         return srcs
-    files = [file for file in srcs if file.endswith(".cc")]
-    if len(files) < 2:
-        return srcs
-    count = (len(files) + _MOST_FILES_IN_A_UNIT - 1) // _MOST_FILES_IN_A_UNIT
-    units = ["%s.unit%d.cc" % (name, i) for i in range(count)]
-    for i, unit in enumerate(units):
-        native.genrule(
-            name = unit.removesuffix(".cc"),
-            srcs = files[i * len(files) // count:(i + 1) * len(files) // count],
-            outs = [unit],
-            cmd = """for file in $(SRCS); do printf '#line 1 "%s"\\n' $$file; cat $$file; done >$@""",
-            visibility = ["//visibility:private"],
-        )
+    native.genrule(
+        name = name + ".unity",
+        srcs = srcs,
+        outs = [name + ".unity.cc"],
+        cmd = """for file in $(SRCS); do printf '#line 1 "%s"\\n' $$file; cat $$file; done >$@""",
+        visibility = ["//visibility:private"],
+    )
     return select({
         Label("//build_defs:compiled_separately"): srcs,
-        "//conditions:default": units + [file for file in srcs if file not in files],
+        "//conditions:default": [name + ".unity.cc"],
     })
 
-def kg_cc_library(name, srcs = [], **kwargs):
-    cc_library(
+def kg_cc_library(name, **kwargs):
+    cc_library(name = name, strip_include_prefix = "/", include_prefix = "kernelgate", **kwargs)
+
+def kg_folder_library(name, generated_srcs = [], **kwargs):
+    """All the C++ of this folder, as one library and one translation unit.
+
+    Since a folder is one target, Bazel refuses a cycle between folders. The CMake build looks for
+    this macro's name in BUILD files, and compiles the same files together.
+
+    Args:
+      name: of the library.
+      generated_srcs: more sources, each compiled by itself.
+      **kwargs: for the cc_library.
+    """
+    kg_cc_library(
         name = name,
-        srcs = _merged(name, srcs),
-        strip_include_prefix = "/",
-        include_prefix = "kernelgate",
+        srcs = _unity(name, native.glob(["*.cc"], exclude = NOT_IN_LIBRARY)) + generated_srcs,
+        hdrs = native.glob(["*.h"], exclude = NOT_IN_LIBRARY),
         **kwargs
     )
 
 def kg_cc_test(name, srcs = [], deps = [], copts = [], size = "small", timeout = "moderate", **kwargs):
     cc_test(
         name = name,
-        srcs = _merged(name, srcs),
+        srcs = _unity(name, srcs),
         # Optimising GoogleTest's macros takes far longer than running them.
         copts = ["-O0", "-U_FORTIFY_SOURCE"] + copts,
         size = size,

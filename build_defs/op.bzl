@@ -75,7 +75,7 @@ def kernelgate_op(
         args = ["--op=" + name],
         env_inherit = DEVICE_VARIABLES,
         tags = tags + ["kernelgate_correctness"],
-        deps = [name, Label("//testing:correctness_main")],
+        deps = [name, Label("//testing/mains:correctness_main")],
         **common
     )
     cc_test(
@@ -87,7 +87,7 @@ def kernelgate_op(
         data = [thresholds],
         env_inherit = GATE_VARIABLES,
         tags = tags + ["kernelgate_perf"] + timed_tags(exec_properties),
-        deps = [name, Label("//testing:perf_main")],
+        deps = [name, Label("//testing/mains:perf_main")],
         **common
     )
     resource_test(

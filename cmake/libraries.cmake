@@ -68,11 +68,11 @@ target_compile_definitions(kernelgate_host PRIVATE
 target_link_libraries(kernelgate_host PRIVATE GTest::gtest benchmark::benchmark simdjson::simdjson
   ${CMAKE_DL_LIBS})
 # CLI11 takes far longer to compile when optimised.
-set_source_files_properties("${root}/perf_gates/runner/command_line.cc" PROPERTIES
+set_source_files_properties("${root}/common/command_line.cc" PROPERTIES
   COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE" SKIP_PRECOMPILE_HEADERS ON)
 
-add_library(kernelgate_correctness_main STATIC "${root}/testing/correctness_main.cc")
-add_library(kernelgate_perf_main STATIC "${root}/testing/perf_main.cc")
+add_library(kernelgate_correctness_main STATIC "${root}/testing/mains/correctness_main.cc")
+add_library(kernelgate_perf_main STATIC "${root}/testing/mains/perf_main.cc")
 _kernelgate_sources(sources cc tools/profiling)
 add_library(kernelgate_profiler_main STATIC ${sources})
 _kernelgate_sources(sources cc tools/cli)

@@ -46,6 +46,59 @@ kg_cc_library(
     ],
 )
 
+kg_cc_library(
+    name = "text",
+    srcs = ["text.cc"],
+    hdrs = ["text.h"],
+    deps = [
+        ":string_view",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
+    name = "units",
+    srcs = ["units.cc"],
+    hdrs = ["units.h"],
+    deps = ["//third_party:abseil"],
+)
+
+kg_cc_library(
+    name = "table",
+    srcs = ["table.cc"],
+    hdrs = ["table.h"],
+    deps = [
+        ":text",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
+    name = "csv",
+    srcs = ["csv.cc"],
+    hdrs = ["csv.h"],
+    deps = [
+        ":string_view",
+        ":text",
+        "//third_party:abseil",
+    ],
+)
+
+kg_cc_library(
+    name = "command_line",
+    srcs = ["command_line.cc"],
+    hdrs = ["command_line.h"],
+    # CLI11 takes far longer to compile when optimised.
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    deps = [
+        "//third_party:abseil",
+        "//third_party:cli11",
+    ],
+)
+
 kg_cc_test(
     name = "common_test",
     srcs = ["common_test.cc"],

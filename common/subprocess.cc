@@ -167,6 +167,12 @@ absl::StatusOr<pid_t> Start(const std::vector<std::string>& argv, const ProcessO
 
 }  // namespace
 
+Words Concatenate(std::initializer_list<Words> parts) {
+  Words words;
+  for (const Words& part : parts) words.insert(words.end(), part.begin(), part.end());
+  return words;
+}
+
 std::string ProcessResult::Describe() const {
   std::string text = timed_out ? "timed out"
                      : signal != 0

@@ -4,6 +4,7 @@
 #define KERNELGATE_COMMON_SUBPROCESS_H_
 
 #include <cstddef>
+#include <initializer_list>
 #include <map>
 #include <optional>
 #include <string>
@@ -14,6 +15,10 @@
 #include "absl/time/time.h"
 
 namespace kernelgate {
+
+// A command line, or a part of one.
+using Words = std::vector<std::string>;
+Words Concatenate(std::initializer_list<Words> parts);
 
 // The most standard output that is read whole.
 inline constexpr size_t kMaxOutputBytes = size_t{128} << 20;

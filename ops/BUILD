@@ -20,7 +20,7 @@ kg_cc_test(
         ":ops",
         "//common:files",
         "//common:status_macros",
-        "//testing:instance",
+        "//testing/device",
         "//third_party:abseil",
     ],
 )
@@ -31,7 +31,7 @@ kg_cc_test(
     deps = [
         ":ops",
         "//common:status_macros",
-        "//testing:verify",
+        "//testing/verify",
     ],
 )
 
@@ -40,7 +40,7 @@ kg_cc_test(
     srcs = ["models_test.cc"],
     deps = [
         "//ops/models:ops",
-        "//testing:instance",
+        "//testing/device",
         "//third_party:abseil",
     ],
 )

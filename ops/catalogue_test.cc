@@ -13,8 +13,8 @@
 #include "gtest/gtest.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
-#include "kernelgate/testing/instance.h"
-#include "kernelgate/testing/suites.h"
+#include "kernelgate/testing/device/instance.h"
+#include "kernelgate/testing/spec/suites.h"
 
 namespace kernelgate::testing {
 namespace {

@@ -5,7 +5,7 @@
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "kernelgate/testing/instance.h"
+#include "kernelgate/testing/device/instance.h"
 
 namespace kernelgate::testing {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "gtest/gtest.h"
 #include "kernelgate/common/status_macros.h"
-#include "kernelgate/testing/encoding.h"
-#include "kernelgate/testing/verify.h"
+#include "kernelgate/testing/spec/encoding.h"
+#include "kernelgate/testing/verify/verify.h"
 
 namespace kernelgate::testing {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "kernelgate/perf_gates/stored_gate_main.h"
+#include "kernelgate/perf_gates/runner/stored_gate.h"
 
 int main(int argc, char** argv) {
   if (argc < 2) {

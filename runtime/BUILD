@@ -250,7 +250,7 @@ kg_cc_library(
     hdrs = ["products.h"],
     visibility = [
         ":__subpackages__",
-        "//tools/cli:__pkg__",
+        "//tools/project:__pkg__",
     ],
     deps = ["//third_party:abseil"],
 )

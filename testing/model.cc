@@ -6,8 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "kernelgate/runtime/graph.h"
-#include "kernelgate/testing/cases.h"
-#include "kernelgate/testing/definition.h"
+#include "kernelgate/testing/problem/definition.h"
+#include "kernelgate/testing/spec/cases.h"
 
 namespace kernelgate {
 namespace {

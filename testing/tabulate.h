@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "kernelgate/testing/bounded.h"
+#include "kernelgate/testing/spec/bounded.h"
 
 namespace kernelgate {
 

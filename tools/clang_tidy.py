@@ -24,7 +24,7 @@ OWN_INCLUDE = re.compile(r'^#include "kernelgate/([^"]+)"', re.MULTILINE)
 GENERATED_HEADERS = ["common/version_number.h"]
 REWRITER = "runtime/emu/rewrite/rewrite_hip"
 # The examples are projects of their own, so they borrow these files' flags.
-EXAMPLES_COMPILE_LIKE = {".cc": "testing/perf_suite.cc", ".hip": "testing/tests/row_sum.hip"}
+EXAMPLES_COMPILE_LIKE = {".cc": "testing/mains/perf_suite.cc", ".hip": "testing/tests/row_sum.hip"}
 
 PRECOMPILED = """
     algorithm bit chrono cmath filesystem fstream functional map memory mutex numeric optional

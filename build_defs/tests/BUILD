@@ -48,6 +48,6 @@ cc_test(
         ":dependent",
         ":times2",
         ":times3",
-        "//testing:correctness_main",
+        "//testing/mains:correctness_main",
     ],
 )

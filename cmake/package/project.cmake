@@ -1,5 +1,5 @@
 # What `kernelgate pr` and `kernelgate bundle` need of a project: a profiler of all its ops, and a
-# manifest that tools/cli/cmake_project.cc reads. Neither target is built unless it is asked for.
+# manifest that tools/project/cmake_project.cc reads. Neither target is built unless it is asked for.
 
 # `kind` is OPS or BENCHMARKS.
 function(_kernelgate_add_to_project kind name)

@@ -19,7 +19,7 @@ kg_cc_library(
     deps = [
         "//cpu/kernels:engine",
         "//runtime/harness:values",
-        "//testing:bounded",
+        "//testing/spec",
     ],
 )
 

@@ -9,7 +9,7 @@
 namespace kernelgate::cpu {
 namespace {
 
-constexpr int kMostThreads = 1024;
+constexpr int kMaxThreads = 1024;
 constexpr char kHelp[] = R"(Verifies and times kernelgate's CPU ops.
 
 Usage: runner COMMAND [FLAG...]
@@ -99,8 +99,8 @@ Flags ParseFlags(const std::vector<std::string>& arguments) {
     Fail("--tier takes presubmit or full");
   }
   if (!threads.empty()) {
-    flags.threads = static_cast<int>(ParseCount(threads, kMostThreads).value_or(0));
-    if (flags.threads == 0) Fail(Format("--threads takes a number from 1 to %d", kMostThreads));
+    flags.threads = static_cast<int>(ParseCount(threads, kMaxThreads).value_or(0));
+    if (flags.threads == 0) Fail(Format("--threads takes a number from 1 to %d", kMaxThreads));
   }
   return flags;
 }

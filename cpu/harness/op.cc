@@ -9,7 +9,7 @@
 namespace kernelgate::cpu {
 namespace {
 
-constexpr int64_t kMostElements = std::numeric_limits<int32_t>::max();
+constexpr int64_t kMaxElements = std::numeric_limits<int32_t>::max();
 // Sums of a million products of such numbers are exact in f32.
 constexpr double kLargestWhole = 3;
 
@@ -17,7 +17,7 @@ int64_t ElementsOf(Problem::Extents extents) {
   int64_t count = 1;
   for (const int64_t extent : extents) {
     if (extent < 1) Fail("these sizes leave a tensor empty: is the window larger than the image?");
-    if (extent > kMostElements / count) Fail("these sizes give a tensor 2^31 elements or more");
+    if (extent > kMaxElements / count) Fail("these sizes give a tensor 2^31 elements or more");
     count *= extent;
   }
   return count;
@@ -77,7 +77,7 @@ std::vector<Sizes> ExpandCases(const Op& op, const std::string& text) {
     std::vector<Sizes> longer;
     for (const Sizes& sizes : cases) {
       for (const std::string& number : Split(word->substr(name.size() + 1), ",")) {
-        const std::optional<int64_t> value = ParseCount(number, kMostElements);
+        const std::optional<int64_t> value = ParseCount(number, kMaxElements);
         if (!value) Fail(hint);
         longer.emplace_back(sizes).values.emplace_back(name, *value);
       }

@@ -16,7 +16,7 @@
 
 #include "kernelgate/cpu/harness/buffer.h"
 #include "kernelgate/cpu/kernels/engine.h"
-#include "kernelgate/testing/bounded.h"
+#include "kernelgate/testing/spec/bounded.h"
 
 namespace kernelgate::cpu {
 

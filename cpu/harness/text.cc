@@ -49,15 +49,15 @@ std::optional<int64_t> ParseCount(const std::string& text, int64_t most) {
 }
 
 std::optional<std::string> ReadText(const std::string& path) {
-  constexpr size_t kMostBytes = 16 << 20;
+  constexpr size_t kMaxBytes = 16 << 20;
   FILE* file = std::fopen(path.c_str(), "re");
   if (file == nullptr) return {};
   std::string text;
   char block[4096];
-  while (text.size() <= kMostBytes && !std::feof(file) && !std::ferror(file)) {
+  while (text.size() <= kMaxBytes && !std::feof(file) && !std::ferror(file)) {
     text.append(block, std::fread(block, 1, sizeof(block), file));
   }
-  const int error = std::ferror(file) ? errno : text.size() > kMostBytes ? EFBIG : 0;
+  const int error = std::ferror(file) ? errno : text.size() > kMaxBytes ? EFBIG : 0;
   std::fclose(file);
   errno = error;
   if (error != 0) return {};

@@ -10,14 +10,14 @@ namespace kernelgate::cpu {
 namespace {
 
 // About a tenth of a second.
-constexpr int64_t kMostTerms = 1 << 23;
-constexpr int64_t kFewestSamples = 64;
+constexpr int64_t kMaxTerms = 1 << 23;
+constexpr int64_t kMinSamples = 64;
 
 }  // namespace
 
 Checker::Checker(Problem& problem) : problem_(problem) {
   const int64_t count = std::ssize(problem.output());
-  const int64_t stretches = std::min(count, std::max(kFewestSamples, kMostTerms / problem.terms));
+  const int64_t stretches = std::min(count, std::max(kMinSamples, kMaxTerms / problem.terms));
   samples_.reserve(stretches);
   for (int64_t stretch = 0; stretch < stretches; ++stretch) {
     const int64_t first = count * stretch / stretches;

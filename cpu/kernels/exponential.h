@@ -7,8 +7,8 @@
 namespace kernelgate::cpu::exponential {
 
 // Beyond these, the result is 0 or infinity.
-inline constexpr float kLeast = -104;
-inline constexpr float kMost = 89;
+inline constexpr float kMin = -104;
+inline constexpr float kMax = 89;
 inline constexpr float kLog2E = 1.44269504f;
 // Adding this leaves the nearest whole number in a float's low bits.
 inline constexpr float kRounder = 0x1.8p23f;

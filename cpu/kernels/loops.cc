@@ -24,8 +24,8 @@ float PowerOfTwo(int32_t exponent) { return std::bit_cast<float>((exponent + 127
 
 // A loop that calls the C library cannot be vectorised, so these two are written out.
 [[gnu::always_inline]] inline float ExpOf(float x) {
-  x = x < kLeast ? kLeast : x;
-  x = x > kMost ? kMost : x;
+  x = x < kMin ? kMin : x;
+  x = x > kMax ? kMax : x;
   const float shifted = x * kLog2E + kRounder;
   const float whole = shifted - kRounder;
   const float r = x - whole * kLn2High - whole * kLn2Low;

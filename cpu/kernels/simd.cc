@@ -30,7 +30,7 @@ HWY_INLINE Vector ExpOf(Vector x) {
   using namespace exponential;
   const hn::RebindToSigned<Tag> whole_tag;
   const auto all = [](float value) { return hn::Set(kTag, value); };
-  x = hn::Clamp(x, all(kLeast), all(kMost));
+  x = hn::Clamp(x, all(kMin), all(kMax));
   const Vector shifted = hn::MulAdd(x, all(kLog2E), all(kRounder));
   const Vector whole = hn::Sub(shifted, all(kRounder));
   const Vector r = hn::NegMulAdd(whole, all(kLn2Low), hn::NegMulAdd(whole, all(kLn2High), x));

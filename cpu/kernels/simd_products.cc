@@ -24,7 +24,7 @@ constexpr int64_t kPackedAFloats = kTileRows * kRowStride;
 // B's rows may be pages apart, where the hardware's prefetcher does not follow.
 constexpr int64_t kRowsAhead = 4;
 
-static_assert(kColumns % (2 * kMostLanes) == 0);
+static_assert(kColumns % (2 * kMaxLanes) == 0);
 static_assert(kPackedAFloats + kColumns * kDepth + kColumns / 8 * kLineFloats <= kScratchFloats);
 
 int64_t Least(int64_t a, int64_t b) { return a < b ? a : b; }

@@ -16,7 +16,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 static_assert(HWY_TARGET == KERNELGATE_HIGHWAY_TARGET);
 
 // builds.cc refuses longer registers. A capped tag would make RISC-V switch lengths in every loop.
-inline constexpr int64_t kMostLanes = 128;
+inline constexpr int64_t kMaxLanes = 128;
 // RISC-V works on pairs of registers, which halves the instructions to issue.
 using Tag = hn::ScalableTag<float, HWY_TARGET == HWY_RVV ? 1 : 0>;
 using Vector = hn::Vec<Tag>;

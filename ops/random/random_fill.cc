@@ -11,8 +11,8 @@
 #include "kernelgate/kernels/random/random.h"
 #include "kernelgate/ops/reduce/axes.h"
 #include "kernelgate/runtime/device.h"
-#include "kernelgate/testing/encoding.h"
 #include "kernelgate/testing/op.h"
+#include "kernelgate/testing/spec/encoding.h"
 
 namespace kernelgate {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/units.h"
 #include "kernelgate/perf_gates/baseline/update.h"
-#include "kernelgate/perf_gates/reports/units.h"
 #include "kernelgate/perf_gates/verdict/counts.h"
 #include "kernelgate/perf_gates/verdict/measurements.h"
 #include "kernelgate/perf_gates/verdict/metrics.h"

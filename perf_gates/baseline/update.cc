@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/common/units.h"
 #include "kernelgate/perf_gates/statistics/summary.h"
 #include "kernelgate/perf_gates/verdict/counts.h"
 #include "kernelgate/perf_gates/verdict/judge.h"
@@ -48,9 +48,9 @@ std::string WhyUnfit(const CaseMeasurements& c, const CasePolicy& policy) {
   if (c.memory && c.memory->leaked_bytes_per_call() > 0) return "it leaks device memory";
   if (c.counts) return "";
   if (c.throttled_samples > 0) return "the device was throttled while it was measured";
-  if (std::ssize(c.times_ns) < kFewestBaselineProcesses) {
+  if (std::ssize(c.times_ns) < kMinBaselineProcesses) {
     return absl::StrCat("one lucky run must not become the baseline: that takes ",
-                        kFewestBaselineProcesses, " processes or more, and it has ",
+                        kMinBaselineProcesses, " processes or more, and it has ",
                         c.times_ns.size());
   }
   const Timing timing = TimingOf(c, policy);
@@ -100,7 +100,7 @@ CaseUpdate ChooseAction(const std::string& id, const CaseMeasurements& c, const 
                           ", ", FormatChange(change));
     slower = change > 0;
     fails_gate = change > policy.TimeTolerance(old.time_ns());
-    faster = -change > 2 * std::hypot(timing.error, old_error, kLeastNoise);
+    faster = -change > 2 * std::hypot(timing.error, old_error, kMinNoise);
   }
   if (faster || !options.reason.empty()) return {id, CaseUpdate::kUpdated, detail};
   if (fails_gate) {

@@ -1,17 +1,8 @@
-load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
+load("//build_defs:cc.bzl", "kg_cc_test", "kg_folder_library")
 
-kg_cc_library(
+# Finds what a change weakens in the correctness tests.
+kg_folder_library(
     name = "checks",
-    srcs = [
-        "record.cc",
-        "review.cc",
-        "weakenings.cc",
-    ],
-    hdrs = [
-        "record.h",
-        "review.h",
-        "weakenings.h",
-    ],
     visibility = ["//tools:__subpackages__"],
     deps = [
         "//common:files",

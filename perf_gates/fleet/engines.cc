@@ -12,7 +12,7 @@
 namespace kernelgate::perf_gates {
 namespace {
 
-constexpr size_t kMostMatrixJobs = 256;
+constexpr size_t kMaxMatrixJobs = 256;
 
 void AppendJsonString(std::string* out, const std::string& text) {
   *out += '"';
@@ -47,9 +47,9 @@ std::string MergeCommand(const SlurmRun& run, const std::string& machine) {
 
 absl::StatusOr<std::string> GithubMatrix(const Fleet& fleet) {
   const std::vector<FleetJob> jobs = ListJobs(fleet);
-  if (jobs.size() > kMostMatrixJobs) {
+  if (jobs.size() > kMaxMatrixJobs) {
     return absl::InvalidArgumentError(
-        absl::StrCat("the fleet has ", jobs.size(), " jobs, and a matrix takes ", kMostMatrixJobs));
+        absl::StrCat("the fleet has ", jobs.size(), " jobs, and a matrix takes ", kMaxMatrixJobs));
   }
   std::vector<std::string> entries;
   for (const FleetJob& job : jobs) {

@@ -19,7 +19,7 @@ using google::protobuf::TextFormat;
 using Names = std::set<std::string>;
 
 constexpr int kFleetVersion = 1;
-constexpr int kMostJobs = 1000;  // Slurm's usual limit on an array's index
+constexpr int kMaxJobs = 1000;  // Slurm's usual limit on an array's index
 constexpr size_t kMaxBytes = 1 << 20;
 
 // Names become folders, and words of other programs' commands.
@@ -44,8 +44,8 @@ std::string CheckMachine(const Fleet::Machine& machine, const Names& suites, Nam
   if (!Names{"cuda", "rocm", "emu"}.contains(machine.backend())) {
     return "needs backend: \"cuda\", \"rocm\" or \"emu\"";
   }
-  if (machine.has_shards() && (machine.shards() < 1 || machine.shards() > kMostJobs)) {
-    return absl::StrCat("needs from 1 to ", kMostJobs, " shards");
+  if (machine.has_shards() && (machine.shards() < 1 || machine.shards() > kMaxJobs)) {
+    return absl::StrCat("needs from 1 to ", kMaxJobs, " shards");
   }
   if (machine.has_minutes() && !(machine.minutes() > 0)) return "needs minutes above 0";
   Names named;
@@ -86,7 +86,7 @@ std::optional<Fault> CheckAndComplete(const TextFormat::ParseInfoTree& tree, Fle
     const std::string& name = fleet.suite(i).name();
     if (!used.contains(name)) return fault("suite", i, name, "runs on no machine");
   }
-  if (jobs > kMostJobs) return Fault{0, absl::StrCat(jobs, " jobs are more than ", kMostJobs)};
+  if (jobs > kMaxJobs) return Fault{0, absl::StrCat(jobs, " jobs are more than ", kMaxJobs)};
   return std::nullopt;
 }
 

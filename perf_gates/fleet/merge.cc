@@ -9,7 +9,7 @@
 namespace kernelgate::perf_gates {
 namespace {
 
-constexpr int kMostShards = 10000;
+constexpr int kMaxShards = 10000;
 
 // By number.
 using Group = std::map<int, const ShardReport*>;
@@ -22,7 +22,7 @@ std::string Defect(const Report& report) {
                                    : "the gate failed: " + absl::StrJoin(report.errors(), "; ");
   }
   if (shard.number() < 1 || shard.number() > shard.count() || shard.count() > shard.total() ||
-      shard.total() > kMostShards) {
+      shard.total() > kMaxShards) {
     return "its shard's numbers are impossible";
   }
   return report.totals().cases() == report.cases_size() ? "" : "it has lost some of its cases";

@@ -35,7 +35,7 @@ std::optional<SlowRuns> SlowRunsFrom(const std::vector<double>& times, int first
       slow.times.push_back(times[i]);
       longest_streak = std::max(longest_streak, streak);
       streak = 0;
-    } else if (++streak >= kFewestRuns) {
+    } else if (++streak >= kMinRuns) {
       return std::nullopt;
     }
   }
@@ -64,7 +64,7 @@ bool FitIsLate(const std::vector<double>& times, const std::vector<Shift>& shift
                double limit) {
   if (shifts.empty() || shifts.back().kind != Shift::kStep) return false;
   const int fitted = shifts.back().to;
-  return fitted > first && fitted < first + kFewestRuns &&
+  return fitted > first && fitted < first + kMinRuns &&
          std::count_if(
              times.begin() + fitted, times.end(), [&](double time) { return time <= limit; }) >=
              kShortestLevel;
@@ -94,7 +94,7 @@ std::optional<Candidate> GrossShiftAt(const std::vector<double>& times, const Sh
   std::vector<double> usual(times.begin() + start, times.begin() + first);
   std::ranges::sort(usual);
   // One wild run must not hide a shift, but two are the case's noise.
-  if (std::ssize(usual) >= kFewestRuns) usual.pop_back();
+  if (std::ssize(usual) >= kMinRuns) usual.pop_back();
   const double before = Median(usual);
   const double limit = std::max(before * (1 + margin), usual.back() * (1 + rules.tolerance));
   if (times[first] <= limit) return {};

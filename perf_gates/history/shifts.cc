@@ -12,8 +12,8 @@ namespace kernelgate::perf_gates {
 namespace {
 
 constexpr double kShiftAlarmRate = 0.001;
-constexpr double kLeastNoise = 0.001;
-constexpr double kMostCorrelation = 0.8;
+constexpr double kMinNoise = 0.001;
+constexpr double kMaxCorrelation = 0.8;
 constexpr int kShortestSlope = 8;
 constexpr int kLongestSpell = 5;
 constexpr int kValuesPerOutlier = 20;
@@ -77,7 +77,7 @@ double LongRunVariance(const std::vector<double>& values, const std::vector<Piec
     }
   }
   if (squares == 0) return 0;
-  const double correlation = std::clamp(products / squares, 0.0, kMostCorrelation);
+  const double correlation = std::clamp(products / squares, 0.0, kMaxCorrelation);
   return squares / static_cast<double>(values.size() - 2 * pieces.size()) * (1 + correlation) /
          (1 - correlation);
 }
@@ -164,20 +164,20 @@ std::vector<Shift> ShiftsOf(const std::vector<Piece>& pieces, double tolerance) 
 }
 
 std::vector<Shift> FitShifts(const std::vector<double>& times, const ShiftRules& rules) {
-  if (std::ssize(times) < kFewestRuns) return {};
+  if (std::ssize(times) < kMinRuns) return {};
   const std::vector<double> values = WithoutSpikes(Logarithms(times));
   const auto count = static_cast<double>(values.size());
   // Two-sided, at every position of every series. Differences overlap, so a third of them is lost.
   const double critical =
       StudentCritical(kShiftAlarmRate / (2 * count * rules.series_count), 2 * (count - 1) / 3);
-  const double variance = std::max(NeighbourVariance(values), kLeastNoise * kLeastNoise);
+  const double variance = std::max(NeighbourVariance(values), kMinNoise * kMinNoise);
   std::vector<Piece> pieces = FitPieces(values, critical * critical * variance);
   if (pieces.size() == 1 && pieces[0].slope == 0) return {};
   if (const double left = LongRunVariance(values, pieces); left > variance)
     pieces = FitPieces(values, critical * critical * left);
   std::vector<Shift> shifts = ShiftsOf(WithoutSpells(pieces, rules.tolerance), rules.tolerance);
   std::erase_if(shifts, [&](const Shift& shift) {
-    const bool brief = shift.to < kFewestRuns || std::ssize(times) - shift.from <= kFewestRuns;
+    const bool brief = shift.to < kMinRuns || std::ssize(times) - shift.from <= kMinRuns;
     return brief && !Differ(shift.before, shift.after, rules.brief_tolerance);
   });
   return shifts;

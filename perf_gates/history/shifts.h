@@ -24,7 +24,7 @@ struct ShiftRules {
   int series_count = 1;     // how many are searched, and share the false-alarm rate
   // A slowdown of this much, or twice it over few runs, is reported without a t test.
   double gross = 0.25;
-  // A smaller step is reported only once it has kFewestRuns on each side.
+  // A smaller step is reported only once it has kMinRuns on each side.
   double brief_tolerance = 0;
 
   // The tail is a third of the calls, so three tolerances in it cost the mean time one. A few bad
@@ -35,7 +35,7 @@ struct ShiftRules {
 // So many runs make a new level.
 inline constexpr int kShortestLevel = 3;
 // A shorter series shows too little of its noise, and has only gross shifts.
-inline constexpr int kFewestRuns = 8;
+inline constexpr int kMinRuns = 8;
 
 // For times, which are positive and noisy. Oldest first, as is the result.
 std::vector<Shift> FindShifts(const std::vector<double>& times, const ShiftRules& rules);

@@ -1,9 +1,27 @@
-load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:cc.bzl", "kg_folder_library")
 
-package(default_visibility = [
-    "//perf_gates:__subpackages__",
-    "//tools:__subpackages__",
-])
+# Renders the offline HTML report.
+kg_folder_library(
+    name = "html",
+    copts = ["-O1"],
+    data = [":plotly"],
+    generated_srcs = ["page_files.cc"],
+    local_defines = ['KERNELGATE_PLOTLY_RUNFILE=\\"$(rlocationpath :plotly)\\"'],
+    visibility = [
+        "//perf_gates:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//common:files",
+        "//common:status_macros",
+        "//common:string_view",
+        "//perf_gates/io",
+        "//perf_gates/proto:page_proto",
+        "//perf_gates/reports",
+        "//perf_gates/verdict",
+        "//third_party:abseil",
+    ],
+)
 
 genrule(
     name = "page_files",
@@ -19,31 +37,5 @@ genrule(
     srcs = ["//third_party:plotly"],
     outs = ["plotly.min.js"],
     cmd = "cat /dev/null $(SRCS) >$@",
-)
-
-kg_cc_library(
-    name = "html",
-    srcs = [
-        "chart_library.cc",
-        "html.cc",
-        "page_files.cc",
-    ],
-    hdrs = [
-        "chart_library.h",
-        "html.h",
-        "page_files.h",
-    ],
-    copts = ["-O1"],
-    data = [":plotly"],
-    local_defines = ['KERNELGATE_PLOTLY_RUNFILE=\\"$(rlocationpath :plotly)\\"'],
-    deps = [
-        "//common:files",
-        "//common:status_macros",
-        "//common:string_view",
-        "//perf_gates:proto_json",
-        "//perf_gates/proto:page_proto",
-        "//perf_gates/reports:renderers",
-        "//perf_gates/verdict",
-        "//third_party:abseil",
-    ],
+    visibility = ["//perf_gates/html/tests:__pkg__"],
 )

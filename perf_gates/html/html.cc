@@ -13,7 +13,7 @@
 #include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/html/chart_library.h"
 #include "kernelgate/perf_gates/html/page_files.h"
-#include "kernelgate/perf_gates/proto_json.h"
+#include "kernelgate/perf_gates/io/proto_json.h"
 #include "kernelgate/perf_gates/reports/wording.h"
 #include "kernelgate/perf_gates/verdict/measurements.h"
 

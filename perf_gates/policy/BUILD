@@ -1,26 +1,11 @@
-load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:cc.bzl", "kg_folder_library")
 
-package(default_visibility = [
-    "//perf_gates:__subpackages__",
-    "//tools:__subpackages__",
-])
-
-kg_cc_library(
+# Reads, edits and writes thresholds files.
+kg_folder_library(
     name = "policy",
-    srcs = [
-        "edits.cc",
-        "policy.cc",
-        "text_fields.cc",
-        "thresholds_file.cc",
-        "thresholds_writer.cc",
-    ],
-    hdrs = [
-        "edits.h",
-        "policy.h",
-        "text_errors.h",
-        "text_fields.h",
-        "thresholds_file.h",
-        "thresholds_writer.h",
+    visibility = [
+        "//perf_gates:__subpackages__",
+        "//tools:__subpackages__",
     ],
     deps = [
         "//common:files",

@@ -1,77 +1,20 @@
-load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
+load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test", "kg_folder_library")
 load("//build_defs:rules.bzl", "cc_binary")
 
-kg_cc_library(
+# Reads result files, ours and other tools'.
+kg_folder_library(
     name = "readers",
-    srcs = ["read_results.cc"],
-    hdrs = ["read_results.h"],
     visibility = [
         "//perf_gates:__subpackages__",
-        "//testing:__subpackages__",
         "//tools:__subpackages__",
     ],
     deps = [
-        ":formats",
-        ":input",
         "//common:files",
         "//common:status_macros",
         "//common:string_view",
-        "//perf_gates:results_io",
+        "//common:text",
+        "//perf_gates/io",
         "//perf_gates/proto:results_proto",
-        "//third_party:abseil",
-    ],
-)
-
-kg_cc_library(
-    name = "formats",
-    srcs = [
-        "ck_problem.cc",
-        "ck_profiler.cc",
-        "google_benchmark.cc",
-        "nvbench.cc",
-        "results_builder.cc",
-        "rocblas_bench.cc",
-        "rocblas_columns.cc",
-    ],
-    hdrs = [
-        "ck_problem.h",
-        "formats.h",
-        "results_builder.h",
-        "rocblas_columns.h",
-    ],
-    deps = [
-        ":input",
-        "//common:status_macros",
-        "//common:string_view",
-        "//perf_gates:results_io",
-        "//perf_gates/proto:results_proto",
-        "//third_party:abseil",
-    ],
-)
-
-kg_cc_library(
-    name = "input",
-    srcs = [
-        "decode.cc",
-        "fields.cc",
-        "json.cc",
-        "json_scan.cc",
-    ],
-    hdrs = [
-        "decode.h",
-        "fields.h",
-        "file_limits.h",
-        "json.h",
-        "json_scan.h",
-    ],
-    visibility = [
-        "//tools/cli:__pkg__",
-        "//tools/profiling/sweep:__pkg__",
-    ],
-    deps = [
-        "//common:status_macros",
-        "//common:string_view",
-        "//perf_gates/reports:text",
         "//third_party:abseil",
         "//third_party:simdjson",
     ],
@@ -101,10 +44,9 @@ kg_cc_test(
         "log_formats_test.cc",
     ],
     deps = [
-        ":formats",
         ":readers",
         ":test_support",
-        "//perf_gates/reports:text",
+        "//common:text",
         "//third_party:abseil",
     ],
 )
@@ -112,7 +54,7 @@ kg_cc_test(
 cc_binary(
     name = "samples_check",
     testonly = True,
-    srcs = ["samples_check.cc"],
+    srcs = ["samples_check_main.cc"],
     tags = ["manual"],
     deps = [
         ":readers",
@@ -122,7 +64,7 @@ cc_binary(
 
 cc_binary(
     name = "scaling_benchmark",
-    srcs = ["scaling_benchmark.cc"],
+    srcs = ["scaling_benchmark_main.cc"],
     deps = [
         ":readers",
         "//perf_gates/reports",

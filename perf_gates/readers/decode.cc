@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/string_view.h"
-#include "kernelgate/perf_gates/reports/text.h"
+#include "kernelgate/common/text.h"
 
 namespace kernelgate::perf_gates {
 namespace {

@@ -6,8 +6,8 @@
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/string_view.h"
+#include "kernelgate/common/text.h"
 #include "kernelgate/perf_gates/readers/file_limits.h"
-#include "kernelgate/perf_gates/reports/text.h"
 
 namespace kernelgate::perf_gates {
 

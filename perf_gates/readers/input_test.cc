@@ -6,10 +6,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "gmock/gmock.h"
+#include "kernelgate/common/text.h"
 #include "kernelgate/perf_gates/readers/read_results.h"
 #include "kernelgate/perf_gates/readers/results_builder.h"
 #include "kernelgate/perf_gates/readers/test_support.h"
-#include "kernelgate/perf_gates/reports/text.h"
 
 namespace kernelgate::perf_gates {
 namespace {

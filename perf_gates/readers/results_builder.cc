@@ -9,9 +9,9 @@
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/string_view.h"
+#include "kernelgate/perf_gates/io/results_io.h"
 #include "kernelgate/perf_gates/readers/fields.h"
 #include "kernelgate/perf_gates/readers/file_limits.h"
-#include "kernelgate/perf_gates/results_io.h"
 
 namespace kernelgate::perf_gates {
 namespace {

@@ -12,9 +12,9 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/string_view.h"
+#include "kernelgate/common/text.h"
+#include "kernelgate/common/units.h"
 #include "kernelgate/perf_gates/reports/metrics.h"
-#include "kernelgate/perf_gates/reports/text.h"
-#include "kernelgate/perf_gates/reports/units.h"
 #include "kernelgate/perf_gates/reports/wording.h"
 
 namespace kernelgate::perf_gates {

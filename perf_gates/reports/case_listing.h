@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "kernelgate/common/string_view.h"
+#include "kernelgate/common/table.h"
 #include "kernelgate/perf_gates/proto/report.pb.h"
 #include "kernelgate/perf_gates/reports/findings.h"
-#include "kernelgate/perf_gates/reports/table.h"
 
 namespace kernelgate::perf_gates {
 

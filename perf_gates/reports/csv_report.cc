@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
-#include "kernelgate/perf_gates/reports/csv.h"
+#include "kernelgate/common/csv.h"
 #include "kernelgate/perf_gates/reports/metrics.h"
 #include "kernelgate/perf_gates/reports/renderers.h"
 #include "kernelgate/perf_gates/reports/wording.h"

@@ -4,8 +4,8 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "kernelgate/common/text.h"
 #include "kernelgate/perf_gates/reports/metrics.h"
-#include "kernelgate/perf_gates/reports/text.h"
 
 namespace kernelgate::perf_gates {
 namespace {

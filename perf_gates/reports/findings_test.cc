@@ -1,9 +1,9 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/units.h"
 #include "kernelgate/perf_gates/reports/render.h"
-#include "kernelgate/perf_gates/reports/testing.h"
-#include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/perf_gates/reports/test_support.h"
 
 namespace kernelgate::perf_gates {
 namespace {

@@ -1,10 +1,10 @@
 #include <cmath>
 
 #include "gtest/gtest.h"
-#include "kernelgate/perf_gates/reports/csv.h"
-#include "kernelgate/perf_gates/reports/table.h"
-#include "kernelgate/perf_gates/reports/text.h"
-#include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/common/csv.h"
+#include "kernelgate/common/table.h"
+#include "kernelgate/common/text.h"
+#include "kernelgate/common/units.h"
 
 namespace kernelgate::perf_gates {
 namespace {

@@ -5,9 +5,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "kernelgate/common/string_view.h"
+#include "kernelgate/common/text.h"
 #include "kernelgate/perf_gates/reports/case_listing.h"
 #include "kernelgate/perf_gates/reports/renderers.h"
-#include "kernelgate/perf_gates/reports/text.h"
 #include "kernelgate/perf_gates/reports/wording.h"
 
 namespace kernelgate::perf_gates {

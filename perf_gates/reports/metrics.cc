@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/common/units.h"
 
 namespace kernelgate::perf_gates {
 namespace {

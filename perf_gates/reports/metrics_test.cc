@@ -3,7 +3,7 @@
 
 #include "kernelgate/perf_gates/reports/ctest.h"
 #include "kernelgate/perf_gates/reports/render.h"
-#include "kernelgate/perf_gates/reports/testing.h"
+#include "kernelgate/perf_gates/reports/test_support.h"
 
 namespace kernelgate::perf_gates {
 namespace {

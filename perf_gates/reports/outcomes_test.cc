@@ -2,9 +2,9 @@
 #include <vector>
 
 #include "kernelgate/common/files.h"
-#include "kernelgate/perf_gates/proto_json.h"
+#include "kernelgate/perf_gates/io/proto_json.h"
 #include "kernelgate/perf_gates/reports/render.h"
-#include "kernelgate/perf_gates/reports/testing.h"
+#include "kernelgate/perf_gates/reports/test_support.h"
 
 namespace kernelgate::perf_gates {
 namespace {

@@ -1,6 +1,6 @@
 #include "kernelgate/perf_gates/reports/render.h"
 
-#include "kernelgate/perf_gates/proto_json.h"
+#include "kernelgate/perf_gates/io/proto_json.h"
 #include "kernelgate/perf_gates/reports/renderers.h"
 
 namespace kernelgate::perf_gates {

@@ -7,10 +7,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "gtest/gtest.h"
-#include "kernelgate/perf_gates/proto_json.h"
-#include "kernelgate/perf_gates/reports/testing.h"
-#include "kernelgate/perf_gates/reports/text.h"
-#include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/common/text.h"
+#include "kernelgate/common/units.h"
+#include "kernelgate/perf_gates/io/proto_json.h"
+#include "kernelgate/perf_gates/reports/test_support.h"
 
 namespace kernelgate::perf_gates {
 namespace {

@@ -10,8 +10,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "kernelgate/common/units.h"
 #include "kernelgate/perf_gates/reports/metrics.h"
-#include "kernelgate/perf_gates/reports/units.h"
 
 namespace kernelgate::perf_gates {
 namespace {

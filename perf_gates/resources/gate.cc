@@ -12,11 +12,11 @@
 #include "kernelgate/common/ctest.h"
 #include "kernelgate/common/folder_lock.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/text.h"
+#include "kernelgate/perf_gates/device_code/occupancy.h"
 #include "kernelgate/perf_gates/policy/edits.h"
-#include "kernelgate/perf_gates/reports/text.h"
 #include "kernelgate/perf_gates/resources/baseline_file.h"
 #include "kernelgate/perf_gates/resources/compare.h"
-#include "kernelgate/perf_gates/resources/occupancy.h"
 #include "kernelgate/perf_gates/verdict/conclude.h"
 
 namespace kernelgate::perf_gates {

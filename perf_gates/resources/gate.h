@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "kernelgate/common/command_line.h"
 #include "kernelgate/perf_gates/resources/survey.h"
-#include "kernelgate/perf_gates/runner/command_line.h"
 
 namespace kernelgate::perf_gates {
 

@@ -6,9 +6,9 @@
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/perf_gates/device_code/device_code.h"
+#include "kernelgate/perf_gates/device_code/occupancy.h"
 #include "kernelgate/perf_gates/resources/baseline_file.h"
-#include "kernelgate/perf_gates/resources/device_code.h"
-#include "kernelgate/perf_gates/resources/occupancy.h"
 
 namespace kernelgate::perf_gates {
 namespace {

@@ -1,7 +1,6 @@
 #include "kernelgate/perf_gates/runner/advice.h"
 
 #include "absl/strings/str_replace.h"
-#include "kernelgate/common/subprocess.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -74,12 +73,6 @@ std::string Mend(const Advice& advice, const CaseReport& row) {
 }
 
 }  // namespace
-
-Words Concatenate(std::initializer_list<Words> parts) {
-  Words words;
-  for (const Words& part : parts) words.insert(words.end(), part.begin(), part.end());
-  return words;
-}
 
 Words KernelgateUnderBazel(bool own_workspace) {
   if (own_workspace) return {"tools/bazel", "run", "//tools:kernelgate", "--"};

@@ -3,18 +3,15 @@
 #ifndef KERNELGATE_PERF_GATES_RUNNER_ADVICE_H_
 #define KERNELGATE_PERF_GATES_RUNNER_ADVICE_H_
 
-#include <initializer_list>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/proto/report.pb.h"
 
 namespace kernelgate::perf_gates {
-
-using Words = std::vector<std::string>;
-Words Concatenate(std::initializer_list<Words> parts);
 
 inline constexpr char kReasonToFillIn[] = "SAY WHY IT IS SLOWER";
 

@@ -13,7 +13,7 @@ namespace kernelgate::perf_gates {
 namespace {
 
 // A baseline's own error does not shrink, so more processes would add little.
-constexpr int kMostProcesses = 15;
+constexpr int kMaxProcesses = 15;
 
 std::string Title(const Report& report) {
   std::set<std::string> ops;
@@ -117,7 +117,7 @@ absl::StatusOr<GateRun> Check(const Program& program, const CheckOptions& option
                   .filter = options.filter,
                   .whole_suite = options.whole_suite,
                   .rules = options.rules,
-                  .schedule = {.max_processes = kMostProcesses, .shard = options.shard}});
+                  .schedule = {.max_processes = kMaxProcesses, .shard = options.shard}});
 }
 
 int PublishCheck(absl::StatusOr<GateRun> run, const Advice& advice, const CheckOptions& options) {

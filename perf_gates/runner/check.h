@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "kernelgate/common/command_line.h"
 #include "kernelgate/perf_gates/runner/advice.h"
-#include "kernelgate/perf_gates/runner/command_line.h"
 #include "kernelgate/perf_gates/runner/publish.h"
 
 namespace kernelgate::perf_gates {

@@ -12,8 +12,8 @@
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
+#include "kernelgate/perf_gates/io/results_io.h"
 #include "kernelgate/perf_gates/readers/read_results.h"
-#include "kernelgate/perf_gates/results_io.h"
 #include "kernelgate/perf_gates/verdict/shard.h"
 
 namespace kernelgate::perf_gates {

@@ -11,10 +11,10 @@
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/baseline/update.h"
 #include "kernelgate/perf_gates/html/html.h"
+#include "kernelgate/perf_gates/io/results_io.h"
 #include "kernelgate/perf_gates/policy/edits.h"
 #include "kernelgate/perf_gates/reports/ctest.h"
 #include "kernelgate/perf_gates/reports/render.h"
-#include "kernelgate/perf_gates/results_io.h"
 #include "kernelgate/perf_gates/runner/advice.h"
 #include "kernelgate/perf_gates/verdict/conclude.h"
 

@@ -1,24 +1,12 @@
-load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:cc.bzl", "kg_folder_library")
 
-kg_cc_library(
+# Estimates changes and their intervals from the times of processes.
+kg_folder_library(
     name = "statistics",
-    srcs = [
-        "decide.cc",
-        "distributions.cc",
-        "estimate.cc",
-        "summary.cc",
-    ],
-    hdrs = [
-        "comparison.h",
-        "decide.h",
-        "distributions.h",
-        "estimate.h",
-        "summary.h",
-    ],
     visibility = [
         "//perf_gates:__subpackages__",
-        "//testing:__pkg__",
-        "//tools/profiling:__subpackages__",
+        "//testing/timing:__pkg__",
+        "//tools:__subpackages__",
     ],
     deps = ["//third_party:boost_math"],
 )

@@ -11,7 +11,7 @@
 namespace kernelgate::perf_gates {
 
 // No machine is trusted to repeat better than this, however well a few processes agree.
-inline constexpr double kLeastNoise = 0.003;
+inline constexpr double kMinNoise = 0.003;
 
 // A slowdown of this fraction never passes, confirmed or not. Unchanged code seldom shows as much.
 inline constexpr double kGrossSlowdown = 0.25;

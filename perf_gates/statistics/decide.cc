@@ -76,7 +76,7 @@ double ChangeExplainedByModes(const std::vector<Comparison>& suite,
     const auto heads = static_cast<double>(c.head.size());
     const double slow = SlowShare(c.base, *modes) * bases + SlowShare(c.head, *modes) * heads;
     const double gap = modes->slow - modes->fast;
-    const double error = std::hypot(modes->scatter, kLeastNoise) * std::sqrt(estimates[i].weight);
+    const double error = std::hypot(modes->scatter, kMinNoise) * std::sqrt(estimates[i].weight);
     if (std::abs(slow - heads) > 0.5 || StudentTail(gap / error, estimates[i].dof) > 10 * level)
       continue;
     widest = std::max(widest, gap);

@@ -8,9 +8,9 @@
 namespace kernelgate::perf_gates {
 namespace {
 
-constexpr double kLeastVariance = kLeastNoise * kLeastNoise;
+constexpr double kMinVariance = kMinNoise * kMinNoise;
 // The most that the suite counts for in one case's variance, in degrees of freedom.
-constexpr double kMostSharedDof = 8;
+constexpr double kMaxSharedDof = 8;
 
 template <typename Operation>
 std::vector<double> CombinePairs(const Comparison& c, Operation operation) {
@@ -31,7 +31,7 @@ std::vector<bool> ChoosePairing(const std::vector<Comparison>& suite) {
     if (!CanPair(suite[i])) continue;
     const Summary sums = Summarize(CombinePairs(suite[i], std::plus()), 0);
     const Summary differences = Summarize(CombinePairs(suite[i], std::minus()), 0);
-    const double ratio = (sums.variance + kLeastVariance) / (differences.variance + kLeastVariance);
+    const double ratio = (sums.variance + kMinVariance) / (differences.variance + kMinVariance);
     use_pairs[i] = FisherTail(ratio, sums.dof, sums.dof) * static_cast<double>(suite.size()) < 0.02;
     log_ratios += std::log(ratio);
     null_variance += 2 * LogChiSquaredVariance(sums.dof);
@@ -81,7 +81,7 @@ Estimate EstimateRobustly(const Comparison& c, bool use_pairs) {
     if (c.head.size() >= 8 || wild) estimate = trimmed;
   }
   estimate.modes = modes;
-  estimate.variance += kLeastVariance;
+  estimate.variance += kMinVariance;
   return estimate;
 }
 
@@ -112,7 +112,7 @@ void ShareNoise(const std::vector<Comparison>& suite, std::vector<Estimate>& est
     Estimate& estimate = estimates[i];
     if (estimate.dof == 0) continue;
     seen.push_back(&estimate);
-    hints.push_back(std::log(suite[i].noise_hint * suite[i].noise_hint + kLeastVariance));
+    hints.push_back(std::log(suite[i].noise_hint * suite[i].noise_hint + kMinVariance));
     noises.push_back(std::log(estimate.variance) - LogChiSquaredMean(estimate.dof));
     sampling_scatters.push_back(LogChiSquaredVariance(estimate.dof));
   }
@@ -130,7 +130,7 @@ void ShareNoise(const std::vector<Comparison>& suite, std::vector<Estimate>& est
   const auto expected = [&](size_t i) { return mean_noise + slope * (hints[i] - mean_hint); };
   for (size_t i = 0; i < seen.size(); ++i) residuals += std::pow(noises[i] - expected(i), 2);
   const double shared_dof = DofOfScatter(residuals / (count - 2) - Mean(sampling_scatters),
-                                         std::min(kMostSharedDof, (count - 2) / 2));
+                                         std::min(kMaxSharedDof, (count - 2) / 2));
 
   for (size_t i = 0; i < seen.size(); ++i) {
     Estimate& estimate = *seen[i];

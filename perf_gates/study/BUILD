@@ -1,22 +1,16 @@
-load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:cc.bzl", "kg_folder_library")
 load("//build_defs:rules.bzl", "cc_binary")
 
-kg_cc_library(
+# Replays recordings, to measure the error rates of the gates.
+kg_folder_library(
     name = "trials",
-    srcs = [
-        "rules.cc",
-        "workloads.cc",
-    ],
-    hdrs = [
-        "rules.h",
-        "workloads.h",
-    ],
     data = glob(["recordings/*"]),
     visibility = ["//perf_gates/tests:__pkg__"],
     deps = [
         "//common:files",
         "//common:status_macros",
-        "//perf_gates/fleet:merge",
+        "//perf_gates/fleet",
+        "//perf_gates/history",
         "//perf_gates/readers",
         "//perf_gates/statistics",
         "//perf_gates/verdict",
@@ -27,23 +21,11 @@ kg_cc_library(
 # The figures in docs/method.md.
 cc_binary(
     name = "study",
-    srcs = ["main.cc"],
+    srcs = ["study_main.cc"],
     deps = [
         ":trials",
-        "//perf_gates/runner:command_line",
+        "//common:command_line",
         "//third_party:abseil",
-    ],
-)
-
-kg_cc_library(
-    name = "shift_trials",
-    srcs = ["shift_trials.cc"],
-    hdrs = ["shift_trials.h"],
-    visibility = ["//perf_gates/tests:__pkg__"],
-    deps = [
-        ":trials",
-        "//perf_gates/history:shifts",
-        "//perf_gates/statistics",
     ],
 )
 
@@ -52,7 +34,7 @@ cc_binary(
     name = "shifts",
     srcs = ["shifts_main.cc"],
     deps = [
-        ":shift_trials",
-        "//perf_gates/history:shifts",
+        ":trials",
+        "//perf_gates/history",
     ],
 )

@@ -51,8 +51,8 @@ ShiftTrials TryShifts(const Recording& recording, int trials) {
     }
     return Mean(alarmed);
   };
-  result.few_runs = alarms_in_stretches(2, kFewestRuns - 1);
-  result.as_recorded = alarms_in_stretches(kFewestRuns, runs);
+  result.few_runs = alarms_in_stretches(2, kMinRuns - 1);
+  result.as_recorded = alarms_in_stretches(kMinRuns, runs);
 
   std::mt19937_64 random(1), placing(2);
   std::vector<double> factors = {10, 10, 10, 10, 10, 10, 1, 1, 1, 1};

@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
     paths = {"perf_gates/study/recordings/h100.txt", "perf_gates/study/recordings/h200.txt"};
   for (const std::string& path : paths) {
     const absl::StatusOr<gates::Recording> recording = gates::ReadRecording(path);
-    if (!recording.ok() || recording->front().size() < gates::kFewestRuns) {
+    if (!recording.ok() || recording->front().size() < gates::kMinRuns) {
       std::fprintf(stderr, "%s: %s\n", path.c_str(),
                    recording.ok() ? "too few processes" : recording.status().ToString().c_str());
       return 2;

@@ -4,10 +4,10 @@
 #include "gtest/gtest.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/subprocess.h"
+#include "kernelgate/perf_gates/io/results_io.h"
 #include "kernelgate/perf_gates/policy/edits.h"
 #include "kernelgate/perf_gates/policy/policy.h"
 #include "kernelgate/perf_gates/policy/thresholds_writer.h"
-#include "kernelgate/perf_gates/results_io.h"
 
 namespace kernelgate::perf_gates {
 namespace {

@@ -1,45 +1,19 @@
-load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:cc.bzl", "kg_folder_library")
 
-package(default_visibility = [
-    "//perf_gates:__subpackages__",
-    "//tools:__subpackages__",
-])
-
-kg_cc_library(
+# Turns results and policy into a report proto, with no input or output of its own.
+kg_folder_library(
     name = "verdict",
-    srcs = [
-        "calibrate.cc",
-        "conclude.cc",
-        "counts.cc",
-        "explain.cc",
-        "judge.cc",
-        "launch_overhead.cc",
-        "layers.cc",
-        "measurements.cc",
-        "metrics.cc",
-        "rows.cc",
-        "shard.cc",
-    ],
-    hdrs = [
-        "calibrate.h",
-        "conclude.h",
-        "counts.h",
-        "explain.h",
-        "judge.h",
-        "launch_overhead.h",
-        "layers.h",
-        "measurements.h",
-        "metrics.h",
-        "rows.h",
-        "shard.h",
+    visibility = [
+        "//perf_gates:__subpackages__",
+        "//tools:__subpackages__",
     ],
     deps = [
+        "//common:text",
+        "//common:units",
         "//perf_gates/policy",
         "//perf_gates/proto:report_proto",
         "//perf_gates/proto:results_proto",
         "//perf_gates/proto:thresholds_proto",
-        "//perf_gates/reports:text",
-        "//perf_gates/reports:units",
         "//perf_gates/statistics",
         "//third_party:abseil",
     ],

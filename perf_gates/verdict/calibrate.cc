@@ -6,16 +6,16 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
-#include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/common/units.h"
 #include "kernelgate/perf_gates/verdict/rows.h"
 
 namespace kernelgate::perf_gates {
 namespace {
 
-constexpr size_t kFewestProcesses = 4;
+constexpr size_t kMinProcesses = 4;
 // A large suite gets fewer splits, so that the time stays bounded.
-constexpr size_t kMostSplits = 1000;
-constexpr size_t kFewestSplits = 20;
+constexpr size_t kMaxSplits = 1000;
+constexpr size_t kMinSplits = 20;
 constexpr size_t kCaseSplits = 500000;
 
 struct Case {
@@ -67,10 +67,10 @@ Report Calibrate(const Measurements& measurements, int processes, const Rules& r
       rows.Set(row, CaseReport::UNSUPPORTED, c.unsupported);
     } else if (c.counts) {
       rows.Set(row, CaseReport::PASS, "counts are exact, so any increase is seen");
-    } else if (c.times_ns.size() < kFewestProcesses) {
+    } else if (c.times_ns.size() < kMinProcesses) {
       rows.Set(row, CaseReport::ERROR,
-               absl::StrCat("calibration takes ", kFewestProcesses,
-                            " processes or more, and it has ", c.times_ns.size()));
+               absl::StrCat("calibration takes ", kMinProcesses, " processes or more, and it has ",
+                            c.times_ns.size()));
     } else {
       cases.push_back({&row, Logarithms(c.times_ns), Mean(c.repetition_spreads)});
       count = std::min(count, c.times_ns.size());
@@ -79,7 +79,7 @@ Report Calibrate(const Measurements& measurements, int processes, const Rules& r
   if (cases.empty()) return std::move(rows).Finish().report;
 
   const size_t side = std::min<size_t>(processes, count / 2);
-  const size_t splits = std::clamp(kCaseSplits / cases.size(), kFewestSplits, kMostSplits);
+  const size_t splits = std::clamp(kCaseSplits / cases.size(), kMinSplits, kMaxSplits);
   std::vector<size_t> order(count);
   std::iota(order.begin(), order.end(), 0);
   std::mt19937_64 random(seed);

@@ -7,8 +7,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "kernelgate/perf_gates/reports/text.h"
-#include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/common/text.h"
+#include "kernelgate/common/units.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 using Kernel = Launches::Kernel;
 using Lines = std::vector<std::string>;
 
-constexpr size_t kMostKernelLines = 6;
+constexpr size_t kMaxKernelLines = 6;
 constexpr size_t kLongestName = 120;
 
 // Without namespaces, which make up most of a template's name.
@@ -147,9 +147,9 @@ Lines LaunchChanges(const Launches& base, const Launches& head) {
     have_code &= paired && (pair.after->grid().empty() || HaveCode(*pair.before, *pair.after));
   }
   const bool all_same = lines.empty();
-  if (lines.size() > kMostKernelLines) {
-    const size_t more = lines.size() - (kMostKernelLines - 1);
-    lines.resize(kMostKernelLines);
+  if (lines.size() > kMaxKernelLines) {
+    const size_t more = lines.size() - (kMaxKernelLines - 1);
+    lines.resize(kMaxKernelLines);
     lines.back() = absl::StrCat(more, " more kernels changed");
   }
   if (base.kernels_size() > 1 || head.kernels_size() > 1) {

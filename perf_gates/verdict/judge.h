@@ -16,7 +16,7 @@
 namespace kernelgate::perf_gates {
 
 // The fewest processes that make a baseline, and the number that is measured for one by default.
-inline constexpr int kFewestBaselineProcesses = 3;
+inline constexpr int kMinBaselineProcesses = 3;
 inline constexpr int kBaselineProcesses = 5;
 
 struct Rules {

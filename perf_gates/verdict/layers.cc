@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/common/units.h"
 #include "kernelgate/perf_gates/statistics/summary.h"
 #include "kernelgate/perf_gates/verdict/counts.h"
 
@@ -17,11 +17,11 @@ namespace {
 
 using Layer = LayerCosts::Layer;
 
-constexpr size_t kMostNamed = 5;
+constexpr size_t kMaxNamed = 5;
 // Less than this share of its own time is within a layer's noise.
-constexpr double kLeastRise = 0.03;
+constexpr double kMinRise = 0.03;
 // Layers that add less than this share of the whole slowdown are named only if no other is.
-constexpr double kLeastShare = 0.1;
+constexpr double kMinShare = 0.1;
 
 // "blocks.3.fc1" is "blocks.*.fc1".
 std::string FamilyOf(const std::string& name) {
@@ -47,7 +47,7 @@ struct Suspect {
       return counts.verdict == CaseReport::REGRESSION ? counts.change.value_or(INFINITY) : 0;
     }
     const double added = head.time_ns() - base.time_ns();
-    return added > kLeastRise * base.time_ns() ? added : 0;
+    return added > kMinRise * base.time_ns() ? added : 0;
   }
 
   std::string Text() const {
@@ -117,7 +117,7 @@ std::string BlameLayers(const Measured& base, const Measured& head) {
     }
   }
   const double slowdown = head.has_counts() ? 0 : head.time_ns() - base.time_ns();
-  const auto is_small = [&](const Suspect& each) { return each.Rise() <= kLeastShare * slowdown; };
+  const auto is_small = [&](const Suspect& each) { return each.Rise() <= kMinShare * slowdown; };
   // As when a kernel that many families share gets slower. Noise alone adds up to little.
   const bool spread = std::all_of(suspects.begin(), suspects.end(), is_small) &&
                       TotalTime(head) - TotalTime(base) > slowdown / 2;
@@ -129,11 +129,11 @@ std::string BlameLayers(const Measured& base, const Measured& head) {
   std::stable_sort(suspects.begin(), suspects.end(),
                    [](const Suspect& a, const Suspect& b) { return a.Rise() > b.Rise(); });
   std::vector<std::string> texts;
-  for (size_t i = 0; i < std::min(suspects.size(), kMostNamed); ++i) {
+  for (size_t i = 0; i < std::min(suspects.size(), kMaxNamed); ++i) {
     texts.push_back(suspects[i].Text());
   }
-  if (suspects.size() > kMostNamed) {
-    texts.push_back(absl::StrCat("and ", suspects.size() - kMostNamed, " more"));
+  if (suspects.size() > kMaxNamed) {
+    texts.push_back(absl::StrCat("and ", suspects.size() - kMaxNamed, " more"));
   }
   return absl::StrCat("layers responsible", spread ? ", none for over a tenth: " : ": ",
                       absl::StrJoin(texts, "; "));

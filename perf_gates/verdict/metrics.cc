@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/units.h"
 #include "kernelgate/perf_gates/policy/policy.h"
-#include "kernelgate/perf_gates/reports/units.h"
 #include "kernelgate/perf_gates/statistics/comparison.h"
 
 namespace kernelgate::perf_gates {

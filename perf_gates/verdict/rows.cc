@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/common/units.h"
 #include "kernelgate/perf_gates/verdict/counts.h"
 
 namespace kernelgate::perf_gates {

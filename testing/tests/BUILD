@@ -19,8 +19,8 @@ kg_cc_library(
     hdrs = ["fixture.h"],
     deps = [
         ":row_sum_kernel",
-        "//testing:cases",
-        "//testing:session",
+        "//testing/device",
+        "//testing/spec",
         "//third_party:gtest",
     ],
 )
@@ -32,7 +32,7 @@ kg_cc_library(
     deps = [
         ":fixture",
         "//common:status_macros",
-        "//testing:verify",
+        "//testing/verify",
     ],
 )
 
@@ -67,8 +67,8 @@ kg_cc_test(
         ":contract_kernels",
         ":pass_kernels",
         ":watch_kernels",
-        "//testing:meter",
         "//testing:model",
+        "//testing/timing",
     ],
 )
 
@@ -87,9 +87,9 @@ kg_cc_test(
         "//common:files",
         "//common:status_macros",
         "//runtime:hip",
-        "//testing:meter",
         "//testing:op",
-        "//testing:verify",
+        "//testing/timing",
+        "//testing/verify",
     ],
 )
 
@@ -100,9 +100,9 @@ kg_cc_test(
         ":fixture",
         "//common:status_macros",
         "//runtime:device",
-        "//testing:meter",
         "//testing:model",
-        "//testing:verify",
+        "//testing/timing",
+        "//testing/verify",
     ],
 )
 
@@ -139,10 +139,10 @@ kg_cc_test(
     }),
     deps = [
         "//common:files",
-        "//perf_gates/resources:code",
+        "//perf_gates/device_code",
         "//runtime:hip",
         "//runtime/tests:everyday_kernels",
-        "//testing:launches",
+        "//testing/timing",
     ],
 )
 
@@ -152,8 +152,8 @@ cc_binary(
     srcs = ["exit_code_op.cc"],
     deps = [
         "//runtime:device",
-        "//testing:correctness_main",
         "//testing:op",
+        "//testing/mains:correctness_main",
     ],
 )
 

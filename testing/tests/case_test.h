@@ -10,7 +10,7 @@
 
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/testing/tests/fixture.h"
-#include "kernelgate/testing/verify.h"
+#include "kernelgate/testing/verify/verify.h"
 
 namespace kernelgate::testing {
 

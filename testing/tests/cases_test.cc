@@ -1,6 +1,6 @@
-#include "kernelgate/testing/cases.h"
+#include "kernelgate/testing/spec/cases.h"
 
-#include "kernelgate/testing/suites.h"
+#include "kernelgate/testing/spec/suites.h"
 #include "kernelgate/testing/tests/fixture.h"
 
 namespace kernelgate::testing {

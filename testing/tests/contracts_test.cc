@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernelgate/testing/audit.h"
-#include "kernelgate/testing/meter.h"
 #include "kernelgate/testing/model.h"
-#include "kernelgate/testing/passes.h"
 #include "kernelgate/testing/tests/case_test.h"
 #include "kernelgate/testing/tests/contract_kernels.h"
+#include "kernelgate/testing/timing/meter.h"
+#include "kernelgate/testing/verify/audit.h"
+#include "kernelgate/testing/verify/passes.h"
 
 namespace kernelgate::testing {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 
 #include "kernelgate/common/files.h"
-#include "kernelgate/perf_gates/resources/program_code.h"
+#include "kernelgate/perf_gates/device_code/program_code.h"
 #include "kernelgate/runtime/tests/everyday_kernels.h"
-#include "kernelgate/testing/launches.h"
+#include "kernelgate/testing/timing/launches.h"
 
 namespace {
 

@@ -10,8 +10,8 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "kernelgate/testing/cases.h"
-#include "kernelgate/testing/session.h"
+#include "kernelgate/testing/device/session.h"
+#include "kernelgate/testing/spec/cases.h"
 #include "kernelgate/testing/tests/row_sum.h"
 
 namespace kernelgate::testing {

@@ -1,4 +1,4 @@
-#include "kernelgate/testing/matching.h"
+#include "kernelgate/testing/verify/matching.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "kernelgate/testing/meter.h"
+#include "kernelgate/testing/timing/meter.h"
 
 #include <hip/hip_runtime_api.h>
 
@@ -17,7 +17,7 @@ using ::testing::DoubleNear;
 using ::testing::Each;
 using ::testing::HasSubstr;
 
-// Runs the laps for real, and makes up their times from a model of the clocks.
+// Runs the iterations for real, and makes up their times from a model of the clocks.
 struct Machine {
   double call_nanoseconds = 1e5;
   // By how much work is slowed after this long under load.
@@ -35,17 +35,17 @@ class FakeStopwatch : public Stopwatch {
  public:
   FakeStopwatch(Session& session, Machine& machine) : session_(session), machine_(machine) {}
 
-  absl::StatusOr<std::vector<double>> Time(const Lap& lap, int count) override {
+  absl::StatusOr<std::vector<double>> Time(const Iteration& iteration, int count) override {
     std::vector<double> times;
-    KG_RETURN_IF_ERROR(session_.Run(lap.case_id, [&] {
+    KG_RETURN_IF_ERROR(session_.Run(iteration.case_id, [&] {
       for (int i = 0; i < count; ++i) {
-        KG_RETURN_IF_ERROR(lap.before(i));
+        KG_RETURN_IF_ERROR(iteration.before(i));
         const int calls_before = machine_.calls;
         machine_.extra_nanoseconds = 0;
-        KG_RETURN_IF_ERROR(lap.timed());
+        KG_RETURN_IF_ERROR(iteration.timed());
         times.push_back(Work(machine_.call_nanoseconds * (machine_.calls - calls_before) +
                              machine_.extra_nanoseconds));
-        KG_RETURN_IF_ERROR(lap.after(i));
+        KG_RETURN_IF_ERROR(iteration.after(i));
       }
       return absl::OkStatus();
     }));
@@ -209,7 +209,7 @@ TEST_F(MeterTest, KernelThatGoesWrongOnItsEleventhCallIsRejected) {
         return call == 11 || (call > 11 && !recovers) ? defect : Defect::kNone;
       }));
       EXPECT_EQ(result.status(), CaseResult::WRONG);
-      EXPECT_THAT(result.message(), HasSubstr("changed in lap 11"));
+      EXPECT_THAT(result.message(), HasSubstr("changed in iteration 11"));
       EXPECT_EQ(result.samples_ns_size(), 0);
     }
   }
@@ -248,7 +248,7 @@ TEST_F(MeterTest, KernelThatIsAlwaysWrongIsRejected) {
 }
 
 TEST_F(MeterTest, ASlowCallShowsInTheTailWhereverItFalls) {
-  // A hot lap is then one untimed call and three timed ones.
+  // A hot iteration is then one untimed call and three timed ones.
   machine_.call_nanoseconds = 1.3e5;
   for (const Cache cache : {Cache::kCold, Cache::kHot}) {
     EXPECT_NEAR(Time(RowSumAnd([](int) {}, cache)).tail_ns(), 1.3e5, 1);

@@ -3,10 +3,10 @@
 #include <numeric>
 
 #include "kernelgate/common/status_macros.h"
-#include "kernelgate/testing/layer_costs.h"
-#include "kernelgate/testing/meter.h"
 #include "kernelgate/testing/tests/fixture.h"
-#include "kernelgate/testing/verify.h"
+#include "kernelgate/testing/timing/layer_costs.h"
+#include "kernelgate/testing/timing/meter.h"
+#include "kernelgate/testing/verify/verify.h"
 
 namespace kernelgate::testing {
 namespace {
@@ -208,16 +208,16 @@ TEST_F(ModelTest, EachLayerHasItsOwnCost) {
   }
 }
 
-// A lap takes as many nanoseconds as the layer that ran in it says.
+// An iteration takes as many nanoseconds as the layer that ran in it says.
 class LayerClock : public Stopwatch {
  public:
-  absl::StatusOr<std::vector<double>> Time(const Lap& lap, int count) override {
+  absl::StatusOr<std::vector<double>> Time(const Iteration& iteration, int count) override {
     std::vector<double> times;
     for (int i = 0; i < count; ++i) {
-      KG_RETURN_IF_ERROR(lap.before(i));
+      KG_RETURN_IF_ERROR(iteration.before(i));
       elapsed = 0;
-      KG_RETURN_IF_ERROR(lap.timed());
-      times.push_back(elapsed + (lap.cold ? 0.5 : 0));
+      KG_RETURN_IF_ERROR(iteration.timed());
+      times.push_back(elapsed + (iteration.cold ? 0.5 : 0));
     }
     return times;
   }
@@ -228,9 +228,9 @@ class LayerClock : public Stopwatch {
   double elapsed = 0;
 };
 
-TEST_F(ModelTest, MoreLayersThanLapsAreTimedInOrderFromOneColdStart) {
+TEST_F(ModelTest, MoreLayersThanIterationsAreTimedInOrderFromOneColdStart) {
   LayerClock clock;
-  std::vector<double> wanted(2 * kMostLaps + 3);
+  std::vector<double> wanted(2 * kMaxIterations + 3);
   std::iota(wanted.begin(), wanted.end(), 1);
   auto definition = Define(ModelOf([&](Problem&, Model& model) {
     for (const double time : wanted) {

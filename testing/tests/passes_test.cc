@@ -8,9 +8,9 @@
 #include <numeric>
 #include <vector>
 
-#include "kernelgate/testing/audit.h"
 #include "kernelgate/testing/tests/case_test.h"
 #include "kernelgate/testing/tests/pass_kernels.h"
+#include "kernelgate/testing/verify/audit.h"
 
 namespace kernelgate::testing {
 namespace {

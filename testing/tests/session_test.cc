@@ -1,4 +1,4 @@
-#include "kernelgate/testing/session.h"
+#include "kernelgate/testing/device/session.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -1,11 +1,11 @@
-#include "kernelgate/testing/verify.h"
+#include "kernelgate/testing/verify/verify.h"
 
 #include <atomic>
 #include <cmath>
 #include <cstdint>
 
-#include "kernelgate/testing/audit.h"
 #include "kernelgate/testing/tests/case_test.h"
+#include "kernelgate/testing/verify/audit.h"
 
 namespace kernelgate::testing {
 namespace {

@@ -1,6 +1,6 @@
 #include <functional>
 
-#include "kernelgate/testing/sparse.h"
+#include "kernelgate/testing/problem/sparse.h"
 #include "kernelgate/testing/tests/case_test.h"
 #include "kernelgate/testing/tests/watch_kernels.h"
 

@@ -6,8 +6,8 @@
 #include "kernelgate/common/folder_lock.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
+#include "kernelgate/common/text.h"
 #include "kernelgate/perf_gates/baseline/update.h"
-#include "kernelgate/perf_gates/reports/text.h"
 #include "kernelgate/perf_gates/runner/advice.h"
 #include "kernelgate/perf_gates/runner/check.h"
 #include "kernelgate/perf_gates/runner/filter_check.h"
@@ -29,7 +29,7 @@ constexpr char kUpdateExamples[] = R"(Examples:
 Exit codes: 0 done, 1 a result is wrong or a slowdown needs --reason, 2 anything else was refused.)";
 
 // A noisy case gets up to this many times the processes asked for.
-constexpr int kMostRepeats = 3;
+constexpr int kMaxRepeats = 3;
 
 struct UpdateFlags {
   SourceFlags sources;
@@ -65,7 +65,7 @@ absl::Status Measure(const Program& program, const Plan::DevicePlan& plan, const
     const std::set<std::string> imprecise = ImpreciseCases(into, policy);
     std::erase_if(ids, [&](const std::string& id) {
       const CaseMeasurements& c = into.cases[id];
-      return !c.Usable() || c.counts || done >= kMostRepeats * flags.processes ||
+      return !c.Usable() || c.counts || done >= kMaxRepeats * flags.processes ||
              (done >= flags.processes && !imprecise.contains(id));
     });
   }
@@ -232,7 +232,7 @@ void AddBaselineUpdate(Command& baseline, const Invocation& invocation) {
                "Accept slower baselines, and store why with them");
   command.Switch("--only-new", flags->update.only_new, "Only cases that have no baseline");
   command.Switch("--prune", flags->prune, "Also drop the baselines of cases that no longer exist");
-  command.Count("--processes", kFewestBaselineProcesses, flags->processes,
+  command.Count("--processes", kMinBaselineProcesses, flags->processes,
                 "How many to measure (5); a noisy case gets up to three times as many");
   command.Switch("--keep-going", flags->keep_going, "If some cases are refused, write the others");
 }

@@ -8,14 +8,14 @@
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
-#include "kernelgate/perf_gates/reports/text.h"
-#include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/common/text.h"
+#include "kernelgate/common/units.h"
 #include "kernelgate/perf_gates/runner/check.h"
 #include "kernelgate/perf_gates/verdict/conclude.h"
-#include "kernelgate/tools/cli/bisect_marks.h"
-#include "kernelgate/tools/cli/bisection.h"
-#include "kernelgate/tools/cli/commit_builder.h"
-#include "kernelgate/tools/cli/history_commands.h"
+#include "kernelgate/tools/bisect/bisection.h"
+#include "kernelgate/tools/bisect/commit_builder.h"
+#include "kernelgate/tools/bisect/marks.h"
+#include "kernelgate/tools/cli/commands.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -202,7 +202,7 @@ absl::StatusOr<std::unique_ptr<CommitBuilder>> ChooseBuilder(const BisectFlags& 
   if (flags.build_command.empty() != flags.program_path.empty())
     return absl::InvalidArgumentError("--build and --program go together");
   if (flags.build_command.empty()) {
-    KG_ASSIGN_OR_RETURN(Checkout checkout, Checkout::Find(invocation, flags.build));
+    KG_ASSIGN_OR_RETURN(Checkout checkout, Checkout::Find(invocation.workspace, flags.build));
     return ProfilerBuilder(std::move(checkout));
   }
   if (!flags.build.ForKernelgate().empty())

@@ -12,8 +12,9 @@
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/runner/publish.h"
-#include "kernelgate/tools/cli/bundle.h"
-#include "kernelgate/tools/cli/git.h"
+#include "kernelgate/tools/cli/commands.h"
+#include "kernelgate/tools/project/bundle.h"
+#include "kernelgate/tools/project/git.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -83,7 +84,7 @@ absl::Status Run(const BundleFlags& flags, const Invocation& invocation) {
     return absl::AlreadyExistsError(flags.out + " exists; remove it, or name another");
   }
   CatchInterrupts();
-  KG_ASSIGN_OR_RETURN(Checkout checkout, Checkout::Find(invocation, flags.build));
+  KG_ASSIGN_OR_RETURN(Checkout checkout, Checkout::Find(invocation.workspace, flags.build));
   if (checkout.flags.build_dir.empty()) KG_RETURN_IF_ERROR(checkout.flags.ChooseBackend());
   KG_ASSIGN_OR_RETURN(const std::string thresholds,
                       ThresholdsFolder(flags.thresholds, checkout.root));

@@ -3,9 +3,9 @@
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/runner/filter_check.h"
+#include "kernelgate/perf_gates/runner/paired_flags.h"
 #include "kernelgate/perf_gates/runner/progress.h"
 #include "kernelgate/perf_gates/verdict/calibrate.h"
-#include "kernelgate/tools/cli/paired_flags.h"
 #include "kernelgate/tools/cli/sources.h"
 
 namespace kernelgate::perf_gates {

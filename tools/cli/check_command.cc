@@ -5,7 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
-#include "kernelgate/perf_gates/reports/text.h"
+#include "kernelgate/common/text.h"
 #include "kernelgate/perf_gates/runner/check.h"
 #include "kernelgate/perf_gates/runner/filter_check.h"
 #include "kernelgate/tools/cli/sources.h"

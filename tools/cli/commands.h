@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "kernelgate/perf_gates/runner/advice.h"
-#include "kernelgate/perf_gates/runner/command_line.h"
+#include "kernelgate/common/command_line.h"
+#include "kernelgate/common/subprocess.h"
 
 namespace kernelgate::perf_gates {
 
@@ -27,6 +27,8 @@ void AddCheck(Command& parent, const Invocation& invocation);
 void AddResources(Command& parent, const Invocation& invocation);
 void AddCalibrate(Command& parent, const Invocation& invocation);
 void AddReport(Command& parent, const Invocation& invocation);
+void AddHistory(Command& parent, const Invocation& invocation);
+void AddBisect(Command& parent, const Invocation& invocation);
 void AddSpread(Command& parent, const Invocation& invocation);
 void AddFleet(Command& parent, const Invocation& invocation);
 void AddMerge(Command& parent);

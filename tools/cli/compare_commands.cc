@@ -9,7 +9,7 @@
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/readers/read_results.h"
 #include "kernelgate/perf_gates/runner/filter_check.h"
-#include "kernelgate/tools/cli/paired_flags.h"
+#include "kernelgate/perf_gates/runner/paired_flags.h"
 #include "kernelgate/tools/cli/sources.h"
 
 namespace kernelgate::perf_gates {

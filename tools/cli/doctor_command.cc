@@ -13,11 +13,11 @@
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/subprocess.h"
+#include "kernelgate/common/text.h"
 #include "kernelgate/common/version.h"
-#include "kernelgate/perf_gates/reports/text.h"
 #include "kernelgate/perf_gates/runner/publish.h"
-#include "kernelgate/tools/cli/gpus.h"
 #include "kernelgate/tools/cli/sources.h"
+#include "kernelgate/tools/project/gpus.h"
 
 namespace kernelgate::perf_gates {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "kernelgate/common/command_line.h"
 #include "kernelgate/perf_gates/policy/thresholds_file.h"
-#include "kernelgate/perf_gates/runner/command_line.h"
 
 namespace kernelgate::perf_gates {
 

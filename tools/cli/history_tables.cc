@@ -7,13 +7,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "kernelgate/common/csv.h"
 #include "kernelgate/common/subprocess.h"
+#include "kernelgate/common/table.h"
+#include "kernelgate/common/text.h"
+#include "kernelgate/common/units.h"
 #include "kernelgate/perf_gates/history/runs.h"
 #include "kernelgate/perf_gates/history/shifts.h"
-#include "kernelgate/perf_gates/reports/csv.h"
-#include "kernelgate/perf_gates/reports/table.h"
-#include "kernelgate/perf_gates/reports/text.h"
-#include "kernelgate/perf_gates/reports/units.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -234,13 +234,13 @@ Changes ListChanges(const std::vector<Timeline>& timelines, double tolerance, in
     }
     std::string body = table.rows.empty() ? "no change found\n" : FormatTable(std::move(table));
     const auto too_short = std::ranges::count_if(timeline.series, [](const Series& series) {
-      return IsTypicalTime(series) && std::ssize(series.values) < kFewestRuns;
+      return IsTypicalTime(series) && std::ssize(series.values) < kMinRuns;
     });
     if (timeline.runs.size() == 1) {
       body = "nothing to compare it with\n";
     } else if (too_short > 0) {
       absl::StrAppend(&body, "cases searched only for large slowdowns, as they have under ",
-                      kFewestRuns, " runs: ", too_short, "\n");
+                      kMinRuns, " runs: ", too_short, "\n");
     }
     changes.text += Section(timeline, body + advice);
   }

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "kernelgate/perf_gates/history/search.h"
 #include "kernelgate/perf_gates/history/store.h"
 #include "kernelgate/perf_gates/runner/advice.h"
-#include "kernelgate/tools/cli/history_search.h"
 
 namespace kernelgate::perf_gates {
 

@@ -7,9 +7,8 @@
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/version.h"
 #include "kernelgate/perf_gates/runner/publish.h"
-#include "kernelgate/tools/cli/bazel.h"
 #include "kernelgate/tools/cli/commands.h"
-#include "kernelgate/tools/cli/history_commands.h"
+#include "kernelgate/tools/project/bazel.h"
 
 namespace kernelgate::perf_gates {
 namespace {

@@ -6,7 +6,7 @@
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/tools/cli/commands.h"
-#include "kernelgate/tools/cli/pr_job.h"
+#include "kernelgate/tools/pull_request/job.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -55,7 +55,7 @@ absl::Status Prepare(PrFlags& flags, const Invocation& invocation) {
   }
   if (build.base.empty())
     return absl::InvalidArgumentError("--base is required, such as --base origin/main");
-  KG_ASSIGN_OR_RETURN(build.checkout, Checkout::Find(invocation, flags.build_flags));
+  KG_ASSIGN_OR_RETURN(build.checkout, Checkout::Find(invocation.workspace, flags.build_flags));
   build.kernelgate = invocation.kernelgate;
   build.ops = flags.measure.paired.filter.ops;
   build.thresholds = (fs::path(build.thresholds) / "").lexically_normal().parent_path();

@@ -7,9 +7,9 @@
 #include "kernelgate/perf_gates/resources/baseline_file.h"
 #include "kernelgate/perf_gates/resources/gate.h"
 #include "kernelgate/perf_gates/runner/publish.h"
-#include "kernelgate/tools/cli/bazel.h"
-#include "kernelgate/tools/cli/build_flags.h"
 #include "kernelgate/tools/cli/commands.h"
+#include "kernelgate/tools/project/bazel.h"
+#include "kernelgate/tools/project/build_flags.h"
 
 namespace kernelgate::perf_gates {
 namespace {

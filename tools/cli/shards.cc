@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
-#include "kernelgate/perf_gates/proto_json.h"
+#include "kernelgate/perf_gates/io/proto_json.h"
 #include "kernelgate/perf_gates/readers/read_results.h"
 #include "kernelgate/perf_gates/runner/check.h"
 #include "kernelgate/perf_gates/verdict/conclude.h"

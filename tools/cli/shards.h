@@ -6,9 +6,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "kernelgate/common/command_line.h"
 #include "kernelgate/perf_gates/fleet/merge.h"
 #include "kernelgate/perf_gates/runner/advice.h"
-#include "kernelgate/perf_gates/runner/command_line.h"
 #include "kernelgate/perf_gates/runner/publish.h"
 #include "kernelgate/perf_gates/verdict/shard.h"
 

@@ -11,8 +11,8 @@
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/readers/read_results.h"
 #include "kernelgate/perf_gates/verdict/measurements.h"
-#include "kernelgate/tools/cli/bazel.h"
-#include "kernelgate/tools/cli/project.h"
+#include "kernelgate/tools/project/bazel.h"
+#include "kernelgate/tools/project/project.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -59,7 +59,7 @@ absl::StatusOr<Words> BuildPerfTests(const Bazel& bazel, const Words& targets) {
 absl::StatusOr<Program> BuildWithCMake(const Invocation& invocation, const BuildFlags& flags,
                                        const ProgramOptions& options) {
   CatchInterrupts();
-  KG_ASSIGN_OR_RETURN(const Checkout checkout, Checkout::Find(invocation, flags));
+  KG_ASSIGN_OR_RETURN(const Checkout checkout, Checkout::Find(invocation.workspace, flags));
   KG_ASSIGN_OR_RETURN(const auto lock, CacheLock::Take(checkout));
   const std::unique_ptr<Project> project = checkout.Head();
   KG_RETURN_IF_ERROR(project->Survey().status());

@@ -8,8 +8,8 @@
 
 #include "absl/status/statusor.h"
 #include "kernelgate/perf_gates/runner/program.h"
-#include "kernelgate/tools/cli/build_flags.h"
 #include "kernelgate/tools/cli/commands.h"
+#include "kernelgate/tools/project/build_flags.h"
 
 namespace kernelgate::perf_gates {
 

@@ -15,8 +15,8 @@
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/runner/check.h"
 #include "kernelgate/tools/cli/commands.h"
-#include "kernelgate/tools/cli/gpus.h"
 #include "kernelgate/tools/cli/shards.h"
+#include "kernelgate/tools/project/gpus.h"
 
 namespace kernelgate::perf_gates {
 namespace {

@@ -1,78 +1,42 @@
-load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
+load("//build_defs:cc.bzl", "kg_cc_test", "kg_folder_library")
 load("//build_defs:device.bzl", "EMULATOR_ONLY")
 load("//build_defs:rules.bzl", "cc_binary", "sh_test")
 
-# Link this with any ops to get a profiler for them.
-kg_cc_library(
+# The commands of a profiler. Link this with any ops to get a profiler for them.
+kg_folder_library(
     name = "main",
-    srcs = [
-        "dump.cc",
-        "listing.cc",
-        "main.cc",
-        "measure_flags.cc",
-        "run.cc",
-        "run_flags.cc",
-        "suite.cc",
-        "suite_folder.cc",
-        "sweep_command.cc",
-    ],
-    hdrs = [
-        "dump.h",
-        "listing.h",
-        "measure_flags.h",
-        "run.h",
-        "run_flags.h",
-        "suite.h",
-        "suite_folder.h",
-        "sweep_command.h",
-    ],
     visibility = ["//visibility:public"],
     deps = [
-        ":printing",
+        "//common:csv",
         "//common:files",
         "//common:status_macros",
         "//common:subprocess",
+        "//common:table",
+        "//common:text",
+        "//common:units",
         "//common:version",
-        "//perf_gates:results_io",
         "//perf_gates/html",
+        "//perf_gates/io",
         "//perf_gates/proto:results_proto",
-        "//perf_gates/reports:table",
-        "//perf_gates/reports:text",
         "//perf_gates/runner",
-        "//testing:cases",
-        "//testing:correctness_suite",
-        "//testing:environment",
-        "//testing:flags",
-        "//testing:instance",
-        "//testing:meter",
-        "//testing:perf_suite",
-        "//testing:results_file",
-        "//testing:verify",
+        "//perf_gates/statistics",
+        "//testing/device",
+        "//testing/mains:correctness_suite",
+        "//testing/mains:flags",
+        "//testing/mains:perf_suite",
+        "//testing/spec",
+        "//testing/timing",
+        "//testing/verify",
         "//third_party:abseil",
         "//tools/profiling/checks",
-        "//tools/profiling/sweep:outputs",
-    ],
-)
-
-kg_cc_library(
-    name = "printing",
-    srcs = ["printing.cc"],
-    hdrs = ["printing.h"],
-    deps = [
-        "//perf_gates/proto:results_proto",
-        "//perf_gates/reports:csv",
-        "//perf_gates/reports:table",
-        "//perf_gates/reports:text",
-        "//perf_gates/reports:units",
-        "//perf_gates/statistics",
-        "//third_party:abseil",
+        "//tools/profiling/sweep",
     ],
 )
 
 kg_cc_test(
     name = "printing_test",
     srcs = ["printing_test.cc"],
-    deps = [":printing"],
+    deps = [":main"],
 )
 
 cc_binary(

@@ -12,8 +12,8 @@
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
-#include "kernelgate/testing/expected.h"
-#include "kernelgate/testing/instance.h"
+#include "kernelgate/testing/device/instance.h"
+#include "kernelgate/testing/verify/expected.h"
 #include "kernelgate/tools/profiling/measure_flags.h"
 
 namespace kernelgate::profiler {
@@ -23,7 +23,7 @@ using testing::Case;
 using testing::Definition;
 using Strings = std::vector<std::string>;
 
-constexpr double kMostDumpedElements = 1 << 18;
+constexpr double kMaxDumpedElements = 1 << 18;
 
 struct DumpFlags : testing::RunFlags {
   std::string op;
@@ -72,7 +72,7 @@ bool IsSmall(const Definition& definition) {
     if (tensor.state().role() == testing::Role::kWorkspace) continue;
     total += std::accumulate(tensor.shape().begin(), tensor.shape().end(), 1.0, std::multiplies());
   }
-  return total <= kMostDumpedElements;
+  return total <= kMaxDumpedElements;
 }
 
 void AppendInput(const Tensor& input, std::vector<double>& values) {
@@ -195,9 +195,9 @@ absl::Status Dump(const DumpFlags& flags) {
 
 int DumpMain(const testing::CommandLine& line) {
   DumpFlags flags;
-  perf_gates::Command command(
-      "profiler dump", "Prints an op's cases, a line of JSON each: parameters, tensors and work.",
-      "Example:\n  profiler dump softmax --values=softmax.f64");
+  Command command("profiler dump",
+                  "Prints an op's cases, a line of JSON each: parameters, tensors and work.",
+                  "Example:\n  profiler dump softmax --values=softmax.f64");
   command.RequiredText("op", "OP", flags.op, "One of `profiler list`");
   flags.AddTierTo(command, "This tier's cases on a GPU, in place of the Test cases");
   command.List("--problem", "WORDS", flags.problems,

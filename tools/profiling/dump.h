@@ -2,7 +2,7 @@
 #ifndef KERNELGATE_TOOLS_PROFILING_DUMP_H_
 #define KERNELGATE_TOOLS_PROFILING_DUMP_H_
 
-#include "kernelgate/testing/flags.h"
+#include "kernelgate/testing/mains/flags.h"
 
 namespace kernelgate::profiler {
 

@@ -7,9 +7,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "kernelgate/common/status_macros.h"
-#include "kernelgate/perf_gates/reports/table.h"
-#include "kernelgate/testing/cases.h"
-#include "kernelgate/testing/suites.h"
+#include "kernelgate/common/table.h"
+#include "kernelgate/testing/spec/cases.h"
+#include "kernelgate/testing/spec/suites.h"
 
 namespace kernelgate::profiler {
 namespace {
@@ -39,16 +39,15 @@ absl::StatusOr<std::string> ListSuites(const std::vector<const OpSpec*>& ops,
     all.insert(all.end(), cases.begin(), cases.end());
   }
   KG_ASSIGN_OR_RETURN(all, testing::SelectSuites(std::move(all), suites, /*emulated=*/false));
-  perf_gates::Table table = {{{"op"}, {"case"}}, {}};
+  Table table = {{{"op"}, {"case"}}, {}};
   for (const Case& each : all) table.rows.push_back({each.op->name, each.id});
-  return perf_gates::FormatTable(table);
+  return FormatTable(table);
 }
 
 absl::StatusOr<std::string> List(const testing::RunFlags& flags) {
   KG_ASSIGN_OR_RETURN(const auto ops, testing::FindOps(testing::RegisteredOps(), {}));
   if (!flags.suites.empty()) return ListSuites(ops, flags.suites);
-  perf_gates::Table table = {
-      {{"op"}, {"cases", perf_gates::Align::kRight}, {"computes"}, {"suites"}}, {}};
+  Table table = {{{"op"}, {"cases", Align::kRight}, {"computes"}, {"suites"}}, {}};
   for (const OpSpec* op : ops) {
     std::string count;
     if (!flags.tier_name.empty()) {
@@ -58,18 +57,18 @@ absl::StatusOr<std::string> List(const testing::RunFlags& flags) {
     table.rows.push_back({op->name, count, op->doc.substr(0, op->doc.find(". ")),
                           absl::StrJoin(testing::SuitesOf(*op), ", ")});
   }
-  return perf_gates::FormatTable(table);
+  return FormatTable(table);
 }
 
 absl::StatusOr<std::string> Describe(const std::string& name, testing::Tier tier) {
   KG_ASSIGN_OR_RETURN(const auto ops, testing::FindOps(testing::RegisteredOps(), {name}));
   const OpSpec& op = *ops.front();
-  perf_gates::Table flags = {{{"flag"}, {"values"}, {"default"}, {"meaning"}}, {}};
+  Table flags = {{{"flag"}, {"values"}, {"default"}, {"meaning"}}, {}};
   for (const Parameter& parameter : op.parameters) {
     flags.rows.push_back(
         {"--" + parameter.name, ValuesOf(parameter), DefaultOf(parameter), parameter.help});
   }
-  std::string text = absl::StrCat(op.name, ": ", op.doc, "\n\n", perf_gates::FormatTable(flags),
+  std::string text = absl::StrCat(op.name, ": ", op.doc, "\n\n", FormatTable(flags),
                                   "\nVariants: ", absl::StrJoin(op.variants, ", "), "\n");
   if (!op.peers.empty()) absl::StrAppend(&text, "Peers: ", absl::StrJoin(op.peers, ", "), "\n");
   for (const bool emulated : {false, true}) {
@@ -94,8 +93,7 @@ int Print(const absl::StatusOr<std::string>& text) {
 
 int ListMain(const testing::CommandLine& line) {
   testing::RunFlags flags;
-  perf_gates::Command command("profiler list", "Names the ops.",
-                              "Example:\n  profiler list --tier=full");
+  Command command("profiler list", "Names the ops.", "Example:\n  profiler list --tier=full");
   flags.AddTierTo(command, "Also count this tier's cases on a GPU");
   command.List("--suite", "NAME", flags.suites, "List this suite's cases on a GPU, not the ops");
   if (const std::optional<int> code = command.Parse(line.arguments)) return *code;
@@ -105,8 +103,8 @@ int ListMain(const testing::CommandLine& line) {
 int DescribeMain(const testing::CommandLine& line) {
   testing::RunFlags flags;
   std::string op;
-  perf_gates::Command command("profiler describe", "Shows an op's parameters, variants and cases.",
-                              "Example:\n  profiler describe gemm --tier=full");
+  Command command("profiler describe", "Shows an op's parameters, variants and cases.",
+                  "Example:\n  profiler describe gemm --tier=full");
   command.RequiredText("op", "OP", op, "One of `profiler list`");
   flags.AddTierTo(command, "Which cases to list for a GPU (presubmit)");
   if (const std::optional<int> code = command.Parse(line.arguments)) return *code;

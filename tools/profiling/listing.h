@@ -3,7 +3,7 @@
 #ifndef KERNELGATE_TOOLS_PROFILING_LISTING_H_
 #define KERNELGATE_TOOLS_PROFILING_LISTING_H_
 
-#include "kernelgate/testing/flags.h"
+#include "kernelgate/testing/mains/flags.h"
 
 namespace kernelgate::profiler {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "kernelgate/common/version.h"
-#include "kernelgate/testing/correctness_suite.h"
-#include "kernelgate/testing/perf_suite.h"
+#include "kernelgate/testing/mains/correctness_suite.h"
+#include "kernelgate/testing/mains/perf_suite.h"
 #include "kernelgate/tools/profiling/checks/command.h"
 #include "kernelgate/tools/profiling/dump.h"
 #include "kernelgate/tools/profiling/listing.h"

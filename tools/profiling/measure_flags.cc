@@ -4,7 +4,7 @@
 
 namespace kernelgate::profiler {
 
-void MeasureFlags::AddTo(perf_gates::Command& command) {
+void MeasureFlags::AddTo(Command& command) {
   command.OneOf("--verify", {"on", "all", "off"}, verify,
                 "Check the timed calls, every pass of the op too, or nothing (on)");
   command.OneOf("--timing", {"standard", "short"}, timing,

@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "kernelgate/testing/flags.h"
-#include "kernelgate/testing/meter.h"
+#include "kernelgate/testing/mains/flags.h"
+#include "kernelgate/testing/timing/meter.h"
 
 namespace kernelgate::profiler {
 
@@ -13,7 +13,7 @@ struct MeasureFlags : testing::RunFlags {
   std::string verify = "on";
   std::string timing = "standard";
 
-  void AddTo(perf_gates::Command& command);
+  void AddTo(Command& command);
   absl::StatusOr<testing::Meter> CreateMeter(testing::Session& session) const;
 };
 

@@ -10,10 +10,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
-#include "kernelgate/perf_gates/reports/csv.h"
-#include "kernelgate/perf_gates/reports/table.h"
-#include "kernelgate/perf_gates/reports/text.h"
-#include "kernelgate/perf_gates/reports/units.h"
+#include "kernelgate/common/csv.h"
+#include "kernelgate/common/table.h"
+#include "kernelgate/common/text.h"
+#include "kernelgate/common/units.h"
 #include "kernelgate/perf_gates/statistics/summary.h"
 
 namespace kernelgate::profiler {
@@ -47,11 +47,11 @@ constexpr MemoryColumn kMemoryColumns[] = {
 // Blank for none, so that the table leaves out a column of zeros.
 std::string MemoryCell(const CaseResult& result, const MemoryColumn& column) {
   const uint64_t bytes = (result.memory().*column.bytes)();
-  return bytes > 0 ? perf_gates::FormatBytes(bytes) : "";
+  return bytes > 0 ? FormatBytes(bytes) : "";
 }
 
 std::string DurationCell(double nanoseconds) {
-  return nanoseconds > 0 ? perf_gates::FormatDuration(nanoseconds) : "";
+  return nanoseconds > 0 ? FormatDuration(nanoseconds) : "";
 }
 
 std::string StatusOf(const CaseResult& result) {
@@ -126,16 +126,15 @@ Fields CsvFields(const CaseResult& result, const Environment& environment) {
 std::string ResultsToTable(const Results& results, const std::set<std::string>& gated) {
   std::string text;
   for (const auto& [name, value] : FieldsOf(results.environment())) {
-    if (!value.empty())
-      absl::StrAppendFormat(&text, "%-14s %s\n", name, perf_gates::Printable(value));
+    if (!value.empty()) absl::StrAppendFormat(&text, "%-14s %s\n", name, Printable(value));
   }
 
-  perf_gates::Table table = {{{"case"}, {"variant"}}, {}};
+  Table table = {{{"case"}, {"variant"}}, {}};
   const auto add_column = [&](const std::string& title) {
-    table.columns.push_back({title, perf_gates::Align::kRight});
+    table.columns.push_back({title, Align::kRight});
   };
   for (const char* title : {"time", "speed", "TFLOP/s", "GB/s"}) add_column(title);
-  for (const auto& [name, count] : CountsOf({}, perf_gates::FormatCount)) add_column(name);
+  for (const auto& [name, count] : CountsOf({}, FormatCount)) add_column(name);
   for (const char* title : {"slow tail", "host time"}) add_column(title);
   for (const MemoryColumn& column : kMemoryColumns) add_column(column.title);
   for (const char* title : {"max error", "of bound"}) add_column(title);
@@ -152,13 +151,12 @@ std::string ResultsToTable(const Results& results, const std::set<std::string>& 
       const double first_time = first_times.try_emplace(problem, time).first->second;
       row = {problem,
              result.variant(),
-             perf_gates::FormatDuration(time),
+             FormatDuration(time),
              absl::StrFormat("%.2fx", first_time / time),
-             perf_gates::FormatTeraflops(result.flops(), time),
-             perf_gates::FormatGigabytesPerSecond(result.bytes(), time)};
+             FormatTeraflops(result.flops(), time),
+             FormatGigabytesPerSecond(result.bytes(), time)};
     }
-    for (const auto& [name, count] : CountsOf(result, perf_gates::FormatCount))
-      row.push_back(count);
+    for (const auto& [name, count] : CountsOf(result, FormatCount)) row.push_back(count);
     row.push_back(DurationCell(time > 0 ? result.tail_ns() : 0));
     row.push_back(DurationCell(HostNanoseconds(result)));
     for (const MemoryColumn& column : kMemoryColumns) row.push_back(MemoryCell(result, column));
@@ -173,19 +171,18 @@ std::string ResultsToTable(const Results& results, const std::set<std::string>& 
     if (!result.message().empty())
       absl::StrAppend(&reasons, result.id(), ": ", result.message(), "\n");
   }
-  return absl::StrCat(text, "\n", perf_gates::FormatTable(table), reasons.empty() ? "" : "\n",
-                      reasons);
+  return absl::StrCat(text, "\n", FormatTable(table), reasons.empty() ? "" : "\n", reasons);
 }
 
 std::string ResultsToCsv(const Results& results) {
   std::vector<std::string> titles;
   for (const auto& [title, value] : CsvFields({}, {})) titles.push_back(title);
-  std::string text = perf_gates::CsvLine(titles);
+  std::string text = CsvLine(titles);
   for (const CaseResult& result : results.cases()) {
     std::vector<std::string> cells;
     for (const auto& [title, value] : CsvFields(result, results.environment()))
       cells.push_back(value);
-    text += perf_gates::CsvLine(cells);
+    text += CsvLine(cells);
   }
   return text;
 }
@@ -198,13 +195,13 @@ std::string DefaultAgainstBest(const Results& results, const std::string& defaul
     const CaseResult*& best = best_others[ProblemOf(result)];
     if (best == nullptr || MedianNanoseconds(result) < MedianNanoseconds(*best)) best = &result;
   }
-  constexpr auto kRight = perf_gates::Align::kRight;
-  perf_gates::Table table = {{{"case"},
-                              {default_variant, kRight},
-                              {"best"},
-                              {"time", kRight},
-                              {"default against best", kRight}},
-                             {}};
+  constexpr auto kRight = Align::kRight;
+  Table table = {{{"case"},
+                  {default_variant, kRight},
+                  {"best"},
+                  {"time", kRight},
+                  {"default against best", kRight}},
+                 {}};
   double logarithms = 0;
   for (const CaseResult& result : results.cases()) {
     const double time = MedianNanoseconds(result);
@@ -213,14 +210,12 @@ std::string DefaultAgainstBest(const Results& results, const std::string& defaul
     const CaseResult& best = MedianNanoseconds(*other->second) < time ? *other->second : result;
     const double ratio = time / MedianNanoseconds(best);
     logarithms += std::log(ratio);
-    table.rows.push_back({result.id(), perf_gates::FormatDuration(time), best.variant(),
-                          perf_gates::FormatDuration(MedianNanoseconds(best)),
-                          perf_gates::FormatChange(ratio - 1)});
+    table.rows.push_back({result.id(), FormatDuration(time), best.variant(),
+                          FormatDuration(MedianNanoseconds(best)), FormatChange(ratio - 1)});
   }
   if (table.rows.empty()) return "";
   const double mean = std::expm1(logarithms / static_cast<double>(table.rows.size()));
-  return absl::StrCat(perf_gates::FormatTable(table), "\nThe default's time is ",
-                      perf_gates::FormatChange(mean),
+  return absl::StrCat(FormatTable(table), "\nThe default's time is ", FormatChange(mean),
                       " against the best variant's, in geometric mean over ", table.rows.size(),
                       table.rows.size() == 1 ? " case" : " cases", ".\n");
 }
@@ -233,12 +228,12 @@ std::string SuiteToTable(const Results& results) {
     ++counts[result.op()][StatusOf(result)];
     if (result.status() == CaseResult::OK || result.status() == CaseResult::NOT_RUN) continue;
     absl::StrAppend(&reasons, result.id(), ": ", StatusOf(result), ": ",
-                    perf_gates::Printable(result.message()), "\n");
+                    Printable(result.message()), "\n");
   }
-  perf_gates::Table table = {{{"op"}}, {}};
+  Table table = {{{"op"}}, {}};
   for (const char* title : {"cases", "ok", "unverified", "unsupported", "wrong", "error",
                             "bad_environment", "not_run"}) {
-    table.columns.push_back({title, perf_gates::Align::kRight});
+    table.columns.push_back({title, Align::kRight});
   }
   std::map<std::string, int> totals;
   const auto add_row = [&](const std::string& name, const std::map<std::string, int>& by_title) {
@@ -253,7 +248,7 @@ std::string SuiteToTable(const Results& results) {
     for (const auto& [title, count] : by_title) totals[title] += count;
   }
   add_row("in all", totals);
-  return absl::StrCat(reasons, reasons.empty() ? "" : "\n", perf_gates::FormatTable(table));
+  return absl::StrCat(reasons, reasons.empty() ? "" : "\n", FormatTable(table));
 }
 
 std::string ProgressText(const std::string& op, int done, int total, int measured, double seconds) {

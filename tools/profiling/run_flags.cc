@@ -20,7 +20,7 @@ Examples:
 }  // namespace
 
 std::optional<int> ParseRunFlags(const testing::CommandLine& line, RunFlags& flags) {
-  perf_gates::Command command("profiler run", "Verifies and times an op.", kFooter);
+  Command command("profiler run", "Verifies and times an op.", kFooter);
   command.Text("op", "OP", flags.op, "One of `profiler list`; may be left out with --suite");
   flags.AddSuitesTo(command);
   command.OneOf("--cache", {"cold", "hot"}, flags.cache, "Where the inputs start (cold)");

@@ -11,8 +11,8 @@
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/runner/progress.h"
-#include "kernelgate/testing/environment.h"
-#include "kernelgate/testing/results_file.h"
+#include "kernelgate/testing/timing/environment.h"
+#include "kernelgate/testing/timing/results_file.h"
 #include "kernelgate/tools/profiling/printing.h"
 #include "kernelgate/tools/profiling/suite_folder.h"
 
@@ -139,8 +139,8 @@ int Summarize(const SuiteFlags& flags, const Supervised& run) {
 int SuiteMain(const testing::CommandLine& line) {
   SuiteFlags flags;
   flags.tier_name = "full";
-  perf_gates::Command command(
-      "profiler suite", "Verifies and times every op, into a result file for each.", kExamples);
+  Command command("profiler suite", "Verifies and times every op, into a result file for each.",
+                  kExamples);
   command.RequiredText("--out", "DIR", flags.out, "The folder for the result files");
   flags.AddTierTo(command, "Which cases (full)");
   command.Part("--shard", flags.shard, flags.shards, "Only this part of each op's cases");

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "kernelgate/testing/flags.h"
+#include "kernelgate/testing/mains/flags.h"
 #include "kernelgate/tools/profiling/suite_folder.h"
 
 namespace kernelgate::profiler {

@@ -8,9 +8,9 @@
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
-#include "kernelgate/perf_gates/results_io.h"
-#include "kernelgate/testing/results_file.h"
-#include "kernelgate/testing/suites.h"
+#include "kernelgate/perf_gates/io/results_io.h"
+#include "kernelgate/testing/spec/suites.h"
+#include "kernelgate/testing/timing/results_file.h"
 
 namespace kernelgate::profiler {
 namespace {

@@ -10,8 +10,8 @@
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
-#include "kernelgate/perf_gates/reports/text.h"
-#include "kernelgate/testing/environment.h"
+#include "kernelgate/common/text.h"
+#include "kernelgate/testing/timing/environment.h"
 #include "kernelgate/tools/profiling/printing.h"
 #include "kernelgate/tools/profiling/suite.h"
 #include "kernelgate/tools/profiling/sweep/outputs.h"
@@ -179,8 +179,7 @@ absl::StatusOr<int> Run(const testing::CommandLine& line, const SweepFlags& flag
     std::ranges::for_each(sweep::MissingFunctions(read.problems, flags.variant), Warn);
   if (flags.list) {
     for (const sweep::SweepProblem& problem : read.problems) {
-      std::printf("%s %s\n", problem.level.c_str(),
-                  perf_gates::Printable(problem.test_case.id).c_str());
+      std::printf("%s %s\n", problem.level.c_str(), Printable(problem.test_case.id).c_str());
     }
     return 0;
   }
@@ -192,7 +191,7 @@ absl::StatusOr<int> Run(const testing::CommandLine& line, const SweepFlags& flag
 
 int SweepMain(const testing::CommandLine& line) {
   SweepFlags flags;
-  perf_gates::Command command(
+  Command command(
       "profiler sweep",
       "Verifies and times the problems of YAML files, into LEVEL/TAG/FUNCTION.json and .csv.",
       kSweepFooter);

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernelgate/testing/bounded.h"
+#include "kernelgate/testing/spec/bounded.h"
 
 namespace kernelgate::ops::blas {
 

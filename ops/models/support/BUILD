@@ -55,6 +55,6 @@ cc_test(
         ":attention",
         ":norms",
         ":tokens",
-        "//testing:correctness_main",
+        "//testing/mains:correctness_main",
     ],
 )

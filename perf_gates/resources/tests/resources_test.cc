@@ -6,14 +6,14 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "kernelgate/common/files.h"
+#include "kernelgate/perf_gates/device_code/amd_instructions.h"
+#include "kernelgate/perf_gates/device_code/decompress.h"
+#include "kernelgate/perf_gates/device_code/device_code.h"
+#include "kernelgate/perf_gates/device_code/occupancy.h"
 #include "kernelgate/perf_gates/policy/thresholds_file.h"
-#include "kernelgate/perf_gates/resources/amd_instructions.h"
 #include "kernelgate/perf_gates/resources/baseline_file.h"
 #include "kernelgate/perf_gates/resources/compare.h"
-#include "kernelgate/perf_gates/resources/decompress.h"
-#include "kernelgate/perf_gates/resources/device_code.h"
 #include "kernelgate/perf_gates/resources/gate.h"
-#include "kernelgate/perf_gates/resources/occupancy.h"
 
 namespace kernelgate::perf_gates {
 namespace {

@@ -1,7 +1,7 @@
 // Exits with 0 if two files hold the same code, and with 1 if not: same_code ROOT FILE ROOT FILE
 
 #include "kernelgate/common/files.h"
-#include "kernelgate/perf_gates/resources/object_digest.h"
+#include "kernelgate/perf_gates/device_code/object_digest.h"
 
 int main(int argc, char** argv) {
   if (argc != 5) return 2;

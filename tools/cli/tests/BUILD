@@ -8,9 +8,9 @@ cc_binary(
     deps = [
         "//common:files",
         "//common:subprocess",
-        "//perf_gates:results_io",
-        "//perf_gates:stored_gate_main",
         "//perf_gates/checks",
+        "//perf_gates/io",
+        "//perf_gates/runner",
         "//third_party:abseil",
     ],
 )

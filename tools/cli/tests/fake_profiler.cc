@@ -32,8 +32,8 @@
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/checks/record.h"
-#include "kernelgate/perf_gates/results_io.h"
-#include "kernelgate/perf_gates/stored_gate_main.h"
+#include "kernelgate/perf_gates/io/results_io.h"
+#include "kernelgate/perf_gates/runner/stored_gate.h"
 
 namespace kernelgate::perf_gates {
 namespace {

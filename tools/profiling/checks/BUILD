@@ -1,35 +1,23 @@
-load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
+load("//build_defs:cc.bzl", "kg_cc_test", "kg_folder_library")
 load("//build_defs:device.bzl", "EMULATOR_ONLY", "kernelgate_device_library")
 
-kg_cc_library(
+# Records what the correctness tests check, for a pull request's review.
+kg_folder_library(
     name = "checks",
-    srcs = [
-        "command.cc",
-        "recorder.cc",
-        "sampler.cc",
-        "watch.cc",
-    ],
-    hdrs = [
-        "command.h",
-        "recorder.h",
-        "sampler.h",
-        "watch.h",
-    ],
     visibility = ["//tools/profiling:__pkg__"],
     deps = [
         "//common:status_macros",
-        "//perf_gates:proto_json",
         "//perf_gates/checks",
+        "//perf_gates/io",
         "//perf_gates/proto:checks_proto",
         "//runtime:access_log",
         "//runtime:device",
         "//runtime:launch_log",
-        "//testing:cases",
-        "//testing:flags",
-        "//testing:instance",
-        "//testing:op",
-        "//testing:session",
-        "//testing:verify",
+        "//testing/device",
+        "//testing/mains:flags",
+        "//testing/problem",
+        "//testing/spec",
+        "//testing/verify",
         "//third_party:abseil",
     ],
 )

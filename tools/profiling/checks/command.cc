@@ -4,7 +4,7 @@
 
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/checks/record.h"
-#include "kernelgate/perf_gates/proto_json.h"
+#include "kernelgate/perf_gates/io/proto_json.h"
 #include "kernelgate/tools/profiling/checks/recorder.h"
 
 namespace kernelgate::profiler {
@@ -34,7 +34,7 @@ absl::Status RunChecks(const ChecksFlags& flags) {
 
 int ChecksMain(const testing::CommandLine& line) {
   ChecksFlags flags;
-  perf_gates::Command command(
+  Command command(
       "profiler checks",
       "Prints what an op's cases check, as JSON: tensors, work, passes, samples of the reference's "
       "values and bounds, and instrumentation.",

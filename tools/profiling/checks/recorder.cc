@@ -7,7 +7,7 @@
 
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/checks/record.h"
-#include "kernelgate/testing/instance.h"
+#include "kernelgate/testing/device/instance.h"
 #include "kernelgate/tools/profiling/checks/sampler.h"
 #include "kernelgate/tools/profiling/checks/watch.h"
 

@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "kernelgate/perf_gates/proto/checks.pb.h"
 #include "kernelgate/runtime/device.h"
-#include "kernelgate/testing/cases.h"
+#include "kernelgate/testing/spec/cases.h"
 
 namespace kernelgate::profiler {
 

@@ -9,8 +9,8 @@
 #include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
 #include "kernelgate/perf_gates/checks/review.h"
+#include "kernelgate/testing/device/session.h"
 #include "kernelgate/testing/model.h"
-#include "kernelgate/testing/session.h"
 
 namespace kernelgate::profiler {
 

@@ -8,11 +8,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "kernelgate/perf_gates/checks/record.h"
-#include "kernelgate/testing/encoding.h"
-#include "kernelgate/testing/expected.h"
-#include "kernelgate/testing/hard_values.h"
-#include "kernelgate/testing/host_element.h"
-#include "kernelgate/testing/lists.h"
+#include "kernelgate/testing/problem/hard_values.h"
+#include "kernelgate/testing/problem/host_element.h"
+#include "kernelgate/testing/spec/encoding.h"
+#include "kernelgate/testing/verify/expected.h"
+#include "kernelgate/testing/verify/lists.h"
 
 namespace kernelgate::profiler {
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "kernelgate/perf_gates/proto/checks.pb.h"
-#include "kernelgate/testing/definition.h"
+#include "kernelgate/testing/problem/definition.h"
 
 namespace kernelgate::profiler {
 

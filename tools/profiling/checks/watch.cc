@@ -5,7 +5,7 @@
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/runtime/access_log.h"
 #include "kernelgate/runtime/launch_log.h"
-#include "kernelgate/testing/instance.h"
+#include "kernelgate/testing/device/instance.h"
 #include "kernelgate/tools/profiling/checks/sampler.h"
 
 namespace kernelgate::profiler {

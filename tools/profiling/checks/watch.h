@@ -7,8 +7,8 @@
 
 #include "absl/status/statusor.h"
 #include "kernelgate/perf_gates/proto/checks.pb.h"
-#include "kernelgate/testing/cases.h"
-#include "kernelgate/testing/session.h"
+#include "kernelgate/testing/device/session.h"
+#include "kernelgate/testing/spec/cases.h"
 
 namespace kernelgate::profiler {
 

@@ -96,8 +96,8 @@ absl::Status Axes::AddText(const std::string& name, const Node& node, std::vecto
   const size_t before = values.size();
   for (Wide value = range->first; range->step > 0 ? value < end : value > end;
        value = range->multiplies ? value * range->step : value + range->step) {
-    if (std::ssize(values) >= kMostProblems) {
-      return node.place.Mistake(subject, " passes the limit of ", kMostProblems, " problems");
+    if (std::ssize(values) >= kMaxProblems) {
+      return node.place.Mistake(subject, " passes the limit of ", kMaxProblems, " problems");
     }
     values.push_back({absl::StrCat(static_cast<int64_t>(value)), node.place});
   }
@@ -117,9 +117,9 @@ absl::Status CountProblems(const std::vector<Axis>& grid, double times, const Pl
   // An empty axis counts too, or there would be no limit to the work that leads to nothing.
   for (const Axis& axis : grid) count *= std::max(1.0, static_cast<double>(axis.values->size()));
   count += static_cast<double>(total);
-  if (count > kMostProblems) {
+  if (count > kMaxProblems) {
     return place.Mistake(absl::StrFormat(
-        "this brings the sweep to %.15g problems, and the limit is %d", count, kMostProblems));
+        "this brings the sweep to %.15g problems, and the limit is %d", count, kMaxProblems));
   }
   total = static_cast<int64_t>(count);
   return absl::OkStatus();

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "kernelgate/testing/cases.h"
+#include "kernelgate/testing/spec/cases.h"
 #include "kernelgate/tools/profiling/sweep/source.h"
 
 namespace kernelgate::sweep {

@@ -19,7 +19,7 @@ constexpr char kScannable[] =
     " M N K KL KU lda ldb ldc ldd incx incy batch_count stride_a stride_b stride_c stride_d "
     "stride_x stride_y ";
 // Maps of `Dictionary lists to expand` may hold more such lists.
-constexpr int kMostMerges = 64;
+constexpr int kMaxMerges = 64;
 
 // Sorted, which is the order of the axes.
 using Test = std::map<std::string, Node::Entry>;
@@ -110,7 +110,7 @@ class Expander {
       if (found == test.end()) continue;
       const Node::Entry list = found->second;
       if (!list.value->is_map() && (pairs || !list.value->is_list())) continue;
-      if (merges == kMostMerges) return list.place.Mistake(list.key, " expands without end");
+      if (merges == kMaxMerges) return list.place.Mistake(list.key, " expands without end");
       test.erase(found);
       if (pairs) return MergePairs(test, list, name->entries.front().value->text, merges, visit);
       const std::vector<NodePtr> maps =
@@ -127,7 +127,7 @@ class Expander {
       const auto found = name->entries.size() == 1 ? test.find(name->entries[0].key) : test.end();
       if (found == test.end() || !HoldsMap(*found->second.value)) continue;
       const Node::Entry& list = found->second;
-      if (merges == kMostMerges) return list.place.Mistake(list.key, " expands without end");
+      if (merges == kMaxMerges) return list.place.Mistake(list.key, " expands without end");
       return MergeListOfPairs(test, list, merges, visit);
     }
     KG_ASSIGN_OR_RETURN(const std::vector<Axis> grid, GridOf(test));

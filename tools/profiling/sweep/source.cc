@@ -22,8 +22,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // docs/sweeps.md states the same figures.
-constexpr size_t kMostBytes = size_t{16} << 20;
-constexpr int kMostIncludes = 1000;
+constexpr size_t kMaxBytes = size_t{16} << 20;
+constexpr int kMaxIncludes = 1000;
 
 // The path in a line such as `include: "sizes.yaml"  # a comment`.
 std::optional<std::string> IncludedPath(StringView line) {
@@ -43,7 +43,7 @@ absl::StatusOr<std::string> ReadText(const std::string& path) {
     // Each process of a run reads it, which a pipe would not allow.
     return absl::InvalidArgumentError(path + " is not a plain file");
   }
-  KG_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, kMostBytes));
+  KG_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, kMaxBytes));
   const absl::StatusOr<std::string> text = perf_gates::DecodeText(bytes);
   // Text copied from a web page is indented with no-break spaces.
   if (text.ok()) return absl::StrReplaceAll(*text, {{"\u00a0", " "}});
@@ -73,8 +73,8 @@ class Splicer {
       }
       absl::StrAppend(&source_.text, line, "\n");
       source_.places.push_back(place);
-      if (source_.text.size() > kMostBytes) {
-        return place.Mistake("with its includes, the text passes the limit of ", kMostBytes >> 20,
+      if (source_.text.size() > kMaxBytes) {
+        return place.Mistake("with its includes, the text passes the limit of ", kMaxBytes >> 20,
                              " MB here");
       }
     }
@@ -87,8 +87,8 @@ class Splicer {
  private:
   absl::Status Include(const std::string& name, const Place& place) {
     if (name.empty()) return place.Mistake("include needs one path, on the same line");
-    if (++includes_ > kMostIncludes) {
-      return place.Mistake("this include passes the limit of ", kMostIncludes, " for one file");
+    if (++includes_ > kMaxIncludes) {
+      return place.Mistake("this include passes the limit of ", kMaxIncludes, " for one file");
     }
     std::vector<std::string> folders = {open_.back().parent_path().string()};
     folders.insert(folders.end(), folders_.begin(), folders_.end());

@@ -17,8 +17,8 @@ namespace kernelgate::sweep {
 namespace {
 
 // docs/sweeps.md states the same figures.
-constexpr int64_t kMostNodes = 2'000'000;
-constexpr int kMostDepth = 64;
+constexpr int64_t kMaxNodes = 2'000'000;
+constexpr int kMaxDepth = 64;
 
 // Stops yaml-cpp's parser, which has no other way to be stopped.
 struct Refusal {
@@ -129,8 +129,8 @@ class TreeBuilder : public YAML::EventHandler {
   const Place& PlaceOf(const YAML::Mark& mark) const { return source_.places[LineOf(mark)]; }
 
   static void CheckDepth(int depth, const Place& place) {
-    if (depth <= kMostDepth) return;
-    throw Refusal{place.Mistake("this is nested deeper than the limit of ", kMostDepth)};
+    if (depth <= kMaxDepth) return;
+    throw Refusal{place.Mistake("this is nested deeper than the limit of ", kMaxDepth)};
   }
 
   void Open(Node::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor,
@@ -163,9 +163,9 @@ class TreeBuilder : public YAML::EventHandler {
     parent.node.depth = std::max(parent.node.depth, node->depth + 1);
     CheckDepth(parent.node.depth, place);
     parent.node.size += node->size;
-    if (parent.node.size > kMostNodes) {
+    if (parent.node.size > kMaxNodes) {
       throw Refusal{place.Mistake("with its aliases written out, the file passes the limit of ",
-                                  kMostNodes, " values here")};
+                                  kMaxNodes, " values here")};
     }
     if (parent.node.is_list()) {
       parent.node.items.push_back(node);

@@ -20,10 +20,9 @@ kg_cc_test(
         ":fixture",
         "//common:files",
         "//perf_gates/readers",
-        "//testing:instance",
+        "//testing/device",
         "//third_party:abseil",
-        "//tools/profiling/sweep:outputs",
-        "//tools/profiling/sweep:problems",
+        "//tools/profiling/sweep",
     ],
 )
 
@@ -75,10 +74,9 @@ cc_binary(
         "//common:files",
         "//ops/blas:ops",
         "//perf_gates/readers",
-        "//testing:instance",
+        "//testing/device",
         "//third_party:abseil",
         "//third_party:gtest",
-        "//tools/profiling/sweep:outputs",
-        "//tools/profiling/sweep:problems",
+        "//tools/profiling/sweep",
     ],
 )

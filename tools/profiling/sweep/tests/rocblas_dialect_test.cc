@@ -1,7 +1,7 @@
 // rocBLAS's dialect, and the CSV that is written for it.
 
 #include "kernelgate/perf_gates/readers/read_results.h"
-#include "kernelgate/testing/instance.h"
+#include "kernelgate/testing/device/instance.h"
 #include "kernelgate/tools/profiling/sweep/outputs.h"
 #include "kernelgate/tools/profiling/sweep/tests/fixture.h"
 

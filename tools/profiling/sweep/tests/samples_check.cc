@@ -10,7 +10,7 @@
 #include "gtest/gtest.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/perf_gates/readers/read_results.h"
-#include "kernelgate/testing/instance.h"
+#include "kernelgate/testing/device/instance.h"
 #include "kernelgate/tools/profiling/sweep/outputs.h"
 
 namespace kernelgate::sweep {

@@ -1,0 +1,168 @@
+// clang's offload bundle holds a code object for each architecture, and a note in each describes
+// its kernels in MessagePack. LLVM's "User Guide for AMDGPU Backend" gives the keys.
+
+#include <algorithm>
+#include <map>
+
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/perf_gates/device_code/amd_instructions.h"
+#include "kernelgate/perf_gates/device_code/device_code.h"
+#include "kernelgate/perf_gates/device_code/elf.h"
+#include "kernelgate/perf_gates/device_code/occupancy.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+constexpr std::string_view kTriple = "amdgcn-amd-amdhsa-";
+constexpr uint32_t kMetadataNote = 32;
+// What a kernel with no __launch_bounds__ reports.
+constexpr uint32_t kDefaultBlockLimit = 1024;
+constexpr int kDeepestNesting = 16;
+
+// A MessagePack value. A map's items are its keys and values in turn.
+struct Packed {
+  uint64_t number = 0;
+  std::string_view text = "";
+  std::vector<Packed> items = {};
+
+  const Packed* Find(std::string_view key) const {
+    for (size_t i = 0; i + 1 < items.size(); i += 2) {
+      if (items[i].text == key) return &items[i + 1];
+    }
+    return nullptr;
+  }
+};
+
+Packed Unpack(const Bytes& bytes, uint64_t& at, int depth) {
+  const auto big_endian = [&](int width) {
+    uint64_t value = 0;
+    while (width-- > 0) value = value << 8 | bytes.At<uint8_t>(at++);
+    return value;
+  };
+  const auto text = [&](uint64_t size) {
+    at += size;
+    return Packed{.text = bytes.Part(at - size, size).view()};
+  };
+  const auto items = [&](uint64_t count) {
+    Packed list;
+    if (depth > kDeepestNesting) bytes.MarkDamaged();
+    while (count-- > 0 && !bytes.damaged()) list.items.push_back(Unpack(bytes, at, depth + 1));
+    return list;
+  };
+  const auto tag = bytes.At<uint8_t>(at++);
+  if (tag < 0x80 || tag >= 0xe0) return {.number = tag};
+  if (tag < 0x90) return items(uint64_t{2} * (tag - 0x80));
+  if (tag < 0xa0) return items(tag - 0x90);
+  if (tag < 0xc0) return text(tag - 0xa0);
+  if (tag <= 0xc3) return {.number = tag == 0xc3};
+  if (tag >= 0xcc && tag <= 0xd3) return {.number = big_endian(1 << (tag - 0xcc) % 4)};
+  if (tag >= 0xd9 && tag <= 0xdb) return text(big_endian(1 << (tag - 0xd9)));
+  if (tag == 0xdc || tag == 0xdd) return items(big_endian(2 << (tag - 0xdc)));
+  if (tag == 0xde || tag == 0xdf) return items(2 * big_endian(2 << (tag - 0xde)));
+  bytes.MarkDamaged();
+  return {};
+}
+
+Packed Metadata(const Bytes& notes) {
+  for (uint64_t at = 0; at < notes.size() && !notes.damaged();) {
+    uint64_t body = at + 12 + RoundUp(notes.At<uint32_t>(at), 4);
+    if (notes.At<uint32_t>(at + 8) == kMetadataNote) return Unpack(notes, body, 0);
+    at = body + RoundUp(notes.At<uint32_t>(at + 4), 4);
+  }
+  return {};
+}
+
+// Such as "clang version 19.1.7", without the address and commit that follow. The device
+// libraries' compiler comes after the kernel's.
+std::string ClangOf(const Bytes& comments) {
+  for (uint64_t at = 0; at < comments.size(); ++at) {
+    const std::string_view comment = comments.StringAt(at);
+    at += comment.size();
+    if (comment.find("clang version") == std::string_view::npos) continue;
+    std::string name(comment.substr(0, comment.find(" (")));
+    // ROCm releases share a clang version, and differ in this.
+    if (const size_t release = comment.find(" roc-"); release != std::string_view::npos) {
+      name += comment.substr(release, comment.find(' ', release + 1) - release);
+    }
+    return name;
+  }
+  comments.MarkDamaged();
+  return "";
+}
+
+Resources ReadCodeObject(const Bytes& file, const std::string& architecture) {
+  const Elf elf(file);
+  const Packed metadata = Metadata(elf.Find(".note").contents);
+  const auto required = [&](const Packed& map, std::string_view key) {
+    static const Packed absent;
+    const Packed* value = map.Find(key);
+    if (value == nullptr) file.MarkDamaged();
+    return value == nullptr ? &absent : value;
+  };
+  Resources resources;
+  for (const Packed& entry : required(metadata, "amdhsa.kernels")->items) {
+    const auto number = [&](std::string_view key) {
+      return static_cast<uint32_t>(required(entry, key)->number);
+    };
+    const std::string_view name = required(entry, ".name")->text;
+    const auto symbol = std::ranges::find(elf.symbols(), name, &Elf::Symbol::name);
+    if (symbol == elf.symbols().end()) {
+      file.MarkDamaged();
+      break;
+    }
+    KernelResources& kernel = *resources.add_kernels();
+    kernel.set_name(std::string(name));
+    kernel.set_registers(number(".vgpr_count"));
+    kernel.set_scalar_registers(number(".sgpr_count"));
+    kernel.set_spilled_bytes(4 * number(".vgpr_spill_count"));
+    kernel.set_scalar_spills(number(".sgpr_spill_count"));
+    kernel.set_scratch_bytes(number(".private_segment_fixed_size"));
+    kernel.set_shared_bytes(number(".group_segment_fixed_size"));
+    const uint32_t limit = number(".max_flat_workgroup_size");
+    kernel.set_block_threads(limit == kDefaultBlockLimit ? 0 : limit);
+    kernel.set_occupancy(Occupancy(architecture, number(".wavefront_size"), kernel));
+    kernel.set_code_bytes(static_cast<uint32_t>(symbol->size));
+    kernel.set_code_digest(CodeDigest(elf.Contents(*symbol)));
+    kernel.set_matrix_instructions(CountAmdMatrixInstructions(
+        elf.Contents(*symbol), architecture.starts_with("gfx9") ? AmdIsa::kCdna : AmdIsa::kRdna3));
+  }
+  if (!resources.kernels().empty()) resources.set_compiler(ClangOf(elf.Find(".comment").contents));
+  return resources;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<DeviceImage>> AmdImages(const Bytes& bundle) {
+  if (!bundle.view().starts_with(kAmdBundleMagic)) {
+    return absl::UnimplementedError(
+        "its device code is not a plain offload bundle: compile it without --offload-compress");
+  }
+  std::vector<DeviceImage> images;
+  uint64_t at = kAmdBundleMagic.size() + 8;
+  for (auto left = bundle.At<uint64_t>(at - 8); left > 0 && !bundle.damaged(); --left) {
+    const Bytes contents = bundle.Part(bundle.At<uint64_t>(at), bundle.At<uint64_t>(at + 8));
+    // Such as "hipv4-amdgcn-amd-amdhsa--gfx942:xnack-".
+    const std::string_view id = bundle.Part(at + 24, bundle.At<uint64_t>(at + 16)).view();
+    at += 24 + id.size();
+    images.push_back({std::string(id), std::string(contents.view())});
+  }
+  return images;
+}
+
+absl::StatusOr<ResourcesByArchitecture> ReadAmdBundle(const Bytes& bundle) {
+  KG_ASSIGN_OR_RETURN(const std::vector<DeviceImage> images, AmdImages(bundle));
+  ResourcesByArchitecture found;
+  for (const auto& [id, code] : images) {
+    const size_t processor = id.find("gfx", id.find(kTriple));
+    if (processor == std::string::npos) continue;
+    const std::string architecture = id.substr(processor);
+    bool damaged = false;
+    found[architecture] = IsGatedArchitecture(architecture)
+                              ? ReadCodeObject(Bytes(code, damaged), architecture)
+                              : Resources();
+    if (damaged) bundle.MarkDamaged();
+  }
+  return found;
+}
+
+}  // namespace kernelgate::perf_gates

@@ -1,0 +1,67 @@
+#include "kernelgate/perf_gates/device_code/occupancy.h"
+
+#include <algorithm>
+
+#include "kernelgate/perf_gates/device_code/bytes.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+constexpr uint64_t kUsualBlockThreads = 256;
+constexpr uint64_t kSimdsPerUnit = 4;
+
+struct Unit {
+  std::string_view architecture;
+  uint64_t waves_per_simd;
+  // Registers of 32 bits: all that a SIMD has, and the step in which a wave gets them.
+  uint64_t registers, register_step;
+  // 0 where they never limit.
+  uint64_t scalar_registers;
+  uint64_t shared_bytes, shared_step, reserved_shared_bytes;
+  // Of more than one wave, which need a barrier each, and of one.
+  uint64_t blocks, single_wave_blocks;
+};
+
+constexpr Unit kUnits[] = {
+    {"gfx90a", 8, 32768, 512, 800, 65536, 512, 0, 16, 32},
+    {"gfx942", 8, 32768, 512, 800, 65536, 512, 0, 16, 32},
+    {"gfx1100", 16, 49152, 768, 0, 131072, 512, 0, 32, 64},
+    {"sm_90", 16, 16384, 256, 0, 233472, 128, 1024, 32, 32},
+};
+
+const Unit* FindUnit(std::string_view architecture) {
+  const Unit* unit = std::ranges::find(kUnits, architecture.substr(0, architecture.find(':')),
+                                       &Unit::architecture);
+  return unit == std::end(kUnits) ? nullptr : unit;
+}
+
+// How many of `each` fit, up to `most`.
+uint64_t Fit(uint64_t total, uint64_t each, uint64_t most) {
+  return total == 0 || each == 0 ? most : std::min(most, total / each);
+}
+
+}  // namespace
+
+bool IsGatedArchitecture(std::string_view architecture) {
+  return FindUnit(architecture) != nullptr;
+}
+
+uint32_t Occupancy(std::string_view architecture, uint32_t wave_size,
+                   const KernelResources& kernel) {
+  const Unit* unit = FindUnit(architecture);
+  if (unit == nullptr || wave_size == 0) return 0;
+  const uint64_t registers = RoundUp(uint64_t{kernel.registers()} * wave_size, unit->register_step);
+  uint64_t per_simd = Fit(unit->registers, registers, unit->waves_per_simd);
+  per_simd = Fit(unit->scalar_registers, kernel.scalar_registers(), per_simd);
+
+  const uint64_t threads = kernel.block_threads() > 0 ? kernel.block_threads() : kUsualBlockThreads;
+  const uint64_t waves = RoundUp(threads, wave_size) / wave_size;
+  const uint64_t shared =
+      RoundUp(kernel.shared_bytes() + unit->reserved_shared_bytes, unit->shared_step);
+  uint64_t blocks = waves == 1 ? unit->single_wave_blocks : unit->blocks;
+  blocks = Fit(per_simd * kSimdsPerUnit, waves, blocks);
+  blocks = Fit(unit->shared_bytes, shared, blocks);
+  return static_cast<uint32_t>(blocks * waves);
+}
+
+}  // namespace kernelgate::perf_gates

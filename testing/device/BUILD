@@ -1,0 +1,25 @@
+load("//build_defs:cc.bzl", "kg_folder_library")
+
+# Puts a case on a device: the session, guarded buffers and the calls.
+kg_folder_library(
+    name = "device",
+    linkopts = ["-pthread"],
+    visibility = [
+        "//ops:__pkg__",
+        "//testing/mains:__pkg__",
+        "//testing/tests:__pkg__",
+        "//testing/timing:__pkg__",
+        "//testing/verify:__pkg__",
+        "//tools/profiling:__subpackages__",
+    ],
+    deps = [
+        "//common:status_macros",
+        "//runtime:bounds",
+        "//runtime:device",
+        "//runtime:launch_log",
+        "//runtime/harness",
+        "//testing/problem",
+        "//testing/spec",
+        "//third_party:abseil",
+    ],
+)

@@ -1,0 +1,64 @@
+// A process's hold on one device: its lock, its stream and its watchdog.
+
+#ifndef KERNELGATE_TESTING_DEVICE_SESSION_H_
+#define KERNELGATE_TESTING_DEVICE_SESSION_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kernelgate/runtime/device.h"
+#include "kernelgate/testing/device/device_lock.h"
+#include "kernelgate/testing/device/watchdog.h"
+
+namespace kernelgate::testing {
+
+struct SessionOptions {
+  uint64_t seed = 1;
+  // On each side of each tensor. With 0, a memory checker sees stray reads too.
+  int64_t guard_bytes = 4096;
+  double timeout_seconds = 60;
+};
+
+// The devices that a test covers: the one with this key or ordinal, or with none given the first
+// GPU, or every emulated device. Another device than the one asked for is an error.
+absl::StatusOr<std::vector<runtime::DeviceInfo>> ChooseDevices(
+    std::vector<runtime::DeviceInfo> devices, const std::string& wanted);
+absl::StatusOr<std::vector<runtime::DeviceInfo>> ChooseDevices(const std::string& wanted);
+
+class Session {
+ public:
+  // Makes `device` the current one.
+  static absl::StatusOr<std::unique_ptr<Session>> Open(
+      runtime::DeviceInfo device, DeviceLock::Mode mode, SessionOptions options,
+      std::function<void(const std::string&)> on_hang = nullptr);
+
+  const runtime::DeviceInfo& device() const { return device_; }
+  const SessionOptions& options() const { return options_; }
+  Stream stream() const { return stream_.get(); }
+
+  // Runs `queue`, then waits for the stream, even if `queue` failed.
+  absl::Status Run(const std::string& case_id, const std::function<absl::Status()>& queue);
+
+  // After a fault, a GPU runs nothing more for this process.
+  bool lost() const { return lost_; }
+
+ private:
+  Session(runtime::DeviceInfo device, SessionOptions options,
+          std::function<void(const std::string&)> on_hang);
+
+  runtime::DeviceInfo device_;
+  SessionOptions options_;
+  std::optional<DeviceLock> lock_;
+  runtime::OwnedStream stream_;
+  Watchdog watchdog_;
+  bool lost_ = false;
+};
+
+}  // namespace kernelgate::testing
+
+#endif  // KERNELGATE_TESTING_DEVICE_SESSION_H_

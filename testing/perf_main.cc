@@ -1,5 +1,0 @@
-#include "kernelgate/testing/perf_suite.h"
-
-int main(int argc, char** argv) {
-  return kernelgate::testing::PerfMain({{argv[0]}, {argv + 1, argv + argc}});
-}

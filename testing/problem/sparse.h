@@ -1,0 +1,33 @@
+// Tensors whose strides spread a few elements over gigabytes. They show 32-bit offsets, and the
+// emulator can afford them if only the memory near the elements is ever looked at.
+
+#ifndef KERNELGATE_TESTING_PROBLEM_SPARSE_H_
+#define KERNELGATE_TESTING_PROBLEM_SPARSE_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "kernelgate/testing/problem/definition.h"
+
+namespace kernelgate::testing {
+
+// In bytes, from a tensor's first element.
+struct ByteRange {
+  int64_t begin;
+  int64_t end;
+};
+
+bool IsSparse(const TensorState& tensor);
+
+// For a sparse tensor, the pages that hold elements, in order. For any other, its whole span.
+std::vector<ByteRange> RangesInUse(const TensorState& tensor);
+
+// The memory that the tensors take on the emulator.
+double TouchedBytes(const Definition& definition);
+
+// Whether an offset in bytes into some sparse tensor overflows an int.
+bool HasFarOffsets(const Definition& definition);
+
+}  // namespace kernelgate::testing
+
+#endif  // KERNELGATE_TESTING_PROBLEM_SPARSE_H_

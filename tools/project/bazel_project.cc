@@ -1,0 +1,151 @@
+#include <filesystem>
+#include <map>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "kernelgate/common/files.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/tools/project/affected_ops.h"
+#include "kernelgate/tools/project/bazel.h"
+#include "kernelgate/tools/project/link_commands.h"
+#include "kernelgate/tools/project/project.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+constexpr char kPrintIfIncompatible[] =
+    "--starlark:expr=target.label.name if 'IncompatiblePlatformProvider' in providers(target) "
+    "else ''";
+
+std::string NameOf(const std::string& label) { return label.substr(label.rfind(':') + 1); }
+
+class Workspace : public Project {
+ public:
+  Workspace(const std::string& root, const BuildFlags& flags)
+      : root_(root),
+        own_(IsOwnWorkspace(root)),
+        patterns_(!flags.targets.empty() ? flags.targets : Words{own_ ? "//ops/..." : "//..."}),
+        bazel_(root, root, flags.ForBazel()) {}
+
+  absl::StatusOr<Contents> Survey() override {
+    if (!IsWorkspace(root_)) return absl::NotFoundError("there is no Bazel workspace");
+    KG_ASSIGN_OR_RETURN(profiler_, FindProfiler());
+    KG_ASSIGN_OR_RETURN(const Words found, Tagged("kernelgate_(op|perf)"));
+    Contents contents;
+    for (const std::string& label : found) {
+      if (label.ends_with(kPerfTestSuffix)) {
+        contents.benchmarks.insert(NameOf(label.substr(0, label.rfind(kPerfTestSuffix))));
+      } else {
+        ops_.push_back(label);
+      }
+    }
+    for (const std::string& label : ops_) contents.benchmarks.erase(NameOf(label));
+    KG_RETURN_IF_ERROR(DropIncompatibleOps());
+    for (const std::string& label : ops_) contents.ops.insert(NameOf(label));
+    return contents;
+  }
+
+  absl::StatusOr<std::set<std::string>> AffectedOps(const Words& changed) const override {
+    KG_ASSIGN_OR_RETURN(const Words labels, perf_gates::AffectedOps(bazel_, root_, ops_, changed));
+    std::set<std::string> names;
+    for (const std::string& label : labels) names.insert(NameOf(label));
+    return names;
+  }
+
+  absl::StatusOr<Programs> Build(bool with_kernelgate) const override {
+    Programs programs;
+    std::map<std::string, std::string*> wanted = {{profiler_, &programs.profiler}};
+    if (with_kernelgate) wanted["@kernelgate//tools:kernelgate"] = &programs.kernelgate;
+    // Or objects that come from a cache would be absent or stale, for LinkCommands' reader.
+    Words labels = {"--remote_download_outputs=all"};
+    for (const auto& [label, path] : wanted) labels.push_back(label);
+    KG_RETURN_IF_ERROR(bazel_.Build(labels));
+    KG_ASSIGN_OR_RETURN(const std::string execution_root, bazel_.ExecutionRoot());
+    for (const auto& [label, path] : wanted) {
+      KG_ASSIGN_OR_RETURN(const Words files,
+                          bazel_.ConfiguredQuery(QuerySet({label}), {"--output=files"}));
+      if (files.empty()) return absl::UnknownError("Bazel made no file for " + label);
+      *path = absl::StrCat(execution_root, "/", files[0]);
+    }
+    return programs;
+  }
+
+  absl::StatusOr<Links> LinkCommands() const override {
+    Words targets = {profiler_};
+    for (const std::string& op : ops_) targets.push_back(op + kPerfTestSuffix);
+    KG_ASSIGN_OR_RETURN(const std::string json,
+                        bazel_.ActionQuery("mnemonic(CppLink, " + QuerySet(targets) + ")"));
+    KG_ASSIGN_OR_RETURN(CommandsByTarget commands, ParseActionQuery(json));
+    Links links;
+    KG_ASSIGN_OR_RETURN(links.directory, bazel_.ExecutionRoot());
+    // The execution root is OUTPUT_BASE/execroot/NAME.
+    links.roots = {root_, std::filesystem::path(links.directory).parent_path().parent_path()};
+    links.profiler = commands[NameOf(profiler_)];
+    for (const std::string& op : ops_) {
+      links.by_op[NameOf(op)] = commands[NameOf(op) + kPerfTestSuffix];
+    }
+    return links;
+  }
+
+  Words LocalSettings() const override {
+    constexpr std::string_view kPrefix = "%workspace%/";
+    const std::string bazelrc = ReadFile(root_ + "/.bazelrc").value_or("");
+    Words files;
+    for (const auto line : absl::StrSplit(bazelrc, '\n')) {
+      const Words words = absl::StrSplit(line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
+      if (words.size() > 1 && (words[0] == "try-import" || words[0] == "import") &&
+          words[1].starts_with(kPrefix)) {
+        files.push_back(words[1].substr(kPrefix.size()));
+      }
+    }
+    return files;
+  }
+
+  void Shutdown() const override { bazel_.Shutdown(); }
+
+ private:
+  absl::StatusOr<Words> Tagged(const char* tag) const {
+    return bazel_.Query(absl::StrCat("attr(tags, '\\b", tag, "\\b', ", QuerySet(patterns_), ")"));
+  }
+
+  absl::StatusOr<std::string> FindProfiler() const {
+    if (own_) return "//tools:profiler";
+    KG_ASSIGN_OR_RETURN(const Words labels, Tagged("kernelgate_profiler"));
+    if (labels.size() == 1) return labels[0];
+    if (labels.empty()) {
+      return absl::NotFoundError(absl::StrCat(
+          "there is no profiler in ", absl::StrJoin(patterns_, " "),
+          ": add kernelgate_profiler(name = \"profiler\", ops = [...]) to a BUILD file"));
+    }
+    return absl::InvalidArgumentError(absl::StrCat(
+        "there are several profilers (", absl::StrJoin(labels, ", "), "): choose with --targets"));
+  }
+
+  // Those whose target_compatible_with rules this back end out.
+  absl::Status DropIncompatibleOps() {
+    if (ops_.empty()) return absl::OkStatus();
+    KG_ASSIGN_OR_RETURN(
+        const Words names,
+        bazel_.ConfiguredQuery(QuerySet(ops_), {"--output=starlark", kPrintIfIncompatible}));
+    const std::set<std::string> incompatible(names.begin(), names.end());
+    std::erase_if(ops_, [&](const auto& label) { return incompatible.contains(NameOf(label)); });
+    return absl::OkStatus();
+  }
+
+  const std::string root_;
+  const bool own_;
+  const Words patterns_;
+  const Bazel bazel_;
+  std::string profiler_;
+  Words ops_;
+};
+
+}  // namespace
+
+std::unique_ptr<Project> BazelProject(const std::string& root, const BuildFlags& flags) {
+  return std::make_unique<Workspace>(root, flags);
+}
+
+}  // namespace kernelgate::perf_gates

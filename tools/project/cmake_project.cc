@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <map>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "kernelgate/common/files.h"
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/subprocess.h"
+#include "kernelgate/tools/project/link_commands.h"
+#include "kernelgate/tools/project/project.h"
+
+namespace kernelgate::perf_gates {
+namespace {
+
+namespace fs = std::filesystem;
+
+// cmake/package/project.cmake writes it, as lines of KEY=VALUE.
+constexpr char kManifest[] = "/kernelgate.project/manifest.txt";
+
+absl::Status RunCMake(const Words& arguments, const std::string& directory = "") {
+  ProcessOptions options = {.directory = directory, .capture_out = false, .capture_err = false};
+  // So that find_package(kernelgate) finds the package that this command was installed with.
+  std::error_code error;
+  const fs::path prefix = fs::canonical("/proc/self/exe", error).parent_path().parent_path();
+  if (IsDirectory(prefix / "lib/cmake/kernelgate")) {
+    const char* others = std::getenv("CMAKE_PREFIX_PATH");
+    options.environment["CMAKE_PREFIX_PATH"] =
+        others ? absl::StrCat(others, ":", prefix.string()) : prefix.string();
+  }
+  if (std::getenv("CMAKE_BUILD_PARALLEL_LEVEL") == nullptr) {
+    options.environment["CMAKE_BUILD_PARALLEL_LEVEL"] =
+        absl::StrCat(std::max(1u, std::thread::hardware_concurrency()));
+  }
+  const Words command = Concatenate({{"cmake"}, arguments});
+  const absl::StatusOr<ProcessResult> result = RunProcess(command, options);
+  // That would read as a project with no op.
+  if (absl::IsNotFound(result.status())) return absl::UnavailableError(result.status().message());
+  KG_RETURN_IF_ERROR(result.status());
+  if (result->ok()) return absl::OkStatus();
+  return absl::UnknownError(ShellJoin(command) + " " + result->Describe());
+}
+
+class CMakeBuild : public Project {
+ public:
+  CMakeBuild(std::string root, BuildFlags flags, const std::string& folder)
+      : root_(std::move(root)),
+        flags_(std::move(flags)),
+        folder_(flags_.build_dir.empty() ? folder : flags_.build_dir) {}
+
+  absl::StatusOr<Contents> Survey() override {
+    std::error_code error;
+    fs::remove(folder_ + kManifest, error);
+    KG_RETURN_IF_ERROR(flags_.build_dir.empty() ? Configure() : Reconfigure());
+    const std::string manifest = ReadFile(folder_ + kManifest).value_or("");
+    for (const auto line : absl::StrSplit(manifest, '\n')) {
+      manifest_.insert(absl::StrSplit(line, absl::MaxSplits('=', 1)));
+    }
+    ops_ = absl::StrSplit(manifest_["ops"], ';', absl::SkipEmpty());
+    if (ops_.empty() || !manifest_.contains("profiler") || !manifest_.contains("kernelgate")) {
+      return absl::NotFoundError("the CMake project never calls kernelgate_add_op");
+    }
+    return Contents{ops_, absl::StrSplit(manifest_["benchmarks"], ';', absl::SkipEmpty())};
+  }
+
+  // CMake cannot be asked what depends on a file.
+  absl::StatusOr<std::set<std::string>> AffectedOps(const Words& changed) const override {
+    return changed.empty() ? std::set<std::string>() : ops_;
+  }
+
+  absl::StatusOr<Programs> Build(bool with_kernelgate) const override {
+    KG_RETURN_IF_ERROR(RunCMake({"--build", folder_, "--config", "Release", "--target",
+                                 with_kernelgate ? "kernelgate_project" : "kernelgate_profiler"}));
+    return Programs{manifest_.at("profiler"), with_kernelgate ? manifest_.at("kernelgate") : ""};
+  }
+
+  absl::StatusOr<Links> LinkCommands() const override {
+    KG_ASSIGN_OR_RETURN(CommandsByTarget commands, ReadCMakeLinks(folder_));
+    Links links = {folder_, {root_, folder_}, commands["kernelgate_profiler"], {}};
+    for (const std::string& op : ops_) links.by_op[op] = commands[op + "_perf_test"];
+    return links;
+  }
+
+  Words LocalSettings() const override { return {"CMakeUserPresets.json"}; }
+
+ private:
+  absl::Status Configure() const {
+    if (!PathExists(root_ + "/CMakeLists.txt")) {
+      return absl::NotFoundError("there is no CMakeLists.txt");
+    }
+    // Or an option would keep the default that another commit gave it. The objects stay valid.
+    std::error_code error;
+    fs::remove(folder_ + "/CMakeCache.txt", error);
+    KG_RETURN_IF_ERROR(AskForCMakeLinks(folder_));
+    Words arguments = {"-S", root_, "-B", folder_};
+    const auto is_preset = [](const std::string& flag) { return flag.starts_with("--preset"); };
+    if (std::ranges::none_of(flags_.cmake_flags, is_preset)) {
+      arguments.emplace_back("-DCMAKE_BUILD_TYPE=Release");
+    }
+    arguments = Concatenate({arguments, flags_.cmake_flags});
+    if (!flags_.backend.empty()) arguments.push_back("-DKERNELGATE_BACKEND=" + flags_.backend);
+    return RunCMake(arguments, root_);
+  }
+
+  absl::Status Reconfigure() const {
+    if (PathExists(folder_ + "/CMakeCache.txt")) return RunCMake({folder_});
+    return absl::InvalidArgumentError(folder_ + " is not a CMake build: it has no CMakeCache.txt");
+  }
+
+  const std::string root_;
+  const BuildFlags flags_;
+  const std::string folder_;
+  std::map<std::string, std::string> manifest_;
+  std::set<std::string> ops_;
+};
+
+}  // namespace
+
+std::unique_ptr<Project> CMakeProject(const std::string& root, const BuildFlags& flags,
+                                      const std::string& build_folder) {
+  return std::make_unique<CMakeBuild>(root, flags, build_folder);
+}
+
+}  // namespace kernelgate::perf_gates
