@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures how many small edits to our kernels the default emulated tests catch.
 
-docs/mutation.md has the method. Given the same folder again, a run resumes. Other arguments, such
+docs/evaluation.md has the method. Given the same folder again, a run resumes. Other arguments, such
 as --config=ci, go to Bazel.
 """
 

@@ -22,7 +22,7 @@ namespace {
 
 constexpr char kNoLibrary[] =
     "this report has no plots, as plotly.js was not found: set KERNELGATE_PLOTLY to a "
-    "plotly.min.js, or see docs/report.md for how a build carries one";
+    "plotly.min.js, or see docs/formats.md for how a build carries one";
 
 // The page knows a wrong result from other problems by these first words.
 constexpr char kWrongResult[] = "the result is wrong";

@@ -18,7 +18,7 @@ kg_folder_library(
     ],
 )
 
-# The figures in docs/method.md.
+# The figures in docs/evaluation.md.
 cc_binary(
     name = "study",
     srcs = ["study_main.cc"],
@@ -29,7 +29,7 @@ cc_binary(
     ],
 )
 
-# The figures in docs/history.md.
+# The figures in docs/evaluation.md.
 cc_binary(
     name = "shifts",
     srcs = ["shifts_main.cc"],

@@ -1,4 +1,4 @@
-// The error rates in docs/history.md. Usage: tools/bazel run //perf_gates/study:shifts
+// The error rates in docs/evaluation.md. Usage: tools/bazel run //perf_gates/study:shifts
 // [RECORDING...]
 
 #include <cstdio>

@@ -1,4 +1,4 @@
-// docs/emulator.md has the sources of these rules, and how well they agree with an H100.
+// docs/emulator.md has the sources of these rules, and docs/evaluation.md checks them on an H100.
 
 #include "kernelgate/runtime/emu/request_cost.h"
 

@@ -15,7 +15,7 @@ namespace kernelgate::perf_gates {
 bool IsStoredReport(const std::string& path);
 absl::StatusOr<Report> ReadStoredReport(const std::string& path);
 
-// Adds the result files at and under `paths`. docs/report.md says how they get their tags.
+// Adds the result files at and under `paths`. docs/formats.md says how they get their tags.
 absl::Status AddResultTrees(const Words& paths, Page& page);
 
 struct HistoryChoice {

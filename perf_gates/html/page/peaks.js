@@ -1,4 +1,4 @@
-// A device's peaks, as measured. docs/report.md gives the rules.
+// A device's peaks, as measured. docs/formats.md gives the rules.
 
 import { groups } from "page/lists.js";
 

@@ -9,7 +9,7 @@ import { pointHover } from "page/throughput.js";
 
 const HOW_TO_MEASURE =
   "Measure a large copy or GEMM of that type on it, and give the results as --peak; " +
-  "docs/report.md has the commands.";
+  "docs/formats.md has the commands.";
 
 const CROWD = 2000;
 

@@ -14,7 +14,7 @@
 
 namespace kernelgate::sweep {
 
-// Of all the files of a run. docs/sweeps.md states the same figure.
+// Of all the files of a run. docs/profiler.md states the same figure.
 inline constexpr int64_t kMaxProblems = 100'000;
 
 enum class Dialect { kOwn, kRocblas };

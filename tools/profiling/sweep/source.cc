@@ -21,7 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// docs/sweeps.md states the same figures.
+// docs/profiler.md states the same figures.
 constexpr size_t kMaxBytes = size_t{16} << 20;
 constexpr int kMaxIncludes = 1000;
 

@@ -16,7 +16,7 @@
 namespace kernelgate::sweep {
 namespace {
 
-// docs/sweeps.md states the same figures.
+// docs/profiler.md states the same figures.
 constexpr int64_t kMaxNodes = 2'000'000;
 constexpr int kMaxDepth = 64;
 
