@@ -36,7 +36,7 @@ class Model {
   // A layer's tensors, as inputs for the layers after it.
   class Layer {
    public:
-    // By the name that the layer's definition gave it.
+    // Finds a tensor by the name that the layer's definition gave it.
     Tensor operator[](const std::string& name) const;
 
    private:
@@ -55,11 +55,11 @@ class Model {
   // Layers run in the order in which they are added. A layer's own inputs are its weights; it must
   // not write to what it gets from another. Its own passes are left out.
   Layer Add(const std::string& name, const std::function<void(Problem&)>& define);
-  // One case of an op that is linked into the program, with some of its inputs given by name.
+  // Adds one case of an op that is linked into the program, with some of its inputs given by name.
   Layer Add(const std::string& name, const std::string& op, const std::string& words,
             const std::map<std::string, Tensor>& inputs);
 
-  // The same memory as an input of another shape. Strides and offset are in elements.
+  // Returns the same memory as an input of another shape. Strides and offset are in elements.
   Tensor View(const Tensor& tensor, Shape shape, Shape strides = {}, int64_t offset = 0);
 
  private:

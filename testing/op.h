@@ -19,14 +19,4 @@
 #include "kernelgate/testing/spec/op_spec.h"
 #include "kernelgate/testing/spec/params.h"
 
-#ifndef KERNELGATE_OP_LABEL
-#define KERNELGATE_OP_LABEL ""
-#endif
-
-#define KERNELGATE_OP(name)                                                                     \
-  static void KernelgateDescribe_##name(::kernelgate::Op& op);                                  \
-  [[maybe_unused]] static const bool kernelgate_registered_##name =                             \
-      ::kernelgate::testing::RegisterOp(#name, KERNELGATE_OP_LABEL, KernelgateDescribe_##name); \
-  static void KernelgateDescribe_##name(::kernelgate::Op& op)
-
 #endif  // KERNELGATE_TESTING_OP_H_

@@ -1,4 +1,4 @@
-// Public. For a reference whose one slice is millions of reads, such as a whole row of a GEMM.
+// Public. Speeds up a reference whose one slice takes millions of reads, such as a row of a GEMM.
 #ifndef KERNELGATE_TESTING_TABULATE_H_
 #define KERNELGATE_TESTING_TABULATE_H_
 
@@ -10,7 +10,7 @@
 
 namespace kernelgate {
 
-// value(0) to value(count - 1), computed on several threads. Each should take thousands of reads.
+// Computes value(0) to value(count - 1) on several threads. Each should take thousands of reads.
 std::vector<Bounded> Tabulate(int64_t count, const std::function<Bounded(int64_t)>& value);
 
 namespace testing {

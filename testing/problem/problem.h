@@ -26,11 +26,11 @@ struct Tolerance {
 struct ListOptions {
   // The kernel may write the items of a row in any order.
   bool any_order = false;
-  // An output with an element for each row, which must be the number of items in that row.
+  // This output has an element for each row, which must be the number of items in that row.
   std::optional<Tensor> length = {};
 };
 
-// What the reference of Problem::ExpectList fills. An item has one value for each output.
+// The reference of Problem::ExpectList fills this list. An item has one value for each output.
 class ExpectedList {
  public:
   // Lets an integer stand between braces, where Bounded alone would make it a narrowing conversion.
@@ -47,7 +47,7 @@ class ExpectedList {
   // Items come in rising order of their keys, and in any order where keys tie within their bounds.
   void Add(std::initializer_list<Value> item, Bounded key);
 
-  // Not public.
+  // Only the framework calls these.
   explicit ExpectedList(size_t width) : columns_(width) {}
   std::vector<std::vector<Bounded>>& columns() { return columns_; }
   const std::vector<Bounded>& keys() const { return keys_; }
@@ -82,7 +82,7 @@ class Problem {
   Tensor Out(std::string name, DType type, Shape shape, TensorOptions options = {});
   // Gets its first values back before each call that is checked.
   Tensor InOut(std::string name, DType type, Shape shape, TensorOptions options = {});
-  // Holds garbage, but for what Setup writes.
+  // A workspace holds garbage, except for what Setup writes.
   Tensor Workspace(int64_t bytes);
 
   // These inputs hold indices that are valid in every pass, and that change with the random values.
@@ -93,12 +93,12 @@ class Problem {
   // Holds numbers below `blocks`, of which no two are the same.
   Tensor BlockTable(std::string name, DType type, Shape shape, int64_t blocks);
 
-  // The op: queues any number of kernels on the stream. Returns LaunchStatus, hipError_t or void.
+  // `function` queues the op's kernels on a stream, and returns LaunchStatus, hipError_t or void.
   template <class Function>
   void Launch(Function function) {
     SetLaunch(Adapt(std::move(function)));
   }
-  // Untimed work before the first call on new inputs, such as reordering weights.
+  // `function` does untimed work before the first call on new inputs, such as reordering weights.
   template <class Function>
   void Setup(Function function) {
     SetSetup(Adapt(std::move(function)));
@@ -106,16 +106,16 @@ class Problem {
 
   // Each output needs one of these five.
   void Expect(const Tensor& output, ElementReference reference);
-  // For elements that share statistics: `reference` runs once for each slice along `axes`, and
-  // returns the reference for the elements of that slice.
+  // Use this where elements share statistics. `reference` runs once for each slice along `axes`,
+  // and returns the reference for the elements of that slice.
   void ExpectSlices(const Tensor& output, std::vector<int64_t> axes, SliceReference reference);
-  // For a whole-tensor function that reads the inputs' host() and writes the outputs' host().
+  // `reference` computes whole tensors: it reads the inputs' host() and writes the outputs' host().
   void ExpectHost(const std::vector<Tensor>& outputs, Tolerance tolerance,
                   std::function<void()> reference);
-  // For outputs of one shape whose rows, along the last axis, are lists. What follows a shorter
-  // list in its row does not matter, and of a longer list the row holds the first items.
+  // The outputs have one shape, and each row along the last axis holds a list. If the list is
+  // shorter than the row, the rest of the row is ignored; if longer, the row holds its first items.
   void ExpectList(std::vector<Tensor> outputs, ListOptions options, ListReference reference);
-  // For a check that reads the outputs' result(). At each index of `shape`, `condition` returns
+  // Adds a check that reads the outputs' result(). At each index of `shape`, `condition` returns
   // either a bool that must be true, or a Bounded residual that must be zero within its bound.
   template <class Condition>
   void Require(std::string name, std::vector<Tensor> outputs, Shape shape, Condition condition) {
@@ -132,7 +132,7 @@ class Problem {
                  });
   }
 
-  // Adds a pass on small integers that must match exactly. For sums, products, maxima and moves.
+  // Adds a pass on small integers that must match exactly, as sums, products, maxima and moves do.
   void Exact();
   // Adds a pass on hard inputs, if `input` has at most 2^24 elements. Calls that share a name make
   // one pass.
@@ -142,18 +142,18 @@ class Problem {
   void SpecialValues(std::vector<Tensor> inputs = {});
   // Gives an input these values in every pass. They are made on the host.
   void Generate(const Tensor& input, Values values);
-  // The type that the kernel computes in, which sets the bounds. The default is f32.
+  // Sets the type that the kernel computes in, and so the error bounds. The default is f32.
   void ComputeType(DType type);
   // Two calls need only agree within the bounds, as when floats are summed with atomics.
   void Nondeterministic();
 
   void Flops(double flops);
-  // The fewest bytes that the op must move. The default is each input and each output once.
+  // Sets the fewest bytes that the op must move. The default is each input and each output once.
   void Bytes(double bytes);
 
-  // The parameters make no sense together. Return from the definition after this.
+  // Reports that the parameters make no sense together. Return from the definition after this.
   void Invalid(std::string why);
-  // This device cannot run the case; it is reported by name. Return from the definition too.
+  // Reports that this device cannot run the case. Return from the definition after this too.
   void Unsupported(std::string why);
   // Whether there is no mistake so far, so that shapes and axes are safe to compute with.
   bool ok() const;

@@ -50,15 +50,15 @@ struct Range {
 };
 
 struct TensorOptions {
-  // In elements; packed row-major if empty. An input may broadcast with a stride of 0.
+  // Strides are in elements, and none means packed row-major. An input may broadcast with a 0.
   Shape strides = {};
-  // Of an input's random values. The default is [-1, 1) for floats, the whole of an 8-bit
-  // integer type or a bool, and what a wider integer type has of [-1000, 1000]. An input with no
-  // range also gets large values of one sign.
+  // An input's random values are drawn from this range. The default is [-1, 1) for floats, every
+  // value of an 8-bit integer or a bool, and [-1000, 1000] or [0, 1000] for a wider integer. An
+  // input with no range also gets large values of one sign.
   std::optional<Range> range = {};
-  // Elements by which the tensor starts past a 256-byte boundary.
+  // The tensor starts this many elements past a 256-byte boundary.
   int64_t misalign = 0;
-  // In pinned host memory, which both the host and kernels reach through device(). For transfers.
+  // Puts the tensor in pinned host memory, which both the host and kernels reach through device().
   bool on_host = false;
 };
 
@@ -75,13 +75,13 @@ class Tensor {
   const Shape& shape() const;
   const Shape& strides() const;
 
-  // For Problem::Launch and Problem::Setup: memory is allocated after the definition has run.
+  // Call this inside Launch or Setup, since memory is allocated after the definition has run.
   template <class T = void>
   T* device() const {
     return static_cast<T*>(DevicePointer());
   }
 
-  // For Problem::Expect: an input element, as it was before the launch.
+  // A reference calls this to read an input element, as it was before the launch.
   Bounded operator()(const Index& index) const;
   template <std::integral... Positions>
   Bounded operator()(Positions... positions) const {
@@ -92,8 +92,8 @@ class Tensor {
     }
   }
 
-  // For Problem::Require: an output element, as the kernel left it. The error of a float is that of
-  // rounding to its type. With an integer type for T, an integer is read exactly, past 2^53 too.
+  // A condition of Problem::Require calls this to read an output element as the kernel left it. A
+  // float carries the error of rounding to its type. An integer T is read exactly, past 2^53 too.
   template <class T = Bounded>
   T result(const Index& index) const {
     if constexpr (std::is_integral_v<T>) {
@@ -108,13 +108,13 @@ class Tensor {
     return result<T>(Index(positions...));
   }
 
-  // For Problem::ExpectHost: a host copy with the same type and strides.
+  // Returns a host copy with the same type and strides, for Problem::ExpectHost.
   template <class T = void>
   T* host() const {
     return static_cast<T*>(HostPointer());
   }
 
-  // Not public.
+  // Only the framework calls this.
   testing::TensorState& state() const { return *state_; }
 
  private:

@@ -30,7 +30,7 @@ struct Precision {
   // Hardware may flush smaller results to zero.
   double smallest_normal = 0x1p-126;
 };
-// That of the op whose reference is running.
+// This is the precision of the op whose reference is running on this thread.
 inline thread_local Precision precision;
 
 inline Bounded AfterRounding(double value, double error, double roundings = 1) {
@@ -61,21 +61,21 @@ Bounded Log(Bounded a);
 Bounded Tanh(Bounded a);
 
 inline Bounded Abs(Bounded a) { return {std::abs(a.value), a.error}; }
-// NaN if either is.
+// Returns NaN if either operand is NaN.
 inline Bounded Max(Bounded a, Bounded b) {
   return {a.value > b.value || std::isnan(a.value) ? a.value : b.value, std::max(a.error, b.error)};
 }
 inline Bounded Min(Bounded a, Bounded b) { return -Max(-a, -b); }
 
-// For an intermediate result that the kernel stores in a narrower type.
+// Rounds an intermediate result that the kernel stores in a narrower type.
 Bounded StoredAs(DType type, Bounded a);
 
-// term(0) + ... + term(count - 1), added in any order. Roundings mostly cancel, so their bound
-// grows with the root of the count; the worst case would hide a dropped term.
+// Returns term(0) + ... + term(count - 1), which a kernel may add in any order. Roundings mostly
+// cancel, so their bound grows with the root of the count; the worst case would hide a lost term.
 template <class Term>
 Bounded Sum(int64_t count, Term term) {
   double total = 0;
-  double lost = 0;  // to the roundings of `total`, exactly
+  double lost = 0;  // Compensated summation keeps the rounding errors of `total` here.
   double magnitude = 0;
   double error = 0;
   for (int64_t i = 0; i < count; ++i) {

@@ -102,6 +102,11 @@ Op& Op::Define(std::function<void(const Params&, Problem&)> define) {
   return *this;
 }
 
+Op& Op::DefineOnCpu(std::function<void(const Params&, cpu::Problem&)> define) {
+  spec_.define_on_cpu = std::move(define);
+  return *this;
+}
+
 namespace testing {
 
 bool RegisterOp(const char* name, const char* label, void (*describe)(Op&)) {
@@ -110,7 +115,7 @@ bool RegisterOp(const char* name, const char* label, void (*describe)(Op&)) {
 }
 
 const std::vector<OpSpec>& RegisteredOps() {
-  // Described at first use, so that an op can read constants from other files.
+  // Ops are described at first use, so that they can read constants from other files.
   static const std::vector<OpSpec> ops = [] {
     std::vector<OpSpec> specs;
     for (const Registration& registration : Registrations()) {

@@ -1,4 +1,4 @@
-// What an op declares: its parameters, its variants, its cases and the function that defines them.
+// A GPU or CPU op declares its parameters, variants and cases, and a function that defines a case.
 
 #ifndef KERNELGATE_TESTING_SPEC_OP_SPEC_H_
 #define KERNELGATE_TESTING_SPEC_OP_SPEC_H_
@@ -15,6 +15,9 @@
 namespace kernelgate {
 
 class Problem;
+namespace cpu {
+class Problem;
+}
 
 // Whether the inputs are in the device's caches when a timed call starts.
 enum class Cache { kCold, kHot };
@@ -43,14 +46,16 @@ struct CaseSpec {
 
 struct OpSpec {
   std::string name;
-  // Of the library that holds it; empty outside Bazel.
+  // The Bazel label of the op's library, or empty outside Bazel.
   std::string label;
   std::string doc = {};
   std::vector<Parameter> parameters = {};
   std::vector<std::string> variants = {"default"};
   std::vector<std::string> peers = {};
   std::vector<CaseSpec> cases = {};
+  // An op has one of these two.
   std::function<void(const Params&, Problem&)> define = {};
+  std::function<void(const Params&, cpu::Problem&)> define_on_cpu = {};
 };
 
 }  // namespace testing
@@ -61,42 +66,46 @@ class Op {
 
   explicit Op(testing::OpSpec& spec) : spec_(spec) {}
 
-  // What the op computes, in a sentence or two.
+  // Says what the op computes, in a sentence or two.
   Op& Doc(std::string text);
 
-  // The choice "dtype".
+  // Declares the choice "dtype".
   Op& Types(const std::vector<DType>& types);
   Op& Choice(std::string name, std::vector<std::string> choices, std::string help = "");
-  // A whole number, 0 or more. One with a fallback may be left out, and is then left out of the id.
+  // Declares a whole number, 0 or more. A case may leave out a parameter that has a fallback, and
+  // its id then does too.
   Op& Size(std::string name, std::string help = "", std::optional<int64_t> fallback = {});
   Op& Real(std::string name, std::string help = "", std::optional<double> fallback = {});
   Op& List(std::string name, std::string help = "",
            std::optional<std::vector<int64_t>> fallback = {});
 
-  // Strategies, each tested and gated on every case; "variant=NAME" narrows a case to one. The
-  // first is the default, and is left out of the id.
+  // Names the op's implementations. Each is tested and gated on every case, unless the case says
+  // "variant=NAME". The first is a GPU op's default, and is left out of its ids.
   Op& Variants(std::vector<std::string> names);
-  // Another library's implementation: the profiler verifies and times it, and nothing gates it.
+  // Names another library's implementation, which can be verified and timed but is never gated.
   Op& Peer(std::string name);
 
-  // Checked on every back end.
+  // Adds cases that are checked on every back end.
   Op& Test(std::string cases, Where where = Where::current());
-  // Checked on a GPU alone: too large for the emulator.
+  // Adds cases that are too large for the emulator, and are checked only on a GPU.
   Op& GpuTest(std::string cases, Where where = Where::current());
-  // Timed and gated on a GPU.
+  // Adds cases that are timed and gated on real hardware.
   Op& Perf(std::string cases, Cache cache = Cache::kCold, Where where = Where::current());
-  // The same, and in the suite of that name, which `--suite=NAME` selects across ops. On the
-  // emulator, the op's own cases stand for these.
+  // Adds Perf cases that also belong to a named suite, which `--suite=NAME` selects across ops. On
+  // the emulator, that flag selects the op's Counted cases instead.
   Op& Suite(std::string name, std::string cases, Cache cache = Cache::kCold,
             Where where = Where::current());
-  // Counted and gated on the emulator. An op with none has its Test cases counted.
+  // Adds cases whose work the emulator counts and gates. With none, it counts the Test cases.
   Op& Counted(std::string cases, Where where = Where::current());
 
   // Adds to the `full` tier, which is verified and timed on request and has no stored thresholds.
   // The Perf cases are the `presubmit` tier, and belong to `full` too.
   Op& Full(std::string cases, Cache cache = Cache::kCold, Where where = Where::current());
 
+  // Gives the function that defines the tensors, the launch and the reference of one case.
   Op& Define(std::function<void(const Params&, Problem&)> define);
+  // Takes the place of Define for the ops in cpu/.
+  Op& DefineOnCpu(std::function<void(const Params&, cpu::Problem&)> define);
 
  private:
   testing::OpSpec& spec_;
@@ -106,10 +115,21 @@ namespace testing {
 
 bool RegisterOp(const char* name, const char* label, void (*describe)(Op&));
 
-// By name.
+// Returns every op that is linked into the program, sorted by name.
 const std::vector<OpSpec>& RegisteredOps();
 
 }  // namespace testing
 }  // namespace kernelgate
+
+#ifndef KERNELGATE_OP_LABEL
+#define KERNELGATE_OP_LABEL ""
+#endif
+
+// Declares an op. The block that follows describes it through `op`, which is an Op.
+#define KERNELGATE_OP(name)                                                                     \
+  static void KernelgateDescribe_##name(::kernelgate::Op& op);                                  \
+  [[maybe_unused]] static const bool kernelgate_registered_##name =                             \
+      ::kernelgate::testing::RegisterOp(#name, KERNELGATE_OP_LABEL, KernelgateDescribe_##name); \
+  static void KernelgateDescribe_##name(::kernelgate::Op& op)
 
 #endif  // KERNELGATE_TESTING_SPEC_OP_SPEC_H_

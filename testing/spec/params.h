@@ -26,18 +26,18 @@ class Params {
   Params() = default;
   Params(std::string op, std::vector<Entry> entries, std::string variant);
 
-  // A parameter declared with Op::Size.
+  // Returns a parameter that was declared with Op::Size.
   int64_t operator[](std::string_view name) const;
   double Real(std::string_view name) const;
   const std::string& Choice(std::string_view name) const;
   const std::vector<int64_t>& List(std::string_view name) const;
-  // The choice made among Op::Types, or another choice whose values name types.
+  // Returns the choice made among Op::Types, or another choice whose values name types.
   DType type(std::string_view name = "dtype") const;
 
-  // One of Op::Variants or Op::Peer; "default" for an op that names none.
+  // Returns a name from Op::Variants or Op::Peer, or "default" for an op that names none.
   const std::string& variant() const { return variant_; }
 
-  // Not public.
+  // Only the framework calls this.
   const std::vector<Entry>& entries() const { return entries_; }
 
  private:
