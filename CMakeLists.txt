@@ -12,6 +12,7 @@ endif()
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(cmake/dependencies.cmake)
+include(cmake/formats.cmake)
 include(cmake/libraries.cmake)
 
 set_property(GLOBAL PROPERTY KERNELGATE_RUNTIME_DIR "${PROJECT_SOURCE_DIR}/runtime")

@@ -4,14 +4,17 @@ load(":libraries.bzl", "USUAL_LABELS")
 load(":repositories.bzl", "kernelgate_repositories")
 
 def _kernelgate_impl(ctx):
-    kernelgate_repositories(**{
+    own = {
         library: getattr(tag, library)
         for module in ctx.modules
         if module.is_root
         for tag in module.tags.libraries
         for library in USUAL_LABELS
         if getattr(tag, library)
-    })
+    }
+
+    # A module has every library from the registry, so none is taken from conda-forge.
+    kernelgate_repositories(**(USUAL_LABELS | own))
     return ctx.extension_metadata(reproducible = True)
 
 kernelgate = module_extension(

@@ -18,12 +18,17 @@ USUAL_LABELS = {
     "cli11": ["@cli11//:cli11"],
     "gtest": ["@com_google_googletest//:gtest"],
     "gtest_main": ["@com_google_googletest//:gtest_main"],
+    "lz4": ["@lz4//:lz4"],
+    "msgpack": ["@msgpack-c//:msgpack"],
     # The file plotly.min.js. Without it, HTML reports have no plots.
     "plotly": [],
     "protobuf": ["@com_google_protobuf//:protobuf"],
     "protoc": ["@com_google_protobuf//:protoc"],
+    "rapidjson": ["@rapidjson//:rapidjson"],
     "simdjson": ["@simdjson//:simdjson"],
+    "sqlite": ["@sqlite3//:sqlite3"],
     "yaml_cpp": ["@yaml-cpp//:yaml-cpp"],
+    "zstd": ["@zstd//:zstd"],
 }
 
 def _libraries_impl(ctx):

@@ -1,6 +1,7 @@
 """Repositories made from the environment that tools/bazel creates. Not for other workspaces."""
 
 load(":cpu.bzl", "highway_repository", "riscv64_repository")
+load(":formats.bzl", "FORMAT_LIBRARIES")
 load(":libraries.bzl", "USUAL_LABELS")
 load(":repositories.bzl", "kernelgate_repositories")
 load(":toolkits.bzl", "pinned_environment")
@@ -75,7 +76,7 @@ def pinned_repositories():
     """Declares the pinned libraries, stand-ins for what Bazel would download, and the rest."""
     _pinned_libraries(name = "kernelgate_pinned")
     _pinned_plotly(name = "kernelgate_plotly")
-    libraries = {library: "@kernelgate_pinned//:" + library for library in USUAL_LABELS}
+    libraries = {library: "@kernelgate_pinned//:" + library for library in USUAL_LABELS if library not in FORMAT_LIBRARIES}
     kernelgate_repositories(**dict(libraries, plotly = "@kernelgate_plotly//:plotly.min.js"))
     highway_repository(name = "kernelgate_highway")
     riscv64_repository(name = "kernelgate_riscv64")

@@ -1,5 +1,6 @@
 """Public. The repositories that kernelgate's rules need: the libraries, the host and the toolkits."""
 
+load(":formats.bzl", "FORMAT_LIBRARIES", "formats_repository")
 load(":libraries.bzl", "libraries_repository")
 load(":toolkits.bzl", "cuda_repository", "rocm_repository")
 
@@ -42,13 +43,18 @@ def _host_impl(ctx):
 _host = repository_rule(implementation = _host_impl, local = True, configure = True)
 
 def kernelgate_repositories(**libraries):
-    """Declares the repositories. Nothing is fetched but a missing toolkit whose back end is built.
+    """Declares the repositories. Each is fetched only when a target needs it.
+
+    The libraries of formats.bzl come from conda-forge unless they are named here, and so does a
+    toolkit that the host lacks.
 
     Args:
       **libraries: a label or a list of labels for each library that is not at its usual label,
         such as `abseil = "//third_party:abseil"`. libraries.bzl has the names and the defaults.
     """
-    libraries_repository(name = "kernelgate_libraries", libraries = libraries)
+    formats_repository(name = "kernelgate_formats")
+    brought = {library: "@kernelgate_formats//:" + library for library in FORMAT_LIBRARIES}
+    libraries_repository(name = "kernelgate_libraries", libraries = brought | libraries)
     _host(name = "kernelgate_host")
     cuda_repository(name = "kernelgate_cuda")
     rocm_repository(name = "kernelgate_rocm")

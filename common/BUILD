@@ -50,9 +50,15 @@ kg_cc_library(
     name = "text",
     srcs = ["text.cc"],
     hdrs = ["text.h"],
+    implementation_deps = ["//third_party:rapidjson"],
+)
+
+kg_cc_library(
+    name = "json_writer",
+    hdrs = ["json_writer.h"],
     deps = [
-        ":string_view",
-        "//third_party:abseil",
+        ":text",
+        "//third_party:rapidjson",
     ],
 )
 

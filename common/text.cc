@@ -1,82 +1,108 @@
 #include "kernelgate/common/text.h"
 
-#include <bit>
 #include <clocale>
 #include <cstdint>
+#include <cstdio>
 #include <cwchar>
 
-#include "absl/strings/str_format.h"
-#include "kernelgate/common/string_view.h"
+#include "rapidjson/encodedstream.h"
+#include "rapidjson/encodings.h"
+#include "rapidjson/memorystream.h"
+#include "rapidjson/stringbuffer.h"
 
 namespace kernelgate {
 namespace {
 
-bool IsContinuation(char byte) { return (byte & 0xc0) == 0x80; }
+// One character of UTF-8, or one byte that is not part of any.
+struct Character {
+  std::string_view bytes;
+  unsigned code_point;
+  bool valid;
+};
 
-bool IsControl(char32_t c) {
+// Removes the first character from `text`, which is not empty.
+Character TakeCharacter(std::string_view& text) {
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  unsigned code_point = 0;
+  const bool valid = rapidjson::UTF8<>::Decode(stream, &code_point);
+  const std::string_view bytes(text.data(), valid ? stream.Tell() : 1);
+  text.remove_prefix(bytes.size());
+  return {bytes, valid ? code_point : static_cast<uint8_t>(bytes[0]), valid};
+}
+
+bool IsControl(unsigned c) {
   const bool breaks_or_reorders = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
   const bool forbidden_in_xml = c == 0xfffe || c == 0xffff;
   return c < 0x20 || (c >= 0x7f && c <= 0x9f) || breaks_or_reorders || forbidden_in_xml;
 }
 
 // The C library knows widths only in a UTF-8 locale, and the process's own is not ours to set.
-int Columns(char32_t c) {
-  if (c < 0x80) return 1;
+int Columns(const Character& c) {
+  if (c.bytes.size() == 1) return 1;
   static auto* const utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   auto* const previous = uselocale(utf8);
-  const int columns = wcwidth(static_cast<wchar_t>(c));
+  const int columns = wcwidth(static_cast<wchar_t>(c.code_point));
   uselocale(previous);
   return columns < 0 ? 1 : columns;
 }
 
 }  // namespace
 
-std::optional<char32_t> TakeCodePoint(StringView& text) {
-  const auto lead = static_cast<uint8_t>(text.front());
-  text.remove_prefix(1);
-  if (lead < 0x80) return lead;
-
-  const auto following = static_cast<size_t>(std::countl_one(lead) - 1);
-  if (following < 1 || following > 3 || following > text.size()) return std::nullopt;
-  char32_t c = lead & (0x3f >> following);
-  for (const char byte : text.substr(0, following)) {
-    if (!IsContinuation(byte)) return std::nullopt;
-    c = c << 6 | (byte & 0x3f);
+std::string DecodeUnicode(std::string_view bytes) {
+  rapidjson::MemoryStream memory(bytes.data(), bytes.size());
+  rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(memory);
+  // Transcoding takes several times as long as all the rest of reading a file.
+  if (input.GetType() == rapidjson::kUTF8) return ValidUtf8(bytes.substr(input.HasBOM() ? 3 : 0));
+  rapidjson::StringBuffer text;
+  while (input.Peek() != 0 || memory.Tell() < bytes.size()) {
+    unsigned c = 0;
+    rapidjson::UTF8<>::Encode(text, rapidjson::AutoUTF<unsigned>::Decode(input, &c) ? c : 0xfffd);
   }
-  constexpr char32_t kSmallest[] = {0x80, 0x800, 0x10000};
-  if (c < kSmallest[following - 1] || c > 0x10ffff || (c >= 0xd800 && c <= 0xdfff)) {
-    return std::nullopt;
-  }
-  text.remove_prefix(following);
-  return c;
+  return ValidUtf8({text.GetString(), text.GetSize()});
 }
 
-std::string Printable(StringView text) {
+// Inlining the decoder makes this several times faster.
+[[gnu::flatten]] std::string ValidUtf8(std::string_view text) {
+  std::string out;
+  for (std::string_view rest = text; !rest.empty();) {
+    if (TakeCharacter(rest).valid) continue;
+    out.append(text, 0, text.size() - rest.size() - 1).append("\ufffd");
+    text = rest;
+  }
+  out += text;
+  return out;
+}
+
+std::string Printable(std::string_view text) {
   std::string out;
   out.reserve(text.size());
   while (!text.empty()) {
-    const StringView before = text;
-    const std::optional<char32_t> c = TakeCodePoint(text);
-    if (c && !IsControl(*c)) {
-      out.append(before.data(), before.size() - text.size());
-    } else if (c && *c >= 0x80) {
-      absl::StrAppendFormat(&out, "\\u%04x", static_cast<uint32_t>(*c));
-    } else {
-      absl::StrAppendFormat(&out, "\\x%02x", static_cast<uint8_t>(before[0]));
+    const Character c = TakeCharacter(text);
+    if (c.valid && !IsControl(c.code_point)) {
+      out += c.bytes;
+      continue;
     }
+    char escape[16];
+    std::snprintf(escape, sizeof(escape), c.bytes.size() == 1 ? "\\x%02x" : "\\u%04x",
+                  c.code_point);
+    out += escape;
   }
   return out;
 }
 
-std::string Shorten(StringView text, size_t max_bytes) {
+std::string Shorten(std::string_view text, size_t max_bytes) {
   if (text.size() <= max_bytes) return std::string(text);
-  while (max_bytes > 0 && IsContinuation(text[max_bytes])) --max_bytes;
-  return std::string(text.substr(0, max_bytes)) + "...";
+  std::string out;
+  while (true) {
+    const std::string_view next = TakeCharacter(text).bytes;
+    if (out.size() + next.size() > max_bytes) return out + "...";
+    out += next;
+  }
 }
 
-size_t DisplayWidth(StringView text) {
+size_t DisplayWidth(std::string_view text) {
   size_t width = 0;
-  while (!text.empty()) width += Columns(TakeCodePoint(text).value_or('?'));
+  while (!text.empty()) width += Columns(TakeCharacter(text));
   return width;
 }
 

@@ -4,26 +4,27 @@
 #define KERNELGATE_COMMON_TEXT_H_
 
 #include <cstddef>
-#include <optional>
 #include <string>
-
-#include "kernelgate/common/string_view.h"
+#include <string_view>
 
 namespace kernelgate {
 
-// Removes the first character from `text`, which is not empty. Where that is not valid UTF-8,
-// removes one byte and returns nothing.
-std::optional<char32_t> TakeCodePoint(StringView& text);
+// A file's bytes as UTF-8 with no byte-order mark. They may be UTF-8, UTF-16 or UTF-32, and what is
+// not valid in their encoding becomes U+FFFD.
+std::string DecodeUnicode(std::string_view bytes);
+
+// `text` with U+FFFD, the replacement character, in place of each byte that is not UTF-8.
+std::string ValidUtf8(std::string_view text);
 
 // `text` as one line of valid UTF-8 that cannot act on a terminal or reorder what is around it.
 // Control characters and invalid bytes are spelled out, as in "\x1b".
-std::string Printable(StringView text);
+std::string Printable(std::string_view text);
 
 // At most `max_bytes` of `text`, cut between characters, and "..." if there was more.
-std::string Shorten(StringView text, size_t max_bytes);
+std::string Shorten(std::string_view text, size_t max_bytes);
 
 // The terminal columns that printable text takes: two for an ideograph, none for an accent.
-size_t DisplayWidth(StringView text);
+size_t DisplayWidth(std::string_view text);
 
 }  // namespace kernelgate
 

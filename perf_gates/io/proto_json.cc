@@ -15,16 +15,6 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
-std::string ValidUtf8(StringView text) {
-  std::string valid;
-  while (!text.empty()) {
-    const StringView before = text;
-    const bool well_formed = TakeCodePoint(text).has_value();
-    valid += well_formed ? before.substr(0, before.size() - text.size()) : "\xEF\xBF\xBD";
-  }
-  return valid;
-}
-
 // Messages quote other programs' output, and protobuf refuses a string that is not UTF-8.
 void MendStrings(Message& message) {
   const auto& reflection = *message.GetReflection();

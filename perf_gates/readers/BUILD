@@ -46,7 +46,6 @@ kg_cc_test(
     deps = [
         ":readers",
         ":test_support",
-        "//common:text",
         "//third_party:abseil",
     ],
 )

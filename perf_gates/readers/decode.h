@@ -10,8 +10,8 @@
 
 namespace kernelgate::perf_gates {
 
-// Valid UTF-8 with "\n" line ends, and with no byte-order marks, colour codes or time stamps at
-// the starts of lines. Takes UTF-8 and UTF-16; a byte that is not UTF-8 is taken as Latin-1.
+// DecodeUnicode(bytes) with "\n" line ends, and with no colour codes, and no time stamps at the
+// starts of lines.
 absl::StatusOr<std::string> DecodeText(StringView bytes);
 
 }  // namespace kernelgate::perf_gates

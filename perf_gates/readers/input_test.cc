@@ -6,7 +6,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "gmock/gmock.h"
-#include "kernelgate/common/text.h"
 #include "kernelgate/perf_gates/readers/read_results.h"
 #include "kernelgate/perf_gates/readers/results_builder.h"
 #include "kernelgate/perf_gates/readers/test_support.h"
@@ -26,11 +25,8 @@ std::string Bytes(std::u16string_view text, bool little_endian) {
   return bytes;
 }
 
-// For text within the first 65,536 characters.
 std::string Utf16(std::string_view text, bool little_endian) {
-  std::u16string units;
-  while (!text.empty()) units += static_cast<char16_t>(TakeCodePoint(text).value_or('?'));
-  return Bytes(units, little_endian);
+  return Bytes(std::filesystem::path(text).u16string(), little_endian);
 }
 
 TEST(Input, EveryFormatReadsTheSameAsItReallyArrives) {
@@ -73,7 +69,13 @@ TEST(Input, NamesKeepTheirScript) {
   EXPECT_EQ(
       Summary(Bytes(u"\ufeff{\"benchmarks\": [{\"name\": \"🚀ضرب\", \"real_time\": 1}]}", true)),
       "🚀ضرب: 1\n");
-  EXPECT_EQ(Summary("{\"benchmarks\": [{\"name\": \"caf\xe9\", \"real_time\": 1}]}"), "café: 1\n");
+}
+
+TEST(Input, WhatIsNotUnicodeShowsInTheName) {
+  EXPECT_EQ(Summary("{\"benchmarks\": [{\"name\": \"caf\xe9\", \"real_time\": 1}]}"),
+            "caf\ufffd: 1\n");
+  EXPECT_EQ(Summary(Bytes(u"{\"benchmarks\": [{\"name\": \"x\xdc00y\", \"real_time\": 1}]}", true)),
+            "x\ufffdy: 1\n");
 }
 
 // A gate fails on a refused file, and on a case that failed or is missing.
@@ -110,10 +112,8 @@ TEST(Input, ErrorsNameTheLineAndTheCause) {
   EXPECT_EQ(Summary(" \r\n"), "f: the file is empty");
   EXPECT_THAT(Summary("BM_Copy  12 ns  12 ns  1000\n"),
               StartsWith("f: found no results; the formats are"));
-  EXPECT_EQ(Summary("\x1f\x8b\x08"), "f: the file is compressed with gzip; unpack it");
-  EXPECT_EQ(Summary("\xff\xfe{"), "f: the file is UTF-16 and is cut off inside a character");
   EXPECT_EQ(Summary(std::string("N,us\n8, 1\n\0", 11)),
-            "f:3: a zero byte, so the file is not text");
+            "f:3: a zero byte, so the file is not text; unpack it if it is compressed");
   EXPECT_EQ(Summary("banner\n{\"benchmarks\": [\n{\"name\": \"a\", \"real_"),
             "f:3: the JSON is cut off, so the run or the copy did not finish; the last name in it "
             "is 'a'");

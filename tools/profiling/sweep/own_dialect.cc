@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/string_view.h"
 #include "kernelgate/common/text.h"
 #include "kernelgate/perf_gates/readers/fields.h"
 #include "kernelgate/tools/profiling/sweep/dialects.h"
@@ -53,7 +54,7 @@ absl::Status CheckValue(const OpSpec* op, const std::string& name, const Value& 
   const bool known = parameter != op->parameters.end() || name == "variant";
   const absl::Status status =
       ExpandCases(known ? alone : *op, {name + "=" + value.text}, Cache::kCold).status();
-  return status.ok() ? status : value.place.Mistake(Printable(status.message()));
+  return status.ok() ? status : value.place.Mistake(Printable(StringView(status.message())));
 }
 
 struct Grid {
