@@ -4,6 +4,5 @@ exports_files([
     ".github/workflows/perf-nightly.yml",
     "VERSION",
     "WORKSPACE",
-    "cmake/package/isolate_op.sh",
     "examples/fleet/perf-fleet.yml",
 ])

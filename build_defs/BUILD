@@ -4,7 +4,9 @@ package(default_visibility = ["//visibility:public"])
 
 exports_files([
     "benchmark_gate.sh.in",
+    "compile_device.sh",
     "detect_gpu.sh",
+    "isolate_op.sh",
     "runner_gate.sh.in",
     "unpack_debs.sh",
 ])

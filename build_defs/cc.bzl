@@ -1,6 +1,6 @@
 """Rules for kernelgate's own C++, whose headers are included as "kernelgate/<path>"."""
 
-load(":recipe.bzl", "NOT_IN_LIBRARY")
+load(":recipe.bzl", "NOT_IN_LIBRARY", "UNOPTIMISED_COPTS")
 load(":rules.bzl", "cc_library", "cc_test")
 
 def _unity(name, srcs):
@@ -47,8 +47,7 @@ def kg_cc_test(name, srcs = [], deps = [], copts = [], size = "small", timeout =
     cc_test(
         name = name,
         srcs = _unity(name, srcs),
-        # Optimising GoogleTest's macros takes far longer than running them.
-        copts = ["-O0", "-U_FORTIFY_SOURCE"] + copts,
+        copts = UNOPTIMISED_COPTS + copts,
         size = size,
         timeout = timeout,
         deps = deps + [Label("//third_party:gtest_main")],

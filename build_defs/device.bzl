@@ -1,7 +1,7 @@
 """Compiles HIP for the back end in force."""
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
-load(":device_compile.bzl", "COMPILE_COMMANDS")
+load(":backend.bzl", "BACKENDS")
 load(":rules.bzl", "CcInfo", "cc_common")
 
 DeviceToolkitInfo = provider(
@@ -33,7 +33,7 @@ def _device_toolkit_impl(ctx):
 device_toolkit = rule(
     implementation = _device_toolkit_impl,
     attrs = {
-        "backend": attr.string(values = COMPILE_COMMANDS.keys()),
+        "backend": attr.string(values = BACKENDS),
         "compiler": attr.string(doc = "An absolute path. The emulator uses the C++ toolchain's."),
         "flags": attr.string_list(),
         "version": attr.string(doc = "Device files are compiled again when it changes."),
@@ -71,23 +71,28 @@ def _compile(ctx, cc_toolchain, features, context, source):
     )
     output = ctx.actions.declare_file("_objs/%s/%s.o" % (ctx.label.name, source.short_path.removeprefix("../")))
     architectures = {"cuda": ctx.attr._cuda_architectures, "rocm": ctx.attr._rocm_architectures}.get(toolkit.backend)
-    executable, arguments = COMPILE_COMMANDS[toolkit.backend](struct(
-        toolkit = toolkit,
-        cc_toolchain = cc_toolchain,
-        host_compiler = cc_common.get_tool_for_action(**for_cpp),
-        host_flags = list(cc_common.get_memory_inefficient_command_line(variables = variables, **for_cpp)),
-        preprocessor_flags = _preprocessor_flags(context, ctx.attr.local_defines),
-        copts = ctx.attr.copts,
-        instrument = ctx.attr.instrument,
-        architectures = architectures[ArchitecturesInfo].names if architectures else [],
-        rewriter = ctx.executable._rewriter.path,
-        source = source.path,
-        object = output.path,
-    ))
+    settings = {
+        "backend": toolkit.backend,
+        "host_compiler": cc_common.get_tool_for_action(**for_cpp),
+        "object": output.path,
+        "source": source.path,
+    }
+    flags = toolkit.flags
+    if toolkit.backend == "emu":
+        settings.update(instrument = str(ctx.attr.instrument).lower(), rewriter = ctx.executable._rewriter.path)
+    else:
+        settings.update(architectures = ",".join(architectures[ArchitecturesInfo].names), compiler = toolkit.compiler)
+    if toolkit.backend == "rocm":
+        settings.update(host_includes = ":".join(cc_toolchain.built_in_include_directories))
+        flags = flags + (["--sysroot=" + cc_toolchain.sysroot] if cc_toolchain.sysroot else [])
     ctx.actions.run(
-        executable = executable,
-        arguments = arguments,
-        inputs = depset([source], transitive = [context.headers, cc_toolchain.all_files]),
+        executable = "/bin/bash",
+        arguments = (
+            [ctx.file._script.path] + ["%s=%s" % setting for setting in settings.items()] + ["--"] +
+            list(cc_common.get_memory_inefficient_command_line(variables = variables, **for_cpp)) + ["--"] +
+            flags + ctx.attr.copts + _preprocessor_flags(context, ctx.attr.local_defines)
+        ),
+        inputs = depset([ctx.file._script, source], transitive = [context.headers, cc_toolchain.all_files]),
         outputs = [output],
         tools = [ctx.executable._rewriter] if toolkit.backend == "emu" else [],
         env = {"KERNELGATE_TOOLKIT_VERSION": toolkit.version},
@@ -172,6 +177,7 @@ KERNELGATE_CUDA, KERNELGATE_ROCM and KERNELGATE_EMU. Plain C++ dependents see no
         "_launch": attr.label(default = _LAUNCH),
         "_rewriter": attr.label(default = "//runtime/emu/rewrite:rewrite_hip", executable = True, cfg = "exec"),
         "_rocm_architectures": attr.label(default = "//runtime:rocm_architectures"),
+        "_script": attr.label(default = ":compile_device.sh", allow_single_file = True),
         "_toolkit": attr.label(default = "//runtime:toolkit"),
     },
     fragments = ["cpp"],

@@ -1,4 +1,4 @@
-"""Makes what an op's own sources define private to it. cmake/package/isolate_op.sh has the rules."""
+"""Makes what an op's own sources define private to it. isolate_op.sh has the rules."""
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
 load(":rules.bzl", "CcInfo", "cc_common")
@@ -97,7 +97,7 @@ isolated_op = rule(
         "deps": attr.label_list(providers = [CcInfo], doc = "Those of `compiled`."),
         "implementation_deps": attr.label_list(providers = [CcInfo], doc = "The rest of what `compiled` links."),
         "_framework": attr.label(default = "//testing:op"),
-        "_script": attr.label(default = "//:cmake/package/isolate_op.sh", allow_single_file = True),
+        "_script": attr.label(default = ":isolate_op.sh", allow_single_file = True),
     },
     fragments = ["cpp"],
     provides = [CcInfo],

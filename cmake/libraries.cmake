@@ -4,11 +4,14 @@ set(root "${PROJECT_SOURCE_DIR}")
 set(include "${PROJECT_BINARY_DIR}/include")
 set(generated "${PROJECT_BINARY_DIR}/generated")
 
-# The files under some folders that match *.EXTENSION, but for tests and what only tests use.
+# The files under some folders that match *.EXTENSION, but for tests and programs.
 function(_kernelgate_sources variable extension)
   list(TRANSFORM ARGN REPLACE ".+" "${root}/\\0/*.${extension}" OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${root}" ${patterns})
-  list(FILTER files EXCLUDE REGEX "/(tests|testdata|study)/|_test\\.|/test_")
+  _kernelgate_read_recipe(excluded NOT_IN_LIBRARY)
+  list(JOIN excluded | excluded)
+  string(REPLACE "*" "[^/]*" excluded "${excluded}")
+  list(FILTER files EXCLUDE REGEX "/(tests|testdata|study)/|/(${excluded})$")
   list(TRANSFORM files PREPEND "${root}/")
   set(${variable} "${files}" PARENT_SCOPE)
 endfunction()
@@ -51,14 +54,7 @@ endif()
 find_path(KERNELGATE_BOOST_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
 find_path(KERNELGATE_CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 
-_kernelgate_sources(candidates cc common perf_gates testing)
-set(sources "")
-foreach(file IN LISTS candidates)
-  file(STRINGS "${file}" main REGEX "^(int main\\(|BENCHMARK)")
-  if(NOT main)
-    list(APPEND sources "${file}")
-  endif()
-endforeach()
+_kernelgate_sources(sources cc common perf_gates testing)
 add_library(kernelgate_host STATIC ${sources} ${proto_sources} "${generated}/page_files.cc"
   "${root}/runtime/products.cc")
 target_include_directories(kernelgate_host SYSTEM PRIVATE
@@ -67,15 +63,15 @@ target_compile_definitions(kernelgate_host PRIVATE
   BOOST_MATH_STANDALONE KERNELGATE_COMMIT_RUNFILE="commit.txt")
 target_link_libraries(kernelgate_host PRIVATE GTest::gtest benchmark::benchmark simdjson::simdjson
   ${CMAKE_DL_LIBS})
-# CLI11 takes far longer to compile when optimised.
+_kernelgate_read_recipe(options UNOPTIMISED_COPTS)
 set_source_files_properties("${root}/common/command_line.cc" PROPERTIES
-  COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE" SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS "${options}" SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(kernelgate_correctness_main STATIC "${root}/testing/mains/correctness_main.cc")
 add_library(kernelgate_perf_main STATIC "${root}/testing/mains/perf_main.cc")
 _kernelgate_sources(sources cc tools/profiling)
 add_library(kernelgate_profiler_main STATIC ${sources})
-_kernelgate_sources(sources cc tools/cli)
+_kernelgate_sources(sources cc tools/bisect tools/cli tools/project tools/pull_request)
 add_executable(kernelgate_cli ${sources})
 # Beside the ops, its name is taken by the folder of their reports.
 set_target_properties(kernelgate_cli PROPERTIES
@@ -124,21 +120,18 @@ foreach(name IN LISTS libraries ITEMS cli rewrite_hip)
   endif()
 endforeach()
 
-# A folder's files are compiled together, up to 12 at a time, so their private names must differ.
+# A folder is one translation unit if its BUILD file says so.
 foreach(name host profiler_main cli)
   set_target_properties(kernelgate_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources kernelgate_${name} SOURCES)
-  list(FILTER sources EXCLUDE REGEX "\\.(h|pb\\.cc)$")
-  set(last_folder "")
   foreach(file IN LISTS sources)
     get_filename_component(folder "${file}" DIRECTORY)
-    if(NOT folder STREQUAL last_folder OR count EQUAL 12)
-      get_filename_component(group "${file}" NAME_WE)
-      get_filename_component(folder_name "${folder}" NAME)
-      set(last_folder "${folder}")
-      set(count 0)
+    if(EXISTS "${folder}/BUILD")
+      file(STRINGS "${folder}/BUILD" rule REGEX "^kg_folder_library")
+      get_filename_component(group "${folder}" NAME)
+      if(rule)
+        set_source_files_properties("${file}" PROPERTIES UNITY_GROUP ${group})
+      endif()
     endif()
-    math(EXPR count "${count} + 1")
-    set_source_files_properties("${file}" PROPERTIES UNITY_GROUP "${folder_name}_${group}")
   endforeach()
 endforeach()

@@ -1,4 +1,5 @@
 load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
+load("//build_defs:recipe.bzl", "UNOPTIMISED_COPTS")
 
 package(default_visibility = ["//:__subpackages__"])
 
@@ -94,11 +95,7 @@ kg_cc_library(
     name = "command_line",
     srcs = ["command_line.cc"],
     hdrs = ["command_line.h"],
-    # CLI11 takes far longer to compile when optimised.
-    copts = [
-        "-O0",
-        "-U_FORTIFY_SOURCE",
-    ],
+    copts = UNOPTIMISED_COPTS,
     deps = [
         "//third_party:abseil",
         "//third_party:cli11",

@@ -1,26 +1,19 @@
 load("//build_defs:cc.bzl", "kg_cc_library")
 load("//build_defs:device.bzl", "architectures_setting", "device_toolkit", "kg_device_library")
+load("//build_defs:recipe.bzl", "CUDA_ARCHITECTURES", "ROCM_ARCHITECTURES")
 load("//build_defs:rules.bzl", "cc_library")
 
 package(default_visibility = ["//:__subpackages__"])
 
-# sm_NN is machine code, and compute_NN is PTX.
 architectures_setting(
     name = "cuda_architectures",
-    build_setting_default = [
-        "sm_90a",
-        "compute_80",
-    ],
+    build_setting_default = CUDA_ARCHITECTURES,
     visibility = ["//visibility:public"],
 )
 
 architectures_setting(
     name = "rocm_architectures",
-    build_setting_default = [
-        "gfx90a",
-        "gfx942",
-        "gfx1100",
-    ],
+    build_setting_default = ROCM_ARCHITECTURES,
     visibility = ["//visibility:public"],
 )
 

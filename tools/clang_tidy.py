@@ -82,7 +82,7 @@ def compile_flags(backend: str) -> dict[str, list[Flag]]:
     return {
         source: parsing_flags(action["arguments"])
         for action in json.loads(graph)["actions"]
-        for source in action["arguments"]
+        for source in (word.removeprefix("source=") for word in action["arguments"])
         if source.endswith((".cc", ".hip")) and (ROOT / source).is_file()
     }
 

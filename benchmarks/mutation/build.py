@@ -134,12 +134,12 @@ class Builder:
         return run.stdout
 
     def _read_unit(self, command: list[str]) -> Unit:
-        # These are the arguments of the pipeline in build_defs/device_compile.bzl.
-        compiler, rewriter, source, output, _, *flags = command[4:]
-        text = self._output_of(
-            [compiler, *flags, "-DKERNELGATE_EMU_REWRITTEN", "-x", "c++", "-E", source]
-        )
-        inputs = [text, *command, file_digest(self.directory / rewriter), file_digest(SWITCH)]
+        # The command is bash, build_defs/compile_device.sh, and then that script's settings.
+        settings = dict(word.split("=", 1) for word in command[2 : command.index("--")])
+        source, output, rewriter = settings["source"], settings["object"], settings["rewriter"]
+        text = self._output_of([*command[:2], "preprocess=true", *command[2:]])
+        tools = [self.directory / command[1], self.directory / rewriter, SWITCH]
+        inputs = [text, *command, *map(file_digest, tools)]
         digest = hashlib.sha256("\n".join(inputs).encode()).hexdigest()
         return Unit(source, output, command, digest, live_lines(text))
 
@@ -156,8 +156,9 @@ class Builder:
         if output.with_suffix(".json").exists():
             return output
         print(f"Compiling {unit.source} with {len(wanted)} mutants", flush=True)
-        replaced = {unit.source: str(work / "kernelgate" / unit.source), unit.object: str(output)}
-        command = [replaced.get(word, word) for word in unit.command]
+        # Of two values for a setting, the later one counts.
+        command, end = list(unit.command), unit.command.index("--")
+        command[end:end] = [f"source={work}/kernelgate/{unit.source}", f"object={output}"]
         # A switch in the size of an array would otherwise compile.
         command += ["-iquote", str(work), "-include", str(SWITCH), "-Wno-error", "-Werror=vla"]
         valid = set(wanted)

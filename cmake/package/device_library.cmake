@@ -2,7 +2,9 @@
 # no NVIDIA either.
 
 # Adds objects to `target`, compiled with its include folders and definitions.
-function(_kernelgate_compile_hip target options)
+function(_kernelgate_compile_hip target instrument options)
+  get_property(recipe GLOBAL PROPERTY KERNELGATE_RECIPE_DIR)
+  get_target_property(flags kernelgate_hip KERNELGATE_FLAGS)
   get_target_property(command kernelgate_hip KERNELGATE_COMMAND)
   get_target_property(backend kernelgate_hip KERNELGATE_BACKEND)
   set(rewriter "")
@@ -21,11 +23,12 @@ function(_kernelgate_compile_hip target options)
     set(object "${folder}/${name}.${hash}$<CONFIG>.o")
     add_custom_command(OUTPUT "${object}"
       COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
-      COMMAND ${command} ${options} "$<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:-DNDEBUG>"
+      COMMAND ${command} instrument=${instrument} "source=${source}" "object=${object}"
+        "depfile=${object}.d" -- -- ${flags} ${options}
+        "$<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:-DNDEBUG>"
         "$<$<BOOL:${folders}>:-I$<JOIN:${folders},;-I>>"
         "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
-        -MD -MF "${object}.d" -MT "${object}" -c "${source}" -o "${object}"
-      DEPENDS "${source}" ${rewriter}
+      DEPENDS "${source}" "${recipe}/compile_device.sh" ${rewriter}
       DEPFILE "${object}.d"
       COMMENT "Compiling ${name} for ${backend}"
       COMMAND_EXPAND_LISTS VERBATIM)
@@ -57,9 +60,8 @@ function(_kernelgate_add_runtime)
 
   add_library(kernelgate_launch STATIC EXCLUDE_FROM_ALL ${launch})
   target_link_libraries(kernelgate_launch PUBLIC kernelgate::headers PRIVATE kernelgate_hip)
-  # Every emulated access runs through this code, so it is fast in every build type.
-  target_compile_options(kernelgate_launch PRIVATE
-    -O2 -fno-stack-protector -ffp-contract=off -ftls-model=initial-exec)
+  _kernelgate_read_recipe(options EMULATOR_COPTS)
+  target_compile_options(kernelgate_launch PRIVATE ${options})
 
   add_library(kernelgate_runtime STATIC EXCLUDE_FROM_ALL ${sources})
   target_link_libraries(kernelgate_runtime PRIVATE kernelgate_launch kernelgate_hip kernelgate::abseil)
@@ -70,7 +72,7 @@ function(_kernelgate_add_runtime)
     list(TRANSFORM hooks REPLACE "^__wrap_(.+)" "LINKER:--wrap=\\1,--undefined=\\0")
     target_link_options(kernelgate_runtime INTERFACE ${hooks})
   endif()
-  _kernelgate_compile_hip(kernelgate_runtime "" ${kernels})
+  _kernelgate_compile_hip(kernelgate_runtime false "" ${kernels})
   set_target_properties(kernelgate_launch kernelgate_runtime PROPERTIES
     POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
 endfunction()
@@ -83,10 +85,10 @@ function(kernelgate_add_device_library name)
   add_library(${name} STATIC)
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(${name} PUBLIC kernelgate_launch ${arg_LIBRARIES} PRIVATE kernelgate_hip)
-  get_target_property(backend kernelgate_hip KERNELGATE_BACKEND)
-  if(backend STREQUAL "emu" AND NOT arg_UNINSTRUMENTED)
-    list(APPEND arg_COMPILE_OPTIONS -DKERNELGATE_EMU_INSTRUMENTED)
+  set(instrument true)
+  if(arg_UNINSTRUMENTED)
+    set(instrument false)
   endif()
   list(FILTER arg_SOURCES EXCLUDE REGEX "\\.(h|hpp|cuh|inc)$")
-  _kernelgate_compile_hip(${name} "${arg_COMPILE_OPTIONS}" ${arg_SOURCES})
+  _kernelgate_compile_hip(${name} ${instrument} "${arg_COMPILE_OPTIONS}" ${arg_SOURCES})
 endfunction()

@@ -2,11 +2,24 @@
 
 cmake_policy(VERSION 3.22...3.31)
 
+# Reads a list of recipe.bzl, which the Bazel build loads.
+function(_kernelgate_read_recipe variable name)
+  get_property(recipe GLOBAL PROPERTY KERNELGATE_RECIPE_DIR)
+  file(READ "${recipe}/recipe.bzl" text)
+  if(NOT text MATCHES "\n${name} = \\[([^]]+)\\]")
+    message(FATAL_ERROR "${recipe}/recipe.bzl has no list ${name}")
+  endif()
+  string(REGEX MATCHALL "[^\", \n]+" items "${CMAKE_MATCH_1}")
+  set(${variable} "${items}" PARENT_SCOPE)
+endfunction()
+
 set(KERNELGATE_BACKEND auto CACHE STRING "cuda, rocm, emu, or auto for what this host has")
 set_property(CACHE KERNELGATE_BACKEND PROPERTY STRINGS auto cuda rocm emu)
-set(KERNELGATE_CUDA_ARCHITECTURES "sm_90a;compute_80" CACHE STRING
+_kernelgate_read_recipe(_kernelgate_default CUDA_ARCHITECTURES)
+set(KERNELGATE_CUDA_ARCHITECTURES "${_kernelgate_default}" CACHE STRING
   "sm_NN is machine code, and compute_NN is PTX")
-set(KERNELGATE_ROCM_ARCHITECTURES "gfx90a;gfx942;gfx1100" CACHE STRING "AMD GPUs to compile for")
+_kernelgate_read_recipe(_kernelgate_default ROCM_ARCHITECTURES)
+set(KERNELGATE_ROCM_ARCHITECTURES "${_kernelgate_default}" CACHE STRING "AMD GPUs to compile for")
 
 # Follows cmake_parse_arguments(... arg ...). The arguments are the keywords that must be given.
 function(_kernelgate_check_arguments caller)

@@ -9,7 +9,8 @@ function(_kernelgate_isolate_op name)
   set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
   target_compile_options(${target} PRIVATE -fno-lto)
 
-  set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/isolate_op.sh")
+  get_property(recipe GLOBAL PROPERTY KERNELGATE_RECIPE_DIR)
+  set(script "${recipe}/isolate_op.sh")
   set(linked "$<REMOVE_DUPLICATES:$<GENEX_EVAL:$<TARGET_PROPERTY:${target},KERNELGATE_LINKED_FILES>>>")
   add_custom_command(TARGET ${target} POST_BUILD
     COMMAND bash "${script}" "${CMAKE_NM}" "${CMAKE_OBJCOPY}" ${name}

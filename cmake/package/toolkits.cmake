@@ -1,6 +1,5 @@
 # Chooses the back end and finds its toolkit. Each toolkit's function adds HIP's headers and runtime
-# to the target kernelgate_hip, and sets `command` to what compiles a device file. The flags are
-# those of build_defs/device_compile.bzl, so that both builds can share thresholds.
+# to the target kernelgate_hip, and gives the `settings` and `flags` of compile_device.sh.
 
 function(_kernelgate_require variable what remedy)
   if(NOT ${variable})
@@ -14,11 +13,7 @@ function(_kernelgate_use_emu runtime)
   endif()
   target_include_directories(kernelgate_hip SYSTEM INTERFACE
     "${runtime}/emu/include" "${runtime}/subset/include")
-  # Counts are taken after optimization, so its level is the same in every build type.
-  set(command bash "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/compile_for_emulator.sh"
-    "$<TARGET_FILE:kernelgate::rewrite_hip>" "${CMAKE_CXX_COMPILER}" -std=c++20 -O2 -fPIC
-    -fno-math-errno -fno-stack-protector -fno-strict-aliasing -ffp-contract=off -U_FORTIFY_SOURCE
-    -Wno-unknown-pragmas PARENT_SCOPE)
+  set(settings "rewriter=$<TARGET_FILE:kernelgate::rewrite_hip>" PARENT_SCOPE)
 endfunction()
 
 function(_kernelgate_use_cuda runtime)
@@ -36,19 +31,16 @@ function(_kernelgate_use_cuda runtime)
     "${runtime}/cuda/include" "${runtime}/subset/include" "${KERNELGATE_CUDA_INCLUDE_DIR}")
   target_link_libraries(kernelgate_hip INTERFACE "${KERNELGATE_CUDART}" dl rt)
 
-  set(host_compiler "${CMAKE_CXX_COMPILER}")
-  if(CMAKE_CUDA_HOST_COMPILER)
-    set(host_compiler "${CMAKE_CUDA_HOST_COMPILER}")
-  endif()
-  set(command "${KERNELGATE_NVCC}" "-ccbin=${host_compiler}" -x=cu -std=c++20 -O3
-    --expt-relaxed-constexpr -Xfatbin=-compress-all -Xcompiler=-fPIC,-Wno-unknown-pragmas)
   foreach(architecture IN LISTS KERNELGATE_CUDA_ARCHITECTURES)
-    if(NOT architecture MATCHES "^(sm|compute)_(.+)")
+    if(NOT architecture MATCHES "^(sm|compute)_.")
       message(FATAL_ERROR "KERNELGATE_CUDA_ARCHITECTURES: '${architecture}' is not sm_NN or compute_NN")
     endif()
-    list(APPEND command "-gencode=arch=compute_${CMAKE_MATCH_2},code=${architecture}")
   endforeach()
-  set(command "${command}" PARENT_SCOPE)
+  set(settings "compiler=${KERNELGATE_NVCC}")
+  if(CMAKE_CUDA_HOST_COMPILER)
+    list(APPEND settings "host_compiler=${CMAKE_CUDA_HOST_COMPILER}")
+  endif()
+  set(settings "${settings}" PARENT_SCOPE)
 endfunction()
 
 function(_kernelgate_use_rocm runtime)
@@ -68,31 +60,22 @@ function(_kernelgate_use_rocm runtime)
   target_link_options(kernelgate_hip INTERFACE LINKER:--disable-new-dtags,--allow-shlib-undefined)
 
   get_filename_component(root "${KERNELGATE_HIP_INCLUDE_DIR}" DIRECTORY)
-  set(command "${KERNELGATE_HIP_CLANG}" -x hip -std=c++20 -O3 -fPIC "--rocm-path=${root}"
-    "--rocm-device-lib-path=${KERNELGATE_ROCM_BITCODE_DIR}")
-  list(TRANSFORM KERNELGATE_ROCM_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE architectures)
-  list(APPEND command ${architectures})
+  set(flags "--rocm-path=${root}" "--rocm-device-lib-path=${KERNELGATE_ROCM_BITCODE_DIR}")
   file(READ "${KERNELGATE_HIP_INCLUDE_DIR}/hip/hip_version.h" version)
   if(version MATCHES "HIP_VERSION_MAJOR 5\n#define HIP_VERSION_MINOR 2\n")
-    list(APPEND command -include kernelgate/runtime/rocm/debian_compat.h)
+    list(APPEND flags -include kernelgate/runtime/rocm/debian_compat.h)
   endif()
-  # clang gets the C and C++ libraries that the rest of the program is compiled against.
-  foreach(folder IN LISTS CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
-    if(folder MATCHES "/c\\+\\+")
-      list(APPEND command -stdlib++-isystem "${folder}")
-    elseif(folder MATCHES "^(|.*/sysroot)/usr/include$")
-      list(APPEND command "--sysroot=${CMAKE_MATCH_1}/")
-    endif()
-  endforeach()
-  set(command "${command}" PARENT_SCOPE)
+  set(flags "${flags}" PARENT_SCOPE)
+  list(JOIN CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES : includes)
+  set(settings "compiler=${KERNELGATE_HIP_CLANG}" "host_includes=${includes}" PARENT_SCOPE)
 endfunction()
 
-# Makes kernelgate_hip, with the back end and its command as properties.
+# Makes kernelgate_hip, with the back end and its command and flags as properties.
 function(_kernelgate_add_hip runtime)
+  get_property(recipe GLOBAL PROPERTY KERNELGATE_RECIPE_DIR)
   set(backend "${KERNELGATE_BACKEND}")
   if(backend STREQUAL "auto")
-    get_property(detect GLOBAL PROPERTY KERNELGATE_DETECT_GPU)
-    execute_process(COMMAND bash "${detect}" OUTPUT_VARIABLE backend
+    execute_process(COMMAND bash "${recipe}/detect_gpu.sh" OUTPUT_VARIABLE backend
       OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
     message(STATUS "kernelgate: this host suits -DKERNELGATE_BACKEND=${backend}")
   elseif(NOT backend MATCHES "^(cuda|rocm|emu)$")
@@ -106,7 +89,11 @@ function(_kernelgate_add_hip runtime)
   add_library(kernelgate::hip ALIAS kernelgate_hip)
   target_compile_definitions(kernelgate_hip INTERFACE ${macro})
   target_link_libraries(kernelgate_hip INTERFACE -pthread)
+  set(flags "")
   cmake_language(CALL _kernelgate_use_${backend} "${runtime}")
+  list(JOIN ${macro}_ARCHITECTURES , architectures)
+  set(command bash "${recipe}/compile_device.sh" backend=${backend} "architectures=${architectures}"
+    "host_compiler=${CMAKE_CXX_COMPILER}" ${settings})
   set_target_properties(kernelgate_hip PROPERTIES
-    KERNELGATE_BACKEND "${backend}" KERNELGATE_COMMAND "${command}")
+    KERNELGATE_BACKEND "${backend}" KERNELGATE_COMMAND "${command}" KERNELGATE_FLAGS "${flags}")
 endfunction()

@@ -1,4 +1,5 @@
 load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:recipe.bzl", "EMULATOR_COPTS")
 load("//build_defs:rules.bzl", "cc_library")
 
 package(default_visibility = ["//runtime:__subpackages__"])
@@ -39,13 +40,7 @@ kg_cc_library(
         ],
     ),
     hdrs = PUBLIC_HEADERS,
-    # Every test runs through this code, so it is fast in every compilation mode.
-    copts = [
-        "-O2",
-        "-fno-stack-protector",
-        "-ffp-contract=off",
-        "-ftls-model=initial-exec",
-    ],
+    copts = EMULATOR_COPTS,
     implementation_deps = [
         ":internal_headers",
         "//runtime:access_log",

@@ -1,0 +1,113 @@
+#!/usr/bin/env bash
+# Compiles one HIP file. Bazel and CMake both run this, so their builds can share thresholds.
+# Usage: compile_device.sh SETTING=VALUE... -- HOST_FLAGS... -- FLAGS...
+#
+# HOST_FLAGS are those that the build gives every C++ file. FLAGS are the target's own options,
+# include folders and definitions, and they override the recipe's.
+set -Eeuo pipefail
+
+backend='' source='' object=''
+host_compiler=''  # This compiles the rest of the program.
+compiler=''       # This is nvcc or clang. The emulator uses the host compiler.
+architectures=''  # Commas separate them.
+host_includes=''  # Colons separate the host compiler's built-in include folders, which clang needs.
+rewriter=''       # The emulator needs rewrite_hip.
+instrument=true   # The emulator checks and counts memory accesses.
+depfile=''        # If it is set, the headers that were read are listed in it.
+preprocess=false  # The emulator's recipe prints the preprocessor's output and stops.
+while [[ $1 != -- ]]; do
+  declare "$1"
+  shift
+done
+shift
+host_flags=()
+while [[ $1 != -- ]]; do host_flags+=("$1") && shift; done
+shift
+
+dependencies=()
+[[ -z $depfile ]] || dependencies=(-MD -MF "$depfile" -MT "$object")
+
+# Of the host flags, only these mean the same to a GPU's compiler.
+portable_flags=()
+for flag in "${host_flags[@]}"; do
+  case $flag in
+    -Wall | -Wextra | -w | -Werror* | -Wno-error* | -[DU][!_]*) portable_flags+=("$flag") ;;
+  esac
+done
+
+compile_cuda() {
+  local flags=("-ccbin=$host_compiler" -forward-unknown-to-host-compiler -x=cu -std=c++20 -O3
+    --expt-relaxed-constexpr -Xfatbin=-compress-all
+    "-Xcompiler=-fPIC,-ffunction-sections,-fdata-sections,-Wno-unknown-pragmas")
+  for architecture in ${architectures//,/ }; do
+    # sm_90a is machine code, and compute_80 is PTX for the driver to compile.
+    flags+=("-gencode=arch=${architecture/sm_/compute_},code=$architecture")
+  done
+  for flag in "${portable_flags[@]}" "$@"; do
+    case $flag in
+      -Werror | -Werror=all-warnings) flags+=(-Werror=all-warnings -Xcompiler=-Werror) ;;
+      -Werror=*) flags+=("-Xcompiler=$flag") ;;
+      -iquote) flags+=(-I) ;;
+      *) flags+=("$flag") ;;
+    esac
+  done
+  exec "$compiler" "${flags[@]}" "${dependencies[@]}" -c "$source" -o "$object"
+}
+
+compile_rocm() {
+  local folders flags=(-x hip -std=c++20 -O3 -fPIC -ffunction-sections -fdata-sections)
+  for architecture in ${architectures//,/ }; do flags+=("--offload-arch=$architecture"); done
+  # clang gets the C and C++ libraries that the rest of the program is compiled against.
+  IFS=: read -ra folders <<<"$host_includes"
+  for folder in "${folders[@]}"; do
+    case $folder in
+      */c++*) flags+=(-stdlib++-isystem "$folder") ;;
+      /usr/include | */sysroot/usr/include) flags+=("--sysroot=${folder%usr/include}") ;;
+    esac
+  done
+  exec "$compiler" "${flags[@]}" "${portable_flags[@]}" "$@" "${dependencies[@]}" -c "$source" -o "$object"
+}
+
+compile_emu() {
+  # Counts are taken after optimization, so its level is the same in every build type.
+  local cxx=("$host_compiler" "${host_flags[@]}" -std=c++20 -O2 -fPIC -fno-math-errno
+    -fno-sanitize=all -fno-stack-protector -fno-strict-aliasing -ffp-contract=off -U_FORTIFY_SOURCE
+    -Wno-unknown-pragmas "$@")
+  if $instrument; then cxx+=(-DKERNELGATE_EMU_INSTRUMENTED); fi
+  local preprocessor=("${cxx[@]}" "${dependencies[@]}" -DKERNELGATE_EMU_REWRITTEN -x c++ -E "$source")
+  if $preprocess; then exec "${preprocessor[@]}"; fi
+
+  # The hooks are asked for after preprocessing, so that headers see no sanitizer's macros.
+  local hooks=(
+    "-fsanitize=thread,alignment" --param=tsan-instrument-func-entry-exit=0 -Wno-tsan
+    # A volatile access may be a flag between blocks.
+    --param=tsan-distinguish-volatile=1
+    # A vector stays one access.
+    -fno-tree-sra
+    # No load is made ahead of its condition, where it could look like a race.
+    -fno-tree-loop-im -fno-hoist-adjacent-loads
+    # Each access keeps a call of its own, with its own line.
+    -fno-crossjumping -fno-tree-tail-merge -fno-optimize-sibling-calls
+    -fno-lto -gno-split-dwarf -gdwarf-4 -dA
+  )
+  # The hooks' lines come from the debug information, which is then dropped unless it was asked for.
+  local debug=-g1 keep=()
+  for flag in "${cxx[@]}"; do
+    case $flag in
+      -g | -g[23] | -ggdb*) debug=-g2 keep=(--keep-debug-info) ;;
+      -g0) debug=-g1 keep=() ;;
+    esac
+  done
+
+  # A later step can leave an object behind after an earlier one has failed.
+  trap 'rm -f "$object"' ERR
+  "${preprocessor[@]}" | "$rewriter" |
+    if $instrument; then
+      "${cxx[@]}" "${hooks[@]}" "$debug" -x c++-cpp-output -S - -o - |
+        "$rewriter" --mark-sites "${keep[@]}" | "${cxx[@]}" -g0 -x assembler -c - -o "$object"
+    else
+      "${cxx[@]}" -x c++-cpp-output -c - -o "$object"
+    fi
+}
+
+"compile_$backend" "$@"
