@@ -6,7 +6,7 @@ kg_cc_test(
     timeout = "long",
     srcs = glob(
         ["*_test.cc"],
-        exclude = ["layers_test.cc"],
+        exclude = ["large_suites_test.cc"],
     ),
     data = glob(["testdata/*"]),
     deps = [
@@ -24,12 +24,11 @@ kg_cc_test(
     ],
 )
 
+# .ci/extended runs this.
 kg_cc_test(
-    name = "layers_test",
-    srcs = ["layers_test.cc"],
-    deps = [
-        "//perf_gates/baseline",
-        "//perf_gates/policy",
-        "//perf_gates/verdict",
-    ],
+    name = "large_suites_test",
+    timeout = "long",
+    srcs = ["large_suites_test.cc"],
+    tags = ["manual"],
+    deps = ["//perf_gates/study:trials"],
 )

@@ -57,6 +57,7 @@ kg_cc_test(
         "//:VERSION",
         "//tools/github:nightly_script",
     ],
+    shard_count = 4,
     deps = [
         ":scratch",
         "//third_party:abseil",
