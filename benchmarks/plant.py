@@ -27,13 +27,13 @@ EDITS = {
     ),
     "guards_everywhere": Edit(
         "gemm",
-        "kernels/gemm/async_loop.h",
+        "kernels/gemm/multistage_mainloop.h",
         "const bool inside = ",
         "const bool inside = false && ",
         "*/no_wgmma",
     ),
     "shallower_pipeline": Edit(
-        "gemm", "kernels/gemm/async.hip", "2, 2>, 3,", "2, 2>, 2,", "*/no_wgmma"
+        "gemm", "kernels/gemm/multistage.hip", "2, 2>, 3,", "2, 2>, 2,", "*/no_wgmma"
     ),
     "shorter_runs": Edit("softmax", "kernels/rows/plan.cc", "VectorSteps = 8", "VectorSteps = 2"),
     "lower_occupancy": Edit("softmax", "kernels/softmax/softmax.hip", "3 : 4;", "3 : 2;"),

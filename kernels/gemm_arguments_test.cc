@@ -10,7 +10,7 @@ namespace {
 
 constexpr int64_t kHuge = int64_t{1} << 62;
 
-// Stands in for device memory: no call here launches anything.
+// This stands in for device memory, because no call here launches anything.
 alignas(256) char memory[64];
 
 const GemmProblem kGemm = {
@@ -35,10 +35,10 @@ TEST_F(Arguments, Problem) {
   EXPECT_REFUSED(kGemm, a.m = int64_t{1} << 40, "2^30");
   EXPECT_REFUSED(kGemm, a.b.data = nullptr, "null");
   EXPECT_REFUSED(kGemm, a.c.data = memory + 1, "aligned");
-  EXPECT_REFUSED(kGemm, a.stages[1].combine = GemmCombine::kAdd, "null");
-  EXPECT_REFUSED(kGemm, a.b.packing = GemmPacking::kNibbles, "nibbles");
+  EXPECT_REFUSED(kGemm, a.epilogue[1].combine = GemmCombine::kAdd, "null");
+  EXPECT_REFUSED(kGemm, a.b.packing = GemmPacking::kInt4, "int4");
   EXPECT_REFUSED(kGemm, a.b.packing = GemmPacking::kPanels, "panels");
-  EXPECT_REFUSED(kGemm, a.b.scales.block_extent = 1, "scales");
+  EXPECT_REFUSED(kGemm, a.b.scales.block_mn = 1, "scales");
   EXPECT_REFUSED(kGemm, a.row_sums.wanted = true, "workspace");
   EXPECT_TRUE(Call(GemmProblem{.m = 0, .n = 5, .k = 5}).ok());
 }
@@ -53,7 +53,7 @@ TEST_F(Arguments, Groups) {
   GemmProblem groups[] = {kGemm, kGemm};
   EXPECT_TRUE(Says(GroupedGemm(groups, {}, {}), "workspace"));
   EXPECT_TRUE(Says(GroupedGemm(groups, {.split = GemmSplit::kSplitK}, {}), "cannot be split"));
-  groups[1].b.along_k = false;
+  groups[1].b.k_major = false;
   EXPECT_TRUE(Says(PrepareGroupedGemm(groups, {}, {}), "same types, layouts"));
   EXPECT_TRUE(GroupedGemm({}, {}, {}).ok());
 }

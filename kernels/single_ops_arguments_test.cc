@@ -88,9 +88,9 @@ TEST_F(Arguments, FusedReduce) {
 TEST_F(Arguments, RepackedAndTransposedConv) {
   const ConvTensor nchw = {kF16, memory, 0, 32, {0, 0, 1}, 4};
   const ConvProblem good = {ConvPass::kBackwardData, 1, 1, 8, 8, {{}, {}, {4}}, nchw, nchw, nchw};
-  const GemmStage by_pixel = {GemmCombine::kAdd, {kF16, memory, 8}};
+  const GemmEpilogueOp by_pixel = {GemmCombine::kAdd, {kF16, memory, 8}};
   EXPECT_TRUE(Says(Call(good), "workspace"));
-  EXPECT_REFUSED(good, a.stages[0] = by_pixel, "every pixel");
+  EXPECT_REFUSED(good, a.epilogue[0] = by_pixel, "every pixel");
   EXPECT_REFUSED(good, (a.pass = ConvPass::kBackwardWeight, a.alpha = 2), "no epilogue");
 }
 

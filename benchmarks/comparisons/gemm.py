@@ -18,7 +18,7 @@ def cublas(mean: float) -> list[Variant]:
 
 
 def packed(case: Case) -> bool:
-    """Leaves the 18 packed shapes of G30, and ONNX16."""
+    """Leaves the 18 packed shapes of CkGemmShapes(), and CkOnnxShapes()."""
     return bool(
         case.variant == "auto" and case["lda"] == 0 and not case["m"] == case["n"] == case["k"]
     )
@@ -83,7 +83,7 @@ WORKLOADS = [
     Workload("gemm, i8 to i32, rc", ["gemm/i8_i8_i32/rc/*"], cublas(0.8), packed),
     Workload("gemm_universal, f8, rc", ["gemm_universal/f8_f8_bf16/rc/*"], cublas(0.8), packed),
     *(fused(op) for op in ("gemm_bilinear", "gemm_fastgelu", *EAGER)),
-    Workload("batched_gemm, f16, B16", ["batched_gemm/f16/*"], cublas(0.85)),
+    Workload("batched_gemm, f16", ["batched_gemm/f16/*"], cublas(0.85)),
     Workload("grouped_gemm_fixed_nk, f16, NK4", ["grouped_gemm_fixed_nk/f16/*"], cublas(0.85)),
     Workload("grouped_gemm, f16, GR4", ["grouped_gemm/f16/*_lda*"], cublas(1.5)),
     Workload(

@@ -21,12 +21,12 @@ kg_cc_library(
     ],
 )
 
-# For device files only.
+# Only device files may include these headers.
 kg_cc_library(
     name = "parts",
     hdrs = [
+        "fragment.h",
         "numbers.h",
-        "share.h",
     ],
     deps = [
         ":calls",
@@ -35,14 +35,14 @@ kg_cc_library(
 )
 
 kg_device_library(
-    name = "maps",
-    srcs = ["maps.hip"],
+    name = "elementwise",
+    srcs = ["elementwise.hip"],
     deps = [":parts"],
 )
 
 kg_device_library(
-    name = "folds",
-    srcs = ["folds.hip"],
+    name = "reductions",
+    srcs = ["reductions.hip"],
     deps = [":parts"],
 )
 
@@ -51,17 +51,17 @@ kg_device_library(
     srcs = [
         "gemv.hip",
         "ger.hip",
-        "sums.hip",
+        "partial_sums.hip",
         "symv.hip",
     ],
-    hdrs = ["sums.h"],
+    hdrs = ["partial_sums.h"],
     deps = [":parts"],
 )
 
 kg_device_library(
-    name = "rewrite",
-    srcs = ["rewrite.hip"],
-    hdrs = ["rewrite.h"],
+    name = "complex_pack",
+    srcs = ["complex_pack.hip"],
+    hdrs = ["complex_pack.h"],
     deps = [":parts"],
 )
 
@@ -70,7 +70,7 @@ kg_cc_library(
     srcs = ["gemm.cc"],
     deps = [
         ":calls",
-        ":rewrite",
+        ":complex_pack",
         "//kernels/gemm",
     ],
 )
@@ -80,10 +80,10 @@ kg_cc_test(
     srcs = ["arguments_test.cc"],
     target_compatible_with = EMULATOR_ONLY,
     deps = [
-        ":folds",
+        ":elementwise",
         ":level2",
         ":level3",
-        ":maps",
+        ":reductions",
         "//kernels:refusals",
         "//runtime:device",
     ],

@@ -12,7 +12,7 @@ namespace {
 constexpr int64_t kHuge = int64_t{1} << 62;
 constexpr Precision kComplex = {kF32, true};
 
-// Stands in for device memory: no call here launches anything.
+// This stands in for device memory, because no call here launches anything.
 alignas(256) char memory[256];
 constexpr InVector kIn = {memory};
 constexpr OutVector kOut = {memory};
@@ -46,7 +46,7 @@ TEST_F(Arguments, CopyScalAndSwap) {
   EXPECT_REFUSED(swap, a.x.increment = 0, "overlap");
 }
 
-TEST_F(Arguments, Folds) {
+TEST_F(Arguments, Reductions) {
   const Dot dot = {kComplex, false, 4, kIn, kIn, memory, {memory, kHuge}};
   EXPECT_REFUSED(dot, a.result = nullptr, "null");
   EXPECT_REFUSED(dot, a.workspace.bytes = WorkspaceBytes(a) - 1, "workspace");

@@ -1,4 +1,5 @@
-// The BLAS routines of calls.h. None uses atomics, so on one device every call gives the same bits.
+// These functions run the BLAS routines of calls.h. None uses atomics, so on one device every call
+// gives the same bits.
 #ifndef KERNELGATE_KERNELS_BLAS_BLAS_H_
 #define KERNELGATE_KERNELS_BLAS_BLAS_H_
 
@@ -21,7 +22,8 @@ LaunchStatus Run(const Ger& call, Stream stream);
 LaunchStatus Run(const Symv& call, Stream stream);
 LaunchStatus Run(const Gemm& call, Stream stream);
 
-// On the current device, for a call that passes Check. Its pointers may still be null.
+// These return the size for the current device. The call must pass Check(), but its pointers may
+// still be null.
 int64_t WorkspaceBytes(const Dot& call);
 int64_t WorkspaceBytes(const Nrm2& call);
 int64_t WorkspaceBytes(const Iamax& call);
@@ -29,7 +31,7 @@ int64_t WorkspaceBytes(const Gemv& call);
 int64_t WorkspaceBytes(const Symv& call);
 int64_t WorkspaceBytes(const Gemm& call);
 
-// For Batches::by_pointers: table[i] = first + i * step_bytes. The step may be negative.
+// Fills a table for Batches::by_pointers with first + i * step_bytes. The step may be negative.
 LaunchStatus ListPointers(void* table, int64_t count, const void* first, int64_t step_bytes,
                           Stream stream);
 

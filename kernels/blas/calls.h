@@ -1,4 +1,4 @@
-// What each BLAS routine computes. Plain C++.
+// Each struct here holds the arguments of one BLAS routine.
 //
 // Matrices are column-major, and strides are in elements. A complex element is its real part and
 // then its imaginary part, aligned to the size of both. No output may overlap another operand.
@@ -11,7 +11,8 @@
 
 namespace kernelgate::kernels::blas {
 
-// f32 or f64, real or complex. Axpy and Gemm also take real f16 and bf16, and compute those in f32.
+// A precision is f32 or f64, real or complex. Axpy and Gemm also take real f16 and bf16, and
+// compute those in f32.
 struct Precision {
   DType type = kF32;
   bool is_complex = false;
@@ -47,7 +48,7 @@ struct MatrixAt {
 using InMatrix = MatrixAt<const void*>;
 using OutMatrix = MatrixAt<void*>;
 
-// Aligned to 256 bytes, and as large as WorkspaceBytes says.
+// A workspace is aligned to 256 bytes, and is as large as WorkspaceBytes() says.
 struct Workspace {
   void* data = nullptr;
   int64_t bytes = 0;
@@ -57,7 +58,8 @@ enum class Transpose { kNo, kYes, kConjugate };
 
 struct Batches {
   int64_t count = 1;
-  // Whether the `data` of x and y are tables of pointers in device memory. If not, strides apply.
+  // If this is true, the `data` of x and y are tables of pointers in device memory. Otherwise the
+  // strides apply.
   bool by_pointers = false;
   int64_t x_stride = 0;
   int64_t y_stride = 0;
@@ -96,7 +98,8 @@ struct Swap {
   OutVector y = {};
 };
 
-// The sum of x[i] y[i], or of conj(x[i]) y[i]. Here and below, `result` is in device memory.
+// The result is the sum of x[i] y[i], or of conj(x[i]) y[i]. Here and below, `result` is in device
+// memory.
 struct Dot {
   Precision precision = {};
   bool conjugate = false;
@@ -107,7 +110,7 @@ struct Dot {
   Workspace workspace = {};
 };
 
-// The length of x, a real number. 0 for an increment below 1.
+// The result is the Euclidean norm of x, which is real. It is 0 for an increment below 1.
 struct Nrm2 {
   Precision precision = {};
   int64_t n = 0;
@@ -116,8 +119,8 @@ struct Nrm2 {
   Workspace workspace = {};
 };
 
-// The position, an i32 from 1, of the first element with the largest |re| + |im|. NaN wins in the
-// first place, and nowhere else. 0 for no elements, or an increment below 1.
+// The result is the i32 position, from 1, of the first element with the largest |re| + |im|. A NaN
+// wins only if it is the first element. The result is 0 for no elements, or an increment below 1.
 struct Iamax {
   Precision precision = {};
   int64_t n = 0;
@@ -185,7 +188,7 @@ struct Gemm {
   OutMatrix d = {};
   Workspace workspace = {};
 
-  // As they lie in memory.
+  // These return the sizes of A and B as they lie in memory.
   int64_t a_rows() const { return transpose_a == Transpose::kNo ? m : k; }
   int64_t a_columns() const { return transpose_a == Transpose::kNo ? k : m; }
   int64_t b_rows() const { return transpose_b == Transpose::kNo ? k : n; }

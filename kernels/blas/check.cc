@@ -52,7 +52,7 @@ LaunchStatus CheckMatrix(int64_t rows, int64_t columns, int64_t leading_dimensio
                                "blas: a matrix spans more than 2^48 elements")});
 }
 
-// One vector after another, or all of them interleaved.
+// The vectors of a batch must either follow each other or all be interleaved.
 bool OutputsAreApart(const Axpy& call) {
   const Batches& batches = call.batches;
   const int64_t step = std::abs(call.y.increment);

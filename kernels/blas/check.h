@@ -1,4 +1,4 @@
-// Whether a call makes sense. Plain C++.
+// These checks refuse an invalid call, and say why.
 #ifndef KERNELGATE_KERNELS_BLAS_CHECK_H_
 #define KERNELGATE_KERNELS_BLAS_CHECK_H_
 
@@ -10,7 +10,7 @@
 
 namespace kernelgate::kernels::blas {
 
-// Of all but the pointers and the workspace.
+// These check everything but the pointers and the workspace.
 LaunchStatus Check(const Axpy& call);
 LaunchStatus Check(const Copy& call);
 LaunchStatus Check(const Scal& call);
@@ -23,7 +23,7 @@ LaunchStatus Check(const Ger& call);
 LaunchStatus Check(const Symv& call);
 LaunchStatus Check(const Gemm& call);
 
-// Some memory that a call names. It may be null if the call does not touch it.
+// An operand's pointer may be null if the call does not touch it.
 struct Operand {
   const void* data;
   int alignment;

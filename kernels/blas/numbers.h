@@ -1,4 +1,4 @@
-// Real and complex elements in device code.
+// These templates let one kernel serve both real and complex elements.
 #ifndef KERNELGATE_KERNELS_BLAS_NUMBERS_H_
 #define KERNELGATE_KERNELS_BLAS_NUMBERS_H_
 
@@ -35,7 +35,7 @@ using RealOf = typename Parts<T>::Real;
 template <class T>
 inline constexpr bool kIsComplex = Parts<T>::kComplex;
 
-// a b + c, in the order that the compiler can fuse.
+// Returns a b + c, in an order that the compiler can fuse.
 template <class T>
 KERNELGATE_DEVICE T MultiplyAdd(T a, T b, T c) {
   if constexpr (kIsComplex<T>) {

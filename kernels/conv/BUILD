@@ -2,11 +2,11 @@ load("//build_defs:cc.bzl", "kg_cc_library")
 load("//build_defs:device.bzl", "kg_device_library")
 
 kg_device_library(
-    name = "narrow",
-    srcs = ["narrow.hip"],
+    name = "padding",
+    srcs = ["padding.hip"],
     hdrs = [
         "conv.h",
-        "narrow.h",
+        "padding.h",
     ],
     deps = ["//kernels/gemm:plan"],
 )
@@ -15,15 +15,15 @@ kg_cc_library(
     name = "conv",
     srcs = [
         "conv.cc",
-        "lower.cc",
+        "implicit_gemm.cc",
     ],
-    hdrs = ["lower.h"],
+    hdrs = ["implicit_gemm.h"],
     visibility = [
         "//kernels:__subpackages__",
         "//ops:__subpackages__",
     ],
     deps = [
-        ":narrow",
+        ":padding",
         "//kernels/gemm",
     ],
 )

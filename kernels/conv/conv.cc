@@ -4,8 +4,8 @@
 #include <initializer_list>
 #include <optional>
 
-#include "kernelgate/kernels/conv/lower.h"
-#include "kernelgate/kernels/conv/narrow.h"
+#include "kernelgate/kernels/conv/implicit_gemm.h"
+#include "kernelgate/kernels/conv/padding.h"
 #include "kernelgate/kernels/gemm/execute.h"
 
 namespace kernelgate::kernels {
@@ -77,9 +77,9 @@ LaunchStatus conv::Check(const ConvProblem& problem) {
   }
   const bool has_epilogue =
       problem.alpha != 1 ||
-      !std::all_of(std::begin(problem.stages), std::end(problem.stages), gemm::IsIdle);
+      !std::all_of(std::begin(problem.epilogue), std::end(problem.epilogue), gemm::IsNoOp);
   const bool by_pixel = std::ranges::any_of(
-      problem.stages, [](const GemmStage& stage) { return stage.operand.row_stride != 0; });
+      problem.epilogue, [](const GemmEpilogueOp& op) { return op.operand.row_stride != 0; });
   if (has_epilogue && problem.pass != ConvPass::kForward &&
       (by_pixel || problem.pass == ConvPass::kBackwardWeight)) {
     return LaunchStatus::Unsupported(
@@ -88,11 +88,11 @@ LaunchStatus conv::Check(const ConvProblem& problem) {
   if (problem.pass == ConvPass::kBackwardWeight && !FiltersArePacked(problem)) {
     return LaunchStatus::Unsupported("conv: the weights' gradient must be packed, channels last");
   }
-  // Each remainder is a launch.
-  constexpr int64_t kMaxRemainders = 4096;
-  int64_t remainders = 1;
-  for (const ConvAxis& axis : axes) remainders *= std::min(axis.stride, axis.input);
-  if (problem.pass == ConvPass::kBackwardData && remainders > kMaxRemainders) {
+  // Each phase takes a launch.
+  constexpr int64_t kMaxPhases = 4096;
+  int64_t phases = 1;
+  for (const ConvAxis& axis : axes) phases *= std::min(axis.stride, axis.input);
+  if (problem.pass == ConvPass::kBackwardData && phases > kMaxPhases) {
     return LaunchStatus::Unsupported(
         "conv: for x's gradient, the product of the strides must be at most 4096");
   }
@@ -103,19 +103,19 @@ LaunchStatus conv::Check(const ConvProblem& problem) {
 
 namespace {
 
-LaunchStatus MeasureParts(const ConvProblem& problem, const GemmOptions& options,
-                          int64_t& workspace_bytes) {
-  for (const gemm::Problem& part : conv::Lower(problem)) {
+LaunchStatus QueryGemmsWorkspace(const ConvProblem& problem, const GemmOptions& options,
+                                 int64_t& workspace_bytes) {
+  for (const gemm::Problem& part : conv::ToImplicitGemms(problem)) {
     int64_t bytes = 0;
-    if (const LaunchStatus status = gemm::Measure({part}, options, bytes); !status.ok())
+    if (const LaunchStatus status = gemm::QueryWorkspace({part}, options, bytes); !status.ok())
       return status;
     workspace_bytes = std::max(workspace_bytes, bytes);
   }
   return LaunchStatus::Ok();
 }
 
-LaunchStatus RunParts(const ConvProblem& problem, const GemmOptions& options, Stream stream) {
-  for (const gemm::Problem& part : conv::Lower(problem)) {
+LaunchStatus RunGemms(const ConvProblem& problem, const GemmOptions& options, Stream stream) {
+  for (const gemm::Problem& part : conv::ToImplicitGemms(problem)) {
     if (const LaunchStatus status = gemm::Execute({part}, options, stream); !status.ok())
       return status;
   }
@@ -127,40 +127,41 @@ int64_t BytesOf(const conv::Padding& padding) {
 }
 
 // The copies take the start of the workspace.
-LaunchStatus RunWidened(conv::Widened widened, GemmOptions options, Stream stream) {
-  ConvProblem& problem = widened.problem;
+LaunchStatus RunPadded(conv::PaddedConv padded_conv, GemmOptions options, Stream stream) {
+  ConvProblem& problem = padded_conv.problem;
   char* x = static_cast<char*>(options.workspace);
-  char* w = x + BytesOf(widened.x);
+  char* w = x + BytesOf(padded_conv.x);
   problem.x.data = x;
   problem.w.data = w;
-  options.workspace = w + BytesOf(widened.w);
-  options.workspace_bytes -= BytesOf(widened.x) + BytesOf(widened.w);
+  options.workspace = w + BytesOf(padded_conv.w);
+  options.workspace_bytes -= BytesOf(padded_conv.x) + BytesOf(padded_conv.w);
   const bool forward = problem.pass == ConvPass::kForward;
-  LaunchStatus status = Pad(widened.x, x, stream);
-  if (status.ok() && forward) status = Pad(widened.w, w, stream);
-  if (status.ok()) status = RunParts(problem, options, stream);
-  return status.ok() && !forward ? Unpad(widened.w, w, stream) : status;
+  LaunchStatus status = Pad(padded_conv.x, x, stream);
+  if (status.ok() && forward) status = Pad(padded_conv.w, w, stream);
+  if (status.ok()) status = RunGemms(problem, options, stream);
+  return status.ok() && !forward ? Unpad(padded_conv.w, w, stream) : status;
 }
 
 }  // namespace
 
-LaunchStatus MeasureConv(const ConvProblem& problem, const GemmOptions& options,
-                         int64_t& workspace_bytes) {
+LaunchStatus QueryConvWorkspace(const ConvProblem& problem, const GemmOptions& options,
+                                int64_t& workspace_bytes) {
   workspace_bytes = 0;
   if (const LaunchStatus status = conv::Check(problem); !status.ok()) return status;
-  const std::optional<conv::Widened> widened = conv::Widen(problem);
+  const std::optional<conv::PaddedConv> padded_conv = conv::PadFewChannels(problem);
   const LaunchStatus status =
-      MeasureParts(widened ? widened->problem : problem, options, workspace_bytes);
-  if (widened) workspace_bytes += BytesOf(widened->x) + BytesOf(widened->w);
+      QueryGemmsWorkspace(padded_conv ? padded_conv->problem : problem, options, workspace_bytes);
+  if (padded_conv) workspace_bytes += BytesOf(padded_conv->x) + BytesOf(padded_conv->w);
   return status;
 }
 
 LaunchStatus Conv(const ConvProblem& problem, const GemmOptions& options, Stream stream) {
   if (const LaunchStatus status = conv::Check(problem); !status.ok()) return status;
-  const std::optional<conv::Widened> widened = conv::Widen(problem);
-  const bool has_room = widened && AreElementPointers({options.workspace}, 256) &&
-                        options.workspace_bytes >= BytesOf(widened->x) + BytesOf(widened->w);
-  return has_room ? RunWidened(*widened, options, stream) : RunParts(problem, options, stream);
+  const std::optional<conv::PaddedConv> padded_conv = conv::PadFewChannels(problem);
+  const bool has_room =
+      padded_conv && AreElementPointers({options.workspace}, 256) &&
+      options.workspace_bytes >= BytesOf(padded_conv->x) + BytesOf(padded_conv->w);
+  return has_room ? RunPadded(*padded_conv, options, stream) : RunGemms(problem, options, stream);
 }
 
 }  // namespace kernelgate::kernels

@@ -4,14 +4,14 @@
 #include <array>
 #include <vector>
 
-#include "kernelgate/kernels/conv/lower.h"
+#include "kernelgate/kernels/conv/implicit_gemm.h"
 #include "kernelgate/kernels/permute/permute.h"
 #include "kernelgate/kernels/sizes.h"
 
 namespace kernelgate::kernels {
 namespace {
 
-// The outer axis, three spatial ones, the group and the channel.
+// The axes are the image or filter, three spatial ones, the group and the channel.
 using Axes = std::array<int64_t, kMaxPermuteRank>;
 
 Axes StridesOf(const ConvTensor& t) {
@@ -23,12 +23,12 @@ struct Copy {
   ConvTensor ConvProblem::* tensor;
   Axes extents;
   bool is_result;
-  // In the workspace.
+  // The copy starts at this offset into the workspace.
   int64_t offset = 0;
 };
 
 struct Repacking {
-  // Of the copies, but for their addresses.
+  // This problem describes the copies, but lacks their addresses.
   ConvProblem problem;
   std::vector<Copy> copies = {};
   int64_t bytes = 0;
@@ -51,7 +51,7 @@ struct Repacking {
   }
 };
 
-// For a problem that conv::Check() takes.
+// The problem must have passed conv::Check().
 Repacking Plan(const ConvProblem& p) {
   const ConvAxis(&a)[kConvAxes] = p.axes;
   Repacking plan = {p};
@@ -78,11 +78,11 @@ LaunchStatus Move(const Axes& extents, const ConvTensor& from, const ConvTensor&
 
 }  // namespace
 
-LaunchStatus MeasureRepackedConv(const ConvProblem& problem, const GemmOptions& options,
-                                 int64_t& workspace_bytes) {
+LaunchStatus QueryRepackedConvWorkspace(const ConvProblem& problem, const GemmOptions& options,
+                                        int64_t& workspace_bytes) {
   if (const LaunchStatus status = conv::Check(problem); !status.ok()) return status;
   const Repacking plan = Plan(problem);
-  const LaunchStatus status = MeasureConv(plan.problem, options, workspace_bytes);
+  const LaunchStatus status = QueryConvWorkspace(plan.problem, options, workspace_bytes);
   workspace_bytes += plan.bytes;
   return status;
 }

@@ -1,5 +1,5 @@
-// Convolutions of tensors in any layout, such as NCHW, by way of channels-last copies. The main
-// loops gather those a vector at a time, and anything else an element at a time.
+// These functions convolve tensors of any layout, such as NCHW, through channels-last copies. The
+// mainloops gather channels-last tensors in vectors, but other layouts one element at a time.
 #ifndef KERNELGATE_KERNELS_CONV_REPACK_H_
 #define KERNELGATE_KERNELS_CONV_REPACK_H_
 
@@ -9,9 +9,10 @@
 
 namespace kernelgate::kernels {
 
-// As MeasureConv() and Conv(), but the workspace is needed. Every call makes its copies anew.
-LaunchStatus MeasureRepackedConv(const ConvProblem& problem, const GemmOptions& options,
-                                 int64_t& workspace_bytes);
+// These work as QueryConvWorkspace() and Conv() do, but need the workspace. Every call makes its
+// copies anew.
+LaunchStatus QueryRepackedConvWorkspace(const ConvProblem& problem, const GemmOptions& options,
+                                        int64_t& workspace_bytes);
 LaunchStatus RepackedConv(const ConvProblem& problem, const GemmOptions& options, Stream stream);
 
 }  // namespace kernelgate::kernels

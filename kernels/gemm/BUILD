@@ -3,26 +3,26 @@ load("//build_defs:device.bzl", "kg_device_library")
 
 package(default_visibility = ["//kernels:__subpackages__"])
 
-# Everything that is decided on the host.
+# This holds everything that is decided on the host.
 kg_cc_library(
     name = "plan",
     srcs = [
         "check.cc",
         "cost.cc",
-        "forms.cc",
+        "layouts.cc",
         "plan.cc",
     ],
     hdrs = [
         "check.h",
         "cost.h",
-        "forms.h",
         "gemm.h",
-        "job.h",
+        "im2col.h",
         "launchers.h",
+        "layouts.h",
+        "params.h",
         "plan.h",
         "problem.h",
         "scheduler.h",
-        "window.h",
     ],
     deps = [
         "//kernels:sizes",
@@ -32,17 +32,17 @@ kg_cc_library(
     ],
 )
 
-# What all the main loops draw on, for device files only.
+# All the mainloops share these headers, which only device files may include.
 kg_cc_library(
     name = "parts",
     hdrs = [
         "epilogue.h",
-        "fetcher.h",
-        "outline.h",
-        "raw_run.h",
+        "epilogue_ops.h",
+        "global_loader.h",
+        "inlining.h",
+        "iterators.h",
+        "raw_vector.h",
         "scales.h",
-        "sources.h",
-        "stages.h",
     ],
     deps = [":plan"],
 )
@@ -51,15 +51,15 @@ kg_device_library(
     name = "kernels",
     srcs = glob(["*.hip"]),
     hdrs = [
-        "async_loader.h",
-        "async_loop.h",
-        "fma_loop.h",
+        "atom_dispatch.h",
+        "block_scaled_mainloop.h",
+        "cp_async_loader.h",
         "kernel.h",
-        "scaled_loop.h",
-        "staged_dispatch.h",
-        "staged_loader.h",
-        "staged_loop.h",
-        "tile.h",
+        "multistage_mainloop.h",
+        "pipelined_loader.h",
+        "pipelined_mainloop.h",
+        "simt_mainloop.h",
+        "tiled_mma.h",
     ],
     deps = [":parts"],
 )

@@ -26,7 +26,7 @@ bool Fits(const GemmProblem& problem, const Tensor& tensor) {
          ProductFits(problem.batches, tensor.batch_stride);
 }
 
-// Whether each axis of C steps over all of those with smaller strides.
+// Returns whether each axis of C steps over all the axes with smaller strides.
 bool ResultsAreApart(const GemmProblem& problem) {
   std::array<std::pair<int64_t, int64_t>, 3> axes = {{{problem.c.column_stride, problem.n},
                                                       {problem.c.row_stride, problem.m},
@@ -48,10 +48,10 @@ LaunchStatus CheckSizes(const Problem& problem) {
   for (const Side side : {Side::kA, Side::kB}) {
     const GemmOperand& operand = problem.operand(side);
     const int64_t extent = side == Side::kA ? problem.m : problem.n;
-    fits = fits && ProductFits(operand.along_k ? extent : problem.k, operand.leading_dimension) &&
+    fits = fits && ProductFits(operand.k_major ? extent : problem.k, operand.leading_dimension) &&
            ProductFits(problem.batches, operand.batch_stride);
   }
-  for (const GemmStage& stage : problem.stages) fits = fits && Fits(problem, stage.operand);
+  for (const GemmEpilogueOp& op : problem.epilogue) fits = fits && Fits(problem, op.operand);
   if (!fits)
     return Invalid("gemm: a stride is negative, or a matrix spans more than 2^48 elements");
   if (most > kMaxExtent) return Unsupported("gemm: m, n, k and batches must be below 2^30");
@@ -81,61 +81,60 @@ LaunchStatus CheckTypes(const GemmProblem& problem) {
            : !IsAmong(problem.c.type, {kF32, kF16, kBF16, kF8, kI8, kI32})) {
     return Unsupported("gemm: C must be f32, f16, bf16, f8, i8 or i32; or f64, if A and B are");
   }
-  for (const GemmStage& stage : problem.stages) {
-    if (stage.combine != GemmCombine::kNone &&
-        (wide ? stage.operand.type != kF64
-              : !IsAmong(stage.operand.type, {kF32, kF16, kBF16, kI8}))) {
+  for (const GemmEpilogueOp& op : problem.epilogue) {
+    if (op.combine != GemmCombine::kNone &&
+        (wide ? op.operand.type != kF64 : !IsAmong(op.operand.type, {kF32, kF16, kBF16, kI8}))) {
       return Unsupported(
-          "gemm: a stage's operand must be f32, f16, bf16 or i8; or f64, if A and B are");
+          "gemm: an epilogue operand must be f32, f16, bf16 or i8; or f64, if A and B are");
     }
-    if (wide && (stage.activation > GemmActivation::kRelu || problem.row_sums.wanted)) {
+    if (wide && (op.activation > GemmActivation::kRelu || problem.row_sums.wanted)) {
       return Unsupported("gemm: f64 has no row sums, and no activation but ReLU");
     }
   }
   return LaunchStatus::Ok();
 }
 
-LaunchStatus CheckForm(const GemmOperand& operand, const GemmOperand& other, int64_t extent) {
+LaunchStatus CheckPackingAndScales(const GemmOperand& operand, const GemmOperand& other,
+                                   int64_t extent) {
   const GemmScales& scales = operand.scales;
-  if (operand.packing == GemmPacking::kNibbles &&
-      (operand.type != kI8 || SizeOf(other.type) != 2 || !operand.along_k ||
+  if (operand.packing == GemmPacking::kInt4 &&
+      (operand.type != kI8 || SizeOf(other.type) != 2 || !operand.k_major ||
        (operand.leading_dimension | operand.batch_stride) % 2 != 0)) {
-    return Invalid("gemm: nibbles are i8, go with f16 or bf16, run along K and have even strides");
+    return Invalid(
+        "gemm: int4 is stored as i8, goes with f16 or bf16, is K-major and has even strides");
   }
   if (operand.packing == GemmPacking::kPanels &&
-      (SizeOf(operand.type) != 1 || !operand.along_k ||
+      (SizeOf(operand.type) != 1 || !operand.k_major ||
        operand.leading_dimension < extent * kGemmPanelBytes)) {
-    return Invalid("gemm: panels have an 8-bit type, run along K and must not overlap");
+    return Invalid("gemm: panels have an 8-bit type, are K-major and must not overlap");
   }
-  if (scales.block_extent == 0) return LaunchStatus::Ok();
-  const bool for_nibbles = operand.packing == GemmPacking::kNibbles && scales.block_extent == 1 &&
-                           scales.block_depth > 0 && scales.block_depth % 8 == 0;
-  const bool for_float8 = IsFloat8(operand.type) && IsFloat8(other.type) &&
-                          scales.block_extent > 0 && other.scales.block_extent > 0 &&
-                          scales.block_depth == kFloat8ScaleDepth;
-  if ((!for_nibbles && !for_float8) ||
-      std::max(scales.block_extent, scales.block_depth) > kMaxExtent) {
+  if (scales.block_mn == 0) return LaunchStatus::Ok();
+  const bool for_int4 = operand.packing == GemmPacking::kInt4 && scales.block_mn == 1 &&
+                        scales.block_k > 0 && scales.block_k % 8 == 0;
+  const bool for_float8 = IsFloat8(operand.type) && IsFloat8(other.type) && scales.block_mn > 0 &&
+                          other.scales.block_mn > 0 && scales.block_k == kFloat8ScaleK;
+  if ((!for_int4 && !for_float8) || std::max(scales.block_mn, scales.block_k) > kMaxExtent) {
     return Unsupported(
-        "gemm: scales are for nibbles, in blocks of 1 by a multiple of 8, or for both of two 8-bit "
+        "gemm: scales are for int4, in blocks of 1 by a multiple of 8, or for both of two 8-bit "
         "floats, in blocks 128 deep");
   }
-  if (std::min({scales.extent_stride, scales.depth_stride, scales.batch_stride}) < 0 ||
-      std::max({scales.extent_stride, scales.depth_stride, scales.batch_stride}) > INT32_MAX) {
+  if (std::min({scales.mn_stride, scales.k_stride, scales.batch_stride}) < 0 ||
+      std::max({scales.mn_stride, scales.k_stride, scales.batch_stride}) > INT32_MAX) {
     return Invalid("gemm: a stride of the scales is negative or too large");
   }
   return LaunchStatus::Ok();
 }
 
-// What a kernel takes from the first group alone.
-auto FormOf(const GemmProblem& problem) {
+// A kernel reads these properties from the first group alone, so all groups must agree on them.
+auto CommonProperties(const GemmProblem& problem) {
   const auto of_operand = [](const GemmOperand& operand) {
-    return std::tuple(operand.type, operand.along_k, operand.packing, operand.scales.block_extent);
+    return std::tuple(operand.type, operand.k_major, operand.packing, operand.scales.block_mn);
   };
-  const auto of_stage = [](const GemmStage& stage) {
-    return std::tuple(stage.combine, stage.operand.type, stage.factor, stage.activation);
+  const auto of_op = [](const GemmEpilogueOp& op) {
+    return std::tuple(op.combine, op.operand.type, op.factor, op.activation);
   };
   return std::tuple(of_operand(problem.a), of_operand(problem.b), problem.round_to_f8,
-                    problem.alpha, of_stage(problem.stages[0]), of_stage(problem.stages[1]),
+                    problem.alpha, of_op(problem.epilogue[0]), of_op(problem.epilogue[1]),
                     problem.c.type);
 }
 
@@ -145,17 +144,18 @@ LaunchStatus Check(std::span<const Problem> groups) {
   for (const Problem& problem : groups) {
     if (const LaunchStatus sizes = CheckSizes(problem); !sizes.ok()) return sizes;
     for (const LaunchStatus status :
-         {CheckTypes(problem), CheckForm(problem.a, problem.b, problem.m),
-          CheckForm(problem.b, problem.a, problem.n)}) {
+         {CheckTypes(problem), CheckPackingAndScales(problem.a, problem.b, problem.m),
+          CheckPackingAndScales(problem.b, problem.a, problem.n)}) {
       if (!status.ok()) return status;
     }
-    if (IsFloat8(problem.b.type) && problem.b.scales.block_extent % 128 != 0) {
+    if (IsFloat8(problem.b.type) && problem.b.scales.block_mn % 128 != 0) {
       return Unsupported("gemm: the blocks of B's scales must be a multiple of 128 wide");
     }
     if (problem.row_sums.wanted && (groups.size() > 1 || problem.n == 0)) {
       return Unsupported("gemm: row sums need one group, with at least one column");
     }
-    if (&problem != groups.data() && FormOf(problem) != FormOf(groups.front())) {
+    if (&problem != groups.data() &&
+        CommonProperties(problem) != CommonProperties(groups.front())) {
       return Invalid("gemm: groups must have the same types, layouts and epilogue");
     }
   }
@@ -168,12 +168,12 @@ LaunchStatus CheckPointers(const Problem& problem) {
     if (problem.k == 0) break;
     const GemmOperand& operand = problem.operand(side);
     good = good && AreElementPointers({operand.data}, SizeOf(operand.type)) &&
-           (operand.scales.block_extent == 0 ||
+           (operand.scales.block_mn == 0 ||
             AreElementPointers({operand.scales.data}, IsFloat8(operand.type) ? 4 : 2));
   }
-  for (const GemmStage& stage : problem.stages) {
-    good = good && (stage.combine == GemmCombine::kNone ||
-                    AreElementPointers({stage.operand.data}, SizeOf(stage.operand.type)));
+  for (const GemmEpilogueOp& op : problem.epilogue) {
+    good = good && (op.combine == GemmCombine::kNone ||
+                    AreElementPointers({op.operand.data}, SizeOf(op.operand.type)));
   }
   const GemmRowSums& sums = problem.row_sums;
   good = good &&

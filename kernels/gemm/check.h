@@ -1,15 +1,15 @@
-// Refuses problems that make no sense, or that no kernel takes, and says why.
+// These checks refuse a problem that is invalid or that no kernel supports, and say why.
 #ifndef KERNELGATE_KERNELS_GEMM_CHECK_H_
 #define KERNELGATE_KERNELS_GEMM_CHECK_H_
 
 #include <span>
 
-#include "kernelgate/kernels/gemm/job.h"
+#include "kernelgate/kernels/gemm/params.h"
 #include "kernelgate/runtime/launch.h"
 
 namespace kernelgate::kernels::gemm {
 
-// Everything but the pointers.
+// Checks everything but the pointers.
 LaunchStatus Check(std::span<const Problem> groups);
 LaunchStatus CheckPointers(const Problem& problem);
 

@@ -1,4 +1,4 @@
-// The constants of the wgmma loop are fitted to an H100, and the others are rough.
+// The constants of the wgmma mainloop are fitted to an H100, and the others are rough.
 // `profiler run gemm --all-variants` shows how well they choose.
 
 #include "kernelgate/kernels/gemm/cost.h"
@@ -9,7 +9,8 @@
 namespace kernelgate::kernels::gemm {
 namespace {
 
-// Bytes each cycle from the L2 cache to all multiprocessors, and of partial sums there and back.
+// The bandwidths are in bytes per cycle: from the L2 cache to all compute units, and for partial
+// sums that are written and read back.
 constexpr double kCacheBandwidth = 5500;
 constexpr double kPartialsBandwidth = 1080;
 constexpr double kCacheBytes = 32e6;
@@ -18,57 +19,63 @@ constexpr double kClusterCycles = 1000;
 
 double Area(const Plan& plan) { return plan.tile.m * plan.tile.n; }
 
-// On a multiprocessor that is kept full.
-double StepCycles(const Plan& plan, double busy_units) {
+// Returns the cycles of one mainloop iteration on a compute unit that is kept full.
+double KTileCycles(const Plan& plan, double busy_cus) {
   const TileSize tile = plan.tile;
-  if (plan.loop == Loop::kFma) return Area(plan) * plan.schedule.depth / 100;
+  if (plan.mainloop == Mainloop::kSimt) return Area(plan) * plan.schedule.tile_k / 100;
   const double edges = tile.m + tile.n;
-  if (plan.loop == Loop::kAsync) return Area(plan) / 20;
-  if (plan.loop == Loop::kStaged) return Area(plan) / 48 + edges * 1.5;
-  // A row of B costs less than one of A, as more blocks ask for it at once. A shared one still has
-  // to reach both blocks.
-  const double rows = tile.m * (plan.pairing == Pairing::kShareA ? 0.89 : 1) +
-                      tile.n * 0.72 * (plan.pairing == Pairing::kShareB ? 0.89 : 1);
-  return std::max(Area(plan) / 32 + 83, rows * 128 * busy_units / kCacheBandwidth);
+  if (plan.mainloop == Mainloop::kMultistage) return Area(plan) / 20;
+  if (plan.mainloop == Mainloop::kPipelined) return Area(plan) / 48 + edges * 1.5;
+  // A row of B costs less than one of A, because more blocks ask for it at once. A multicast row
+  // still has to reach both blocks.
+  const double rows = tile.m * (plan.multicast == Multicast::kA ? 0.89 : 1) +
+                      tile.n * 0.72 * (plan.multicast == Multicast::kB ? 0.89 : 1);
+  return std::max(Area(plan) / 32 + 83, rows * 128 * busy_cus / kCacheBandwidth);
 }
 
 }  // namespace
 
 int64_t ResidentBlocks(const Plan& plan, const Device& device) {
-  const int each = plan.loop == Loop::kWgmma                         ? 1
-                   : plan.loop == Loop::kStaged && plan.tile.m == 64 ? 4
-                                                                     : 2;
-  return int64_t{device.compute_units} * each;
+  const int occupancy = plan.mainloop == Mainloop::kWgmma                            ? 1
+                        : plan.mainloop == Mainloop::kPipelined && plan.tile.m == 64 ? 4
+                                                                                     : 2;
+  return int64_t{device.compute_units} * occupancy;
 }
 
 double EstimateCycles(const Plan& plan, const Problem& largest, const Device& device) {
   const Schedule& schedule = plan.schedule;
-  const int pair = plan.pairing == Pairing::kNone ? 1 : 2;
-  const int64_t units = device.compute_units / pair;
-  const double busy = static_cast<double>(std::min<int64_t>(units, schedule.tasks()) * pair);
-  const double step = StepCycles(plan, busy);
-  const double ending = 20 + Area(plan) / 15;
-  const auto waves = [&](int64_t tasks) { return static_cast<double>(CeilDiv(tasks, units)); };
-  const auto steps = static_cast<double>(CeilDiv(largest.k, schedule.depth));
+  const int cluster_size = plan.multicast == Multicast::kNone ? 1 : 2;
+  const int64_t clusters = device.compute_units / cluster_size;
+  const double busy =
+      static_cast<double>(std::min<int64_t>(clusters, schedule.work_units()) * cluster_size);
+  const double k_tile = KTileCycles(plan, busy);
+  const double epilogue = 20 + Area(plan) / 15;
+  const auto waves = [&](int64_t work_units) {
+    return static_cast<double>(CeilDiv(work_units, clusters));
+  };
+  const auto k_tiles = static_cast<double>(CeilDiv(largest.k, schedule.tile_k));
 
-  double cycles = waves(schedule.tiles - schedule.shared_tiles) * (steps * step + ending);
-  if (schedule.shares > 0) {
-    const bool crossing = schedule.steps % schedule.share_steps != 0;
-    const double pieces = schedule.shares + (crossing ? schedule.shared_tiles : 0);
+  double cycles = waves(schedule.tiles - schedule.split_tiles) * (k_tiles * k_tile + epilogue);
+  if (schedule.split_units > 0) {
+    const bool crossing = schedule.k_tiles % schedule.k_tiles_per_unit != 0;
+    const double segments = schedule.split_units + (crossing ? schedule.split_tiles : 0);
     const double filled = std::min(1.0, static_cast<double>(largest.m) / schedule.tile_m);
     // Blocks at different places in K do not find each other's operands in the cache.
-    const double operand_bytes = static_cast<double>(largest.m + largest.n) * steps * 128;
-    const double apart = !crossing || plan.loop != Loop::kWgmma ? 1
-                         : operand_bytes < kCacheBytes          ? 1.3
-                                                                : 2.5;
-    cycles += waves(schedule.shares) * (schedule.share_steps * step * apart + ending) +
-              kSecondLaunchCycles + pieces * pair * Area(plan) * filled * 4 / kPartialsBandwidth;
+    const double operand_bytes = static_cast<double>(largest.m + largest.n) * k_tiles * 128;
+    const double miss_penalty = !crossing || plan.mainloop != Mainloop::kWgmma ? 1
+                                : operand_bytes < kCacheBytes                  ? 1.3
+                                                                               : 2.5;
+    cycles += waves(schedule.split_units) *
+                  (schedule.k_tiles_per_unit * k_tile * miss_penalty + epilogue) +
+              kSecondLaunchCycles +
+              segments * cluster_size * Area(plan) * filled * 4 / kPartialsBandwidth;
   }
   // Other blocks hide a block's waits, so one that is alone runs below the full rate.
-  if (plan.loop != Loop::kWgmma && schedule.tasks() <= units) cycles *= 1.3;
-  if (pair == 1) return cycles;
-  // In a single wave the operands come from memory, and a pair only makes two blocks wait as one.
-  return (cycles + kClusterCycles) * (schedule.tasks() <= units ? 1.15 : 1);
+  if (plan.mainloop != Mainloop::kWgmma && schedule.work_units() <= clusters) cycles *= 1.3;
+  if (cluster_size == 1) return cycles;
+  // In a single wave the operands come from DRAM, and a cluster only makes two blocks wait for each
+  // other.
+  return (cycles + kClusterCycles) * (schedule.work_units() <= clusters ? 1.15 : 1);
 }
 
 }  // namespace kernelgate::kernels::gemm

@@ -1,4 +1,5 @@
-// Estimates how long a plan takes, to choose among tiles and splits. Plain C++.
+// The cost model estimates how long a plan takes, so that the planner can choose a tile and a
+// schedule.
 #ifndef KERNELGATE_KERNELS_GEMM_COST_H_
 #define KERNELGATE_KERNELS_GEMM_COST_H_
 
@@ -6,10 +7,10 @@
 
 namespace kernelgate::kernels::gemm {
 
-// The blocks that the device holds at once.
+// Returns how many blocks the device holds at once: the occupancy times the compute units.
 int64_t ResidentBlocks(const Plan& plan, const Device& device);
 
-// In clock cycles. Only the order of two estimates means anything.
+// Returns an estimate in clock cycles, which is good only for ranking plans.
 double EstimateCycles(const Plan& plan, const Problem& largest, const Device& device);
 
 }  // namespace kernelgate::kernels::gemm

@@ -1,4 +1,4 @@
-// Gemm() and MeasureGemm() for problems that may have windows, which is what convolutions call.
+// Convolutions call these versions of QueryGemmWorkspace() and Gemm(), which take im2col operands.
 #ifndef KERNELGATE_KERNELS_GEMM_EXECUTE_H_
 #define KERNELGATE_KERNELS_GEMM_EXECUTE_H_
 
@@ -6,11 +6,12 @@
 #include <vector>
 
 #include "kernelgate/kernels/gemm/gemm.h"
-#include "kernelgate/kernels/gemm/job.h"
+#include "kernelgate/kernels/gemm/params.h"
 
 namespace kernelgate::kernels::gemm {
 
-LaunchStatus Measure(std::vector<Problem> groups, GemmOptions options, int64_t& workspace_bytes);
+LaunchStatus QueryWorkspace(std::vector<Problem> groups, GemmOptions options,
+                            int64_t& workspace_bytes);
 LaunchStatus Execute(std::vector<Problem> groups, const GemmOptions& options, Stream stream);
 
 }  // namespace kernelgate::kernels::gemm

@@ -32,30 +32,31 @@ LaunchStatus PlanLaunch(std::vector<Problem> groups, const GemmOptions& options,
   return status;
 }
 
-// Makes `problem` read the copies.
+// Packs the operands that the plan names into the workspace, and makes `problem` read the copies.
 LaunchStatus PackOperands(const Plan& plan, char* workspace, Problem& problem, Stream stream) {
   for (const Side side : {Side::kA, Side::kB}) {
     const auto& packed = plan.packed[static_cast<int>(side)];
     if (!packed) continue;
-    GemmOperand form = packed->form;
-    form.data = workspace + packed->offset;
-    if (const LaunchStatus status = LaunchPack(problem, side, form, stream); !status.ok())
+    GemmOperand copy = packed->operand;
+    copy.data = workspace + packed->offset;
+    if (const LaunchStatus status = LaunchPack(problem, side, copy, stream); !status.ok())
       return status;
-    (side == Side::kA ? problem.a : problem.b) = form;
-    (side == Side::kA ? problem.a_window : problem.b_window) = {};
+    (side == Side::kA ? problem.a : problem.b) = copy;
+    (side == Side::kA ? problem.a_im2col : problem.b_im2col) = {};
   }
   return LaunchStatus::Ok();
 }
 
-LaunchStatus LaunchMainLoop(const Plan& plan, const Job& job, const void* maps, Stream stream) {
-  if (plan.loop == Loop::kWgmma) return LaunchWgmma(plan, job, maps, stream);
-  if (plan.loop == Loop::kFma) return LaunchFma(plan, job, stream);
-  if (plan.loop == Loop::kAsync) return LaunchAsync(plan, job, stream);
-  return job.first.a_window.used ? LaunchStagedOnWindows(plan, job, stream)
-                                 : LaunchStaged(plan, job, stream);
+LaunchStatus LaunchMainloop(const Plan& plan, const KernelParams& params, const void* maps,
+                            Stream stream) {
+  if (plan.mainloop == Mainloop::kWgmma) return LaunchWgmma(plan, params, maps, stream);
+  if (plan.mainloop == Mainloop::kSimt) return LaunchSimt(plan, params, stream);
+  if (plan.mainloop == Mainloop::kMultistage) return LaunchMultistage(plan, params, stream);
+  return params.first.a_im2col.used ? LaunchPipelinedIm2col(plan, params, stream)
+                                    : LaunchPipelined(plan, params, stream);
 }
 
-std::vector<Problem> Extended(std::span<const GemmProblem> groups) {
+std::vector<Problem> ToProblems(std::span<const GemmProblem> groups) {
   std::vector<Problem> problems;
   problems.reserve(groups.size());
   for (const GemmProblem& group : groups) problems.push_back({group});
@@ -64,7 +65,8 @@ std::vector<Problem> Extended(std::span<const GemmProblem> groups) {
 
 }  // namespace
 
-LaunchStatus Measure(std::vector<Problem> groups, GemmOptions options, int64_t& workspace_bytes) {
+LaunchStatus QueryWorkspace(std::vector<Problem> groups, GemmOptions options,
+                            int64_t& workspace_bytes) {
   options.workspace_bytes = INT64_MAX;
   Plan plan;
   const LaunchStatus status = CheckAndPlan(std::move(groups), options, plan);
@@ -77,26 +79,28 @@ LaunchStatus Execute(std::vector<Problem> groups, const GemmOptions& options, St
   LaunchStatus status = PlanLaunch(std::move(groups), options, plan);
   if (!status.ok() || plan.groups.empty()) return status;
   char* workspace = static_cast<char*>(options.workspace);
-  Job job = {.schedule = plan.schedule,
-             .partials = workspace + plan.partials,
-             .first = plan.groups.front()};
-  job.first.partial_row_sums = reinterpret_cast<RowSum*>(workspace + plan.row_sums);
+  KernelParams params = {.schedule = plan.schedule,
+                         .partials = workspace + plan.partials,
+                         .first = plan.groups.front()};
+  params.first.partial_row_sums = reinterpret_cast<RowSum*>(workspace + plan.row_sums);
   if (plan.groups.size() > 1) {
-    job.groups = reinterpret_cast<const Problem*>(workspace + plan.table);
-    job.group_count = static_cast<int>(plan.groups.size());
+    params.groups = reinterpret_cast<const Problem*>(workspace + plan.table);
+    params.group_count = static_cast<int>(plan.groups.size());
   }
-  status = PackOperands(plan, workspace, job.first, stream);
-  if (status.ok()) status = LaunchMainLoop(plan, job, workspace + plan.maps, stream);
-  if (status.ok() && plan.schedule.shares > 0) status = LaunchPartialSums(plan, job, stream);
-  if (status.ok() && job.first.row_sums.wanted) status = LaunchRowSums(job.first, stream);
+  status = PackOperands(plan, workspace, params.first, stream);
+  if (status.ok()) status = LaunchMainloop(plan, params, workspace + plan.maps, stream);
+  if (status.ok() && plan.schedule.split_units > 0)
+    status = LaunchSplitKReduction(plan, params, stream);
+  if (status.ok() && params.first.row_sums.wanted)
+    status = LaunchRowSumReduction(params.first, stream);
   return status;
 }
 
 }  // namespace gemm
 
-LaunchStatus MeasureGemm(std::span<const GemmProblem> groups, const GemmOptions& options,
-                         int64_t& workspace_bytes) {
-  return gemm::Measure(gemm::Extended(groups), options, workspace_bytes);
+LaunchStatus QueryGemmWorkspace(std::span<const GemmProblem> groups, const GemmOptions& options,
+                                int64_t& workspace_bytes) {
+  return gemm::QueryWorkspace(gemm::ToProblems(groups), options, workspace_bytes);
 }
 
 LaunchStatus Gemm(const GemmProblem& problem, const GemmOptions& options, Stream stream) {
@@ -106,23 +110,23 @@ LaunchStatus Gemm(const GemmProblem& problem, const GemmOptions& options, Stream
 LaunchStatus PrepareGroupedGemm(std::span<const GemmProblem> groups, const GemmOptions& options,
                                 Stream stream) {
   gemm::Plan plan;
-  LaunchStatus status = gemm::PlanLaunch(gemm::Extended(groups), options, plan);
+  LaunchStatus status = gemm::PlanLaunch(gemm::ToProblems(groups), options, plan);
   if (!status.ok() || plan.groups.size() <= 1) return status;
   std::vector<char> image(plan.workspace_bytes);
   std::memcpy(&image[plan.table], plan.groups.data(), plan.groups.size() * sizeof(gemm::Problem));
-  if (plan.loop == gemm::Loop::kWgmma)
-    status = DescribeForWgmma(plan, plan.groups, &image[plan.maps]);
+  if (plan.mainloop == gemm::Mainloop::kWgmma)
+    status = EncodeTensorMaps(plan, plan.groups, &image[plan.maps]);
   return status.ok() ? gemm::Upload(options.workspace, image.data(), plan.workspace_bytes, stream)
                      : status;
 }
 
 LaunchStatus GroupedGemm(std::span<const GemmProblem> groups, const GemmOptions& options,
                          Stream stream) {
-  return gemm::Execute(gemm::Extended(groups), options, stream);
+  return gemm::Execute(gemm::ToProblems(groups), options, stream);
 }
 
-LaunchStatus ShuffleGemmOperand(const GemmOperand& operand, int64_t extent, int64_t k, void* panels,
-                                Stream stream) {
+LaunchStatus PreshuffleGemmOperand(const GemmOperand& operand, int64_t extent, int64_t k,
+                                   void* panels, Stream stream) {
   if (SizeOf(operand.type) != 1 || operand.packing != GemmPacking::kPlain) {
     return LaunchStatus::Unsupported("gemm: only a plain 8-bit operand can be shuffled");
   }

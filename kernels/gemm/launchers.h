@@ -1,37 +1,38 @@
-// The launcher of each kernel. They check nothing: the plan has. Plain C++.
+// These functions launch the kernels. They check nothing, because the planner already has.
 #ifndef KERNELGATE_KERNELS_GEMM_LAUNCHERS_H_
 #define KERNELGATE_KERNELS_GEMM_LAUNCHERS_H_
 
 #include <cstdint>
 #include <span>
 
-#include "kernelgate/kernels/gemm/job.h"
+#include "kernelgate/kernels/gemm/params.h"
 #include "kernelgate/kernels/gemm/plan.h"
 #include "kernelgate/runtime/launch.h"
 
 namespace kernelgate::kernels::gemm {
 
-LaunchStatus LaunchStaged(const Plan& plan, const Job& job, Stream stream);
-LaunchStatus LaunchStagedOnWindows(const Plan& plan, const Job& job, Stream stream);
-LaunchStatus LaunchAsync(const Plan& plan, const Job& job, Stream stream);
-LaunchStatus LaunchFma(const Plan& plan, const Job& job, Stream stream);
+LaunchStatus LaunchPipelined(const Plan& plan, const KernelParams& params, Stream stream);
+LaunchStatus LaunchPipelinedIm2col(const Plan& plan, const KernelParams& params, Stream stream);
+LaunchStatus LaunchMultistage(const Plan& plan, const KernelParams& params, Stream stream);
+LaunchStatus LaunchSimt(const Plan& plan, const KernelParams& params, Stream stream);
 
-// Whether the current device has wgmma, and this program has code for it.
+// Returns whether the current device has wgmma and this program was compiled for sm_90a.
 bool HasWgmma();
-// Fills kTensorMapBytes for each group, on the host.
-LaunchStatus DescribeForWgmma(const Plan& plan, std::span<const Problem> groups, void* maps);
-// With several groups, `maps` is the device's copy of their descriptions.
-LaunchStatus LaunchWgmma(const Plan& plan, const Job& job, const void* maps, Stream stream);
+// Writes kTensorMapBytes of TMA tensor maps for each group to host memory.
+LaunchStatus EncodeTensorMaps(const Plan& plan, std::span<const Problem> groups, void* maps);
+// With several groups, `maps` is the device's copy of their tensor maps.
+LaunchStatus LaunchWgmma(const Plan& plan, const KernelParams& params, const void* maps,
+                         Stream stream);
 
-// Adds up the slots of each shared tile, and runs the epilogue.
-LaunchStatus LaunchPartialSums(const Plan& plan, const Job& job, Stream stream);
-LaunchStatus LaunchRowSums(const Problem& problem, Stream stream);
+// Adds the partial sums of each split tile, and runs the epilogue.
+LaunchStatus LaunchSplitKReduction(const Plan& plan, const KernelParams& params, Stream stream);
+LaunchStatus LaunchRowSumReduction(const Problem& problem, Stream stream);
 
-// Copies one side of a problem to `to`, which runs along K, and is aligned. Its type is the one
-// that is multiplied, and its padding has room for K in whole slices.
+// Packs A or B into `to`, which is K-major, aligned and of the MMA's type, and has room for K in
+// whole k-tiles.
 LaunchStatus LaunchPack(const Problem& problem, Side side, const GemmOperand& to, Stream stream);
 
-// Returns when the copy is done.
+// Copies host memory to the device, and waits for the copy.
 LaunchStatus Upload(void* device, const void* host, int64_t bytes, Stream stream);
 
 }  // namespace kernelgate::kernels::gemm

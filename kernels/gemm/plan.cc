@@ -6,18 +6,18 @@
 
 #include "kernelgate/kernels/gemm/check.h"
 #include "kernelgate/kernels/gemm/cost.h"
-#include "kernelgate/kernels/gemm/forms.h"
+#include "kernelgate/kernels/gemm/layouts.h"
 
 namespace kernelgate::kernels::gemm {
 namespace {
 
 constexpr Side kSides[] = {Side::kA, Side::kB};
-// Rewriting an operand pays if each of its elements meets this many of the other's, and there is
-// enough work to hide another launch.
+// Packing an operand pays if each of its elements is reused this often, and there is enough work to
+// hide another launch.
 constexpr int64_t kMinReuse = 192;
-constexpr double kMinProducts = 2e8;
+constexpr double kMinMultiplyAdds = 2e8;
 
-double Products(const Problem& problem) {
+double MultiplyAdds(const Problem& problem) {
   return static_cast<double>(problem.batches * problem.m * problem.n) *
          static_cast<double>(problem.k);
 }
@@ -26,7 +26,7 @@ int64_t Reserve(Plan& plan, int64_t bytes) {
   return std::exchange(plan.workspace_bytes, plan.workspace_bytes + CeilDiv(bytes, 256) * 256);
 }
 
-DType MultipliedType(const Problem& problem, bool has_float8) {
+DType MmaType(const Problem& problem, bool has_float8) {
   if (problem.round_to_f8 || (IsFloat8(problem.a.type) && IsFloat8(problem.b.type))) {
     return has_float8 ? kF8 : kF16;
   }
@@ -39,42 +39,43 @@ bool HasFnuz(const Device& device) {
 }
 
 // OCP's E4M3 becomes FNUZ with no loss. Its E5M2 does not, as FNUZ has no infinity.
-bool SuitsFnuz(const Problem& problem) {
+bool CanUseFnuz(const Problem& problem) {
   return IsFnuz(problem.a.type) || (problem.a.type == kF8 && problem.b.type == kF8);
 }
 
 bool WorthPacking(const Problem& problem, Side side) {
-  // Rows that overlap, as those of a window with several taps do, would become an im2col buffer.
-  const Window& window = problem.window(side);
+  // Packing rows that overlap, as those of a filter with several taps do, would write a whole
+  // im2col buffer.
+  const Im2col& im2col = problem.im2col(side);
   const int64_t distinct =
-      window.used ? window.channels() : problem.operand(side).leading_dimension;
+      im2col.used ? im2col.channels() : problem.operand(side).leading_dimension;
   return distinct >= ColumnsOf(problem, side) &&
          problem.extent(side == Side::kA ? Side::kB : Side::kA) >= kMinReuse &&
-         Products(problem) >= kMinProducts;
+         MultiplyAdds(problem) >= kMinMultiplyAdds;
 }
 
 Plan::Packed ReservePacked(const Problem& problem, Side side, Plan& plan) {
   const GemmOperand& operand = problem.operand(side);
-  const bool float8 = plan.multiplied == kF8 && !problem.round_to_f8;
-  const int64_t row = CeilDiv(problem.k, kPackedDepthBytes) * kPackedDepthBytes;
+  const bool float8 = plan.mma_type == kF8 && !problem.round_to_f8;
+  const int64_t row = CeilDiv(problem.k, kPackedKBytes) * kPackedKBytes;
   const int64_t matrix = row * problem.extent(side);
   const int64_t batches =
       operand.batch_stride == 0 && operand.scales.batch_stride == 0 ? 1 : problem.batches;
-  const GemmOperand form = {.type = float8 ? operand.type : plan.multiplied,
+  const GemmOperand copy = {.type = float8 ? operand.type : plan.mma_type,
                             .leading_dimension = row,
                             .batch_stride = batches > 1 ? matrix : 0,
                             .scales = float8 ? operand.scales : GemmScales{}};
-  return {form, Reserve(plan, batches * matrix * SizeOf(form.type))};
+  return {copy, Reserve(plan, batches * matrix * SizeOf(copy.type))};
 }
 
 std::optional<Plan> ForWgmma(const std::vector<Problem>& groups, Plan plan, int64_t workspace) {
-  plan.loop = Loop::kWgmma;
-  plan.multiplied = MultipliedType(groups.front(), true);
-  if (SizeOf(plan.multiplied) > 2) return std::nullopt;
+  plan.mainloop = Mainloop::kWgmma;
+  plan.mma_type = MmaType(groups.front(), true);
+  if (SizeOf(plan.mma_type) > 2) return std::nullopt;
   for (const Problem& problem : groups) {
     if (problem.k == 0) return std::nullopt;
     for (const Side side : kSides) {
-      if (SuitsTensorMap(problem, side, plan.multiplied)) continue;
+      if (CanUseTma(problem, side, plan.mma_type)) continue;
       if (plan.one_launch || !WorthPacking(problem, side)) return std::nullopt;
       plan.packed[static_cast<int>(side)] = ReservePacked(problem, side, plan);
     }
@@ -82,22 +83,22 @@ std::optional<Plan> ForWgmma(const std::vector<Problem>& groups, Plan plan, int6
   return plan.workspace_bytes <= workspace ? std::optional(plan) : std::nullopt;
 }
 
-bool HasWindows(const Problem& problem) { return problem.a_window.used || problem.b_window.used; }
+bool HasIm2col(const Problem& problem) { return problem.a_im2col.used || problem.b_im2col.used; }
 
-// Each loop and tile that can take the groups.
-std::vector<Plan> Kernels(const std::vector<Problem>& groups, const Plan& base,
-                          const GemmOptions& options, const Device& device) {
+// Returns a plan for each mainloop, tile and multicast that can run the groups.
+std::vector<Plan> CandidateKernels(const std::vector<Problem>& groups, const Plan& base,
+                                   const GemmOptions& options, const Device& device) {
   const Problem& first = groups.front();
   std::vector<Plan> plans;
-  const auto add = [&](Plan plan, Loop loop, TileSize tile, int depth_bytes,
-                       Pairing pairing = Pairing::kNone) {
+  const auto add = [&](Plan plan, Mainloop mainloop, TileSize tile, int k_bytes,
+                       Multicast multicast = Multicast::kNone) {
     if (options.tile_m != 0 && tile != TileSize{options.tile_m, options.tile_n}) return;
-    plan.loop = loop;
+    plan.mainloop = mainloop;
     plan.tile = tile;
-    plan.pairing = pairing;
-    plan.schedule.tile_m = tile.m * (pairing == Pairing::kShareB ? 2 : 1);
-    plan.schedule.tile_n = tile.n * (pairing == Pairing::kShareA ? 2 : 1);
-    plan.schedule.depth = depth_bytes / SizeOf(plan.multiplied);
+    plan.multicast = multicast;
+    plan.schedule.tile_m = tile.m * (multicast == Multicast::kB ? 2 : 1);
+    plan.schedule.tile_n = tile.n * (multicast == Multicast::kA ? 2 : 1);
+    plan.schedule.tile_k = k_bytes / SizeOf(plan.mma_type);
     plans.push_back(std::move(plan));
   };
 
@@ -108,37 +109,37 @@ std::vector<Plan> Kernels(const std::vector<Problem>& groups, const Plan& base,
     for (const TileSize tile :
          {TileSize{128, 256}, {128, 192}, {128, 128}, {128, 64}, {64, 128}, {64, 64}}) {
       if (groups.size() > 1 && (tile.m != 128 || tile.n % 128 != 0)) continue;
-      // 8-bit floats need a second set of accumulators.
+      // 8-bit floats need a second set of accumulators, for which wide tiles lack the registers.
       const bool simplest = first.a.type != kBF8 && first.b.type != kBF8 && !HasFloat8Scales(first);
-      if (hopper->multiplied == kF8 && (tile.n == 192 || (tile.n == 256 && !simplest))) continue;
-      for (const Pairing pairing : {Pairing::kNone, Pairing::kShareA, Pairing::kShareB}) {
-        add(*hopper, Loop::kWgmma, tile, 128, pairing);
+      if (hopper->mma_type == kF8 && (tile.n == 192 || (tile.n == 256 && !simplest))) continue;
+      for (const Multicast multicast : {Multicast::kNone, Multicast::kA, Multicast::kB}) {
+        add(*hopper, Mainloop::kWgmma, tile, 128, multicast);
       }
     }
     return plans;
   }
 
   Plan plan = base;
-  plan.multiplied = HasFnuz(device) && SuitsFnuz(first) ? kF8Fnuz : MultipliedType(first, false);
-  if (SizeOf(plan.multiplied) >= 4 && device.matrix_isa != MatrixIsa::kMfma) {
-    const int size = plan.multiplied == kF64 ? 64 : 128;
-    add(plan, Loop::kFma, {size, size}, plan.multiplied == kF64 ? 64 : 32);
+  plan.mma_type = HasFnuz(device) && CanUseFnuz(first) ? kF8Fnuz : MmaType(first, false);
+  if (SizeOf(plan.mma_type) >= 4 && device.matrix_isa != MatrixIsa::kMfma) {
+    const int size = plan.mma_type == kF64 ? 64 : 128;
+    add(plan, Mainloop::kSimt, {size, size}, plan.mma_type == kF64 ? 64 : 32);
     return plans;
   }
-  if (device.wgmma && options.allow_wgmma && groups.size() > 1 && SizeOf(plan.multiplied) == 2 &&
+  if (device.wgmma && options.allow_wgmma && groups.size() > 1 && SizeOf(plan.mma_type) == 2 &&
       !HasFloat8Scales(first) && groups.back().k > 0) {
-    plan.through_registers = true;
-    add(plan, Loop::kWgmma, {128, 128}, 128);
+    plan.register_producer = true;
+    add(plan, Mainloop::kWgmma, {128, 128}, 128);
     return plans;
   }
-  add(plan, Loop::kStaged, {64, 64}, 64);
-  if (HasWindows(first) || HasFloat8Scales(first) || plan.multiplied == kF64) return plans;
-  const bool async = device.matrix_isa == MatrixIsa::kMmaSync &&
-                     std::all_of(groups.begin(), groups.end(), [&](const Problem& problem) {
-                       return SuitsAsyncCopies(problem, Side::kA, plan.multiplied) &&
-                              SuitsAsyncCopies(problem, Side::kB, plan.multiplied);
-                     });
-  add(plan, async ? Loop::kAsync : Loop::kStaged, {128, 128}, async ? 128 : 64);
+  add(plan, Mainloop::kPipelined, {64, 64}, 64);
+  if (HasIm2col(first) || HasFloat8Scales(first) || plan.mma_type == kF64) return plans;
+  const bool aligned = device.matrix_isa == MatrixIsa::kMmaSync &&
+                       std::all_of(groups.begin(), groups.end(), [&](const Problem& problem) {
+                         return CanUseCpAsync(problem, Side::kA, plan.mma_type) &&
+                                CanUseCpAsync(problem, Side::kB, plan.mma_type);
+                       });
+  add(plan, aligned ? Mainloop::kMultistage : Mainloop::kPipelined, {128, 128}, aligned ? 128 : 64);
   return plans;
 }
 
@@ -147,51 +148,51 @@ int64_t TilesOf(const Problem& problem, const Schedule& schedule) {
          CeilDiv(problem.n, schedule.tile_n);
 }
 
-int BlocksPerTile(const Plan& plan) { return plan.pairing == Pairing::kNone ? 1 : 2; }
+int ClusterSize(const Plan& plan) { return plan.multicast == Multicast::kNone ? 1 : 2; }
 
-// Each way to share out K that the options allow.
-std::vector<Schedule> Schedules(const Plan& plan, const std::vector<Problem>& groups,
-                                const GemmOptions& options, const Device& device) {
+// Returns each way to divide K among blocks that the options allow.
+std::vector<Schedule> CandidateSchedules(const Plan& plan, const std::vector<Problem>& groups,
+                                         const GemmOptions& options, const Device& device) {
   int64_t tiles = 0;
   for (const Problem& problem : groups) tiles += TilesOf(problem, plan.schedule);
   if (tiles > INT32_MAX / 4) return {};
-  Schedule whole = plan.schedule;
-  whole.tiles = static_cast<uint32_t>(tiles);
+  Schedule data_parallel = plan.schedule;
+  data_parallel.tiles = static_cast<uint32_t>(tiles);
   const int64_t k = groups.front().k;
-  const int64_t resident = ResidentBlocks(plan, device) / BlocksPerTile(plan);
+  const int64_t resident = ResidentBlocks(plan, device) / ClusterSize(plan);
   const bool automatic = options.split == GemmSplit::kAuto;
-  if (options.split == GemmSplit::kNone || plan.one_launch) return {whole};
+  if (options.split == GemmSplit::kNone || plan.one_launch) return {data_parallel};
 
   std::vector<Schedule> schedules;
-  if (automatic) schedules.push_back(whole);
-  // Left to itself, it splits just the tiles of a last wave that would be part empty.
+  if (automatic) schedules.push_back(data_parallel);
+  // The automatic choice splits only the tiles of a last, partial wave.
   const int64_t last_wave = tiles % resident;
-  if (Schedule split = whole;
-      automatic ? last_wave > 0 && split.Split(last_wave, k, resident / last_wave)
-                : options.split == GemmSplit::kSplitK && split.Split(tiles, k, options.splits)) {
+  if (Schedule split = data_parallel;
+      automatic ? last_wave > 0 && split.SplitK(last_wave, k, resident / last_wave)
+                : options.split == GemmSplit::kSplitK && split.SplitK(tiles, k, options.splits)) {
     schedules.push_back(split);
   }
-  if (Schedule streamed = whole;
+  if (Schedule stream_k = data_parallel;
       options.split != GemmSplit::kSplitK &&
-      streamed.Stream(k, resident, options.split == GemmSplit::kStreamTwoTiles ? 1 : 0)) {
-    schedules.push_back(streamed);
+      stream_k.StreamK(k, resident, options.split == GemmSplit::kStreamKTwoTiles ? 1 : 0)) {
+    schedules.push_back(stream_k);
   }
   return schedules;
 }
 
-// A kernel that takes one window takes two.
-void GiveWindow(Problem& problem, Side side) {
-  Window& window = side == Side::kA ? problem.a_window : problem.b_window;
-  if (window.used) return;
-  window.used = true;
-  window.image_stride = problem.operand(side).leading_dimension;
-  window.columns.sizes[kWindowAxes - 1] =
+// The im2col kernels read both operands as im2col views, so this makes one of a plain matrix.
+void ViewAsIm2col(Problem& problem, Side side) {
+  Im2col& im2col = side == Side::kA ? problem.a_im2col : problem.b_im2col;
+  if (im2col.used) return;
+  im2col.used = true;
+  im2col.image_stride = problem.operand(side).leading_dimension;
+  im2col.columns.sizes[kSpatialAxes - 1] =
       device::Divisor(std::max<int64_t>(ColumnsOf(problem, side), 1));
 }
 
-bool IsPlain(const GemmProblem& problem) {
+bool HasIdentityEpilogue(const GemmProblem& problem) {
   return problem.alpha == 1 && !problem.row_sums.wanted &&
-         std::all_of(std::begin(problem.stages), std::end(problem.stages), IsIdle);
+         std::all_of(std::begin(problem.epilogue), std::end(problem.epilogue), IsNoOp);
 }
 
 }  // namespace
@@ -225,19 +226,19 @@ LaunchStatus MakePlan(std::vector<Problem> groups, const GemmOptions& options, c
   }
   const Problem& largest = *std::max_element(
       groups.begin(), groups.end(),
-      [](const Problem& a, const Problem& b) { return Products(a) < Products(b); });
+      [](const Problem& a, const Problem& b) { return MultiplyAdds(a) < MultiplyAdds(b); });
 
   LaunchStatus status = LaunchStatus::Unsupported(
       "gemm: no kernel for this device, these types and this alignment has that tile");
   double least = std::numeric_limits<double>::infinity();
-  for (const Plan& kernel : Kernels(groups, base, options, device)) {
+  for (const Plan& kernel : CandidateKernels(groups, base, options, device)) {
     if (!status.ok())
-      status = LaunchStatus::Unsupported("gemm: too many tiles, or steps of K to share");
-    for (const Schedule& schedule : Schedules(kernel, groups, options, device)) {
+      status = LaunchStatus::Unsupported("gemm: too many tiles, or k-tiles to divide");
+    for (const Schedule& schedule : CandidateSchedules(kernel, groups, options, device)) {
       Plan next = kernel;
       next.schedule = schedule;
       next.partials = Reserve(next, schedule.slots() * schedule.tile_m * schedule.tile_n *
-                                        std::max(SizeOf(next.multiplied), 4));
+                                        std::max(SizeOf(next.mma_type), 4));
       if (next.workspace_bytes > options.workspace_bytes) {
         if (!status.ok())
           status = LaunchStatus::InvalidArgument("gemm: the workspace is too small");
@@ -250,19 +251,19 @@ LaunchStatus MakePlan(std::vector<Problem> groups, const GemmOptions& options, c
   }
   if (!status.ok()) return status;
 
-  plan.blocks = int64_t{plan.schedule.tasks()} * BlocksPerTile(plan);
-  if (options.persistent || plan.loop == Loop::kWgmma) {
-    plan.blocks = std::min(
-        plan.blocks, ResidentBlocks(plan, device) / BlocksPerTile(plan) * BlocksPerTile(plan));
+  plan.blocks = int64_t{plan.schedule.work_units()} * ClusterSize(plan);
+  if (options.persistent || plan.mainloop == Mainloop::kWgmma) {
+    plan.blocks =
+        std::min(plan.blocks, ResidentBlocks(plan, device) / ClusterSize(plan) * ClusterSize(plan));
   }
   uint32_t tile = 0;
   for (Problem& problem : groups) {
     problem.first_tile = tile;
-    problem.order = TileOrder(plan.schedule, problem.m, problem.n);
+    problem.raster = TileRaster(plan.schedule, problem.m, problem.n);
     tile += static_cast<uint32_t>(TilesOf(problem, plan.schedule));
-    problem.plain = IsPlain(problem);
-    if (plan.loop != Loop::kWgmma && HasWindows(problem)) {
-      for (const Side side : kSides) GiveWindow(problem, side);
+    problem.identity_epilogue = HasIdentityEpilogue(problem);
+    if (plan.mainloop != Mainloop::kWgmma && HasIm2col(problem)) {
+      for (const Side side : kSides) ViewAsIm2col(problem, side);
     }
   }
   plan.groups = std::move(groups);

@@ -1,5 +1,5 @@
-// Chooses how a GEMM runs on a device: its main loop, tile, schedule and workspace. Plain C++, and
-// a pure function, so that it is tested for devices that are not there.
+// The planner chooses how a GEMM runs: its mainloop, tile, schedule and workspace. It is a pure
+// function, so it can be tested for devices that are absent.
 #ifndef KERNELGATE_KERNELS_GEMM_PLAN_H_
 #define KERNELGATE_KERNELS_GEMM_PLAN_H_
 
@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "kernelgate/kernels/gemm/gemm.h"
-#include "kernelgate/kernels/gemm/job.h"
+#include "kernelgate/kernels/gemm/params.h"
 #include "kernelgate/runtime/launch.h"
 
 namespace kernelgate::kernels::gemm {
 
-enum class Loop { kStaged, kAsync, kFma, kWgmma };
+enum class Mainloop { kPipelined, kMultistage, kSimt, kWgmma };
 
 struct TileSize {
   int m = 0;
@@ -22,40 +22,41 @@ struct TileSize {
   constexpr bool operator==(const TileSize&) const = default;
 };
 
-// Two blocks of a cluster can take neighbouring tiles, and each load half of what both need.
-enum class Pairing { kNone, kShareA, kShareB };
+// The two blocks of a Hopper cluster compute neighbouring tiles. Each loads half of the operand
+// that both need, and TMA multicasts it to both.
+enum class Multicast { kNone, kA, kB };
 
-inline constexpr int kPackedDepthBytes = 128;
-inline constexpr int kTensorMapBytes = 128 * (3 + kGemmStages);
+inline constexpr int kPackedKBytes = 128;
+inline constexpr int kTensorMapBytes = 128 * (3 + kGemmEpilogueOps);
 
 struct Device : LaunchTarget {
   bool wgmma = false;
 };
 
 struct Plan {
-  Loop loop = Loop::kStaged;
-  // The type that reaches the multiplier; kF8 or kF8Fnuz for both 8-bit floats of that kind.
-  DType multiplied = kF16;
-  // Of one block. The schedule's is that of a pair.
+  Mainloop mainloop = Mainloop::kPipelined;
+  // The MMA instructions take this type. kF8 and kF8Fnuz each stand for both E4M3 and E5M2.
+  DType mma_type = kF16;
+  // This is the tile of one block, whereas the schedule's tile is that of a cluster.
   TileSize tile;
-  Pairing pairing = Pairing::kNone;
-  // The wgmma loop, for groups that tensor maps cannot load.
-  bool through_registers = false;
-  // Several groups were given, even if all but one are empty.
+  Multicast multicast = Multicast::kNone;
+  // The wgmma kernel loads through registers, because TMA cannot load some of the groups.
+  bool register_producer = false;
+  // The caller gave several groups, although all but one may be empty.
   bool one_launch = false;
   Schedule schedule;
   int64_t blocks = 0;
-  // Those that are not empty, by falling k.
+  // These are the groups that are not empty, by falling k.
   std::vector<Problem> groups;
 
-  // An operand that the wgmma loop cannot take as it is, and that is used often enough, is first
-  // rewritten in the workspace.
+  // If TMA cannot load an operand and it is reused enough, a first kernel packs it into the
+  // workspace.
   struct Packed {
-    GemmOperand form;
+    GemmOperand operand;
     int64_t offset;
   };
   std::optional<Packed> packed[2];
-  // Offsets in the workspace.
+  // These are offsets into the workspace.
   int64_t partials = 0;
   int64_t row_sums = 0;
   int64_t table = 0;
@@ -63,12 +64,13 @@ struct Plan {
   int64_t workspace_bytes = 0;
 };
 
-// The groups have passed Check(). The plan fits GemmOptions::workspace_bytes, or is refused.
+// The groups must have passed Check(). A plan that cannot fit GemmOptions::workspace_bytes is
+// refused.
 LaunchStatus MakePlan(std::vector<Problem> groups, const GemmOptions& options, const Device& device,
                       Plan& plan);
 
 inline bool HasFloat8Scales(const GemmProblem& problem) {
-  return IsFloat8(problem.a.type) && problem.a.scales.block_extent != 0;
+  return IsFloat8(problem.a.type) && problem.a.scales.block_mn != 0;
 }
 
 }  // namespace kernelgate::kernels::gemm

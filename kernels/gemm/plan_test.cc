@@ -3,7 +3,7 @@
 #include "kernelgate/kernels/gemm/plan.h"
 
 #include "gtest/gtest.h"
-#include "kernelgate/kernels/gemm/forms.h"
+#include "kernelgate/kernels/gemm/layouts.h"
 
 namespace kernelgate::kernels::gemm {
 namespace {
@@ -31,16 +31,16 @@ Plan Planned(const std::vector<Problem>& groups, const Device& device = kH100,
   return plan;
 }
 
-TEST(PlanTest, EachDeviceGetsItsLoop) {
+TEST(PlanTest, EachDeviceGetsItsMainloop) {
   const Problem f16 = Sized(4096, 4096, 4096), f32 = Sized(4096, 4096, 4096, kF32);
-  EXPECT_EQ(Planned({f16}).loop, Loop::kWgmma);
-  EXPECT_EQ(Planned({f16}, kA100).loop, Loop::kAsync);
-  EXPECT_EQ(Planned({f16}, kMi300).loop, Loop::kStaged);
-  EXPECT_EQ(Planned({f32}).loop, Loop::kFma);
-  EXPECT_EQ(Planned({f32}, kMi300).loop, Loop::kStaged);
-  EXPECT_EQ(Planned({Sized(4096, 4096, 4096, kF8)}).multiplied, kF8);
-  EXPECT_EQ(Planned({Sized(4096, 4096, 4096, kF8)}, kA100).multiplied, kF16);
-  EXPECT_EQ(Planned({Sized(4096, 4096, 4096, kF64)}, kMi300).loop, Loop::kStaged);
+  EXPECT_EQ(Planned({f16}).mainloop, Mainloop::kWgmma);
+  EXPECT_EQ(Planned({f16}, kA100).mainloop, Mainloop::kMultistage);
+  EXPECT_EQ(Planned({f16}, kMi300).mainloop, Mainloop::kPipelined);
+  EXPECT_EQ(Planned({f32}).mainloop, Mainloop::kSimt);
+  EXPECT_EQ(Planned({f32}, kMi300).mainloop, Mainloop::kPipelined);
+  EXPECT_EQ(Planned({Sized(4096, 4096, 4096, kF8)}).mma_type, kF8);
+  EXPECT_EQ(Planned({Sized(4096, 4096, 4096, kF8)}, kA100).mma_type, kF16);
+  EXPECT_EQ(Planned({Sized(4096, 4096, 4096, kF64)}, kMi300).mainloop, Mainloop::kPipelined);
 }
 
 TEST(PlanTest, OnlyGfx942MultipliesFnuz) {
@@ -48,10 +48,10 @@ TEST(PlanTest, OnlyGfx942MultipliesFnuz) {
   gfx942.architecture = 0x942;
   gfx90a.architecture = 0x90a;
   const auto of = [](DType type) { return std::vector{Sized(512, 512, 512, type)}; };
-  EXPECT_EQ(Planned(of(kBF8Fnuz), gfx942).multiplied, kF8Fnuz);
-  EXPECT_EQ(Planned(of(kF8), gfx942).multiplied, kF8Fnuz);
-  EXPECT_EQ(Planned(of(kBF8), gfx942).multiplied, kF16);
-  EXPECT_EQ(Planned(of(kF8), gfx90a).multiplied, kF16);
+  EXPECT_EQ(Planned(of(kBF8Fnuz), gfx942).mma_type, kF8Fnuz);
+  EXPECT_EQ(Planned(of(kF8), gfx942).mma_type, kF8Fnuz);
+  EXPECT_EQ(Planned(of(kBF8), gfx942).mma_type, kF16);
+  EXPECT_EQ(Planned(of(kF8), gfx90a).mma_type, kF16);
   for (const Device& device : {gfx90a, kH100}) {
     Plan plan;
     EXPECT_FALSE(MakePlan(of(kF8Fnuz), kRoomy, device, plan).ok());
@@ -63,55 +63,55 @@ TEST(PlanTest, TilesAndSplitsFillTheDevice) {
   EXPECT_GE(Planned({Sized(960, 1024, 1024)}).blocks, 120);
   const Plan skinny = Planned({Sized(16, 2048, 65536)});
   EXPECT_GE(skinny.blocks, 120);
-  EXPECT_GT(skinny.schedule.shares, 0);
+  EXPECT_GT(skinny.schedule.split_units, 0);
 }
 
 TEST(PlanTest, OddOperandsArePackedOnlyWhereItPays) {
   const Plan large = Planned({Sized(4096, 4096, 4095)});
-  EXPECT_TRUE(large.loop == Loop::kWgmma && large.packed[0] && large.packed[1]);
-  EXPECT_EQ(Planned({Sized(16, 4096, 4095)}).loop, Loop::kStaged);
-  // Groups are one launch.
+  EXPECT_TRUE(large.mainloop == Mainloop::kWgmma && large.packed[0] && large.packed[1]);
+  EXPECT_EQ(Planned({Sized(16, 4096, 4095)}).mainloop, Mainloop::kPipelined);
+  // A grouped GEMM must stay one launch, so it is not packed.
   const Plan groups = Planned({Sized(4096, 4096, 4095), Sized(4096, 4096, 4096)});
-  EXPECT_TRUE(groups.through_registers && !groups.packed[0] && !groups.packed[1]);
+  EXPECT_TRUE(groups.register_producer && !groups.packed[0] && !groups.packed[1]);
 }
 
-TEST(PlanTest, AWindowWithTapsIsNeverCopied) {
+TEST(PlanTest, AnIm2colViewWithTapsIsNeverPacked) {
   Problem conv = Sized(1 << 20, 256, 27);
-  conv.a_window.used = true;
-  conv.a_window.columns.sizes[2] = device::Divisor(3);
+  conv.a_im2col.used = true;
+  conv.a_im2col.columns.sizes[2] = device::Divisor(3);
   EXPECT_FALSE(Planned({conv}).packed[0]);
 }
 
-TEST(PlanTest, OverlappingRowsAreNeverCopied) {
+TEST(PlanTest, OverlappingRowsAreNeverPacked) {
   Problem line = Sized(1 << 20, 256, 64);
   line.a.leading_dimension = 8;
   EXPECT_FALSE(Planned({line}).packed[0]);
 }
 
-TEST(PlanTest, NoTensorMapTakesABroadcastOrEmptyWindow) {
+TEST(PlanTest, TmaRefusesABroadcastOrEmptyIm2colView) {
   Problem good = Sized(4 * 8, 64, 64);
-  good.a_window.used = true;
-  good.a_window.rows.sizes[2] = device::Divisor(8);
-  good.a_window.columns.sizes[2] = device::Divisor(64);
-  good.a_window.extents[2] = 8;
-  good.a_window.axis_strides[2] = 64;
-  good.a_window.image_stride = 8 * 64;
-  EXPECT_TRUE(SuitsTensorMap(good, Side::kA, kF16));
+  good.a_im2col.used = true;
+  good.a_im2col.rows.sizes[2] = device::Divisor(8);
+  good.a_im2col.columns.sizes[2] = device::Divisor(64);
+  good.a_im2col.extents[2] = 8;
+  good.a_im2col.axis_strides[2] = 64;
+  good.a_im2col.image_stride = 8 * 64;
+  EXPECT_TRUE(CanUseTma(good, Side::kA, kF16));
   Problem bad[] = {good, good, good};
-  bad[0].a_window.image_stride = 0;
-  bad[1].a_window.axis_strides[2] = 0;
-  bad[2].a_window.extents[2] = 0;
-  for (const Problem& problem : bad) EXPECT_FALSE(SuitsTensorMap(problem, Side::kA, kF16));
+  bad[0].a_im2col.image_stride = 0;
+  bad[1].a_im2col.axis_strides[2] = 0;
+  bad[2].a_im2col.extents[2] = 0;
+  for (const Problem& problem : bad) EXPECT_FALSE(CanUseTma(problem, Side::kA, kF16));
 }
 
 TEST(PlanTest, GroupsAreOneLaunchEvenIfOnlyOneHasWork) {
-  EXPECT_EQ(Planned({Sized(16, 16, 65536), Sized(0, 16, 16)}).schedule.shares, 0);
+  EXPECT_EQ(Planned({Sized(16, 16, 65536), Sized(0, 16, 16)}).schedule.split_units, 0);
   EXPECT_FALSE(Planned({Sized(4096, 4096, 4095), Sized(0, 16, 16)}).packed[0]);
 }
 
 TEST(PlanTest, RunsWithoutAWorkspaceUnlessItMustSplit) {
-  EXPECT_EQ(Planned({Sized(4096, 4096, 4095)}, kH100, {}).loop, Loop::kStaged);
-  EXPECT_EQ(Planned({Sized(16, 2048, 65536)}, kH100, {}).schedule.shares, 0);
+  EXPECT_EQ(Planned({Sized(4096, 4096, 4095)}, kH100, {}).mainloop, Mainloop::kPipelined);
+  EXPECT_EQ(Planned({Sized(16, 2048, 65536)}, kH100, {}).schedule.split_units, 0);
   Plan plan;
   EXPECT_STREQ(
       MakePlan({Sized(64, 64, 4096)}, {.split = GemmSplit::kSplitK, .splits = 2}, kH100, plan)
@@ -128,19 +128,19 @@ TEST(PlanTest, DropsEmptyGroupsAndNumbersTheRest) {
   EXPECT_EQ(plan.blocks, 4);
 }
 
-// Such a store wrote up to the end of the row's last vector.
-TEST(PlanTest, RowsThatEndInsideAVectorAreNotStoredInBoxes) {
+// A TMA store would write up to the end of the row's last vector.
+TEST(PlanTest, TmaDoesNotStoreRowsThatEndInsideAVector) {
   Problem problem = Sized(64, 48, 64);
-  EXPECT_TRUE(SuitsFragmentEpilogue(problem, /*tensor_maps=*/true));
+  EXPECT_TRUE(CanUseRegisterEpilogue(problem, /*tma=*/true));
   problem.n = 43;
-  EXPECT_FALSE(SuitsFragmentEpilogue(problem, /*tensor_maps=*/true));
+  EXPECT_FALSE(CanUseRegisterEpilogue(problem, /*tma=*/true));
 }
 
 TEST(PlanTest, SharedWeightsWithTheirOwnScalesArePackedForEachBatch) {
   Problem problem = Sized(1024, 1024, 1024);
   problem.batches = 3;
-  problem.b = {kI8, nullptr, 1024, true, 0, GemmPacking::kNibbles, {nullptr, 1, 128, 8, 1, 8192}};
-  EXPECT_GT(Planned({problem}).packed[1].value().form.batch_stride, 0);
+  problem.b = {kI8, nullptr, 1024, true, 0, GemmPacking::kInt4, {nullptr, 1, 128, 8, 1, 8192}};
+  EXPECT_GT(Planned({problem}).packed[1].value().operand.batch_stride, 0);
 }
 
 }  // namespace

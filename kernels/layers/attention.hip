@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "kernelgate/kernels/gemm/staged_dispatch.h"
+#include "kernelgate/kernels/gemm/atom_dispatch.h"
 #include "kernelgate/kernels/layers/attention.h"
 #include "kernelgate/kernels/layers/parts.h"
 #include "kernelgate/runtime/kernel/fast_math.h"

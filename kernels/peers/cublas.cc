@@ -15,10 +15,10 @@ using cublas::TypeOf;
 
 // cuBLAS is column-major, so it computes the transpose of C from those of B and A.
 cublasOperation_t FirstOperation(const GemmProblem& p) {
-  return p.b.along_k ? CUBLAS_OP_T : CUBLAS_OP_N;
+  return p.b.k_major ? CUBLAS_OP_T : CUBLAS_OP_N;
 }
 cublasOperation_t SecondOperation(const GemmProblem& p) {
-  return p.a.along_k ? CUBLAS_OP_N : CUBLAS_OP_T;
+  return p.a.k_major ? CUBLAS_OP_N : CUBLAS_OP_T;
 }
 
 // Zero has the same bits in every type.
@@ -35,7 +35,7 @@ cublasComputeType_t ComputeType(DType type) {
   return type == kF64 ? CUBLAS_COMPUTE_64F : type == kI8 ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F;
 }
 
-bool RunClassic(const GemmProblem& p, void* workspace, cudaStream_t stream) {
+bool RunGemmEx(const GemmProblem& p, void* workspace, cudaStream_t stream) {
   // The header overloads these names, so their types cannot be taken from there.
   using Single = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int64_t,
                                 int64_t, int64_t, const void*, const void*, cudaDataType, int64_t,
@@ -80,14 +80,14 @@ bool Describe(cublasLtMatrixLayoutOpaque_t& layout, DType type, int64_t rows, in
 
 bool Describe(cublasLtMatrixLayoutOpaque_t& layout, const GemmProblem& p,
               const GemmOperand& operand, int64_t extent) {
-  return Describe(layout, operand.type, operand.along_k ? p.k : extent,
-                  operand.along_k ? extent : p.k, operand.leading_dimension, p.batches,
+  return Describe(layout, operand.type, operand.k_major ? p.k : extent,
+                  operand.k_major ? extent : p.k, operand.leading_dimension, p.batches,
                   operand.batch_stride);
 }
 
 // With no algorithm given, it runs the first that its heuristic offers. Its fast accumulation of
 // 8-bit floats stays off: like ours, its sums then move to f32 every so often.
-bool RunLight(const GemmProblem& p, void* workspace, cudaStream_t stream) {
+bool RunLtMatmul(const GemmProblem& p, void* workspace, cudaStream_t stream) {
   cublasLtMatmulDescOpaque_t product;
   cublasLtMatrixLayoutOpaque_t a, b, c;
   const cublasOperation_t first = FirstOperation(p), second = SecondOperation(p);
@@ -112,8 +112,8 @@ LaunchStatus CublasGemm(const GemmProblem& problem, void* workspace, Stream stre
     return LaunchStatus::Unsupported("cuBLAS does not convert its operands");
   }
   if (Handle() == nullptr) return LaunchStatus::Unsupported("cuBLAS could not be loaded");
-  const bool ran = SizeOf(problem.a.type) == 1 ? RunLight(problem, workspace, stream)
-                                               : RunClassic(problem, workspace, stream);
+  const bool ran = SizeOf(problem.a.type) == 1 ? RunLtMatmul(problem, workspace, stream)
+                                               : RunGemmEx(problem, workspace, stream);
   return ran ? LaunchStatus::Ok() : LaunchStatus::Unsupported("cuBLAS refused this problem");
 }
 

@@ -1,4 +1,5 @@
-// cuBLAS, to measure our kernels against. It is loaded at run time, so nothing depends on it.
+// This runs a GEMM in cuBLAS, to compare our kernels with. The library is loaded at run time, so
+// nothing depends on it.
 #ifndef KERNELGATE_KERNELS_PEERS_CUBLAS_H_
 #define KERNELGATE_KERNELS_PEERS_CUBLAS_H_
 
@@ -9,11 +10,11 @@
 
 namespace kernelgate::kernels {
 
-// What NVIDIA advises for Hopper.
+// NVIDIA advises this size for Hopper.
 inline constexpr int64_t kCublasWorkspaceBytes = int64_t{32} << 20;
 
-// For problems with no epilogue. 8-bit operands go to cuBLASLt. Unsupported on other back ends,
-// where the library is missing, and for what it refuses.
+// The problem must have no epilogue. 8-bit operands go to cuBLASLt. The result is Unsupported on
+// other back ends, if the library is missing, or if it refuses the problem.
 LaunchStatus CublasGemm(const GemmProblem& problem, void* workspace, Stream stream);
 
 }  // namespace kernelgate::kernels

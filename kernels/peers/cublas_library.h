@@ -1,4 +1,4 @@
-// Loads cuBLAS, and calls it by name. Only for builds that have its headers.
+// These functions load cuBLAS and call it by name. They exist only in builds that have its headers.
 #ifndef KERNELGATE_KERNELS_PEERS_CUBLAS_LIBRARY_H_
 #define KERNELGATE_KERNELS_PEERS_CUBLAS_LIBRARY_H_
 

@@ -52,7 +52,7 @@ std::string Named(blas::Precision precision, const char* routine) {
   return letters[precision.is_complex] + std::string(routine) + "_v2";
 }
 
-// A scalar in the type that `precision` computes in.
+// Holds a scalar in the type that `precision` computes in.
 class Stored {
  public:
   Stored(blas::Scalar scalar, blas::Precision precision)

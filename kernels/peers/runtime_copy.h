@@ -1,4 +1,4 @@
-// The GPU runtime's own copy, to measure kernels::Copy against.
+// This calls the GPU runtime's own copy, to compare kernels::Copy with.
 
 #ifndef KERNELGATE_KERNELS_PEERS_RUNTIME_COPY_H_
 #define KERNELGATE_KERNELS_PEERS_RUNTIME_COPY_H_

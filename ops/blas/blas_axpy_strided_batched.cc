@@ -1,4 +1,4 @@
-#include "kernelgate/ops/blas/support/maps.h"
+#include "kernelgate/ops/blas/support/elementwise.h"
 
 namespace kernelgate::ops::blas {
 namespace {

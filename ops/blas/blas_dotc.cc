@@ -1,4 +1,4 @@
-#include "kernelgate/ops/blas/support/folds.h"
+#include "kernelgate/ops/blas/support/reductions.h"
 
 namespace kernelgate::ops::blas {
 namespace {

@@ -40,15 +40,15 @@ KERNELGATE_OP(conv_depthwise) {
   op.Test("shape=2x8x11x5,2x3x5x7 window=3 stride=1,2 pad=1");
   op.Test("shape=2x8x11x7 window=3x2,5 stride=1x3 dilation=2x1 pad=2x0 pad_end=1x4 dtype=f16");
   op.Test("shape=2x8x5x7 window=5 pad=2");
-  // Enough for strips, on the emulator and then on a GPU. The last along each axis is not full, and
-  // some windows lie wholly in the padding.
+  // These are large enough for the kernel that works in strips, on the emulator and then on a GPU.
+  // The last strip along each axis is partial, and some windows lie wholly in the padding.
   op.Test("shape=1x120x37x48 window=3,5 pad=6x1 pad_end=0x6 dtype=f16,bf16");
   op.GpuTest("shape=24x184x63x76 window=3,5 pad=6x1 pad_end=0x6 dtype=f16,bf16");
   // Whole strips lie above the image, and below it.
   op.Test("shape=2x56x9x24 window=3,5 pad=30x2 pad_end=32x2 dtype=f16");
   op.Test("shape=1x4x3x3,0x8x3x3,2x0x3x3,1x8x9x9 window=3 misalign=0,1 dtype=f32");
   op.GpuTest("shape=3x136x61x59 window=3,5 stride=1,2 pad=1 dtype=f16,f32");
-  // Past 2^31 elements and 2^32 bytes.
+  // These tensors pass 2^31 elements and 2^32 bytes.
   op.GpuTest("shape=257x128x256x256 window=3 stride=1,2 pad=1 dtype=f16");
 
   op.Perf("shape=32x128x112x112 window=3 stride=1,2 pad=1 dtype=f16");

@@ -8,7 +8,7 @@ KERNELGATE_OP(conv_fwd_bias_relu_add) {
   DeclareConv(op, {"f16"}, {"nhwc"})
       .Perf("dtype=f16 layout=nhwc n=256 k=512 c=128 input=28x28 filter=1x1")
       .Counted("dtype=f16 layout=nhwc n=2 k=64 c=32 input=8x8 filter=3x3 pad=1")
-      .Full("n=256", R5())
+      .Full("n=256", FiveResNet50Layers())
       .Full("n=256,4", ResidualLayers());
   op.Define([](const Params& p, Problem& q) {
     DefineConvForward(p, q, {.bias = true, .relu = true, .residual = true});

@@ -12,8 +12,8 @@ KERNELGATE_OP(grouped_conv_bwd_weight) {
       .Perf("dtype=f16 layout=nhwgc n=256 k=128 c=128 input=28x28 filter=3x3 pad=1")
       .Perf("dtype=f16 layout=nhwgc n=256 k=512 c=128 input=28x28 filter=1x1")
       .Counted("dtype=f16 layout=nhwgc n=2 k=64 c=32 input=8x8 filter=3x3 pad=1 splits=2")
-      .Full("layout=nhwgc n=256 splits=1", R20())
-      .Full("layout=nhwgc n=256 dtype=f16 splits=0,4", R20());
+      .Full("layout=nhwgc n=256 splits=1", ResNet50Layers())
+      .Full("layout=nhwgc n=256 dtype=f16 splits=0,4", ResNet50Layers());
   op.Size("splits", "parts into which the sums are cut; 0 chooses", 0);
   op.Define([](const Params& p, Problem& q) {
     kernels::GemmOptions options;

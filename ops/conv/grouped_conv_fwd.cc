@@ -8,7 +8,7 @@ KERNELGATE_OP(grouped_conv_fwd) {
   DeclareConv(op, {"f16", "f32", "bf16"}, {"nhwgc", "gnhwc"})
       .Perf("dtype=f16 layout=nhwgc n=128 g=4 k=128 c=64 input=28x28 filter=3x3 pad=1")
       .Counted("dtype=f16 layout=nhwgc n=2 k=64 c=32 input=8x8 filter=3x3 pad=1 g=2")
-      .Full("layout=nhwgc n=256", R20());
+      .Full("layout=nhwgc n=256", ResNet50Layers());
   op.Define([](const Params& p, Problem& q) { DefineConvForward(p, q); });
 }
 

@@ -26,10 +26,10 @@ void DefineFusedMatmul(const Params& p, Problem& q) {
   };
   const kernels::GemmProblem problem = describe(Pointers::kNull);
   int64_t bytes = 0;
-  if (!Accepted(kernels::MeasureGemm({&problem, 1}, {}, bytes), q)) return;
-  const Launching launching(q, {}, bytes);
+  if (!Accepted(kernels::QueryGemmWorkspace({&problem, 1}, {}, bytes), q)) return;
+  const LaunchOptions launch(q, {}, bytes);
   q.Launch([=](Stream stream) {
-    const LaunchStatus status = Gemm(describe(Pointers::kReal), launching.options(), stream);
+    const LaunchStatus status = Gemm(describe(Pointers::kReal), launch.options(), stream);
     if (fused || !status.ok()) return status;
     return MapChain(type, CountOf(shape), c.device(), c.device(),
                     {{MapFunction::kRelu},

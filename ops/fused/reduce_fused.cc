@@ -20,13 +20,13 @@ constexpr float kScale = 3;
 
 Bounded ScaledTanh(Bounded a, const Intermediate& stored) { return kScale * stored(Tanh(a)); }
 
-struct Least {
+struct Minimum {
   Bounded value;
   Bounded position;
 };
 
 // Any element that roundings could make the least may win, but of equal elements only the first.
-Least LeastOf(const Tensor& x, const Slice& slice, const Intermediate& stored) {
+Minimum MinimumOf(const Tensor& x, const Slice& slice, const Intermediate& stored) {
   std::vector<double> inputs(slice.size());
   for (int64_t j = 0; j < slice.size(); ++j) {
     inputs[j] = x(slice[j]).value;
@@ -37,17 +37,17 @@ Least LeastOf(const Tensor& x, const Slice& slice, const Intermediate& stored) {
     return stored(ScaledTanh(stored(Log(input + kShift)), stored));
   };
   const int64_t first = std::ranges::min_element(inputs) - inputs.begin();
-  Least least = {function(inputs[first]), static_cast<double>(first)};
+  Minimum minimum = {function(inputs[first]), static_cast<double>(first)};
   std::set<double> rivals = {inputs[first]};
   for (int64_t j = 0; j < slice.size(); ++j) {
     // This much further on, the function is clear of any bound.
     if (inputs[j] > inputs[first] + 0.05 || !rivals.insert(inputs[j]).second) continue;
     const Bounded rival = function(inputs[j]);
-    if (rival.value - rival.error <= least.value.value + least.value.error)
-      least.position.error =
-          std::max(least.position.error, std::abs(static_cast<double>(first - j)));
+    if (rival.value - rival.error <= minimum.value.value + minimum.value.error)
+      minimum.position.error =
+          std::max(minimum.position.error, std::abs(static_cast<double>(first - j)));
   }
-  return least;
+  return minimum;
 }
 
 void Launch(const Params& p, Problem& q, kernels::ReduceArgs args, const Tensor& x, const Tensor& y,
@@ -85,7 +85,8 @@ void DefineFusedReduce(const Params& p, Problem& q) {
   const int64_t length = CountOf(Pick(shape, p.List("axes")));
   if (length == 0) return q.Invalid("a reduced axis is empty");
 
-  // Where tanh is steep. About zero, every sum would give 3, and the keys would tie in 16 bits.
+  // The range keeps the results where tanh is steep. With inputs around zero, every sum would give
+  // 3, and the keys would tie in 16 bits.
   const double spread = std::max(1 / std::sqrt(static_cast<double>(length)), 0.01);
   const Range range = sum ? Range{-kShift - spread, -kShift + spread} : Range{-4, -2};
   const Tensor x = q.In("x", args.type, shape, {.range = range});
@@ -100,9 +101,11 @@ void DefineFusedReduce(const Params& p, Problem& q) {
     });
   } else {
     index = q.Out("index", kI32, y.shape());
-    const auto least = [=](const Index& i) { return LeastOf(x, SliceAt(shape, kept, i), stored); };
-    q.Expect(y, [=](const Index& i) { return least(i).value; });
-    q.Expect(*index, [=](const Index& i) { return least(i).position; });
+    const auto minimum = [=](const Index& i) {
+      return MinimumOf(x, SliceAt(shape, kept, i), stored);
+    };
+    q.Expect(y, [=](const Index& i) { return minimum(i).value; });
+    q.Expect(*index, [=](const Index& i) { return minimum(i).position; });
     const double rare = -2 - 2 / static_cast<double>(length + 1);
     q.Stress("no logarithm", x, [=](const Index&, double r) { return r > rare ? -6 : r; });
   }

@@ -8,7 +8,7 @@ KERNELGATE_OP(gemm_add_multiply) {
   DeclareGemm(op, {"f16", "f32", "bf16", "i8"})
       .Perf("dtype=f16 layout=rc m=2560 n=2816 k=2048")
       .Counted("dtype=f16 layout=rc m=128 n=192 k=128")
-      .Full("layout=rr,rc", D6());
+      .Full("layout=rr,rc", CkShapesFor110Cus());
   op.Define([](const Params& p, Problem& q) {
     GemmCase gemm(p, q);
     const Tensor d0 = gemm.Operand("d0");

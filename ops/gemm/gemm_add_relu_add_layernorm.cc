@@ -5,7 +5,7 @@
 namespace kernelgate::ops {
 namespace {
 
-// As in Composable Kernel.
+// Composable Kernel uses this value.
 constexpr float kEpsilon = 1e-5f;
 
 void Define(const Params& p, Problem& q) {
@@ -52,7 +52,7 @@ KERNELGATE_OP(gemm_add_relu_add_layernorm) {
   DeclareGemm(op, {"f16"})
       .Perf("layout=rc m=2560 n=2816 k=2048")
       .Counted("layout=rc m=128 n=192 k=128")
-      .Full("layout=rr,rc", D6());
+      .Full("layout=rr,rc", CkShapesFor110Cus());
   op.Define(Define);
 }
 

@@ -10,7 +10,7 @@ KERNELGATE_OP(gemm_bilinear) {
       .GpuTest("m=300 n=520 k=64 alpha=0.3 beta=-1.7 layout=rc")
       .Perf("layout=rc m=1920 n=2048 k=2048 broadcast=0,1")
       .Counted("layout=rc m=128 n=192 k=128")
-      .Full("", BIL20());
+      .Full("", CkBilinearShapes());
   op.Real("alpha", "multiplies A B", 1).Real("beta", "multiplies D", 1);
   op.Define([](const Params& p, Problem& q) {
     GemmCase gemm(p, q);

@@ -8,7 +8,7 @@ KERNELGATE_OP(gemm_multiply_add) {
   DeclareGemm(op, {"f16", "f16_f8_f16"})
       .Perf("dtype=f16 layout=rc m=2560 n=2816 k=2048")
       .Counted("dtype=f16 layout=rc m=128 n=192 k=128")
-      .Full("layout=rr,rc", D6());
+      .Full("layout=rr,rc", CkShapesFor110Cus());
   op.Define([](const Params& p, Problem& q) {
     GemmCase gemm(p, q);
     const DType type = gemm.product().types().b == kF8 ? kF32 : kF16;

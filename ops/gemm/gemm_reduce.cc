@@ -10,7 +10,7 @@ KERNELGATE_OP(gemm_reduce) {
   DeclareGemm(op, {"f16", "f32"}, {})
       .Perf("dtype=f16 layout=rc m=1280 n=2816 k=2048")
       .Counted("dtype=f16 layout=rc m=128 n=192 k=128")
-      .Full("layout=rr,rc", SK12());
+      .Full("layout=rr,rc", CkSmallGemmShapes());
   op.Define([](const Params& p, Problem& q) {
     GemmCase gemm(p, q, {});
     const Tensor mean = gemm.RowOutput("mean"), mean_square = gemm.RowOutput("mean_square");

@@ -20,10 +20,10 @@ KERNELGATE_OP(gemm_universal) {
       .Test("m=17 n=33 k=65 layout=cr dtype=f8_f16_f16,f16_as_f8,f8_f8_bf16")
       .Perf("dtype=f8_f8_bf16,f16_i4_f16 layout=rc m=2048 n=2048 k=2048")
       .Counted("dtype=f16_f8_f16,f16_as_f8,f8_f8_bf16,f16_i4_f16 layout=rc m=128 n=192 k=128")
-      .Full("layout=rc dtype=f16_i4_f16,bf16_i4_bf16," + any_layout, SK12())
-      .Full("layout=rr dtype=" + any_layout, SK12())
-      // Beyond the catalogue, for the comparison with cuBLASLt.
-      .Full("layout=rc dtype=f8_f8_bf16", G30());
+      .Full("layout=rc dtype=f16_i4_f16,bf16_i4_bf16," + any_layout, CkSmallGemmShapes())
+      .Full("layout=rr dtype=" + any_layout, CkSmallGemmShapes())
+      // These are not in CK's suite, and serve the comparison with cuBLASLt.
+      .Full("layout=rc dtype=f8_f8_bf16", CkGemmShapes());
   op.Test("m=144 n=136 k=160 layout=rc dtype=f8_f8_bf16,f8fnuz_bf8fnuz_bf16 variant=tile128x128");
   op.GpuTest("m=1100 n=2200 k=1008 dtype=f8_f8_bf16 layout=rc splits=1,3");
   op.Peer("cublas");

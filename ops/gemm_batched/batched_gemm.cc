@@ -35,7 +35,7 @@ KERNELGATE_OP(batched_gemm) {
       .Perf("dtype=f16 layout=rc,cr batches=8 m=960 n=1024 k=1024")
       .Suite("buddy", "dtype=f32 layout=rr batches=128 m=256 n=256 k=256")
       .Counted("dtype=f16 layout=rc batches=2 m=128 n=128 k=128")
-      .Full("", B16());
+      .Full("", CkBatchedShapesAndCubes());
   AddBurn(cases);
   op.Peer("cublas");
   op.Define([](const Params& p, Problem& q) { GemmCase(p, q, {.batches = true}).RunPlain(); });

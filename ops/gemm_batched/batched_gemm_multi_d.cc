@@ -13,7 +13,7 @@ KERNELGATE_OP(batched_gemm_multi_d) {
       .Test("batches=2 m=17 n=33 k=65 layout=rc operands=0,1")
       .Perf("dtype=f16 layout=rc batches=8 m=960 n=1024 k=1024 operands=0,2")
       .Counted("dtype=f16 layout=rc batches=2 m=128 n=128 k=128 operands=2")
-      .Full("", B16());
+      .Full("", CkBatchedShapesAndCubes());
   op.Size("operands", "how many Ds are added, up to 2", 0);
   op.Define([](const Params& p, Problem& q) {
     if (p["operands"] == 0) return GemmCase(p, q, {.batches = true}).RunPlain();

@@ -8,7 +8,7 @@ KERNELGATE_OP(batched_gemm_reduce) {
   DeclareGemm(op, {"f16"}, {.batches = true})
       .Perf("layout=rc batches=8 m=960 n=1024 k=1024")
       .Counted("layout=rc batches=2 m=128 n=128 k=128")
-      .Full("", B16());
+      .Full("", CkBatchedShapesAndCubes());
   op.Define([](const Params& p, Problem& q) {
     GemmCase gemm(p, q, {.batches = true});
     const Tensor sum = gemm.RowOutput("sum"), sum_square = gemm.RowOutput("sum_square");

@@ -8,8 +8,8 @@ KERNELGATE_OP(grouped_gemm) {
   DeclareGroups(op, {"f16"})
       .Perf("layout=rc m=512x768x4096x768 n=128x768x512x2048 k=128x192x256x512")
       .Counted("layout=rc m=128x64x192 n=128x192x64 k=64x128x96")
-      .Perf("layout=rr " + GR4().back())
-      .Full("", GR4());
+      .Perf("layout=rr " + CkGroupedShapes().back())
+      .Full("", CkGroupedShapes());
   op.Peer("cublas");
 }
 

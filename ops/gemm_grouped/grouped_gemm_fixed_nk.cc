@@ -8,7 +8,7 @@ KERNELGATE_OP(grouped_gemm_fixed_nk) {
   DeclareGroups(op, {"f16", "bf16_i8_bf16", "f16_f8_f16", "f16_i8_f16"}, {.fixed_nk = true})
       .Perf("dtype=f16,bf16_i8_bf16 layout=rc m=960x960x960x960 n=2048 k=2048")
       .Counted("dtype=f16,bf16_i8_bf16 layout=rc m=128x64x192 n=128 k=96")
-      .Full("layout=rr,rc", NK4());
+      .Full("layout=rr,rc", CkFixedNkShapes());
   op.Peer("cublas");
 }
 

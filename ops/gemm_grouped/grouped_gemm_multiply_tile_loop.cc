@@ -8,7 +8,7 @@ KERNELGATE_OP(grouped_gemm_multiply_tile_loop) {
   DeclareGroups(op, {"bf16_i8_bf16"}, {.persistent = true, .multiply = true})
       .Perf("layout=rr m=512x768x4096x768 n=128x768x512x2048 k=128x192x256x512")
       .Counted("layout=rr m=128x64x192 n=128x192x64 k=64x128x96")
-      .Full("layout=rr", GR4());
+      .Full("layout=rr", CkGroupedShapes());
 }
 
 }  // namespace

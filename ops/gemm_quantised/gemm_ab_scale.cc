@@ -11,7 +11,7 @@ KERNELGATE_OP(gemm_ab_scale) {
       .Test("m=130 n=20 k=300 layout=rc block_m=1,7,128")
       .Perf("layout=rc m=1920 n=2048 k=2048 block_m=1")
       .Counted("layout=rc m=128 n=192 k=256 block_m=1")
-      .Full("layout=rc block_m=1,128", B4(/*batched=*/false));
+      .Full("layout=rc block_m=1,128", CkBatchedShapes(/*batched=*/false));
   op.Size("block_m", "rows of A that share their scales");
   op.Define([](const Params& p, Problem& q) {
     if (p["block_m"] == 0) return q.Invalid("block_m must be at least 1");

@@ -3,7 +3,7 @@
 namespace kernelgate::ops {
 namespace {
 
-constexpr GemmFeatures kFeatures = {.b_along_k = true};
+constexpr GemmFeatures kFeatures = {.b_k_major = true};
 
 KERNELGATE_OP(gemm_b_scale) {
   op.Doc(
@@ -13,7 +13,7 @@ KERNELGATE_OP(gemm_b_scale) {
       .Test("m=20 n=30 k=301 layout=rc block_k=8,64,128")
       .Perf("layout=rc m=1920 n=2048 k=2048")
       .Counted("layout=rc m=128 n=128 k=256")
-      .Full("layout=rc", B4(/*batched=*/false));
+      .Full("layout=rc", CkBatchedShapes(/*batched=*/false));
   op.Size("block_k", "values of a column that share a scale; a multiple of 8", 128);
   op.Define([](const Params& p, Problem& q) {
     GemmCase gemm(p, q, kFeatures);

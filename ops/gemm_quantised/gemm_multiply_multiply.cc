@@ -10,7 +10,7 @@ KERNELGATE_OP(gemm_multiply_multiply) {
   DeclareGemm(op, UniversalTypes({"f8_f8_bf16", "i8_i8_bf16", "i8_i8_f16", "f8_f8_f16"}))
       .Perf("dtype=f8_f8_bf16 layout=rc m=2560 n=2816 k=2048")
       .Counted("dtype=f8_f8_bf16,i8_i8_f16 layout=rc m=128 n=192 k=128")
-      .Full("layout=rr,rc", D6());
+      .Full("layout=rr,rc", CkShapesFor110Cus());
   op.Define([](const Params& p, Problem& q) {
     GemmCase gemm(p, q);
     const Tensor d0 = gemm.Operand("d0", kF32), d1 = gemm.Operand("d1", kF32, /*row_major=*/false);

@@ -12,9 +12,9 @@ KERNELGATE_OP(gemm_splitk) {
       .Perf("dtype=f16 layout=rc m=16 n=2048 k=65536 splits=8")
       .Perf("dtype=f16 layout=rc m=960 n=2048 k=2048 splits=4")
       .Counted("dtype=f16 layout=rc m=128 n=128 k=512 splits=4")
-      .Full("dtype=f32,f16 splits=4", SK12())
-      .Full("dtype=f8_f16_f16,f16_f8_f16 layout=rr splits=16", MIX27())
-      // Beyond the catalogue, for the comparison with cuBLAS.
+      .Full("dtype=f32,f16 splits=4", CkSmallGemmShapes())
+      .Full("dtype=f8_f16_f16,f16_f8_f16 layout=rr splits=16", CkMixedTypeShapes())
+      // This is not in CK's suite, and serves the comparison with cuBLAS.
       .Full("dtype=f16 layout=rr,rc splits=8", {"m=16 n=2048 k=65536"});
   op.Peer("cublas");
   op.Size("splits", "parts into which K is cut");

@@ -12,7 +12,7 @@ KERNELGATE_OP(gemm_universal_reduce) {
       .Test("m=17 n=33 k=65 layout=rc dtype=bf16_i8_bf16 splits=1")
       .Perf("dtype=bf16 layout=rr m=960 n=1024 k=8192 splits=1,4")
       .Counted("dtype=bf16 layout=rr m=128 n=128 k=256 splits=2")
-      .Full("layout=rr,rc", SK12());
+      .Full("layout=rr,rc", CkSmallGemmShapes());
   op.Size("splits", "parts into which K is cut", 1);
   op.Define([](const Params& p, Problem& q) {
     GemmCase(p, q, {}).RunPlain({.split = kernels::GemmSplit::kSplitK, .splits = p["splits"]});

@@ -1,5 +1,5 @@
-// Thread-block clusters, whose blocks run together and can read each other's shared memory.
-// Elsewhere than on sm_90 and later, a block is a cluster of one.
+// The blocks of a thread block cluster run together and can read each other's shared memory. Before
+// sm_90 and on AMD, a block is a cluster of one.
 
 #ifndef KERNELGATE_RUNTIME_KERNEL_CLUSTER_H_
 #define KERNELGATE_RUNTIME_KERNEL_CLUSTER_H_
@@ -8,7 +8,7 @@
 
 namespace kernelgate::device {
 
-// A barrier for the whole cluster, which makes earlier writes visible to all of it.
+// Synchronises the whole cluster, and makes earlier writes visible to all of it.
 KERNELGATE_DEVICE void ClusterSync() {
 #if KERNELGATE_SM >= 90
   asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
@@ -17,7 +17,7 @@ KERNELGATE_DEVICE void ClusterSync() {
 #endif
 }
 
-// Where the cluster's block `rank` keeps what this block keeps at `shared`.
+// Maps an address in this block's shared memory to the same place in block `rank` of the cluster.
 template <class T>
 KERNELGATE_DEVICE const T* MapSharedRank(const T* shared, [[maybe_unused]] int rank) {
 #if KERNELGATE_SM >= 90

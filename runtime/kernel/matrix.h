@@ -1,11 +1,11 @@
-// Matrix atoms: a wave's way to add A * B to a 16 x 16 block of results. An atom has
+// With an MMA atom, a warp adds A * B to a 16 x 16 block of results. Each atom defines
 //
 //   Element, Accumulator     the types
 //   kLanes                   the threads that work together
 //   kDepthBytes              how much of K one Multiply() takes
 //   kResults                 the accumulators of one lane
 //   kCompiled                whether the architecture being compiled for can run it
-//   LoadA(), LoadB()         a lane's fragment, from 16 rows of shared memory that run along K
+//   LoadA(), LoadB()         a lane's fragment, from 16 K-major rows of shared memory
 //   Multiply()               results += A * B
 //   ResultRow(), ResultColumn()   where a lane's accumulator belongs in the block
 //

@@ -1,5 +1,5 @@
-// The matrix atom of gfx90a and gfx942, for f64, f32, f16, bf16 and i8, and on gfx942 for the FNUZ
-// 8-bit floats.
+// This is the MMA atom of gfx90a and gfx942. It takes f64, f32, f16, bf16 and i8, and on gfx942 the
+// FNUZ 8-bit floats.
 
 #ifndef KERNELGATE_RUNTIME_KERNEL_MFMA_H_
 #define KERNELGATE_RUNTIME_KERNEL_MFMA_H_

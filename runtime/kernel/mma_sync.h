@@ -1,4 +1,5 @@
-// The matrix atom of sm_80 and later, for f16, bf16 and i8: two mma.sync instructions side by side.
+// This is the MMA atom of sm_80 and later. It multiplies f16, bf16 or i8 with two mma.sync
+// instructions side by side.
 
 #ifndef KERNELGATE_RUNTIME_KERNEL_MMA_SYNC_H_
 #define KERNELGATE_RUNTIME_KERNEL_MMA_SYNC_H_
@@ -41,7 +42,8 @@ struct MmaSyncAtom {
     return slot / 4 * 8 + lane % 4 * 2 + slot % 2;
   }
 
-  // ldmatrix. With kTranspose, for 16-bit elements only, the rows in memory run across K.
+  // Loads a fragment with ldmatrix. kTranspose is for an MN-major operand, which must have 16-bit
+  // elements.
   template <bool kTranspose>
   static KERNELGATE_DEVICE Fragment LoadQuadrants([[maybe_unused]] const char* row) {
     static_assert(!kTranspose || sizeof(T) == 2);

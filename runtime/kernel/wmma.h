@@ -1,4 +1,4 @@
-// The matrix atom of gfx11 with waves of 32, for f16, bf16 and i8.
+// This is the MMA atom of gfx11 in wave32 mode. It takes f16, bf16 and i8.
 
 #ifndef KERNELGATE_RUNTIME_KERNEL_WMMA_H_
 #define KERNELGATE_RUNTIME_KERNEL_WMMA_H_

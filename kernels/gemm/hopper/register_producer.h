@@ -1,59 +1,62 @@
-// Fills the ring by way of registers, with a group of waves for each operand, where tensor maps
-// cannot: for groups whose rows are not aligned, or whose elements must be widened to 16 bits.
+// These producers fill the pipeline through registers, with one warpgroup for each operand. A
+// grouped GEMM uses them where TMA cannot load a group, because its rows are unaligned or its
+// elements must be widened to 16 bits.
 #ifndef KERNELGATE_KERNELS_GEMM_HOPPER_REGISTER_PRODUCER_H_
 #define KERNELGATE_KERNELS_GEMM_HOPPER_REGISTER_PRODUCER_H_
 
 #include <cstdint>
 
-#include "kernelgate/kernels/gemm/fetcher.h"
-#include "kernelgate/kernels/gemm/hopper/ring.h"
-#include "kernelgate/runtime/kernel/hopper/tensor_copy.h"
+#include "kernelgate/kernels/gemm/global_loader.h"
+#include "kernelgate/kernels/gemm/hopper/pipeline.h"
+#include "kernelgate/runtime/kernel/hopper/tma.h"
 
 namespace kernelgate::kernels::gemm::hopper {
 
-// Leaves a slice just as the copy engine would.
+// Writes a k-tile in the swizzled layout that TMA would give it.
 template <class T, int kSize>
-class SwizzledLoader : public Fetcher<T, MatrixSource, kSize, device::kWgmmaThreads, kSize / 16> {
-  static constexpr int kRuns = kSize / 16;
-  using Base = Fetcher<T, MatrixSource, kSize, device::kWgmmaThreads, kRuns>;
-  static_assert(Base::kDepth * sizeof(T) == kSwizzledRowBytes && Base::kPositionStep % 8 == 0);
+class SwizzledLoader
+    : public GlobalLoader<T, MatrixIterator, kSize, device::kWarpgroupThreads, kSize / 16> {
+  static constexpr int kVectors = kSize / 16;
+  using Base = GlobalLoader<T, MatrixIterator, kSize, device::kWarpgroupThreads, kVectors>;
+  static_assert(Base::kTileK * sizeof(T) == kSwizzledRowBytes && Base::kPositionStep % 8 == 0);
 
  public:
   using Base::Base;
 
-  using Runs = typename RawRun<T>::Words[kRuns];
+  using Vectors = typename RawVector<T>::Words[kVectors];
 
-  KERNELGATE_DEVICE void Deposit(const Runs& runs, char* slice) const {
-    constexpr int kBoxSize = Base::kDepth;
-    const bool along_k = this->along_k();
-    const int row =
-        along_k ? this->position() : this->position() / kBoxSize * kBoxSize + this->depth();
-    const int vector = (along_k ? this->depth() : this->position() % kBoxSize) / Base::kLength;
+  KERNELGATE_DEVICE void StoreShared(const Vectors& vectors, char* tile) const {
+    constexpr int kTmaTileSize = Base::kTileK;
+    const bool k_major = this->k_major();
+    const int row = k_major ? this->position()
+                            : this->position() / kTmaTileSize * kTmaTileSize + this->k_offset();
+    const int vector =
+        (k_major ? this->k_offset() : this->position() % kTmaTileSize) / Base::kLength;
 #pragma unroll
-    for (int i = 0; i < kRuns; ++i) {
-      runs[i].Store(slice +
-                    device::SwizzledOffset(row + i * (along_k ? Base::kPositionStep : 1), vector));
+    for (int i = 0; i < kVectors; ++i) {
+      vectors[i].Store(
+          tile + device::SwizzledOffset(row + i * (k_major ? Base::kPositionStep : 1), vector));
     }
   }
 };
 
-template <class T, class Shape>
-KERNELGATE_DEVICE void ProduceThroughRegisters(Side side, const Problem& problem, const Work& work,
-                                               char* shared, Ring<Shape>& ring) {
-  static_assert(Shape::kM == Shape::kN);
-  SwizzledLoader<T, Shape::kM> loader(problem, side, work);
-  loader.PrefetchFirstSlices();
+template <class T, class Config>
+KERNELGATE_DEVICE void ProduceFromRegisters(Side side, const Problem& problem, const WorkTile& work,
+                                            char* shared, Pipeline<Config>& pipeline) {
+  static_assert(Config::kM == Config::kN);
+  SwizzledLoader<T, Config::kM> loader(problem, side, work);
+  loader.PrefetchFirstTiles();
 #pragma unroll 1
-  for (int k = work.k_begin; k < work.k_end; k += loader.kDepth, ring.Advance()) {
-    loader.Fetch();
-    typename SwizzledLoader<T, Shape::kM>::Runs runs;
-    loader.Take(runs);
-    ring.AwaitRoom();
-    loader.Deposit(
-        runs, shared + ring.stage() * Shape::kStageBytes + (side == Side::kA ? 0 : Shape::kABytes));
-    device::PublishToCopies();
+  for (int k = work.k_begin; k < work.k_end; k += loader.kTileK, pipeline.Advance()) {
+    loader.Load();
+    typename SwizzledLoader<T, Config::kM>::Vectors vectors;
+    loader.Read(vectors);
+    pipeline.WaitUntilEmpty();
+    loader.StoreShared(vectors, shared + pipeline.stage() * Config::kStageBytes +
+                                    (side == Side::kA ? 0 : Config::kABytes));
+    device::FenceProxyAsync();
     __syncwarp();
-    if (threadIdx.x % kLanes == 0) ring.Promise(0);
+    if (threadIdx.x % kWarpSize == 0) pipeline.ProducerCommit(0);
   }
 }
 

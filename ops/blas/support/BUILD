@@ -22,7 +22,7 @@ kg_cc_library(
     ],
 )
 
-# A library for each family of definitions, so that an op builds only its own kernels.
+# Each family of definitions has its own library, so that an op builds only its own kernels.
 [
     kg_cc_library(
         name = family,
@@ -34,9 +34,9 @@ kg_cc_library(
         ],
     )
     for family in [
-        "folds",
+        "reductions",
         "level2",
         "level3",
-        "maps",
+        "elementwise",
     ]
 ]

@@ -26,7 +26,7 @@ int64_t StrideOf(int64_t increment, Use use) {
 
 }  // namespace
 
-Blend::Blend(calls::Precision precision, calls::Scalar alpha, calls::Scalar beta)
+Axpby::Axpby(calls::Precision precision, calls::Scalar alpha, calls::Scalar beta)
     : alpha_{alpha.re, alpha.im, precision.is_complex},
       beta_{beta.re, beta.im, precision.is_complex},
       reads_x_(!alpha.Is(0, precision)),

@@ -1,4 +1,4 @@
-// One case of a BLAS op: from parameters to a call, its operands and its launch.
+// A BlasCase turns the parameters of one case into a BLAS call, its operands and its launch.
 #ifndef KERNELGATE_OPS_BLAS_SUPPORT_BLAS_CASE_H_
 #define KERNELGATE_OPS_BLAS_SUPPORT_BLAS_CASE_H_
 
@@ -20,10 +20,10 @@ namespace calls = kernels::blas;
 // What is only written starts as NaN, so a kernel that reads it fails.
 enum class Use { kRead, kWritten, kUpdated };
 
-// alpha x + beta y, by BLAS's rule that what a zero multiplies is not read.
-class Blend {
+// Computes alpha x + beta y, by BLAS's rule that what a zero multiplies is not read.
+class Axpby {
  public:
-  Blend(calls::Precision precision, calls::Scalar alpha, calls::Scalar beta);
+  Axpby(calls::Precision precision, calls::Scalar alpha, calls::Scalar beta);
 
   bool reads_x() const { return reads_x_; }
   bool reads_y() const { return reads_y_; }
@@ -56,7 +56,8 @@ class BlasCase {
   int64_t LeadingDimension(const std::string& name, int64_t rows) const;
   calls::Transpose Transpose(const std::string& name) const;
 
-  // If not, the case is refused in the launcher's words, and the definition must return.
+  // If this returns false, the case has been refused with the launcher's message, and the
+  // definition must return.
   template <class Call>
   bool Accepts(const Call& call) const {
     return q_.ok() && Accepted(calls::Check(call));
@@ -68,7 +69,7 @@ class BlasCase {
   Matrix AddMatrix(const std::string& name, Use use, int64_t rows, int64_t columns,
                    int64_t leading_dimension) const;
 
-  // Runs ours or cuBLAS's, by the variant. `point` gives the call its pointers.
+  // Runs our routine or that of cuBLAS, as the variant says. `point` gives the call its pointers.
   template <class Call, class Point>
   void Launch(const Call& call, Point point) const {
     const bool peer = p_.variant() == "cublas";
@@ -89,7 +90,8 @@ class BlasCase {
   void ExactWith(std::initializer_list<calls::Scalar> scalars) const;
   // Adds a pass in which these hold NaN.
   void Unread(std::initializer_list<Tensor> inputs) const;
-  // A complex one takes 8 operations where a real one takes 2, and a product 6 for 1.
+  // A complex multiply-add counts as 8 operations instead of 2, and a complex product as 6 instead
+  // of 1.
   void Flops(double multiply_adds, double products = 0) const;
   void ElementsMoved(double elements) const;
 

@@ -7,15 +7,15 @@
 namespace kernelgate::ops::blas {
 namespace {
 
-// y = alpha M x + beta y, where element(i, j) is of M, and `stored` elements of A hold it.
+// Defines y = alpha M x + beta y. element(i, j) reads M, which takes `stored` elements of A.
 template <class Call, class Element>
 void AddProduct(const BlasCase& blas, Problem& q, const Call& call, const Matrix& a, int64_t rows,
                 int64_t columns, double stored, Element element) {
   // With no columns BLAS leaves y alone, whatever beta is.
-  const Blend blend(call.precision, call.alpha, columns == 0 ? calls::Scalar{1} : call.beta);
+  const Axpby axpby(call.precision, call.alpha, columns == 0 ? calls::Scalar{1} : call.beta);
   const Vector x = blas.AddVector("x", Use::kRead, columns, call.x.increment);
   const Vector y =
-      blas.AddVector("y", blend.reads_y() ? Use::kUpdated : Use::kWritten, rows, call.y.increment);
+      blas.AddVector("y", axpby.reads_y() ? Use::kUpdated : Use::kWritten, rows, call.y.increment);
   blas.Launch(call, [=](Call& pointed) {
     pointed.a.data = a.tensor.device();
     pointed.x.data = x.tensor.device();
@@ -23,16 +23,16 @@ void AddProduct(const BlasCase& blas, Problem& q, const Call& call, const Matrix
   });
   y.Expect(q, [=](int64_t i) {
     const auto row = [&](int64_t j) { return element(i, j); };
-    return blend([&] { return InnerProduct(x.is_complex, columns, row, x); }, [&] { return y(i); });
+    return axpby([&] { return InnerProduct(x.is_complex, columns, row, x); }, [&] { return y(i); });
   });
   blas.ExactWith({call.alpha, call.beta});
-  if (!blend.reads_x() || columns == 0) {
+  if (!axpby.reads_x() || columns == 0) {
     blas.Unread({a.tensor, x.tensor});
     return blas.ElementsMoved(0);
   }
   const auto height = static_cast<double>(rows), width = static_cast<double>(columns);
   blas.Flops(height * width, height);
-  blas.ElementsMoved(stored + width + (blend.reads_y() ? 2 : 1) * height);
+  blas.ElementsMoved(stored + width + (axpby.reads_y() ? 2 : 1) * height);
 }
 
 }  // namespace
@@ -98,12 +98,12 @@ void DefineGer(const Params& p, Problem& q, bool conjugate) {
     ger.y.data = y.tensor.device();
     ger.a.data = a.tensor.device();
   });
-  const Blend blend(call.precision, call.alpha, {1});
+  const Axpby axpby(call.precision, call.alpha, {1});
   a.Expect(q, [=](int64_t i, int64_t j) {
-    return blend([&] { return x(i) * ConjugatedIf(conjugate, y(j)); }, [&] { return a(i, j); });
+    return axpby([&] { return x(i) * ConjugatedIf(conjugate, y(j)); }, [&] { return a(i, j); });
   });
   blas.ExactWith({call.alpha});
-  if (blend.reads_x()) return blas.Flops(static_cast<double>(call.m * call.n));
+  if (axpby.reads_x()) return blas.Flops(static_cast<double>(call.m * call.n));
   blas.Unread({x.tensor, y.tensor});
   blas.ElementsMoved(0);
 }

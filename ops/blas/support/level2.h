@@ -1,4 +1,4 @@
-// The definitions of gemv, ger and symv.
+// These functions define the ops gemv, ger and symv.
 #ifndef KERNELGATE_OPS_BLAS_SUPPORT_LEVEL2_H_
 #define KERNELGATE_OPS_BLAS_SUPPORT_LEVEL2_H_
 

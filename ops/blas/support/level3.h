@@ -1,4 +1,4 @@
-// The definition of gemm and gemm_ex.
+// This function defines the ops gemm and gemm_ex.
 #ifndef KERNELGATE_OPS_BLAS_SUPPORT_LEVEL3_H_
 #define KERNELGATE_OPS_BLAS_SUPPORT_LEVEL3_H_
 

@@ -1,4 +1,4 @@
-// Reference arithmetic on real and complex numbers alike.
+// This reference arithmetic serves real and complex numbers alike.
 #ifndef KERNELGATE_OPS_BLAS_SUPPORT_NUMBER_H_
 #define KERNELGATE_OPS_BLAS_SUPPORT_NUMBER_H_
 
@@ -27,7 +27,7 @@ inline Number operator*(Number a, Number b) {
   return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re, true};
 }
 
-// term(0) + ... + term(count - 1), in any order.
+// Returns term(0) + ... + term(count - 1), with a bound that holds for any order.
 template <class Term>
 Number Total(bool is_complex, int64_t count, Term term) {
   std::vector<Bounded> imaginary(is_complex ? count : 0);
@@ -39,7 +39,7 @@ Number Total(bool is_complex, int64_t count, Term term) {
   return {re, Sum(std::ssize(imaginary), [&](int64_t i) { return imaginary[i]; }), is_complex};
 }
 
-// With room for two roundings, as a kernel may add a complex product one half at a time.
+// The bound allows two roundings, because a kernel may add a complex product one half at a time.
 inline Number operator+(Number a, Number b) {
   const auto add = [](Bounded x, Bounded y) {
     return Sum(2, [&](int64_t i) { return i == 0 ? x : y; });
@@ -47,7 +47,7 @@ inline Number operator+(Number a, Number b) {
   return {add(a.re, b.re), a.is_complex ? add(a.im, b.im) : Bounded(), a.is_complex};
 }
 
-// a(0) b(0) + ... + a(count - 1) b(count - 1), with the real products in any order.
+// Returns the sum of a(i) b(i), with a bound that holds for any order of the real products.
 template <class A, class B>
 Number InnerProduct(bool is_complex, int64_t count, A a, B b) {
   if (!is_complex) return {Sum(count, [&](int64_t i) { return a(i).re * b(i).re; }), 0};

@@ -1,4 +1,4 @@
-// BLAS's vectors and matrices, as tensors. A complex one has a last axis of 2.
+// These types hold BLAS's vectors and matrices as tensors. A complex tensor has a last axis of 2.
 #ifndef KERNELGATE_OPS_BLAS_SUPPORT_OPERANDS_H_
 #define KERNELGATE_OPS_BLAS_SUPPORT_OPERANDS_H_
 
@@ -11,14 +11,14 @@
 
 namespace kernelgate::ops::blas {
 
-// Its tensor is in the order of memory, which a negative increment reverses.
+// A vector's tensor is in the order of memory, which a negative increment reverses.
 struct Vector {
   Tensor tensor;
   bool is_complex;
   int64_t n;
   bool backwards;
 
-  // From an element to its place in the tensor, and back.
+  // Maps an element to its place in the tensor, and a place back to its element.
   int64_t Place(int64_t i) const { return backwards ? n - 1 - i : i; }
 
   Number operator()(int64_t i) const {
@@ -29,7 +29,7 @@ struct Vector {
   void Expect(Problem& q, std::function<Number(int64_t i)> reference) const;
 };
 
-// Its tensor is [column][row]. A batch of vectors is one too, with a column for each.
+// A matrix's tensor is [column][row]. A batch of vectors is a matrix too, with a column for each.
 struct Matrix {
   Tensor tensor;
   bool is_complex;
@@ -43,7 +43,7 @@ struct Matrix {
     return {tensor(column, Place(row), 0), tensor(column, Place(row), 1), true};
   }
 
-  // An element of op(this).
+  // Returns element (i, j) of op(*this).
   Number Of(kernels::blas::Transpose transpose, int64_t i, int64_t j) const {
     using enum kernels::blas::Transpose;
     return transpose == kNo ? (*this)(i, j) : ConjugatedIf(transpose == kConjugate, (*this)(j, i));

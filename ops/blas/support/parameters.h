@@ -1,4 +1,5 @@
-// The parameters of the BLAS ops, under rocBLAS's names, and the sizes that rocBLAS measures.
+// The BLAS ops take their parameters under rocBLAS's names, and use the sizes that rocBLAS
+// measures.
 #ifndef KERNELGATE_OPS_BLAS_SUPPORT_PARAMETERS_H_
 #define KERNELGATE_OPS_BLAS_SUPPORT_PARAMETERS_H_
 
@@ -18,13 +19,13 @@ std::vector<std::string> WithHalves(std::vector<std::string> precisions);
 // with it, and beta betai.
 Op& Declare(Op& op, std::vector<std::string> precisions, const std::string& names);
 
-// "step,2 step,...", with `count` items.
+// Returns the first `count` multiples of `step`, separated by commas.
 std::string Multiples(int64_t step, int count);
-// Those of rocBLAS's multiplot files, at levels 1, 2 and 3.
+// These are the sizes in rocBLAS's multiplot files, for levels 1, 2 and 3.
 std::string PlottedLengths();
 std::vector<std::string> PlottedSides();
 std::vector<std::string> Cubes();
-// Those of its performance tracking files.
+// These are the sizes in rocBLAS's performance tracking files.
 std::string TrackedLengths();
 
 }  // namespace kernelgate::ops::blas

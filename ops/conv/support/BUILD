@@ -1,6 +1,6 @@
 load("//build_defs:cc.bzl", "kg_cc_library")
 
-# What the convolution ops share: parameters, cases, tensors and references.
+# The convolution ops share these parameters, cases, tensors and references.
 kg_cc_library(
     name = "support",
     srcs = glob(["*.cc"]),

@@ -27,7 +27,7 @@ TensorOptions InOrder(const Shape& shape, const std::vector<int>& order) {
   return {.strides = strides};
 }
 
-// From a transposed convolution's parameters to the axis of the convolution that it transposes.
+// Turns an axis of a transposed convolution into that of the convolution that it transposes.
 void Transpose(kernels::ConvAxis& axis, Problem& q) {
   const int64_t more = axis.pad_after - axis.pad_before;
   const int64_t full = (axis.input - 1) * axis.stride + (axis.taps - 1) * axis.dilation + 1;
@@ -127,28 +127,26 @@ bool Launch(const Params& p, Problem& q, const Geometry& geometry, ConvPass pass
     // A residual is channels last.
     const int64_t filters = geometry.filters;
     if (tensors.bias) {
-      problem.stages[0] = {.combine = kernels::GemmCombine::kAdd,
-                           .operand = {tensors.bias->type(), DataOf(*tensors.bias, pointers), 0, 1,
-                                       tensors.bias->shape()[1]},
-                           .activation = tensors.relu ? kernels::GemmActivation::kRelu
-                                                      : kernels::GemmActivation::kNone};
+      problem.epilogue[0] = {.combine = kernels::GemmCombine::kAdd,
+                             .operand = {tensors.bias->type(), DataOf(*tensors.bias, pointers), 0,
+                                         1, tensors.bias->shape()[1]},
+                             .activation = tensors.relu ? kernels::GemmActivation::kRelu
+                                                        : kernels::GemmActivation::kNone};
     }
     if (tensors.residual) {
-      problem.stages[1] = {kernels::GemmCombine::kAdd,
-                           {tensors.residual->type(), DataOf(*tensors.residual, pointers),
-                            geometry.groups * filters, 1, filters}};
+      problem.epilogue[1] = {kernels::GemmCombine::kAdd,
+                             {tensors.residual->type(), DataOf(*tensors.residual, pointers),
+                              geometry.groups * filters, 1, filters}};
     }
     return problem;
   };
   int64_t bytes = 0;
   const bool repacked = p.variant() == "repacked";
-  const auto measure = repacked ? kernels::MeasureRepackedConv : kernels::MeasureConv;
+  const auto query = repacked ? kernels::QueryRepackedConvWorkspace : kernels::QueryConvWorkspace;
   const auto run = repacked ? kernels::RepackedConv : kernels::Conv;
-  if (!Accepted(measure(describe(Pointers::kNull), WithVariant(p, options), bytes), q))
-    return false;
-  const Launching launching(q, WithVariant(p, options), bytes);
-  q.Launch(
-      [=](Stream stream) { return run(describe(Pointers::kReal), launching.options(), stream); });
+  if (!Accepted(query(describe(Pointers::kNull), WithVariant(p, options), bytes), q)) return false;
+  const LaunchOptions launch(q, WithVariant(p, options), bytes);
+  q.Launch([=](Stream stream) { return run(describe(Pointers::kReal), launch.options(), stream); });
   if (alpha == 1) q.Exact();
   q.Flops(geometry.Flops());
   return true;

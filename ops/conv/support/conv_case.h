@@ -1,4 +1,4 @@
-// One case of a convolution op. The one header that such an op needs.
+// These functions define one case of a convolution op. Such an op needs no other header.
 #ifndef KERNELGATE_OPS_CONV_SUPPORT_CONV_CASE_H_
 #define KERNELGATE_OPS_CONV_SUPPORT_CONV_CASE_H_
 
@@ -12,12 +12,12 @@
 
 namespace kernelgate::ops {
 
-// y = relu(conv(x, w) + bias) + residual, as far as it is wanted.
+// The whole epilogue is y = relu(conv(x, w) + bias) + residual, and each part is optional.
 struct ConvEpilogue {
   bool bias = false;
   bool relu = false;
   bool residual = false;
-  // Otherwise the kernel multiplies by `alpha`, and `scale` is the reference for that.
+  // The kernel multiplies by `alpha`, and `scale` is the reference for that.
   double alpha = 1;
   std::function<Bounded(Bounded)> scale = {};
 };

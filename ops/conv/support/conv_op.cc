@@ -40,20 +40,20 @@ DefaultCases DeclareConv(Op& op, const std::vector<std::string>& types,
   DefaultCases cases(op);
   cases.Test("n=0,1 k=1 c=1 input=1 filter=1" + one);
   cases.Test("n=2 k=5 c=3 input=9x7 filter=3x2 stride=2x1 pad=1x0 pad_more=0x1" + rest);
-  // Whole vectors of channels, and several tiles.
+  // These have whole vectors of channels, and several tiles.
   cases.Test("n=2 k=16 c=16 input=7x6 filter=3 pad=1 layout=" + layouts.front() + rest);
   cases.Test("n=3 k=72 c=24 input=5x5 filter=1 stride=1,2" + first);
   cases.Test("n=2 k=7 c=8 input=29 filter=5 stride=3,4 dilation=2 pad=4" + first);
   cases.Test(
       "n=1 k=8 c=8 input=4x6x5 filter=2x3x2 stride=1x2x2 dilation=2x1x3 pad=1 pad_more=2x0x1" +
       one);
-  // Enough pixels of few channels to be padded first.
+  // This has few channels, and enough pixels that they are padded first.
   cases.Test("n=2 k=9 c=3 input=13x23 filter=2x5 stride=1,1x2 pad=0x2" + first);
   // The filter is larger than the input, so there are no outputs.
   cases.Test("n=2 k=3 c=2 input=2x5 filter=3" + one);
   cases.Test("n=2 k=3 c=0 input=4 filter=3" + one);
   cases.Test("n=1 k=64 c=64 input=0 filter=1 pad=1" + one);
-  // With channels that fill whole slices, which Hopper's copy engine gathers.
+  // These channels fill whole k-tiles, which Hopper loads with TMA in im2col mode.
   op.GpuTest("n=5 k=256 c=128 input=23x19 filter=3 stride=1,2 pad=1" + one);
   cases.GpuTest(
       "n=7 k=128 c=128 input=17x15 filter=3x2 stride=2x1 dilation=1x2 pad=2x0 pad_more=0x3" + rest);

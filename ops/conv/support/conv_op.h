@@ -15,7 +15,7 @@ namespace kernelgate::ops {
 // `more` is as for DeclareGemm.
 DefaultCases DeclareConv(Op& op, const std::vector<std::string>& types,
                          const std::vector<std::string>& layouts, const std::string& more = "");
-// With no variants and no tests.
+// Declares the parameters alone, without variants or tests.
 void DeclareConvParameters(Op& op, const std::vector<std::string>& types,
                            const std::vector<std::string>& layouts);
 

@@ -9,7 +9,7 @@ namespace {
 constexpr int kFirstAxis = 2;
 constexpr int kChannel = 5;
 
-// x where output `y` meets tap `w`, which is zero in the padding.
+// Returns the element of x that output `y` multiplies by tap `w`, or zero in the padding.
 Bounded InputUnder(const ConvAxes& axes, const Tensor& x, const Index& y, const Index& w) {
   Index at(y[0], y[1], 0, 0, 0, w[kChannel]);
   for (int i = 0; i < kernels::kConvAxes; ++i) {
@@ -34,7 +34,7 @@ Bounded ConvForwardAt(const ConvAxes& axes, const Accumulator& sum, const Tensor
 
 Bounded ConvDataGradientAt(const ConvAxes& axes, const Accumulator& sum, const Tensor& dy,
                            const Tensor& w, const Index& at) {
-  // Each tap that brings this position to an output, and that output.
+  // A path is a tap that brings this position to an output, together with that output.
   std::vector<std::pair<Index, Index>> paths;
   const Slice taps(w.shape(), {2, 3, 4}, Index(at[1], 0, 0, 0, 0, at[kChannel]));
   for (int64_t number = 0; number < taps.size(); ++number) {

@@ -1,5 +1,5 @@
-// The three sums of a convolution, each straight from its definition. x is [n, g, d, h, w, c],
-// w is [g, k, z, y, x, c] and y is [n, g, d, h, w, k].
+// These references compute the three sums of a convolution straight from their definitions. x is
+// [n, g, d, h, w, c], w is [g, k, z, y, x, c] and y is [n, g, d, h, w, k].
 #ifndef KERNELGATE_OPS_CONV_SUPPORT_REFERENCE_H_
 #define KERNELGATE_OPS_CONV_SUPPORT_REFERENCE_H_
 
@@ -13,7 +13,7 @@ namespace kernelgate::ops {
 
 using ConvAxes = std::array<kernels::ConvAxis, kernels::kConvAxes>;
 
-// The element `at` of y, of x's gradient, and of w's.
+// These return the element `at` of y, of x's gradient, and of w's gradient.
 Bounded ConvForwardAt(const ConvAxes& axes, const Accumulator& sum, const Tensor& x,
                       const Tensor& w, const Index& at);
 Bounded ConvDataGradientAt(const ConvAxes& axes, const Accumulator& sum, const Tensor& dy,

@@ -9,7 +9,7 @@ struct Layer {
   int taps;
   int size;
   int stride;
-  bool in_r5 = false;
+  bool among_five = false;
 };
 
 constexpr Layer kLayers[] = {
@@ -38,12 +38,12 @@ Shapes Layers(Predicate wanted) {
 
 }  // namespace
 
-Shapes R20() {
+Shapes ResNet50Layers() {
   return Layers([](const Layer&) { return true; });
 }
 
-Shapes R5() {
-  return Layers([](const Layer& layer) { return layer.in_r5; });
+Shapes FiveResNet50Layers() {
+  return Layers([](const Layer& layer) { return layer.among_five; });
 }
 
 Shapes ResidualLayers() {

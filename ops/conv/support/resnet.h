@@ -1,4 +1,5 @@
-// The convolutions of ResNet-50, without its four projection shortcuts, as the words of cases.
+// These are the convolutions of ResNet-50 without its four projection shortcuts, written as case
+// parameters.
 #ifndef KERNELGATE_OPS_CONV_SUPPORT_RESNET_H_
 #define KERNELGATE_OPS_CONV_SUPPORT_RESNET_H_
 
@@ -6,11 +7,10 @@
 
 namespace kernelgate::ops {
 
-// Each of the 20 different layers. The 49 of the network repeat them.
-Shapes R20();
-// Five of them.
-Shapes R5();
-// Those that end a block, and so add a residual.
+// Returns the 20 distinct layers, which the network's 49 repeat.
+Shapes ResNet50Layers();
+Shapes FiveResNet50Layers();
+// Returns the layers that end a bottleneck block, and so add a residual.
 Shapes ResidualLayers();
 
 }  // namespace kernelgate::ops

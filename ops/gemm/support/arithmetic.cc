@@ -7,8 +7,9 @@
 namespace kernelgate::ops {
 namespace {
 
-// x / (1 + exp(-argument(x))). Carried through the exponential, the error of x would be unbounded
-// where the result is near zero. So it is carried by the function's greatest slope, below 1.13.
+// Returns x / (1 + exp(-argument(x))). Carried through the exponential, the error of x would be
+// unbounded where the result is near zero. So it is carried by the function's greatest slope, which
+// is below 1.13.
 template <class Argument>
 Bounded Gated(Bounded x, Argument argument) {
   const Bounded exact = x.value;

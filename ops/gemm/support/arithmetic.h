@@ -1,4 +1,4 @@
-// The reference arithmetic of products and their epilogues.
+// This is the reference arithmetic of GEMMs and their epilogues.
 #ifndef KERNELGATE_OPS_GEMM_SUPPORT_ARITHMETIC_H_
 #define KERNELGATE_OPS_GEMM_SUPPORT_ARITHMETIC_H_
 
@@ -13,7 +13,7 @@ namespace kernelgate::ops {
 // Sums products as a device does for operands of some types.
 class Accumulator {
  public:
-  // For the current device.
+  // The error bounds are those of the current device.
   explicit Accumulator(const ProductTypes& types);
 
   template <class Term>
@@ -27,7 +27,7 @@ class Accumulator {
     return Finish(sum, magnitude, count);
   }
 
-  // What an op with no epilogue stores: an i8 result keeps the low 8 bits.
+  // Returns what an op without an epilogue stores. An i8 result keeps the low 8 bits.
   Bounded Stored(Bounded sum) const;
 
  private:
@@ -37,7 +37,7 @@ class Accumulator {
   bool narrow_sums_;
 };
 
-// A parameter that the kernel rounds to its compute type.
+// Allows for the kernel's rounding of a parameter to its compute type.
 inline Bounded Factor(double value) { return Bounded(value) * 1; }
 
 Bounded Relu(Bounded x);

@@ -13,47 +13,47 @@ namespace {
 void Define(const Params& p, Problem& q, bool operands) {
   const int64_t batches = p["batches"], m = p["m"], n = p["n"], o = p["o"];
   const Product first(p, q, {batches, m, n, p["k"], p["lda"], p["ldb"]}, false);
-  const MatrixForm b1_form = {batches, n, o, p.Choice("layout")[2] == 'r', p["ldb"]};
-  const MatrixForm c_form = {batches, m, o, true, p["ldc"]};
-  const Tensor b1 = q.In("b1", kF16, b1_form.shape(), b1_form.options());
+  const MatrixLayout b1_layout = {batches, n, o, p.Choice("layout")[2] == 'r', p["ldb"]};
+  const MatrixLayout c_layout = {batches, m, o, true, p["ldc"]};
+  const Tensor b1 = q.In("b1", kF16, b1_layout.shape(), b1_layout.options());
   std::optional<Tensor> d0, d1;
   Epilogue after_first, after_second;
   if (operands) {
     after_first.Add(d0.emplace(q.In("d0", kF16, {batches, m, n}))).Relu();
-    after_second.Add(d1.emplace(q.In("d1", kF16, c_form.shape(), c_form.options())));
+    after_second.Add(d1.emplace(q.In("d1", kF16, c_layout.shape(), c_layout.options())));
   }
-  const Tensor c = q.Out("c", kF16, c_form.shape(), c_form.options());
+  const Tensor c = q.Out("c", kF16, c_layout.shape(), c_layout.options());
   if (!q.ok()) return;
   if (!kernels::ProductFits(batches * m, n + 8)) return q.Invalid("the first result is too large");
 
   const int64_t pitch = kernels::CeilDiv(n, 8) * 8;
   const Tensor between = q.Workspace(batches * m * pitch * SizeOf(kF16));
   const auto describe = [=](Pointers pointers) {
-    std::array<kernels::GemmProblem, 2> links = {first.Describe(pointers)};
-    links[0].c = {kF16, DataOf(between, pointers), pitch, 1, m * pitch};
-    links[1] =
-        kernels::GemmProblem{.m = m,
-                             .n = o,
-                             .k = n,
-                             .batches = batches,
-                             .a = {kF16, links[0].c.data, pitch, true, m * pitch},
-                             .b = AsOperand(b1, b1_form.row_major, !b1_form.row_major, pointers),
-                             .c = AsResult(c, pointers)};
-    after_first.Describe(pointers, links[0]);
-    after_second.Describe(pointers, links[1]);
-    return links;
+    std::array<kernels::GemmProblem, 2> gemms = {first.Describe(pointers)};
+    gemms[0].c = {kF16, DataOf(between, pointers), pitch, 1, m * pitch};
+    gemms[1] = kernels::GemmProblem{
+        .m = m,
+        .n = o,
+        .k = n,
+        .batches = batches,
+        .a = {kF16, gemms[0].c.data, pitch, true, m * pitch},
+        .b = AsOperand(b1, b1_layout.row_major, !b1_layout.row_major, pointers),
+        .c = AsResult(c, pointers)};
+    after_first.Describe(pointers, gemms[0]);
+    after_second.Describe(pointers, gemms[1]);
+    return gemms;
   };
   int64_t most = 0;
-  for (const kernels::GemmProblem& link : describe(Pointers::kNull)) {
+  for (const kernels::GemmProblem& gemm : describe(Pointers::kNull)) {
     int64_t bytes = 0;
-    if (!Accepted(MeasureGemm({&link, 1}, WithVariant(p), bytes), q)) return;
+    if (!Accepted(QueryGemmWorkspace({&gemm, 1}, WithVariant(p), bytes), q)) return;
     most = std::max(most, bytes);
   }
-  const Launching launching(q, WithVariant(p), most);
+  const LaunchOptions launch(q, WithVariant(p), most);
   q.Launch([=](Stream stream) {
-    const auto links = describe(Pointers::kReal);
-    const LaunchStatus status = Gemm(links[0], launching.options(), stream);
-    return status.ok() ? Gemm(links[1], launching.options(), stream) : status;
+    const auto gemms = describe(Pointers::kReal);
+    const LaunchStatus status = Gemm(gemms[0], launch.options(), stream);
+    return status.ok() ? Gemm(gemms[1], launch.options(), stream) : status;
   });
 
   q.ExpectSlices(c, {2}, [=](const Slice& row) {

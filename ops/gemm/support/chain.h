@@ -1,4 +1,4 @@
-// Ops that multiply the result of one batched GEMM by a third matrix.
+// These ops multiply the result of one batched GEMM by a third matrix.
 #ifndef KERNELGATE_OPS_GEMM_SUPPORT_CHAIN_H_
 #define KERNELGATE_OPS_GEMM_SUPPORT_CHAIN_H_
 

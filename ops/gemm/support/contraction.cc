@@ -5,7 +5,8 @@
 namespace kernelgate::ops {
 namespace {
 
-// Of a tensor whose two pairs of axes are each packed, so that each pair counts as one.
+// Returns strides that pack each of a tensor's two pairs of axes, so that each pair counts as one
+// axis.
 TensorOptions Paired(const Shape& rows, const Shape& columns, bool row_major) {
   const int64_t across = columns[0] * columns[1], down = rows[0] * rows[1];
   return {.strides = row_major ? Shape{rows[1] * across, across, columns[1], 1}
@@ -39,15 +40,16 @@ void Define(const Params& p, Problem& q, bool bilinear) {
         .alpha = alpha,
         .c = {type, DataOf(e, pointers), columns}};
     if (d)
-      problem.stages[0] = {kernels::GemmCombine::kAdd, {type, DataOf(*d, pointers), columns}, beta};
+      problem.epilogue[0] = {
+          kernels::GemmCombine::kAdd, {type, DataOf(*d, pointers), columns}, beta};
     return problem;
   };
   const kernels::GemmProblem problem = describe(Pointers::kNull);
   int64_t bytes = 0;
-  if (!Accepted(MeasureGemm({&problem, 1}, WithVariant(p), bytes), q)) return;
-  const Launching launching(q, WithVariant(p), bytes);
+  if (!Accepted(QueryGemmWorkspace({&problem, 1}, WithVariant(p), bytes), q)) return;
+  const LaunchOptions launch(q, WithVariant(p), bytes);
   q.Launch(
-      [=](Stream stream) { return Gemm(describe(Pointers::kReal), launching.options(), stream); });
+      [=](Stream stream) { return Gemm(describe(Pointers::kReal), launch.options(), stream); });
 
   q.Expect(e, [=, inner = k[1]](const Index& i) {
     const Bounded sum = Sum(depth, [&](int64_t j) {

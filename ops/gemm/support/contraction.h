@@ -1,4 +1,4 @@
-// Ops that contract two axes of two tensors of rank 4.
+// These ops contract two axes of two tensors of rank 4.
 #ifndef KERNELGATE_OPS_GEMM_SUPPORT_CONTRACTION_H_
 #define KERNELGATE_OPS_GEMM_SUPPORT_CONTRACTION_H_
 

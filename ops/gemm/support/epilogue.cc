@@ -14,19 +14,18 @@ Epilogue& Epilogue::Scale(double alpha) {
 }
 
 Epilogue& Epilogue::Add(const Tensor& operand, double factor) {
-  stages_.push_back({{.combine = GemmCombine::kAdd, .factor = factor}, operand});
+  ops_.push_back({{.combine = GemmCombine::kAdd, .factor = factor}, operand});
   return *this;
 }
 
 Epilogue& Epilogue::Multiply(const Tensor& operand) {
-  stages_.push_back({{.combine = GemmCombine::kMultiply}, operand});
+  ops_.push_back({{.combine = GemmCombine::kMultiply}, operand});
   return *this;
 }
 
 Epilogue& Epilogue::Activate(GemmActivation activation) {
-  if (stages_.empty() || stages_.back().form.activation != GemmActivation::kNone)
-    stages_.emplace_back();
-  stages_.back().form.activation = activation;
+  if (ops_.empty() || ops_.back().settings.activation != GemmActivation::kNone) ops_.emplace_back();
+  ops_.back().settings.activation = activation;
   return *this;
 }
 
@@ -41,17 +40,17 @@ bool Epilogue::IsExact() const {
     return std::abs(factor) <= 2 && 4 * factor == std::round(4 * factor);
   };
   return row_sums_.empty() && is_small(alpha_) &&
-         std::all_of(stages_.begin(), stages_.end(), [&](const Stage& stage) {
-           return is_small(stage.form.factor) && stage.form.activation <= GemmActivation::kRelu;
+         std::all_of(ops_.begin(), ops_.end(), [&](const EpilogueOp& op) {
+           return is_small(op.settings.factor) && op.settings.activation <= GemmActivation::kRelu;
          });
 }
 
 void Epilogue::Describe(Pointers pointers, kernels::GemmProblem& problem) const {
   problem.alpha = alpha_;
-  for (size_t i = 0; Fits() && i < stages_.size(); ++i) {
-    problem.stages[i] = stages_[i].form;
-    if (stages_[i].operand)
-      problem.stages[i].operand = AsStageOperand(*stages_[i].operand, pointers);
+  for (size_t i = 0; Fits() && i < ops_.size(); ++i) {
+    problem.epilogue[i] = ops_[i].settings;
+    if (ops_[i].operand)
+      problem.epilogue[i].operand = AsEpilogueOperand(*ops_[i].operand, pointers);
   }
   if (row_sums_.empty()) return;
   problem.row_sums = {true, static_cast<float*>(DataOf(row_sums_[0], pointers)),

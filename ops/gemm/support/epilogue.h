@@ -1,4 +1,4 @@
-// Composes the stages that run inside a GEMM: Epilogue().Add(d0).Relu().Add(d1).
+// An Epilogue composes the ops that run inside a GEMM, as in Epilogue().Add(d0).Relu().Add(d1).
 #ifndef KERNELGATE_OPS_GEMM_SUPPORT_EPILOGUE_H_
 #define KERNELGATE_OPS_GEMM_SUPPORT_EPILOGUE_H_
 
@@ -20,22 +20,22 @@ class Epilogue {
   // Also writes `factor` times the sums of each row of results, and of their squares.
   Epilogue& SumRows(const Tensor& of_values, const Tensor& of_squares, double factor = 1);
 
-  bool Fits() const { return stages_.size() <= kernels::kGemmStages; }
-  // Whether small integers give exact results.
+  bool Fits() const { return ops_.size() <= kernels::kGemmEpilogueOps; }
+  // Returns whether small integers give exact results.
   bool IsExact() const;
 
   void Describe(Pointers pointers, kernels::GemmProblem& problem) const;
 
  private:
-  struct Stage {
-    kernels::GemmStage form;
+  struct EpilogueOp {
+    kernels::GemmEpilogueOp settings;
     std::optional<Tensor> operand;
   };
 
   Epilogue& Activate(kernels::GemmActivation activation);
 
   double alpha_ = 1;
-  std::vector<Stage> stages_;
+  std::vector<EpilogueOp> ops_;
   std::vector<Tensor> row_sums_;
   double row_factor_ = 1;
 };

@@ -11,11 +11,11 @@ namespace {
 
 // Vectors that share a matrix are the rows of one product, which reads the matrix once.
 void StackVectors(kernels::GemmProblem& problem) {
-  const bool plain = std::ranges::all_of(problem.stages, [](const kernels::GemmStage& stage) {
-    return stage.combine == kernels::GemmCombine::kNone;
+  const bool plain = std::ranges::all_of(problem.epilogue, [](const kernels::GemmEpilogueOp& op) {
+    return op.combine == kernels::GemmCombine::kNone;
   });
-  if (problem.m != 1 || problem.batches < 2 || problem.b.batch_stride != 0 || !problem.a.along_k ||
-      problem.b.scales.block_extent != 0 || !plain) {
+  if (problem.m != 1 || problem.batches < 2 || problem.b.batch_stride != 0 || !problem.a.k_major ||
+      problem.b.scales.block_mn != 0 || !plain) {
     return;
   }
   problem.m = std::exchange(problem.batches, 1);
@@ -38,11 +38,11 @@ GemmCase::GemmCase(const Params& p, Problem& q, GemmFeatures features)
     : p_(p),
       q_(q),
       product_(p, q, SizesOf(p, features), features.operands || features.activation),
-      c_(q.Out("c", product_.types().c, ResultForm(true).shape(), ResultForm(true).options())) {
+      c_(q.Out("c", product_.types().c, ResultLayout(true).shape(), ResultLayout(true).options())) {
   if (product_.types().a == kF64) q.ComputeType(kF64);
 }
 
-MatrixForm GemmCase::ResultForm(bool row_major) const {
+MatrixLayout GemmCase::ResultLayout(bool row_major) const {
   const ProductSizes& sizes = product_.sizes();
   return {sizes.batches, sizes.m, sizes.n, row_major, row_major ? sizes.ldc : 0, sizes.misalign};
 }
@@ -50,12 +50,12 @@ MatrixForm GemmCase::ResultForm(bool row_major) const {
 Tensor GemmCase::Operand(const std::string& name, std::optional<DType> type, bool row_major) {
   const int64_t broadcast = p_["broadcast"];
   if (broadcast > 2) q_.Invalid("broadcast must be 0, 1 or 2");
-  const MatrixForm form = ResultForm(row_major);
-  TensorOptions options = form.options();
+  const MatrixLayout layout = ResultLayout(row_major);
+  TensorOptions options = layout.options();
   if (broadcast == 1) options.strides.end()[-2] = 0;
   if (broadcast == 2) options.strides.back() = 0;
   if (type.value_or(c_.type()) == kI8) options.range = {-3, 3};
-  return q_.In(name, type.value_or(c_.type()), form.shape(), options);
+  return q_.In(name, type.value_or(c_.type()), layout.shape(), options);
 }
 
 Tensor GemmCase::Bias(const std::string& name) {
@@ -81,7 +81,7 @@ GemmCase::Describe GemmCase::With(const Epilogue& epilogue) const {
 
 void GemmCase::Complete(const Describe& describe, const Epilogue& epilogue, const Formula& formula,
                         const kernels::GemmOptions& options) {
-  if (!epilogue.Fits()) q_.Invalid("the epilogue has too many stages");
+  if (!epilogue.Fits()) q_.Invalid("the epilogue has too many ops");
   if (!q_.ok()) return;
   if (p_.variant() == "cublas") {
     const Tensor workspace = q_.Workspace(kernels::kCublasWorkspaceBytes);
@@ -91,10 +91,10 @@ void GemmCase::Complete(const Describe& describe, const Epilogue& epilogue, cons
   } else {
     const kernels::GemmProblem problem = describe(Pointers::kNull);
     int64_t bytes = 0;
-    if (!Accepted(MeasureGemm({&problem, 1}, WithVariant(p_, options), bytes), q_)) return;
-    const Launching launching(q_, WithVariant(p_, options), bytes);
+    if (!Accepted(QueryGemmWorkspace({&problem, 1}, WithVariant(p_, options), bytes), q_)) return;
+    const LaunchOptions launch(q_, WithVariant(p_, options), bytes);
     q_.Launch([=, next = next_](Stream stream) {
-      const LaunchStatus status = Gemm(describe(Pointers::kReal), launching.options(), stream);
+      const LaunchStatus status = Gemm(describe(Pointers::kReal), launch.options(), stream);
       return status.ok() && next ? next(stream) : status;
     });
   }
@@ -118,14 +118,14 @@ void GemmCase::RunPlain(const kernels::GemmOptions& options) {
       options);
 }
 
-void GemmCase::RunOnPanels(const Epilogue& epilogue, const Formula& formula) {
+void GemmCase::RunPreshuffled(const Epilogue& epilogue, const Formula& formula) {
   if (!q_.ok()) return;
   const int64_t n = product_.sizes().n, k = product_.sizes().k;
   const int64_t panel = n * kernels::kGemmPanelBytes;
   const Tensor panels = q_.Workspace(kernels::CeilDiv(k, kernels::kGemmPanelBytes) * panel);
   const Describe plain = With(epilogue);
   q_.Setup([=](Stream stream) {
-    return ShuffleGemmOperand(plain(Pointers::kReal).b, n, k, panels.device(), stream);
+    return PreshuffleGemmOperand(plain(Pointers::kReal).b, n, k, panels.device(), stream);
   });
   const auto shuffled = [=](Pointers pointers) {
     kernels::GemmProblem problem = plain(pointers);

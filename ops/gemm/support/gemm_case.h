@@ -1,4 +1,4 @@
-// One case of an op that is a single GEMM. The one header that such an op needs.
+// A GemmCase defines one case of an op that is a single GEMM. Such an op needs no other header.
 #ifndef KERNELGATE_OPS_GEMM_SUPPORT_GEMM_CASE_H_
 #define KERNELGATE_OPS_GEMM_SUPPORT_GEMM_CASE_H_
 
@@ -14,12 +14,12 @@
 
 namespace kernelgate::ops {
 
-// Of an op that was declared with these features.
+// Reads the sizes of an op that was declared with these features.
 ProductSizes SizesOf(const Params& p, GemmFeatures features = {});
 
 class GemmCase {
  public:
-  // The result at an index, from the sum there.
+  // A formula computes the result at an index from the sum there.
   using Formula = std::function<Bounded(const Index&, Bounded sum)>;
 
   GemmCase(const Params& p, Problem& q, GemmFeatures features = {.operands = true});
@@ -27,31 +27,32 @@ class GemmCase {
   Product& product() { return product_; }
   const Tensor& result() const { return c_; }
 
-  // An input of the result's shape, and by default of its type. It follows "broadcast".
+  // Adds an input of the result's shape, and by default of its type. It obeys the size "broadcast".
   Tensor Operand(const std::string& name, std::optional<DType> type = {}, bool row_major = true);
-  // The same, with one row for all.
+  // Adds such an input whose rows are all the same.
   Tensor Bias(const std::string& name);
-  // An f32 output with a value for each row.
+  // Adds an f32 output with a value for each row.
   Tensor RowOutput(const std::string& name);
 
-  // A launch to follow the GEMM. It rules out the exact pass.
+  // Adds a launch after the GEMM, which rules out the exact pass.
   void Then(std::function<LaunchStatus(Stream)> next) { next_ = std::move(next); }
 
   // Each of these completes the definition.
   void Run(const Epilogue& epilogue, const Formula& formula,
            const kernels::GemmOptions& options = {});
   void RunPlain(const kernels::GemmOptions& options = {});
-  // B is first shuffled, untimed.
-  void RunOnPanels(const Epilogue& epilogue, const Formula& formula);
+  // B is preshuffled into panels first, which is not timed.
+  void RunPreshuffled(const Epilogue& epilogue, const Formula& formula);
 
-  // After Run: expects `factor` times the sums of each row of results, and of their squares.
+  // Call this after Run(). It expects `factor` times the sums of each row of results, and of their
+  // squares.
   void ExpectRowSums(const Tensor& of_values, const Tensor& of_squares, double factor,
                      const Formula& formula);
 
  private:
   using Describe = std::function<kernels::GemmProblem(Pointers)>;
 
-  MatrixForm ResultForm(bool row_major) const;
+  MatrixLayout ResultLayout(bool row_major) const;
   Describe With(const Epilogue& epilogue) const;
   void Complete(const Describe& describe, const Epilogue& epilogue, const Formula& formula,
                 const kernels::GemmOptions& options);
@@ -63,7 +64,7 @@ class GemmCase {
   std::function<LaunchStatus(Stream)> next_;
 };
 
-// The Formula of an epilogue that changes nothing.
+// This is the Formula of an epilogue that changes nothing.
 inline Bounded Unchanged(const Index& /*at*/, Bounded sum) { return sum; }
 
 }  // namespace kernelgate::ops

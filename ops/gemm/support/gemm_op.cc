@@ -8,11 +8,11 @@ namespace {
 
 constexpr char kDefault[] = " variant=auto";
 
-// Those that take every layout.
+// Lists the types without int4, which are those that take every layout.
 std::string WholeByteTypes(const std::vector<std::string>& types) {
   std::string list;
   for (const std::string& type : types) {
-    if (!ProductTypes::Named(type).nibbles) list += (list.empty() ? "" : ",") + type;
+    if (!ProductTypes::Named(type).int4) list += (list.empty() ? "" : ",") + type;
   }
   return list;
 }
@@ -51,17 +51,17 @@ DefaultCases& DefaultCases::Full(const std::string& cases, const Shapes& shapes,
   return *this;
 }
 
-void DeclareTypesAndLayouts(Op& op, const std::vector<std::string>& types, bool b_along_k) {
+void DeclareTypesAndLayouts(Op& op, const std::vector<std::string>& types, bool b_k_major) {
   using Names = std::vector<std::string>;
   op.Choice("dtype", types, "one type, or those of A, B and C");
-  op.Choice("layout", b_along_k ? Names{"rc", "cc"} : Names{"rr", "rc", "cr", "cc"},
+  op.Choice("layout", b_k_major ? Names{"rc", "cc"} : Names{"rr", "rc", "cr", "cc"},
             "whether A and B are row- or column-major");
   DeclareTiles(op);
 }
 
 DefaultCases DeclareGemm(Op& op, const std::vector<std::string>& types, GemmFeatures features,
                          const std::string& more) {
-  DeclareTypesAndLayouts(op, types, features.b_along_k);
+  DeclareTypesAndLayouts(op, types, features.b_k_major);
   if (features.batches) op.Size("batches", "products of the same sizes");
   op.Size("m", "rows of A and C")
       .Size("n", "columns of B and C")
@@ -76,19 +76,19 @@ DefaultCases DeclareGemm(Op& op, const std::vector<std::string>& types, GemmFeat
 
   const std::string rest = (features.batches ? " batches=2 " : " ") + more;
   const std::string first = " dtype=" + types.front();
-  const std::string across =
-      features.b_along_k ? " layout=cc" : " layout=rr dtype=" + WholeByteTypes(types);
+  const std::string mn_major =
+      features.b_k_major ? " layout=cc" : " layout=rr dtype=" + WholeByteTypes(types);
   DefaultCases cases(op);
-  cases.Test("m=1 n=1 k=1 layout=rc" + rest).Test("m=17 n=33 k=65" + across + rest);
-  // Aligned, with ragged tiles; odd rows; and aligned rows from an odd address.
+  cases.Test("m=1 n=1 k=1 layout=rc" + rest).Test("m=17 n=33 k=65" + mn_major + rest);
+  // These have aligned rows with partial tiles, then odd rows, and then a misaligned start.
   cases.Test("m=72 n=136 k=160 layout=rc" + rest);
   cases.Test("m=37 n=71 k=79 lda=83 ldb=89 ldc=97 layout=cc" + first + rest);
   cases.Test("m=32 n=32 k=32 misalign=1 layout=rc" + first + rest);
-  // Every tile, with more tiles than blocks for the smaller ones; and operands that are packed
-  // first.
+  // The first runs every tile size, with more tiles than blocks for the smaller ones. The last has
+  // operands that must be packed first.
   op.GpuTest("m=1100 n=1096 k=400 layout=rc" + first + rest);
   cases.GpuTest("m=1100 n=1096 k=416 layout=rc" + rest)
-      .GpuTest("m=521 n=1031 k=523" + across + rest);
+      .GpuTest("m=521 n=1031 k=523" + mn_major + rest);
   if (features.operands) {
     cases.Test("m=19 n=24 k=16 layout=rc broadcast=1,2" + first + rest);
     cases.GpuTest("m=300 n=520 k=64 layout=rc broadcast=1,2" + first + rest);

@@ -11,14 +11,14 @@
 namespace kernelgate::ops {
 
 struct GemmFeatures {
-  // The sizes "batches" and "share_b".
+  // The op has the sizes "batches" and "share_b".
   bool batches = false;
-  // The epilogue reads inputs: the size "broadcast".
+  // The epilogue reads inputs, so the op has the size "broadcast".
   bool operands = false;
-  // It has an activation.
+  // The epilogue has an activation.
   bool activation = false;
-  // Only the layouts in which B is column-major.
-  bool b_along_k = false;
+  // The op takes only the layouts in which B is column-major.
+  bool b_k_major = false;
 };
 
 // Adds cases of the default variant alone.
@@ -44,9 +44,9 @@ class DefaultCases {
 DefaultCases DeclareGemm(Op& op, const std::vector<std::string>& types,
                          GemmFeatures features = {.operands = true}, const std::string& more = "");
 
-void DeclareTypesAndLayouts(Op& op, const std::vector<std::string>& types, bool b_along_k = false);
+void DeclareTypesAndLayouts(Op& op, const std::vector<std::string>& types, bool b_k_major = false);
 
-// Composable Kernel's seven universal types, followed by `more`.
+// Returns Composable Kernel's seven universal types, followed by `more`.
 std::vector<std::string> UniversalTypes(const std::vector<std::string>& more = {});
 
 }  // namespace kernelgate::ops

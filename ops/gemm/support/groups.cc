@@ -34,14 +34,14 @@ std::vector<ProductSizes> SizesOfGroups(const Params& p, Problem& q, GroupFeatur
 
 Group DefineGroup(const Params& p, Problem& q, GroupFeatures features, const ProductSizes& sizes) {
   const Product product(p, q, sizes, features.multiply || features.fast_gelu);
-  const MatrixForm form = {{}, sizes.m, sizes.n, true, sizes.ldc};
+  const MatrixLayout layout = {{}, sizes.m, sizes.n, true, sizes.ldc};
   Epilogue epilogue;
   std::optional<Tensor> d;
   if (features.multiply)
     epilogue.Multiply(
-        d.emplace(q.In("d" + sizes.suffix, product.types().c, form.shape(), form.options())));
+        d.emplace(q.In("d" + sizes.suffix, product.types().c, layout.shape(), layout.options())));
   if (features.fast_gelu) epilogue.FastGelu();
-  const Tensor c = q.Out("c" + sizes.suffix, product.types().c, form.shape(), form.options());
+  const Tensor c = q.Out("c" + sizes.suffix, product.types().c, layout.shape(), layout.options());
   q.Expect(c, [=](const Index& at) {
     const Bounded value = d ? product(at) * (*d)(at) : product(at);
     return features.fast_gelu ? FastGelu(value) : value;
@@ -81,13 +81,13 @@ void Define(const Params& p, Problem& q, GroupFeatures features) {
   }
   const kernels::GemmOptions options = WithVariant(p, {.persistent = features.persistent});
   int64_t bytes = 0;
-  if (!Accepted(MeasureGemm(Describe(groups, Pointers::kNull), options, bytes), q)) return;
-  const Launching launching(q, options, bytes);
+  if (!Accepted(QueryGemmWorkspace(Describe(groups, Pointers::kNull), options, bytes), q)) return;
+  const LaunchOptions launch(q, options, bytes);
   q.Setup([=](Stream stream) {
-    return PrepareGroupedGemm(Describe(groups, Pointers::kReal), launching.options(), stream);
+    return PrepareGroupedGemm(Describe(groups, Pointers::kReal), launch.options(), stream);
   });
   q.Launch([=](Stream stream) {
-    return GroupedGemm(Describe(groups, Pointers::kReal), launching.options(), stream);
+    return GroupedGemm(Describe(groups, Pointers::kReal), launch.options(), stream);
   });
 }
 
@@ -110,7 +110,7 @@ DefaultCases DeclareGroups(Op& op, const std::vector<std::string>& types, GroupF
   const std::string first = " dtype=" + types.front();
   cases.Test("m=1,0,0x0,0x5x0 n=3 k=7 layout=rr" + first);
   cases.Test("m=17x0x70x1 n=33 k=65 lda=83 ldb=89x65x67x80 ldc=97x33x40x35 layout=rr,rc");
-  // More tiles than the emulator holds at once.
+  // This has more tiles than the emulator holds at once.
   cases.Test("m=200x136x72x400 n=136 k=16 layout=cc" + first);
   cases.GpuTest("m=333x140x515 n=261 k=333 lda=601x602x608 ldb=608x603x606 ldc=264");
   if (!features.fixed_nk) cases.Test("m=17x40x3x9x66 n=33x0x130x8x1 k=65x16x1x0x97 layout=cr");

@@ -1,4 +1,4 @@
-// Ops that run GEMMs of different sizes in one launch.
+// These ops run GEMMs of different sizes in one launch.
 #ifndef KERNELGATE_OPS_GEMM_SUPPORT_GROUPS_H_
 #define KERNELGATE_OPS_GEMM_SUPPORT_GROUPS_H_
 

@@ -6,11 +6,11 @@
 
 namespace kernelgate::ops {
 
-Shape MatrixForm::shape() const {
+Shape MatrixLayout::shape() const {
   return batches ? Shape{*batches, rows, columns} : Shape{rows, columns};
 }
 
-TensorOptions MatrixForm::options() const {
+TensorOptions MatrixLayout::options() const {
   const int64_t leading =
       leading_dimension != 0 ? leading_dimension : std::max<int64_t>(row_major ? columns : rows, 1);
   Shape strides = row_major ? Shape{leading, 1} : Shape{1, leading};
@@ -29,15 +29,15 @@ kernels::GemmTensor<void*> AsResult(const Tensor& matrix, Pointers pointers) {
           batched ? strides[0] : 0};
 }
 
-kernels::GemmTensor<const void*> AsStageOperand(const Tensor& matrix, Pointers pointers) {
+kernels::GemmTensor<const void*> AsEpilogueOperand(const Tensor& matrix, Pointers pointers) {
   const kernels::GemmTensor<void*> tensor = AsResult(matrix, pointers);
   return {tensor.type, tensor.data, tensor.row_stride, tensor.column_stride, tensor.batch_stride};
 }
 
-kernels::GemmOperand AsOperand(const Tensor& matrix, bool row_major, bool along_k,
+kernels::GemmOperand AsOperand(const Tensor& matrix, bool row_major, bool k_major,
                                Pointers pointers) {
   const kernels::GemmTensor<void*> tensor = AsResult(matrix, pointers);
-  return {tensor.type, tensor.data, row_major ? tensor.row_stride : tensor.column_stride, along_k,
+  return {tensor.type, tensor.data, row_major ? tensor.row_stride : tensor.column_stride, k_major,
           tensor.batch_stride};
 }
 

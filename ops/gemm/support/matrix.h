@@ -1,4 +1,4 @@
-// The tensors of a GEMM, and how its kernel is told of them.
+// These helpers declare the tensors of a GEMM, and describe them to its kernel.
 #ifndef KERNELGATE_OPS_GEMM_SUPPORT_MATRIX_H_
 #define KERNELGATE_OPS_GEMM_SUPPORT_MATRIX_H_
 
@@ -11,13 +11,13 @@
 
 namespace kernelgate::ops {
 
-// A tensor of [rows, columns], or of [batches, rows, columns].
-struct MatrixForm {
+// The tensor is [rows, columns], or [batches, rows, columns].
+struct MatrixLayout {
   std::optional<int64_t> batches;
   int64_t rows;
   int64_t columns;
   bool row_major = true;
-  // 0 is packed.
+  // With 0, the matrix is packed.
   int64_t leading_dimension = 0;
   int64_t misalign = 0;
 
@@ -25,7 +25,7 @@ struct MatrixForm {
   TensorOptions options() const;
 };
 
-// Element (row, column) of the batch that `at` is in.
+// Returns element (row, column) of the batch that `at` is in.
 inline Bounded InBatchOf(const Index& at, const Tensor& matrix, int64_t row, int64_t column) {
   return at.rank() == 3 ? matrix(at[0], row, column) : matrix(row, column);
 }
@@ -38,10 +38,10 @@ inline void* DataOf(const Tensor& tensor, Pointers pointers) {
   return pointers == Pointers::kReal ? tensor.device() : nullptr;
 }
 
-kernels::GemmOperand AsOperand(const Tensor& matrix, bool row_major, bool along_k,
+kernels::GemmOperand AsOperand(const Tensor& matrix, bool row_major, bool k_major,
                                Pointers pointers);
 kernels::GemmTensor<void*> AsResult(const Tensor& matrix, Pointers pointers);
-kernels::GemmTensor<const void*> AsStageOperand(const Tensor& matrix, Pointers pointers);
+kernels::GemmTensor<const void*> AsEpilogueOperand(const Tensor& matrix, Pointers pointers);
 
 }  // namespace kernelgate::ops
 

@@ -7,12 +7,12 @@ namespace {
 
 using kernels::CeilDiv;
 
-Tensor Input(Problem& q, const std::string& name, DType type, const MatrixForm& form, bool small,
-             bool shared = false) {
-  TensorOptions options = form.options();
+Tensor Input(Problem& q, const std::string& name, DType type, const MatrixLayout& layout,
+             bool small, bool shared = false) {
+  TensorOptions options = layout.options();
   if (small && type == kI8) options.range = {-2, 2};
   if (shared) options.strides[0] = 0;
-  return q.In(name, type, form.shape(), options);
+  return q.In(name, type, layout.shape(), options);
 }
 
 }  // namespace
@@ -27,10 +27,10 @@ Product::Product(const Params& p, Problem& q, const ProductSizes& sizes, bool sm
                {sizes.batches, sizes.m, sizes.k, a_rows_, sizes.lda, sizes.misalign},
                small_integers)),
       b_(Input(q, "b" + sizes.suffix, types_.b,
-               {sizes.batches, types_.nibbles ? sizes.k - sizes.k / 2 : sizes.k, sizes.n, b_rows_,
+               {sizes.batches, types_.int4 ? sizes.k - sizes.k / 2 : sizes.k, sizes.n, b_rows_,
                 sizes.ldb, sizes.misalign},
-               small_integers && !types_.nibbles, sizes.batches_share_b)) {
-  if (types_.nibbles && b_rows_) q.Unsupported("an i4 B must be column-major");
+               small_integers && !types_.int4, sizes.batches_share_b)) {
+  if (types_.int4 && b_rows_) q.Unsupported("an i4 B must be column-major");
 }
 
 void Product::AddScales(Problem& q, const ScaleBlocks& blocks) {
@@ -41,7 +41,7 @@ void Product::AddScales(Problem& q, const ScaleBlocks& blocks) {
   if (blocks.m != 0)
     a_scale_ =
         Input(q, "a_scale", kF32, {sizes_.batches, CeilDiv(sizes_.m, blocks.m), depth}, false);
-  b_scale_ = Input(q, "b_scale", types_.nibbles ? types_.a : kF32,
+  b_scale_ = Input(q, "b_scale", types_.int4 ? types_.a : kF32,
                    {sizes_.batches, depth, CeilDiv(sizes_.n, blocks.n), false}, false);
 }
 
@@ -50,7 +50,7 @@ double Product::flops() const {
          static_cast<double>(sizes_.n) * static_cast<double>(sizes_.k);
 }
 
-Bounded Product::Nibble(const Index& at, int64_t k) const {
+Bounded Product::Int4Weight(const Index& at, int64_t k) const {
   const auto byte = static_cast<int>(InBatchOf(at, b_, k / 2, ColumnOf(at)).value) + 256;
   const int digit = (k % 2 == 0 ? byte : byte / 16) % 16;
   const double weight = digit < 8 ? digit : digit - 16;
@@ -63,7 +63,7 @@ Bounded Product::operator()(const Index& at) const {
   const int64_t row = RowOf(at), column = ColumnOf(at);
   return accumulator_(sizes_.k, [&](int64_t k) {
     const Bounded a = InBatchOf(at, a_, row, k);
-    if (types_.nibbles) return a * Nibble(at, k);
+    if (types_.int4) return a * Int4Weight(at, k);
     const Bounded b = InBatchOf(at, b_, k, column);
     if (types_.round_to_f8) return StoredAs(kF8, a) * StoredAs(kF8, b);
     if (!a_scale_) return a * b;
@@ -80,8 +80,8 @@ kernels::GemmProblem Product::Describe(Pointers pointers) const {
                                   .a = AsOperand(a_, a_rows_, a_rows_, pointers),
                                   .b = AsOperand(b_, b_rows_, !b_rows_, pointers),
                                   .round_to_f8 = types_.round_to_f8};
-  if (types_.nibbles) {
-    problem.b.packing = kernels::GemmPacking::kNibbles;
+  if (types_.int4) {
+    problem.b.packing = kernels::GemmPacking::kInt4;
     problem.b.leading_dimension *= 2;
     problem.b.batch_stride *= 2;
   }

@@ -1,4 +1,4 @@
-// A and B of one case, and the reference for their product.
+// A Product holds A and B of one case, and computes the reference for their product.
 #ifndef KERNELGATE_OPS_GEMM_SUPPORT_PRODUCT_H_
 #define KERNELGATE_OPS_GEMM_SUPPORT_PRODUCT_H_
 
@@ -17,17 +17,17 @@ struct ProductSizes {
   int64_t m = 0;
   int64_t n = 0;
   int64_t k = 0;
-  // 0 is packed. That of nibbles counts bytes.
+  // A leading dimension of 0 means packed. That of an int4 matrix counts bytes.
   int64_t lda = 0;
   int64_t ldb = 0;
   int64_t ldc = 0;
   int64_t misalign = 0;
   bool batches_share_b = false;
-  // Ends the names of a group's tensors.
+  // This ends the names of a group's tensors.
   std::string suffix = {};
 };
 
-// The rows of A, columns of B and values of K that one scale covers.
+// One scale covers this many rows of A, columns of B and values of K.
 struct ScaleBlocks {
   int64_t m = 0;
   int64_t n = 0;
@@ -48,14 +48,14 @@ class Product {
   const Accumulator& accumulator() const { return accumulator_; }
   double flops() const;
 
-  // The sum at an index of the result.
+  // Returns the sum at an index of the result.
   Bounded operator()(const Index& at) const;
 
-  // All but the epilogue and the result.
+  // Describes everything but the epilogue and the result.
   kernels::GemmProblem Describe(Pointers pointers) const;
 
  private:
-  Bounded Nibble(const Index& at, int64_t k) const;
+  Bounded Int4Weight(const Index& at, int64_t k) const;
 
   ProductSizes sizes_;
   ProductTypes types_;

@@ -1,4 +1,4 @@
-// The shapes of Composable Kernel's performance suite, as the words of cases.
+// These are the shapes of Composable Kernel's (CK's) performance suite, written as case parameters.
 #ifndef KERNELGATE_OPS_GEMM_SUPPORT_SHAPES_H_
 #define KERNELGATE_OPS_GEMM_SUPPORT_SHAPES_H_
 
@@ -9,21 +9,21 @@ namespace kernelgate::ops {
 
 using Shapes = std::vector<std::string>;
 
-// Sized for chips of 120, 104 and 110 compute units, and then cubes with padded rows.
-Shapes G30();
-// Those for 110.
-Shapes D6();
-// The smallest of G30.
-Shapes SK12();
-// Without `batched`, one matrix of each.
-Shapes B4(bool batched = true);
-Shapes B16();
-Shapes BIL20();
-Shapes MIX27();
-Shapes ONNX16();
-// Groups.
-Shapes GR4();
-Shapes NK4();
+// These 30 are sized for chips of 120, 104 and 110 compute units, or are cubes with padded rows.
+Shapes CkGemmShapes();
+// These six of CkGemmShapes() are sized for 110 compute units.
+Shapes CkShapesFor110Cus();
+// These are twelve of the smaller CkGemmShapes().
+Shapes CkSmallGemmShapes();
+// Without `batched`, each shape is a single matrix.
+Shapes CkBatchedShapes(bool batched = true);
+Shapes CkBatchedShapesAndCubes();
+Shapes CkBilinearShapes();
+Shapes CkMixedTypeShapes();
+Shapes CkOnnxShapes();
+// These two list the sizes of the groups of a grouped GEMM.
+Shapes CkGroupedShapes();
+Shapes CkFixedNkShapes();
 
 }  // namespace kernelgate::ops
 

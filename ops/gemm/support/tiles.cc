@@ -24,12 +24,13 @@ bool Accepted(LaunchStatus status, Problem& q) {
   return status.ok();
 }
 
-Launching::Launching(Problem& q, const kernels::GemmOptions& options, int64_t workspace_bytes)
+LaunchOptions::LaunchOptions(Problem& q, const kernels::GemmOptions& options,
+                             int64_t workspace_bytes)
     : options_(options), workspace_(q.Workspace(workspace_bytes)) {
   options_.workspace_bytes = workspace_bytes;
 }
 
-kernels::GemmOptions Launching::options() const {
+kernels::GemmOptions LaunchOptions::options() const {
   kernels::GemmOptions options = options_;
   options.workspace = workspace_.device();
   return options;

@@ -1,4 +1,4 @@
-// The variants of every GEMM and convolution op: how its tile and main loop are chosen.
+// The variants of every GEMM and convolution op choose its tile and mainloop.
 #ifndef KERNELGATE_OPS_GEMM_SUPPORT_TILES_H_
 #define KERNELGATE_OPS_GEMM_SUPPORT_TILES_H_
 
@@ -7,18 +7,19 @@
 
 namespace kernelgate::ops {
 
-// "auto"; each tile, as "tile128x256"; and "no_wgmma", which runs on Hopper what other chips do.
+// Declares "auto", a variant such as "tile128x256" for each tile, and "no_wgmma", which runs on
+// Hopper what other chips run.
 void DeclareTiles(Op& op);
 
 kernels::GemmOptions WithVariant(const Params& p, kernels::GemmOptions options = {});
 
-// Passes on why a problem was refused. Returns whether it was taken.
+// Returns whether a problem was accepted, and otherwise tells `q` why not.
 bool Accepted(LaunchStatus status, Problem& q);
 
-// The options of a launch, whose workspace has no address until then.
-class Launching {
+// Holds the options of a launch, whose workspace has no address until the launch.
+class LaunchOptions {
  public:
-  Launching(Problem& q, const kernels::GemmOptions& options, int64_t workspace_bytes);
+  LaunchOptions(Problem& q, const kernels::GemmOptions& options, int64_t workspace_bytes);
   kernels::GemmOptions options() const;
 
  private:

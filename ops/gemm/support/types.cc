@@ -10,7 +10,7 @@ DType TypeNamed(std::string_view name) {
   for (const DType type : kAllDTypes) {
     if (name == NameOf(type)) return type;
   }
-  // A mistake in an op's list of types, as Params treats one.
+  // This is a mistake in the op's source, so it aborts, as Params does.
   std::fprintf(stderr, "no element type is named '%.*s'\n", static_cast<int>(name.size()),
                name.data());
   std::abort();

@@ -22,10 +22,10 @@ int64_t Stride(const Tensor& x, size_t back) {
 }
 
 kernels::GemmOperand OperandOf(const Tensor& x) {
-  const bool along_k = Stride(x, 0) == 1;
+  const bool k_major = Stride(x, 0) == 1;
   return {.type = x.type(),
-          .leading_dimension = Stride(x, along_k ? 1 : 0),
-          .along_k = along_k,
+          .leading_dimension = Stride(x, k_major ? 1 : 0),
+          .k_major = k_major,
           .batch_stride = Stride(x, 2)};
 }
 
@@ -48,12 +48,13 @@ void LaunchOnGemm(Problem& layer, const std::vector<Product>& products, const Ad
         .b = OperandOf(each.b),
         .alpha = each.alpha,
         .c = {.type = y.type(), .row_stride = Stride(y, 1), .batch_stride = Stride(y, 2)}});
-    if (addends.bias) problem.stages[0] = {kernels::GemmCombine::kAdd, {.type = y.type()}};
+    if (addends.bias) problem.epilogue[0] = {kernels::GemmCombine::kAdd, {.type = y.type()}};
     if (addends.residual) {
-      problem.stages[1] = {kernels::GemmCombine::kAdd, {.type = y.type(), .row_stride = problem.n}};
+      problem.epilogue[1] = {kernels::GemmCombine::kAdd,
+                             {.type = y.type(), .row_stride = problem.n}};
     }
     int64_t bytes = 0;
-    const LaunchStatus status = kernels::MeasureGemm({&problem, 1}, options, bytes);
+    const LaunchStatus status = kernels::QueryGemmWorkspace({&problem, 1}, options, bytes);
     if (!status.ok()) return layer.Invalid(status.message);
     options.workspace_bytes = std::max(options.workspace_bytes, bytes);
   }
@@ -64,8 +65,8 @@ void LaunchOnGemm(Problem& layer, const std::vector<Product>& products, const Ad
       kernels::GemmProblem& problem = problems[i];
       problem.a.data = products[i].a.device();
       problem.b.data = products[i].b.device();
-      problem.stages[0].operand.data = DeviceOrNull(addends.bias);
-      problem.stages[1].operand.data = DeviceOrNull(addends.residual);
+      problem.epilogue[0].operand.data = DeviceOrNull(addends.bias);
+      problem.epilogue[1].operand.data = DeviceOrNull(addends.residual);
       problem.c.data = y.device<char>() + i * Stride(y, 3) * SizeOf(y.type());
       const LaunchStatus status = kernels::Gemm(problem, options, stream);
       if (!status.ok()) return status;

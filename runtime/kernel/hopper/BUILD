@@ -1,6 +1,6 @@
 load("//build_defs:cc.bzl", "kg_cc_library")
 
-# The instructions of sm_90a, for CUDA device files only. The emulator has no twins of them.
+# These headers wrap the instructions of sm_90a for CUDA device files. The emulator lacks them.
 kg_cc_library(
     name = "hopper",
     hdrs = glob(["*.h"]),

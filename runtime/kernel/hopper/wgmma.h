@@ -1,6 +1,7 @@
-// wgmma: four waves add A * B to 64 rows of results, in the background, from shared memory.
+// With wgmma, a warpgroup of four warps asynchronously adds A * B to 64 rows of accumulators. It
+// reads both operands from shared memory.
 //
-// Wave w holds rows 16w to 16w + 15. Accumulator 4j + 2h + i of lane l is row 8h + l / 4 of those,
+// Warp w holds rows 16w to 16w + 15. Accumulator 4j + 2h + i of lane l is row 8h + l / 4 of those,
 // and column 8j + 2 (l % 4) + i. Accumulators are raw words, so that one kernel serves all types.
 #ifndef KERNELGATE_RUNTIME_KERNEL_HOPPER_WGMMA_H_
 #define KERNELGATE_RUNTIME_KERNEL_HOPPER_WGMMA_H_
@@ -11,54 +12,55 @@
 
 namespace kernelgate::device {
 
-inline constexpr int kWgmmaThreads = 128;
+inline constexpr int kWarpgroupThreads = 128;
 inline constexpr int kWgmmaRows = 64;
-inline constexpr int kWgmmaDepthBytes = 32;
+inline constexpr int kWgmmaKBytes = 32;
 
-// Rows of 128 bytes, whose 16-byte vectors are swizzled in groups of 8 rows.
+// In the 128-byte swizzle of TMA and wgmma, the 16-byte vectors of a row are permuted in a pattern
+// that repeats every 8 rows.
 inline constexpr int kSwizzledRowBytes = 128;
 KERNELGATE_DEVICE uint32_t SwizzledOffset(int row, int vector) {
   return row * kSwizzledRowBytes + (vector ^ (row & 7)) * 16;
 }
 
-// Describes swizzled rows at 16 times `vector` in shared memory. If they run across K, each 64
-// elements of the extent have 64 rows of their own.
-KERNELGATE_DEVICE uint64_t WgmmaOperand(uint32_t vector) {
-  constexpr uint32_t kToNextExtent = 64 * kSwizzledRowBytes / 16;
-  constexpr uint64_t kToNextGroup = 8 * kSwizzledRowBytes / 16;
+// Returns the matrix descriptor of a swizzled operand at address 16 * `vector` in shared memory. An
+// MN-major operand has 64 rows for each 64 elements of M or N.
+KERNELGATE_DEVICE uint64_t WgmmaDescriptor(uint32_t vector) {
+  constexpr uint32_t kLeadingOffset = 64 * kSwizzledRowBytes / 16;
+  constexpr uint64_t kStrideOffset = 8 * kSwizzledRowBytes / 16;
   constexpr uint64_t kSwizzle128 = 1;
-  return (vector + (kToNextExtent << 16)) | kToNextGroup << 32 | kSwizzle128 << 62;
+  return (vector + (kLeadingOffset << 16)) | kStrideOffset << 32 | kSwizzle128 << 62;
 }
 
-// The vector at an address. It goes through a shuffle, so that the compiler knows it to be the same
-// in all lanes.
-KERNELGATE_DEVICE uint32_t VectorAt(uint32_t shared) {
+// Converts a shared-memory address to the 16-byte units of a descriptor. The shuffle tells the
+// compiler that the value is uniform across the warp.
+KERNELGATE_DEVICE uint32_t DescriptorAddress(uint32_t shared) {
   return __shfl_sync(~0u, (shared & 0x3ffff) / 16, 0);
 }
 
-KERNELGATE_DEVICE void BeginWgmmas() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
-KERNELGATE_DEVICE void CommitWgmmas() {
+KERNELGATE_DEVICE void WgmmaFence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+KERNELGATE_DEVICE void WgmmaCommit() {
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 template <int kPending>
-KERNELGATE_DEVICE void AwaitWgmmas() {
+KERNELGATE_DEVICE void WgmmaWait() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(kPending) : "memory");
 }
 
 // Keeps the compiler from moving a use of the accumulators across a wait.
 template <int kCount>
-KERNELGATE_DEVICE void Pin(uint32_t (&d)[kCount]) {
+KERNELGATE_DEVICE void FenceAccumulators(uint32_t (&d)[kCount]) {
 #pragma unroll
   for (uint32_t& word : d) asm volatile("" : "+r"(word)::"memory");
 }
 
-// Moves registers between groups of kWgmmaThreads.
+// These two move registers between the warpgroups of a block.
 template <int kCount>
-KERNELGATE_DEVICE void LowerRegisters() {
+KERNELGATE_DEVICE void WarpgroupRegDealloc() {
   asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kCount));
 }
 template <int kCount>
-KERNELGATE_DEVICE void RaiseRegisters() {
+KERNELGATE_DEVICE void WarpgroupRegAlloc() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kCount));
 }
 
@@ -75,32 +77,32 @@ enum class WgmmaTypes { kF16, kBF16, kI8, kF8F8, kF8BF8, kBF8F8, kBF8BF8 };
 #define KERNELGATE_TO_89 KERNELGATE_TO_59 KERNELGATE_TENS(6) KERNELGATE_TENS(7) KERNELGATE_TENS(8)
 #define KERNELGATE_TO_119 KERNELGATE_TO_89 KERNELGATE_TENS(9) KERNELGATE_TENS(10) KERNELGATE_TENS(11)
 
-// `ab`, `adding` and `across` number the inputs, which follow the accumulators.
-#define KERNELGATE_FORM(n, types, tail, list, ab, adding, ...)                                  \
+// `ab`, `adding` and `transposes` number the inputs, which follow the accumulators.
+#define KERNELGATE_WGMMA(n, types, tail, list, ab, adding, ...)                                  \
   asm volatile("{ .reg .pred adding; setp.ne.b32 adding, " adding ", 0;\n"                      \
                "wgmma.mma_async.sync.aligned.m64n" #n types " {" list "}, " ab ", adding" tail "; }" \
                : __VA_ARGS__                                                                    \
-               : "l"(a), "l"(b), "r"(int{add}), "n"(int{kAAcrossK}), "n"(int{kBAcrossK}))
-#define KERNELGATE_WIDTH(n, across, ...)                                                        \
+               : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{kAMnMajor}), "n"(int{kBMnMajor}))
+#define KERNELGATE_WIDTH(n, transposes, ...)                                                        \
   if constexpr (kTypes == WgmmaTypes::kF16) {                                                   \
-    KERNELGATE_FORM(n, "k16.f32.f16.f16", ", 1, 1, " across, __VA_ARGS__);                      \
+    KERNELGATE_WGMMA(n, "k16.f32.f16.f16", ", 1, 1, " transposes, __VA_ARGS__);                      \
   } else if constexpr (kTypes == WgmmaTypes::kBF16) {                                           \
-    KERNELGATE_FORM(n, "k16.f32.bf16.bf16", ", 1, 1, " across, __VA_ARGS__);                    \
+    KERNELGATE_WGMMA(n, "k16.f32.bf16.bf16", ", 1, 1, " transposes, __VA_ARGS__);                    \
   } else if constexpr (kTypes == WgmmaTypes::kI8) {                                             \
-    KERNELGATE_FORM(n, "k32.s32.s8.s8", "", __VA_ARGS__);                                       \
+    KERNELGATE_WGMMA(n, "k32.s32.s8.s8", "", __VA_ARGS__);                                       \
   } else if constexpr (kTypes == WgmmaTypes::kF8F8) {                                           \
-    KERNELGATE_FORM(n, "k32.f32.e4m3.e4m3", ", 1, 1", __VA_ARGS__);                             \
+    KERNELGATE_WGMMA(n, "k32.f32.e4m3.e4m3", ", 1, 1", __VA_ARGS__);                             \
   } else if constexpr (kTypes == WgmmaTypes::kF8BF8) {                                          \
-    KERNELGATE_FORM(n, "k32.f32.e4m3.e5m2", ", 1, 1", __VA_ARGS__);                             \
+    KERNELGATE_WGMMA(n, "k32.f32.e4m3.e5m2", ", 1, 1", __VA_ARGS__);                             \
   } else if constexpr (kTypes == WgmmaTypes::kBF8F8) {                                          \
-    KERNELGATE_FORM(n, "k32.f32.e5m2.e4m3", ", 1, 1", __VA_ARGS__);                             \
+    KERNELGATE_WGMMA(n, "k32.f32.e5m2.e4m3", ", 1, 1", __VA_ARGS__);                             \
   } else {                                                                                      \
-    KERNELGATE_FORM(n, "k32.f32.e5m2.e5m2", ", 1, 1", __VA_ARGS__);                             \
+    KERNELGATE_WGMMA(n, "k32.f32.e5m2.e5m2", ", 1, 1", __VA_ARGS__);                             \
   }
 
-// d = A * B, or with `add`, d += A * B, over 2 kCount columns. Only 16-bit operands may run across K.
-template <WgmmaTypes kTypes, bool kAAcrossK, bool kBAcrossK, int kCount>
-KERNELGATE_DEVICE void Wgmma(uint32_t (&d)[kCount], uint64_t a, uint64_t b, bool add) {
+// Computes d = A * B, or d += A * B, over 2 kCount columns. Only 16-bit operands may be MN-major.
+template <WgmmaTypes kTypes, bool kAMnMajor, bool kBMnMajor, int kCount>
+KERNELGATE_DEVICE void Wgmma(uint32_t (&d)[kCount], uint64_t a, uint64_t b, bool accumulate) {
   if constexpr (kCount == 32) {
     KERNELGATE_WIDTH(64, "%35, %36", KERNELGATE_TO_29 ",%30,%31", "%32, %33", "%34", KERNELGATE_32(0))
   } else if constexpr (kCount == 64) {
@@ -119,7 +121,7 @@ KERNELGATE_DEVICE void Wgmma(uint32_t (&d)[kCount], uint64_t a, uint64_t b, bool
 // clang-format on
 
 #undef KERNELGATE_WIDTH
-#undef KERNELGATE_FORM
+#undef KERNELGATE_WGMMA
 #undef KERNELGATE_TO_119
 #undef KERNELGATE_TO_89
 #undef KERNELGATE_TO_59
@@ -128,15 +130,15 @@ KERNELGATE_DEVICE void Wgmma(uint32_t (&d)[kCount], uint64_t a, uint64_t b, bool
 #undef KERNELGATE_32
 #undef KERNELGATE_8
 
-// 16 x 16 elements of 16 bits, between shared memory and the arrangement of 8 accumulators. Lane l
-// gives the address of half l / 16 of row l % 16.
-KERNELGATE_DEVICE void LoadSquare(uint32_t shared, uint32_t (&pairs)[4]) {
+// These move 16 x 16 elements of 16 bits between shared memory and the layout of 8 accumulators.
+// Lane l gives the address of half l / 16 of row l % 16.
+KERNELGATE_DEVICE void LdMatrix(uint32_t shared, uint32_t (&pairs)[4]) {
   asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])
                : "r"(shared)
                : "memory");
 }
-KERNELGATE_DEVICE void StoreSquare(uint32_t shared, const uint32_t (&pairs)[4]) {
+KERNELGATE_DEVICE void StMatrix(uint32_t shared, const uint32_t (&pairs)[4]) {
   asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(shared),
                "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
                : "memory");

@@ -1,0 +1,19 @@
+// This expresses a convolution as implicit GEMMs.
+#ifndef KERNELGATE_KERNELS_CONV_IMPLICIT_GEMM_H_
+#define KERNELGATE_KERNELS_CONV_IMPLICIT_GEMM_H_
+
+#include <vector>
+
+#include "kernelgate/kernels/conv/conv.h"
+#include "kernelgate/kernels/gemm/params.h"
+
+namespace kernelgate::kernels::conv {
+
+LaunchStatus Check(const ConvProblem& problem);
+
+// The problem must have passed Check(), so that every count fits an int.
+std::vector<gemm::Problem> ToImplicitGemms(const ConvProblem& problem);
+
+}  // namespace kernelgate::kernels::conv
+
+#endif  // KERNELGATE_KERNELS_CONV_IMPLICIT_GEMM_H_
