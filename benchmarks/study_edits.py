@@ -11,7 +11,7 @@ COPY_TAIL = (
     "  const int64_t tail = whole + threadIdx.x;\n"
     "  if (blockIdx.x == 0 && tail < bytes) to[tail] = from[tail];\n"
 )
-COPY_PACKETS = "  Vector vectors[kSteps] = {};\n"
+COPY_VECTORS = "  Vector vectors[kSteps] = {};\n"
 
 PACKAGES = {
     "copy_bytes": "memory",
@@ -36,19 +36,19 @@ REGRESSIONS = {
     "bank_conflict": Edit(
         "permute_scale",
         PERMUTE_PLAN,
-        "  SpreadOverBanks(lane_slots);\n",
+        "  Swizzle(lane_offsets);\n",
         "",
         also=(
-            ("void SpreadOverBanks", "[[maybe_unused]] void SpreadOverBanks"),
-            ("  uint32_t* lane_slots[", "  [[maybe_unused]] uint32_t* lane_slots["),
+            ("void Swizzle", "[[maybe_unused]] void Swizzle"),
+            ("  uint32_t* lane_offsets[", "  [[maybe_unused]] uint32_t* lane_offsets["),
         ),
     ),
     # The row is read again, and not kept in shared memory.
     "extra_pass": Edit(
         "softmax",
         "kernels/rows/kernel.h",
-        "if (part != seat.part) walker.SkipToEnd",
-        "walker.SkipToEnd",
+        "if (split != coord.split) iterator.LoadLastTile",
+        "iterator.LoadLastTile",
     ),
     "lost_vector_loads": Edit(
         "copy_bytes",
@@ -59,8 +59,9 @@ REGRESSIONS = {
     "extra_barrier": Edit(
         "permute_scale",
         PERMUTE,
-        "      const uint32_t slot = VectorPlace(plan_.x, step).slot;\n",
-        "      __syncthreads();\n      const uint32_t slot = VectorPlace(plan_.x, step).slot;\n",
+        "      const uint32_t shared_offset = VectorPosition(plan_.x, step).shared_offset;\n",
+        "      __syncthreads();\n"
+        "      const uint32_t shared_offset = VectorPosition(plan_.x, step).shared_offset;\n",
     ),
     # A loop that is no longer unrolled indexes the thread's vectors.
     "array_in_scratch": Edit(
@@ -136,12 +137,13 @@ HARMLESS = {
     "early_continue": Edit(
         "permute_scale",
         PERMUTE,
-        "      scale_.Apply(vectors[step]);\n      if (tile_.Holds(place)) vectors[step].Store",
-        "      if (!tile_.Holds(place)) continue;\n"
+        "      scale_.Apply(vectors[step]);\n"
+        "      if (tile_.Contains(position)) vectors[step].Store",
+        "      if (!tile_.Contains(position)) continue;\n"
         "      scale_.Apply(vectors[step]);\n      vectors[step].Store",
     ),
     "tail_first": Edit(
-        "copy_bytes", COPY, COPY_TAIL, "", also=((COPY_PACKETS, COPY_TAIL + COPY_PACKETS),)
+        "copy_bytes", COPY, COPY_TAIL, "", also=((COPY_VECTORS, COPY_TAIL + COPY_VECTORS),)
     ),
     "new_argument_check": Edit(
         "permute_scale",

@@ -17,7 +17,7 @@ namespace {
 
 constexpr int64_t kHuge = int64_t{1} << 62;
 
-// Stands in for device memory: no call here launches anything.
+// This stands in for device memory: no call here launches anything.
 alignas(16) char memory[64];
 
 LaunchStatus Call(const LayerNormArgs& args) { return LayerNormForward(args, {}); }
@@ -73,7 +73,7 @@ TEST_F(Arguments, GroupNormGradients) {
 }
 
 TEST_F(Arguments, BatchNorm) {
-  const SplitShape shape = {2, {2, 4}, 0b01};
+  const ReductionShape shape = {2, {2, 4}, 0b01};
   const BatchNormArgs forward = {kF64, shape, memory, memory, memory, memory};
   EXPECT_REFUSED(forward, a.type = kI8, "element type");
   EXPECT_REFUSED(forward, a.shape.axes = 0, "axes");
@@ -128,8 +128,9 @@ TEST_F(Arguments, SoftmaxWorkspace) {
   EXPECT_REFUSED(good, a.workspace = nullptr, "workspace");
 }
 
-// Blocks pass statistics through a workspace where this NaN means that there are none yet.
-TEST_F(Arguments, SoftmaxOfTheBlankNanEnds) {
+// Blocks exchange statistics through a workspace, where this NaN is the sentinel for "not published
+// yet".
+TEST_F(Arguments, SoftmaxOfTheSentinelNanEnds) {
   constexpr int64_t kLength = 1 << 16;
   SoftmaxArgs args = {kF32, 1, {kLength}, 0b1, nullptr, {1}, nullptr, {1}};
   args.workspace_bytes = SoftmaxWorkspaceBytes(args);

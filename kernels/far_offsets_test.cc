@@ -1,4 +1,4 @@
-// Offsets past 2^31 elements and 2^32 bytes, reached by small tensors with huge strides. The
+// Reaches offsets past 2^31 elements and 2^32 bytes, with small tensors that have huge strides. The
 // emulator backs only the pages that are touched.
 
 #include <cstdint>
@@ -92,7 +92,7 @@ TEST(FarOffsets, LayerNorm) {
     y.Fill(Poison);
     LayerNormArgs args = {kBF16,        kSize,        kSize,  x.data,  x.stride,
                           weights.data, weights.data, y.data, y.stride};
-    args.epsilon = 12;  // With the variance of 4, a deviation of 4.
+    args.epsilon = 12;  // With the variance of 4, this gives a deviation of 4.
     ASSERT_TRUE(LayerNormForward(args, {}).ok());
     y.Expect([&](int i, int j) { return (j + 1) * (1 + 0.5 * sign(i, j)); });
   });

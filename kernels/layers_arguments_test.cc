@@ -6,19 +6,19 @@
 #include "gtest/gtest.h"
 #include "kernelgate/kernels/layers/attention.h"
 #include "kernelgate/kernels/layers/direct.h"
-#include "kernelgate/kernels/layers/few_rows.h"
 #include "kernelgate/kernels/layers/rowwise.h"
+#include "kernelgate/kernels/layers/skinny_gemm.h"
 #include "kernelgate/kernels/refusals.h"
 
 namespace kernelgate::kernels::layers {
 namespace {
 
-// Stands in for device memory, in the calls that launch nothing.
+// This stands in for device memory, in the calls that launch nothing.
 alignas(16) float memory[16];
 
 LaunchStatus Call(const DenseArgs& args) { return Dense(args, {}); }
 LaunchStatus Call(const DirectConvArgs& args) { return DirectConv(args, {}); }
-LaunchStatus Call(const FewRowsArgs& args) { return FewRowsProduct(args, {}); }
+LaunchStatus Call(const SkinnyGemmArgs& args) { return SkinnyGemm(args, {}); }
 LaunchStatus Call(const AttentionArgs& args) { return Attention(args, {}); }
 
 TEST_F(Arguments, Layers) {
@@ -34,7 +34,7 @@ TEST_F(Arguments, Layers) {
   EXPECT_REFUSED(conv, a.depthwise = true, "channels");
   EXPECT_REFUSED(conv, a.height = 2, "below 1");
 
-  const FewRowsArgs few = {2, 2, 4096, memory, memory, nullptr, memory};
+  const SkinnyGemmArgs few = {2, 2, 4096, memory, memory, nullptr, memory};
   EXPECT_REFUSED(few, a.k = 6, "multiple of 16 bytes");
   EXPECT_REFUSED(few, a.x = memory + 1, "misaligned");
   EXPECT_REFUSED(few, a.workspace = nullptr, "workspace");

@@ -20,7 +20,7 @@ namespace {
 
 constexpr int64_t kHuge = int64_t{1} << 62;
 
-// Stands in for device memory: no call here launches anything.
+// This stands in for device memory: no call here launches anything.
 alignas(16) char memory[64];
 
 LaunchStatus Call(const MapArgs& args) { return Map(args, {}); }

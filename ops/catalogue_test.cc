@@ -24,7 +24,7 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
 using Words = std::vector<std::string>;
-// By name.
+// The rows are keyed by the name that starts them.
 using Rows = std::map<std::string, std::vector<Words>>;
 
 absl::StatusOr<std::vector<Words>> ExpandSets(const Words& words, const Rows& sets) {
@@ -65,7 +65,7 @@ absl::StatusOr<Rows> Parse(const std::string& text) {
   return ops;
 }
 
-// The ids that `rows` ask for and the op's full tier lacks, or else the error.
+// Returns the ids that `rows` ask for and the op's full tier lacks, or else an error message.
 Words Missing(const OpSpec& op, const std::vector<Words>& rows) {
   const auto tier = PerfCases(op, /*emulated=*/false, Tier::kFull);
   if (!tier.ok()) return {std::string(tier.status().message())};
@@ -118,7 +118,7 @@ TEST(CatalogueTest, EveryCaseOfTheFullTierIsWellDefined) {
   }
 }
 
-// With the default variant and a cold cache.
+// Returns the ids that the cases would have with the default variant and a cold cache.
 std::set<std::string> Problems(std::vector<Case> cases) {
   std::set<std::string> ids;
   for (Case& each : cases) {

@@ -1,4 +1,4 @@
-// The models at their full sizes, which need no device to be defined.
+// Checks the models at their full sizes. Defining them needs no device.
 
 #include <string>
 
@@ -34,7 +34,7 @@ void ExpectParameters(const std::string& op, const std::string& words, int64_t w
 TEST(ModelsTest, HaveTheParametersOfTheirOriginals) {
   ExpectParameters("ffn", "batch=1", 257 * 64 + 65 * 64);
   ExpectParameters("lenet", "batch=1", 44'426);
-  // torchvision's 2,542,856, and the stored statistics.
+  // This is torchvision's 2,542,856 parameters, plus the stored statistics.
   ExpectParameters("mobilenet_v3", "batch=1", 2'554'968);
   ExpectParameters("tinyllama", "tokens=40", 1'100'048'384);
   constexpr int64_t kBlock = 4 * 769 * 768 + 769 * 3072 + 3073 * 768 + 4 * 768;

@@ -11,7 +11,7 @@
 namespace kernelgate::testing {
 namespace {
 
-// An eighth of a gate's. What fails on these samples fails on more.
+// This is an eighth of a gate's effort. A kernel that fails on these samples fails on more.
 constexpr Effort kEffort{static_cast<int64_t>(Effort::kQuick) / 8};
 
 // Sets every byte of each output element to `byte`.

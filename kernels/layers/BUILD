@@ -7,10 +7,10 @@ package(default_visibility = [
 ])
 
 kg_cc_library(
-    name = "parts",
+    name = "common",
     hdrs = [
+        "common.h",
         "epilogue.h",
-        "parts.h",
     ],
     deps = [
         "//kernels:sizes",
@@ -24,7 +24,7 @@ kg_device_library(
     srcs = ["rowwise.hip"],
     hdrs = ["rowwise.h"],
     deps = [
-        ":parts",
+        ":common",
         "//kernels/norm:headers",
     ],
 )
@@ -34,7 +34,7 @@ kg_device_library(
     srcs = ["attention.hip"],
     hdrs = ["attention.h"],
     deps = [
-        ":parts",
+        ":common",
         "//kernels/gemm:kernels",
     ],
 )
@@ -44,11 +44,11 @@ kg_device_library(
         name = name,
         srcs = [name + ".hip"],
         hdrs = [name + ".h"],
-        deps = [":parts"],
+        deps = [":common"],
     )
     for name in [
         "direct",
-        "few_rows",
+        "skinny_gemm",
         "lstm",
         "pointwise",
         "weights",

@@ -1,4 +1,4 @@
-// Self-attention in one kernel, whose scores never leave the block.
+// Computes self-attention in one kernel, without writing the scores to global memory.
 #ifndef KERNELGATE_KERNELS_LAYERS_ATTENTION_H_
 #define KERNELGATE_KERNELS_LAYERS_ATTENTION_H_
 
@@ -20,9 +20,9 @@ struct AttentionArgs {
   int tokens = 0;
   int groups = 0;
   int queries = 1;
-  // Whole vectors of 16 bytes, and at most kMaxHeadSize.
+  // A head must be whole vectors of 16 bytes, and at most kMaxHeadSize elements.
   int head_size = 0;
-  // A token sees none that comes after it.
+  // If this is set, a token attends to none that comes after it.
   bool causal = false;
   const void* qkv = nullptr;
   void* y = nullptr;

@@ -1,11 +1,12 @@
-// A block takes 32 queries of one head, and the keys in chunks. It keeps each row's maximum and sum
-// so far, and rescales what it has when a later chunk raises the maximum.
+// This is FlashAttention's algorithm. A block takes 32 queries of one head, and the keys in chunks.
+// It keeps each row's running maximum and sum, and rescales its accumulators when a later chunk
+// raises the maximum.
 
 #include <cmath>
 
 #include "kernelgate/kernels/gemm/atom_dispatch.h"
 #include "kernelgate/kernels/layers/attention.h"
-#include "kernelgate/kernels/layers/parts.h"
+#include "kernelgate/kernels/layers/common.h"
 #include "kernelgate/runtime/kernel/fast_math.h"
 #include "kernelgate/runtime/kernel/shared_memory.h"
 
@@ -16,7 +17,7 @@ using device::kAtomSize;
 
 constexpr int kRows = 32, kRowLanes = kThreads / kRows;
 
-// A matrix atom for f32, which most chips have no instruction for.
+// Emulates a matrix instruction for f32 with FMAs, because most chips have none.
 struct FmaAtom {
   using Element = float;
   static constexpr int kLanes = 32, kDepthBytes = kVectorBytes, kResults = 8;
@@ -54,7 +55,7 @@ struct FmaAtom {
   }
 };
 
-// Offsets and pitches in bytes. The padding puts neighbouring rows in different banks.
+// Offsets and pitches are in bytes. The padding avoids bank conflicts between rows.
 template <class T>
 struct SharedLayout {
   static constexpr int kKeys = 256 / sizeof(T);
@@ -64,7 +65,7 @@ struct SharedLayout {
   static constexpr int kQ = 0;
   // The weights take the place of the keys.
   static constexpr int kK = kQ + kRows * kHeadPitch;
-  // Transposed, so that its rows run along the keys.
+  // V is stored transposed, so that its rows run along the keys.
   static constexpr int kV = kK + kKeys * kHeadPitch;
   static constexpr int kScores = kV + kMaxHeadSize * kKeyPitch;
   static constexpr int kFactors = kScores + kRows * kScorePitch;
@@ -84,15 +85,16 @@ KERNELGATE_DEVICE void MultiplyTile(float (&results)[Atom::kResults], const char
   }
 }
 
-// What the lanes of one row keep from chunk to chunk.
-struct RunningRow {
+// The lanes of one row carry this from chunk to chunk.
+struct SoftmaxState {
   float maximum = -INFINITY;
   float sum = 0;
 };
 
 // Turns the first `visible` scores of this thread's row into weights, and the others into zeros.
 template <class T>
-KERNELGATE_DEVICE void Weigh(char* shared, int visible, float scale, RunningRow& running) {
+KERNELGATE_DEVICE void OnlineSoftmax(char* shared, int visible, float scale,
+                                     SoftmaxState& running) {
   using Layout = SharedLayout<T>;
   constexpr int kWidth = kVectorWidth<T>, kVectors = Layout::kKeys / kRowLanes / kWidth;
   const int row = threadIdx.x / kRowLanes, first = threadIdx.x % kRowLanes * kWidth;
@@ -123,7 +125,7 @@ KERNELGATE_DEVICE void Weigh(char* shared, int visible, float scale, RunningRow&
     WriteVector<T>(shared + Layout::kK + row * Layout::kKeyPitch, first + p * kRowLanes * kWidth,
                    values[p]);
   }
-  SumLanes(sum, kRowLanes);
+  WaveSum(sum, kRowLanes);
   const float rescale = device::FastExp2(running.maximum - maximum[0]);
   running = {maximum[0], running.sum * rescale + sum[0]};
   if (first != 0) return;
@@ -141,7 +143,7 @@ __global__ void __launch_bounds__(kThreads) AttentionKernel(AttentionArgs args, 
     constexpr int kKeys = Layout::kKeys, kFetches = kKeys * kHeadVectors / kThreads;
     constexpr int kWaves = kThreads / Atom::kLanes, kRowTiles = kRows / kAtomSize;
     constexpr int kOwnTiles = kRowTiles * (kMaxHeadSize / kAtomSize) / kWaves;
-    Begin();
+    BeginDependentLaunch();
     char* shared = device::DynamicShared();
     const int heads = args.groups * args.queries, size = args.head_size;
     const int head = blockIdx.x % heads, first_row = blockIdx.x / heads * kRows;
@@ -173,12 +175,12 @@ __global__ void __launch_bounds__(kThreads) AttentionKernel(AttentionArgs args, 
     const int wave = threadIdx.x / Atom::kLanes, lane = threadIdx.x % Atom::kLanes;
     // A wave's tiles are all in these rows.
     const int tile_row = wave % kRowTiles * kAtomSize;
-    const auto tile_column = [&](int turn) {
-      return (wave + turn * kWaves) / kRowTiles * kAtomSize;
+    const auto tile_column = [&](int tile) {
+      return (wave + tile * kWaves) / kRowTiles * kAtomSize;
     };
     const float* factors = reinterpret_cast<const float*>(shared + Layout::kFactors) + tile_row;
     float results[kOwnTiles][Atom::kResults] = {};
-    RunningRow running;
+    SoftmaxState running;
     for (int first_key = 0; first_key < keys; first_key += kKeys) {
       if (first_key > 0) __syncthreads();
 #pragma unroll
@@ -198,45 +200,46 @@ __global__ void __launch_bounds__(kThreads) AttentionKernel(AttentionArgs args, 
       __syncthreads();
 
       const int count = min(kKeys, keys - first_key);
-      for (int turn = 0; tile_column(turn) < count; ++turn) {
+      for (int tile = 0; tile_column(tile) < count; ++tile) {
         float scores[Atom::kResults] = {};
         MultiplyTile<Atom>(scores, shared + Layout::kQ + tile_row * Layout::kHeadPitch,
-                           shared + Layout::kK + tile_column(turn) * Layout::kHeadPitch,
+                           shared + Layout::kK + tile_column(tile) * Layout::kHeadPitch,
                            Layout::kHeadPitch, size * sizeof(T));
 #pragma unroll
         for (int slot = 0; slot < Atom::kResults; ++slot) {
           Write<float>(shared + Layout::kScores +
                            (tile_row + Atom::ResultRow(lane, slot)) * Layout::kScorePitch,
-                       tile_column(turn) + Atom::ResultColumn(lane, slot), scores[slot]);
+                       tile_column(tile) + Atom::ResultColumn(lane, slot), scores[slot]);
         }
       }
       __syncthreads();
       const int own_token = first_row + threadIdx.x / kRowLanes;
-      Weigh<T>(shared, args.causal ? min(count, own_token + 1 - first_key) : count, scale, running);
+      OnlineSoftmax<T>(shared, args.causal ? min(count, own_token + 1 - first_key) : count, scale,
+                       running);
       __syncthreads();
 
 #pragma unroll
-      for (int turn = 0; turn < kOwnTiles; ++turn) {
-        if (tile_column(turn) >= size) break;
+      for (int tile = 0; tile < kOwnTiles; ++tile) {
+        if (tile_column(tile) >= size) break;
 #pragma unroll
         for (int slot = 0; slot < Atom::kResults; ++slot) {
-          results[turn][slot] *= factors[Atom::ResultRow(lane, slot)];
+          results[tile][slot] *= factors[Atom::ResultRow(lane, slot)];
         }
-        MultiplyTile<Atom>(results[turn], shared + Layout::kK + tile_row * Layout::kKeyPitch,
-                           shared + Layout::kV + tile_column(turn) * Layout::kKeyPitch,
+        MultiplyTile<Atom>(results[tile], shared + Layout::kK + tile_row * Layout::kKeyPitch,
+                           shared + Layout::kV + tile_column(tile) * Layout::kKeyPitch,
                            Layout::kKeyPitch, count * sizeof(T));
       }
     }
 
 #pragma unroll
-    for (int turn = 0; turn < kOwnTiles; ++turn) {
+    for (int tile = 0; tile < kOwnTiles; ++tile) {
 #pragma unroll
       for (int slot = 0; slot < Atom::kResults; ++slot) {
         const int row = Atom::ResultRow(lane, slot), token = first_row + tile_row + row;
-        const int channel = tile_column(turn) + Atom::ResultColumn(lane, slot);
+        const int channel = tile_column(tile) + Atom::ResultColumn(lane, slot);
         if (token >= args.tokens || channel >= size) continue;
         Write<T>(args.y, (token * heads + head) * size + channel,
-                 results[turn][slot] * factors[kRows + row]);
+                 results[tile][slot] * factors[kRows + row]);
       }
     }
   }
@@ -245,7 +248,7 @@ __global__ void __launch_bounds__(kThreads) AttentionKernel(AttentionArgs args, 
 }  // namespace
 
 LaunchStatus Attention(const AttentionArgs& args, Stream stream) {
-  // With room for the tokens that pad the last chunk.
+  // The check leaves room for the tokens that pad the last chunk.
   const LaunchStatus status = FirstFailure(
       CheckTensors(
           {{args.tokens, args.queries},

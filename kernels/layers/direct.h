@@ -1,5 +1,5 @@
-// Products and convolutions too small to fill a tile, computed straight from the cache. A few
-// lanes share each sum, so that even one image keeps the device's latency short.
+// Computes products and convolutions that are too small to fill a GEMM tile, without shared memory.
+// A few lanes share each sum, which keeps the latency short even for one image.
 #ifndef KERNELGATE_KERNELS_LAYERS_DIRECT_H_
 #define KERNELGATE_KERNELS_LAYERS_DIRECT_H_
 
@@ -24,14 +24,14 @@ struct DenseArgs {
 };
 LaunchStatus Dense(const DenseArgs& args, Stream stream);
 
-// A square filter. y is packed as [image][row][column][filter], and w as
+// The filter is square. y is packed as [image][row][column][filter], and w as
 // [tap][tap][channel][filter].
 struct DirectConvArgs {
   DType type = kF32;
   int images = 0;
   int height = 0;
   int width = 0;
-  // Each filter then reads its own channel alone, and `channels` is 1.
+  // If this is set, each filter reads only its own channel, and `channels` is 1.
   bool depthwise = false;
   int channels = 0;
   int filters = 0;
@@ -39,7 +39,7 @@ struct DirectConvArgs {
   int stride = 1;
   int pad = 0;
   const void* x = nullptr;
-  // Of image, row, column and channel.
+  // The strides are those of the image, row, column and channel.
   int64_t x_strides[4] = {};
   const void* w = nullptr;
   void* y = nullptr;

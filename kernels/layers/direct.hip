@@ -1,16 +1,16 @@
+#include "kernelgate/kernels/layers/common.h"
 #include "kernelgate/kernels/layers/direct.h"
-#include "kernelgate/kernels/layers/parts.h"
 
 namespace kernelgate::kernels::layers {
 namespace {
 
-// The logarithm of the lanes that share a sum: as many as it has terms for, until the device is
-// full.
+// Returns log2 of the number of lanes that share a sum. That grows with the number of terms, until
+// the device is full.
 int LaneBits(int64_t sums, int64_t terms, int threads_per_cu) {
-  const int64_t room = int64_t{CurrentLaunchTarget().compute_units} * threads_per_cu;
+  const int64_t capacity = int64_t{CurrentLaunchTarget().compute_units} * threads_per_cu;
   int bits = 0;
   while ((2 << bits) <= device::kMinWaveSize && (2 << bits) <= terms &&
-         (sums << (bits + 1)) <= room) {
+         (sums << (bits + 1)) <= capacity) {
     ++bits;
   }
   return bits;
@@ -20,9 +20,9 @@ int LaneBits(int64_t sums, int64_t terms, int threads_per_cu) {
 template <class T, int kWidth, int kRows>
 __global__ void __launch_bounds__(kThreads)
     DenseKernel(DenseArgs args, Divisor columns, int lane_bits) {
-  Begin();
+  BeginDependentLaunch();
   const int lanes = 1 << lane_bits, lane = threadIdx.x & (lanes - 1);
-  uint32_t group = ThreadNumber() >> lane_bits;
+  uint32_t group = GlobalThreadIndex() >> lane_bits;
   const int column = columns.DivMod(group);
   const int m = args.m, k = args.k, first_row = group * kRows;
   const ChannelEpilogue<T> channel(args.epilogue, column);
@@ -38,11 +38,11 @@ __global__ void __launch_bounds__(kThreads)
       for (int i = 0; i < kWidth; ++i) sums[r] += x[i] * w[i];
     }
   }
-  SumLanes(sums, lanes);
+  WaveSum(sums, lanes);
 #pragma unroll
   for (int r = 0; r < kRows; ++r) {
     if (lane != (r & (lanes - 1)) || first_row + r >= m) continue;
-    channel.Finish(args.epilogue, sums[r], args.y, (first_row + r) * args.n + column);
+    channel.Store(args.epilogue, sums[r], args.y, (first_row + r) * args.n + column);
   }
 }
 
@@ -67,20 +67,20 @@ struct ConvDivisors {
 template <class T>
 __global__ void __launch_bounds__(kThreads)
     DirectConvKernel(DirectConvArgs args, ConvDivisors by, int lane_bits) {
-  Begin();
+  BeginDependentLaunch();
   const int lanes = 1 << lane_bits, lane = threadIdx.x & (lanes - 1);
-  const uint32_t output = ThreadNumber() >> lane_bits;
+  const uint32_t output = GlobalThreadIndex() >> lane_bits;
   uint32_t image = output;
   const int filter = by.filters.DivMod(image);
   const int left = static_cast<int>(by.columns.DivMod(image)) * args.stride - args.pad;
   const int top = static_cast<int>(by.rows.DivMod(image)) * args.stride - args.pad;
-  const bool live = image < static_cast<uint32_t>(args.images);
+  const bool in_bounds = image < static_cast<uint32_t>(args.images);
   const ChannelEpilogue<T> channel(args.epilogue, filter);
-  const T* x = static_cast<const T*>(args.x) + (live ? image : 0) * args.x_strides[0] +
+  const T* x = static_cast<const T*>(args.x) + (in_bounds ? image : 0) * args.x_strides[0] +
                (args.depthwise ? filter : 0) * args.x_strides[3];
   const int row_stride = args.x_strides[1], column_stride = args.x_strides[2],
             channel_stride = args.x_strides[3];
-  const int terms = live ? args.taps * args.taps * args.channels : 0;
+  const int terms = in_bounds ? args.taps * args.taps * args.channels : 0;
   float sum[1] = {};
 #pragma unroll 5
   for (int term = lane; term < terms; term += lanes) {
@@ -94,8 +94,8 @@ __global__ void __launch_bounds__(kThreads)
         Read<T>(x, inside ? row * row_stride + column * column_stride + plane * channel_stride : 0);
     sum[0] += (inside ? value : 0) * Read<T>(args.w, term * args.filters + filter);
   }
-  SumLanes(sum, lanes);
-  if (live && lane == 0) channel.Finish(args.epilogue, sum[0], args.y, output);
+  WaveSum(sum, lanes);
+  if (in_bounds && lane == 0) channel.Store(args.epilogue, sum[0], args.y, output);
 }
 
 }  // namespace

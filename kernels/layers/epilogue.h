@@ -1,4 +1,4 @@
-// What follows a layer's sums. Plain C++.
+// Describes the element-wise work that is fused into the end of a layer.
 #ifndef KERNELGATE_KERNELS_LAYERS_EPILOGUE_H_
 #define KERNELGATE_KERNELS_LAYERS_EPILOGUE_H_
 
@@ -17,7 +17,7 @@ struct Epilogue {
   const void* beta = nullptr;
   float epsilon = 0;
   Activation activation = Activation::kNone;
-  // Laid out as y is.
+  // The residual has the layout of y.
   const void* residual = nullptr;
 };
 

@@ -1,4 +1,4 @@
-// A small LSTM and its gradients. With a few units, the launches are all that it costs.
+// Computes a small LSTM and its gradients. With only a few units, its cost is that of the launches.
 #ifndef KERNELGATE_KERNELS_LAYERS_LSTM_H_
 #define KERNELGATE_KERNELS_LAYERS_LSTM_H_
 
@@ -7,33 +7,34 @@
 
 namespace kernelgate::kernels::layers {
 
-// The rows that a step leaves for each sequence. The first four are also the order of the weights.
+// A step saves these rows for each sequence. The first four also give the order of the weights.
 enum LstmRow { kInputGate, kForgetGate, kCandidate, kOutputGate, kCell, kHidden, kLstmStateRows };
 inline constexpr int kLstmGates = kCell;
-// The gradients in the gates' sums, and in the cell.
+// A step saves the gradients of the four gates' sums, and of the cell.
 inline constexpr int kLstmGradientRows = kHidden;
 
 // Several passes run over one input, each from a state of zeros. The input has `units` features.
 struct LstmArgs {
-  // Of all but the states and their gradients: f32 or f16.
+  // This is f32 or f16. The states and their gradients are always f32.
   DType type = kF16;
   int passes = 0;
   int batch = 0;
   int steps = 0;
   int units = 0;
-  // [batch][steps][units]
+  // x is [batch][steps][units].
   const void* x = nullptr;
-  // [gates * units][2 * units]: of the input, then of the last hidden state.
+  // w is [gates * units][2 * units]. A row weighs the input, and then the last hidden state.
   const void* w = nullptr;
   const void* bias = nullptr;
-  // [passes][batch][steps][rows][units]
+  // These two are [passes][batch][steps][rows][units].
   float* states = nullptr;
   float* gradients = nullptr;
 };
 
 // These two are one launch each, for the steps from `begin` to `end`.
 LaunchStatus LstmForward(const LstmArgs& args, int pass, int begin, int end, Stream stream);
-// Of every pass, last step first. dy is the gradient in LstmSum's result.
+// The backward pass covers every pass, from the last step on. dy is the gradient of LstmSum's
+// result.
 LaunchStatus LstmBackward(const LstmArgs& args, const void* dy, int begin, int end, Stream stream);
 
 // y = x + the hidden states of every pass.

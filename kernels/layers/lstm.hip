@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "kernelgate/kernels/layers/common.h"
 #include "kernelgate/kernels/layers/lstm.h"
-#include "kernelgate/kernels/layers/parts.h"
 
 namespace kernelgate::kernels::layers {
 namespace {
@@ -10,11 +10,11 @@ constexpr int kSequenceThreads = 64;
 
 KERNELGATE_DEVICE float Sigmoid(float x) { return 1 / (1 + __expf(-x)); }
 
-// A block for each sequence.
+// Each block takes one sequence.
 template <class T>
 __global__ void __launch_bounds__(kSequenceThreads)
     ForwardKernel(LstmArgs args, int pass, int begin, int end) {
-  Begin();
+  BeginDependentLaunch();
   const int units = args.units;
   for (int step = begin; step < end; ++step) {
     if (step > begin) __syncthreads();
@@ -47,22 +47,22 @@ __global__ void __launch_bounds__(kSequenceThreads)
   }
 }
 
-// A block for each sequence of each pass.
+// Each block takes one sequence of one pass.
 template <class T>
 __global__ void __launch_bounds__(kSequenceThreads)
     BackwardKernel(LstmArgs args, const void* dy, int begin, int end) {
-  Begin();
+  BeginDependentLaunch();
   const int units = args.units;
   for (int step = end - 1; step >= begin; --step) {
     if (step < end - 1) __syncthreads();
-    const int place = blockIdx.x * args.steps + step;
-    float* gradient = args.gradients + place * kLstmGradientRows * units;
+    const int position = blockIdx.x * args.steps + step;
+    float* gradient = args.gradients + position * kLstmGradientRows * units;
     const float* later = gradient + kLstmGradientRows * units;
     for (int unit = threadIdx.x; unit < units; unit += kSequenceThreads) {
       const auto state = [&](int row) {
-        return args.states[(place * kLstmStateRows + row) * units + unit];
+        return args.states[(position * kLstmStateRows + row) * units + unit];
       };
-      float dh = Read<T>(dy, place % (args.batch * args.steps) * units + unit), dc = 0;
+      float dh = Read<T>(dy, position % (args.batch * args.steps) * units + unit), dc = 0;
       if (step + 1 < args.steps) {
         for (int j = 0; j < kLstmGates * units; ++j) {
           dh += later[j] * Read<T>(args.w, (2 * j + 1) * units + unit);
@@ -70,13 +70,13 @@ __global__ void __launch_bounds__(kSequenceThreads)
         dc = later[kCell * units + unit] * state(kLstmStateRows + kForgetGate);
       }
       const float i = state(kInputGate), f = state(kForgetGate), g = state(kCandidate);
-      const float o = state(kOutputGate), squashed = tanhf(state(kCell));
+      const float o = state(kOutputGate), tanh_cell = tanhf(state(kCell));
       const float last_cell = step == 0 ? 0 : state(kCell - kLstmStateRows);
-      dc += dh * o * (1 - squashed * squashed);
+      dc += dh * o * (1 - tanh_cell * tanh_cell);
       gradient[kInputGate * units + unit] = dc * g * i * (1 - i);
       gradient[kForgetGate * units + unit] = dc * last_cell * f * (1 - f);
       gradient[kCandidate * units + unit] = dc * i * (1 - g * g);
-      gradient[kOutputGate * units + unit] = dh * squashed * o * (1 - o);
+      gradient[kOutputGate * units + unit] = dh * tanh_cell * o * (1 - o);
       gradient[kCell * units + unit] = dc;
     }
   }
@@ -84,8 +84,8 @@ __global__ void __launch_bounds__(kSequenceThreads)
 
 template <class T>
 __global__ void __launch_bounds__(kThreads) SumKernel(LstmArgs args, void* y) {
-  Begin();
-  const int at = ThreadNumber(), token = at / args.units, tokens = args.batch * args.steps;
+  BeginDependentLaunch();
+  const int at = GlobalThreadIndex(), token = at / args.units, tokens = args.batch * args.steps;
   if (token >= tokens) return;
   float sum = Read<T>(args.x, at);
   for (int pass = 0; pass < args.passes; ++pass) {
@@ -97,28 +97,29 @@ __global__ void __launch_bounds__(kThreads) SumKernel(LstmArgs args, void* y) {
 
 constexpr int kWeightLanes = 16;
 
-// A few lanes for each weight. The bias counts as a last column, whose input is 1.
+// A few lanes share each weight. The bias counts as a last column, whose input is 1.
 template <class T>
 __global__ void __launch_bounds__(kThreads)
     WeightGradientKernel(LstmArgs args, void* dw, void* dbias) {
-  Begin();
+  BeginDependentLaunch();
   const int units = args.units, tokens = args.batch * args.steps;
-  const int weight = ThreadNumber() / kWeightLanes, lane = threadIdx.x % kWeightLanes;
+  const int weight = GlobalThreadIndex() / kWeightLanes, lane = threadIdx.x % kWeightLanes;
   const int row = weight / (2 * units + 1), column = weight % (2 * units + 1);
-  const bool live = row < kLstmGates * units;
+  const bool in_bounds = row < kLstmGates * units;
   float sum[1] = {};
-  for (int place = lane; live && place < args.passes * tokens; place += kWeightLanes) {
+  for (int position = lane; in_bounds && position < args.passes * tokens;
+       position += kWeightLanes) {
     float input = 1;
     if (column < units) {
-      input = Read<T>(args.x, place % tokens * units + column);
+      input = Read<T>(args.x, position % tokens * units + column);
     } else if (column < 2 * units) {
-      const int last = ((place - 1) * kLstmStateRows + kHidden) * units + column - units;
-      input = place % args.steps == 0 ? 0 : args.states[last];
+      const int last = ((position - 1) * kLstmStateRows + kHidden) * units + column - units;
+      input = position % args.steps == 0 ? 0 : args.states[last];
     }
-    sum[0] += args.gradients[place * kLstmGradientRows * units + row] * input;
+    sum[0] += args.gradients[position * kLstmGradientRows * units + row] * input;
   }
-  SumLanes(sum, kWeightLanes);
-  if (!live || lane != 0) return;
+  WaveSum(sum, kWeightLanes);
+  if (!in_bounds || lane != 0) return;
   column < 2 * units ? Write<T>(dw, row * 2 * units + column, sum[0])
                      : Write<T>(dbias, row, sum[0]);
 }

@@ -1,4 +1,5 @@
-// The element-wise steps between a model's products, in f32 or f16. They compute in f32.
+// Holds the element-wise steps between a model's products. They take f32 or f16, and compute in
+// f32.
 #ifndef KERNELGATE_KERNELS_LAYERS_POINTWISE_H_
 #define KERNELGATE_KERNELS_LAYERS_POINTWISE_H_
 
@@ -21,7 +22,7 @@ struct PairwiseArgs {
   int64_t n = 0;
   const void* a = nullptr;
   const void* b = nullptr;
-  // From one row of a or b to the next.
+  // This is the distance from one row of a or b to the next.
   int64_t stride = 0;
   void* y = nullptr;
 };
@@ -34,15 +35,16 @@ struct ChannelArgs {
   int64_t pixels = 0;
   int64_t channels = 0;
   const void* x = nullptr;
-  // [image][channel]; may be null.
+  // The gate is [image][channel], and may be null.
   const void* gate = nullptr;
   void* y = nullptr;
   Epilogue epilogue = {};
 };
 LaunchStatus MapChannels(const ChannelArgs& args, Stream stream);
 
-// The rotary position embedding. It turns channels i and i + head_size / 2 of each query and key by
-// the token's angle i, and copies the values. x and y are laid out as AttentionArgs::qkv is.
+// Applies the rotary position embedding. It rotates channels i and i + head_size / 2 of each query
+// and key by the token's angle i, and copies the values. x and y have the layout of
+// AttentionArgs::qkv.
 struct RotaryArgs {
   DType type = kF16;
   int64_t tokens = 0;
@@ -50,7 +52,7 @@ struct RotaryArgs {
   int64_t queries = 0;
   int64_t head_size = 0;
   const void* x = nullptr;
-  // [token][head_size / 2]
+  // The two tables are [token][head_size / 2].
   const float* cosines = nullptr;
   const float* sines = nullptr;
   void* y = nullptr;

@@ -1,4 +1,4 @@
-#include "kernelgate/kernels/layers/parts.h"
+#include "kernelgate/kernels/layers/common.h"
 #include "kernelgate/kernels/layers/pointwise.h"
 
 namespace kernelgate::kernels::layers {
@@ -15,8 +15,8 @@ KERNELGATE_DEVICE float Apply(Pairwise function, float a, float b) {
 template <class T>
 __global__ void __launch_bounds__(kThreads) PairwiseKernel(PairwiseArgs args, Divisor vectors) {
   constexpr int kWidth = kVectorWidth<T>;
-  Begin();
-  uint32_t row = ThreadNumber();
+  BeginDependentLaunch();
+  uint32_t row = GlobalThreadIndex();
   const int column = vectors.DivMod(row) * kWidth;
   if (row >= args.m) return;
   const Vector<T> a = ReadVector<T>(args.a, row * args.stride + column);
@@ -31,22 +31,22 @@ __global__ void __launch_bounds__(kThreads) PairwiseKernel(PairwiseArgs args, Di
 template <class T>
 __global__ void __launch_bounds__(kThreads)
     ChannelKernel(ChannelArgs args, Divisor channels, Divisor pixels) {
-  Begin();
-  const uint32_t at = ThreadNumber();
+  BeginDependentLaunch();
+  const uint32_t at = GlobalThreadIndex();
   uint32_t pixel = at;
   const int channel = channels.DivMod(pixel);
   const uint32_t image = pixels.Quotient(pixel);
   if (image >= args.images) return;
   const float gate = args.gate == nullptr ? 1 : Read<T>(args.gate, image * args.channels + channel);
   ChannelEpilogue<T>(args.epilogue, channel)
-      .Finish(args.epilogue, Read<T>(args.x, at) * gate, args.y, at);
+      .Store(args.epilogue, Read<T>(args.x, at) * gate, args.y, at);
 }
 
 template <class T>
 __global__ void __launch_bounds__(kThreads)
     RotaryKernel(RotaryArgs args, Divisor pairs, Divisor slots, Divisor groups) {
-  Begin();
-  uint32_t token = ThreadNumber();
+  BeginDependentLaunch();
+  uint32_t token = GlobalThreadIndex();
   const int pair = pairs.DivMod(token), half = pairs.value();
   const int64_t at = token * args.head_size + pair;
   const bool is_value = slots.DivMod(token) == args.queries + 1;

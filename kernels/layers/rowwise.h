@@ -1,4 +1,5 @@
-// Steps that work on whole rows of packed matrices, in f32 or f16. They compute in f32.
+// Holds the layers that work on whole rows of packed matrices. They take f32 or f16, and compute in
+// f32.
 #ifndef KERNELGATE_KERNELS_LAYERS_ROWWISE_H_
 #define KERNELGATE_KERNELS_LAYERS_ROWWISE_H_
 
@@ -20,20 +21,20 @@ struct Rows {
 LaunchStatus RmsNorm(Rows rows, const void* x, const void* gamma, float epsilon, void* y,
                      Stream stream);
 
-// LayerNormForward for a few hundred packed rows of whole vectors, up to this long, where only
-// latency counts. It always writes the statistics.
+// ShortLayerNorm() replaces LayerNormForward() where only latency counts: a few hundred packed rows
+// of whole vectors, up to this long. It always writes the statistics.
 inline constexpr int kMaxShortRowBytes = 2048;
 LaunchStatus ShortLayerNorm(const LayerNormArgs& args, Stream stream);
 
 // dx = y * (dy - sum(y * dy)), where y is a softmax. Rows are whole vectors.
 LaunchStatus SoftmaxGradient(Rows rows, const void* y, const void* dy, void* dx, Stream stream);
 
-// The mean over a few short rows of -log softmax(logits)[label], and its gradient. A label that is
-// no column makes the loss NaN.
+// Computes the mean of -log softmax(logits)[label] over a few short rows, and its gradient. A label
+// that is out of range makes the loss NaN.
 LaunchStatus CrossEntropy(Rows rows, const void* logits, const int32_t* labels, float* loss,
                           void* gradient, Stream stream);
 
-// Which row of a table goes with row i: ids[i], or with no ids, i / repeat.
+// Says which row of a table goes with row i. That is ids[i], or i / repeat if there are no ids.
 struct Lookup {
   const int32_t* ids = nullptr;
   int repeat = 1;

@@ -1,20 +1,20 @@
 #include <cmath>
 
-#include "kernelgate/kernels/layers/parts.h"
+#include "kernelgate/kernels/layers/common.h"
 #include "kernelgate/kernels/layers/rowwise.h"
 
 namespace kernelgate::kernels::layers {
 namespace {
 
-// A block for each row.
+// Each block takes one row.
 template <class T>
 __global__ void __launch_bounds__(kThreads)
     RmsNormKernel(Rows rows, const void* x, const void* gamma, float epsilon, void* y) {
   constexpr int kWidth = kVectorWidth<T>;
-  Begin();
+  BeginDependentLaunch();
   const int64_t row = blockIdx.x * rows.n;
   const int first = threadIdx.x * kWidth;
-  // On its way from memory while the row is summed.
+  // This load is in flight while the row is summed.
   Vector<T> weights = first < rows.n ? ReadVector<T>(gamma, first) : Vector<T>{};
   float squares = 0;
   for (int at = first; at < rows.n; at += kThreads * kWidth) {
@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) squares += values[i] * values[i];
   }
-  const float scale = rsqrtf(SumBlock(squares) / static_cast<float>(rows.n) + epsilon);
+  const float scale = rsqrtf(BlockSum(squares) / static_cast<float>(rows.n) + epsilon);
   for (int at = first; at < rows.n; at += kThreads * kWidth) {
     if (at > first) weights = ReadVector<T>(gamma, at);
     const Vector<T> values = ReadVector<T>(x, row + at);
@@ -39,7 +39,7 @@ constexpr int kNormLanes = device::kMinWaveSize, kNormThreads = 128;
 template <class T>
 __global__ void __launch_bounds__(kNormThreads) ShortLayerNormKernel(LayerNormArgs args) {
   constexpr int kWidth = kVectorWidth<T>, kSteps = kMaxShortRowBytes / kVectorBytes / kNormLanes;
-  Begin();
+  BeginDependentLaunch();
   const int row = (blockIdx.x * kNormThreads + threadIdx.x) / kNormLanes;
   const int first = threadIdx.x % kNormLanes * kWidth, n = row < args.m ? args.n : 0;
   const auto column = [&](int step) { return first + step * kNormLanes * kWidth; };
@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(kNormThreads) ShortLayerNormKernel(LayerNormAr
 #pragma unroll
       for (int i = 0; i < kWidth; ++i) sum[0] += term(x[step][i]);
     }
-    SumLanes(sum, kNormLanes);
+    WaveSum(sum, kNormLanes);
     return sum[0] / static_cast<float>(args.n);
   };
   const float mean = mean_of([](float value) { return value; });
@@ -85,8 +85,8 @@ template <class T>
 __global__ void __launch_bounds__(kThreads)
     SoftmaxGradientKernel(Rows rows, const void* y, const void* dy, void* dx) {
   constexpr int kWidth = kVectorWidth<T>;
-  Begin();
-  const int64_t row = ThreadNumber() / kRowLanes;
+  BeginDependentLaunch();
+  const int64_t row = GlobalThreadIndex() / kRowLanes;
   const int64_t first = row * rows.n + threadIdx.x % kRowLanes * kWidth;
   const int64_t end = row < rows.m ? (row + 1) * rows.n : 0;
   float dot[1] = {};
@@ -95,7 +95,7 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) dot[0] += a[i] * b[i];
   }
-  SumLanes(dot, kRowLanes);
+  WaveSum(dot, kRowLanes);
   for (int64_t at = first; at < end; at += kRowLanes * kWidth) {
     const Vector<T> a = ReadVector<T>(y, at), b = ReadVector<T>(dy, at);
     float results[kWidth];
@@ -105,12 +105,12 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-// One block, with a thread for each row.
+// A single block runs, and each thread takes whole rows.
 template <class T>
 __global__ void __launch_bounds__(kThreads)
     CrossEntropyKernel(Rows rows, const void* logits, const int32_t* labels, float* loss,
                        void* gradient) {
-  Begin();
+  BeginDependentLaunch();
   const auto count = static_cast<float>(rows.m);
   float total = 0;
   for (int64_t row = threadIdx.x; row < rows.m; row += kThreads) {
@@ -120,12 +120,12 @@ __global__ void __launch_bounds__(kThreads)
     for (int j = 0; j < rows.n; ++j) maximum = fmaxf(maximum, Read<T>(own, j));
     for (int j = 0; j < rows.n; ++j) sum += expf(Read<T>(own, j) - maximum);
     for (int j = 0; j < rows.n; ++j) {
-      const float share = expf(Read<T>(own, j) - maximum) / sum;
-      Write<T>(gradient, row * rows.n + j, (share - (j == label ? 1.0f : 0.0f)) / count);
+      const float probability = expf(Read<T>(own, j) - maximum) / sum;
+      Write<T>(gradient, row * rows.n + j, (probability - (j == label ? 1.0f : 0.0f)) / count);
     }
     total += label >= 0 && label < rows.n ? logf(sum) - (Read<T>(own, label) - maximum) : NAN;
   }
-  total = SumBlock(total);
+  total = BlockSum(total);
   if (threadIdx.x == 0) *loss = total / count;
 }
 
@@ -138,27 +138,27 @@ __global__ void __launch_bounds__(kThreads)
     EmbedKernel(Rows rows, Lookup lookup, const void* table, const void* positions, float factor,
                 void* y) {
   constexpr int kWidth = kVectorWidth<T>;
-  Begin();
+  BeginDependentLaunch();
   const int row = blockIdx.x, id = IdOf(lookup, row);
   const bool known = id >= 0 && id < lookup.table_rows;
   for (int at = threadIdx.x * kWidth; at < rows.n; at += kThreads * kWidth) {
     const Vector<T> word = ReadVector<T>(table, (known ? id : 0) * rows.n + at);
-    const Vector<T> place = positions == nullptr
-                                ? Vector<T>{}
-                                : ReadVector<T>(positions, row / lookup.repeat * rows.n + at);
+    const Vector<T> position = positions == nullptr
+                                   ? Vector<T>{}
+                                   : ReadVector<T>(positions, row / lookup.repeat * rows.n + at);
     float results[kWidth];
 #pragma unroll
-    for (int i = 0; i < kWidth; ++i) results[i] = known ? (word[i] + place[i]) * factor : NAN;
+    for (int i = 0; i < kWidth; ++i) results[i] = known ? (word[i] + position[i]) * factor : NAN;
     WriteVector<T>(y, row * rows.n + at, results);
   }
 }
 
-// A block for each row of dy. The first of the rows that share an id adds them all.
+// Each block takes one row of dy. Of the rows that share an id, the first adds them all.
 template <class T>
 __global__ void __launch_bounds__(kThreads)
     EmbedGradientKernel(Rows rows, Lookup lookup, const void* dy, float factor, void* table) {
   constexpr int kWidth = kVectorWidth<T>;
-  Begin();
+  BeginDependentLaunch();
   const int row = blockIdx.x, id = IdOf(lookup, row);
   if (id < 0 || id >= lookup.table_rows) return;
   int end = min(static_cast<int>(rows.m), row + lookup.repeat);
@@ -263,7 +263,7 @@ LaunchStatus EmbedGradient(Rows rows, Lookup lookup, const void* dy, float facto
   return WithType(rows.type, [&](auto element) {
     const size_t bytes = lookup.table_rows * rows.n * sizeof(element);
     if (hipMemsetAsync(table, 0, bytes, stream) != hipSuccess) return LastLaunchStatus();
-    // Only a kernel can be overlapped, and the call before this one is a fill.
+    // A dependent launch can overlap only a kernel, and the previous call is a memset.
     return device::Launch(EmbedGradientKernel<decltype(element)>, {rows.m, kThreads}, stream, rows,
                           lookup, dy, factor, table);
   });

@@ -1,4 +1,4 @@
-#include "kernelgate/kernels/layers/parts.h"
+#include "kernelgate/kernels/layers/common.h"
 #include "kernelgate/kernels/layers/weights.h"
 
 namespace kernelgate::kernels::layers {
@@ -9,12 +9,12 @@ constexpr int64_t kBlockBytes = int64_t{kThreads} * kSteps * kVectorBytes;
 
 struct Table {
   WeightCopy copies[kCopiesPerLaunch];
-  // Past the last copy, no block is this high.
+  // Each copy starts at this block. Unused entries hold the size of the grid.
   uint32_t first_blocks[kCopiesPerLaunch];
 };
 
 __global__ void __launch_bounds__(kThreads) CopyWeightsKernel(Table table) {
-  Begin();
+  BeginDependentLaunch();
   int number = 0;
 #pragma unroll
   for (int step = kCopiesPerLaunch / 2; step > 0; step /= 2) {
@@ -40,8 +40,8 @@ template <class T>
 __global__ void __launch_bounds__(kThreads)
     InitialiseKernel(void* weights, int64_t count, uint32_t first, float bound) {
   constexpr int kWidth = kVectorWidth<T>;
-  Begin();
-  const uint32_t at = ThreadNumber() * kWidth;
+  BeginDependentLaunch();
+  const uint32_t at = GlobalThreadIndex() * kWidth;
   if (at >= count) return;
   float values[kWidth];
 #pragma unroll

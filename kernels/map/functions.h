@@ -1,5 +1,5 @@
-// The arithmetic of each MapFunction. At the speed of memory, an H100 has about 35 instructions
-// for each 16-bit element, so the library's erff and powf are too long.
+// Holds the arithmetic of each MapFunction. To keep up with memory, an H100 can spend about 35
+// instructions on each 16-bit element, so the library's erff and powf are too slow.
 #ifndef KERNELGATE_KERNELS_MAP_FUNCTIONS_H_
 #define KERNELGATE_KERNELS_MAP_FUNCTIONS_H_
 
@@ -14,56 +14,56 @@ using device::FastExp2;
 using device::FastReciprocal;
 
 inline constexpr float kLog2E = 1.442695041f;
-inline constexpr float kRoot2 = 1.414213562f;
+inline constexpr float kSqrt2 = 1.414213562f;
 // The normal distribution has 1e-9 of its weight above this.
-inline constexpr float kFar = 6;
+inline constexpr float kTailCutoff = 6;
 
-// The weight of the normal distribution above a, for a from 0 to kFar, within 1.4e-7. The
-// polynomial is a minimax fit to its logarithm.
-KERNELGATE_DEVICE float Tail(float a) {
+// Returns the weight of the normal distribution above a, within 1.4e-7, for a from 0 to
+// kTailCutoff. The polynomial is a minimax fit to its logarithm.
+KERNELGATE_DEVICE float NormalTail(float a) {
   const float high = fmaf(fmaf(2.1347822e-5f, a, -6.69624455e-4f), a, 7.77115475e-3f);
   const float low = fmaf(fmaf(fmaf(high, a, -0.0529704075f), a, -0.45906604f), a, -1.15111882f);
   return FastExp2(fmaf(low, a, -1));
 }
 
-KERNELGATE_DEVICE float Bell(float x) { return FastExp2(x * x * (-kLog2E / 2)); }
-KERNELGATE_DEVICE float Density(float x) { return 0.3989422804f * Bell(x); }
+KERNELGATE_DEVICE float Gaussian(float x) { return FastExp2(x * x * (-kLog2E / 2)); }
+KERNELGATE_DEVICE float NormalPdf(float x) { return 0.3989422804f * Gaussian(x); }
 
-// erfc(a / sqrt(2)) is about Value() * Bell(a), for a of 0 or more.
-class Series {
+// erfc(a / sqrt(2)) is about Value() * Gaussian(a), for a of 0 or more.
+class ErfcSeries {
  public:
-  KERNELGATE_DEVICE explicit Series(float a) : t_(FastReciprocal(fmaf(kRate, a, 1))) {}
+  KERNELGATE_DEVICE explicit ErfcSeries(float a) : t_(FastReciprocal(fmaf(kRate, a, 1))) {}
 
   KERNELGATE_DEVICE float Value() const {
     return t_ * fmaf(fmaf(fmaf(fmaf(k5, t_, k4), t_, k3), t_, k2), t_, k1);
   }
-  // With respect to a.
-  KERNELGATE_DEVICE float Slope() const {
+  // Returns the derivative of Value() with respect to a.
+  KERNELGATE_DEVICE float Derivative() const {
     return -kRate * t_ * t_ *
            fmaf(fmaf(fmaf(fmaf(5 * k5, t_, 4 * k4), t_, 3 * k3), t_, 2 * k2), t_, k1);
   }
 
  private:
-  static constexpr float kRate = 0.3275911f / kRoot2;
+  static constexpr float kRate = 0.3275911f / kSqrt2;
   static constexpr float k1 = 0.254829592f, k2 = -0.284496736f, k3 = 1.421413741f,
                          k4 = -1.453152027f, k5 = 1.061405429f;
 
   float t_;
 };
 
-// These two are erf(x / sqrt(2)), but the first gives no NaN.
+// Both of these compute erf(x / sqrt(2)), but the first does not propagate NaN.
 KERNELGATE_DEVICE float ScaledErf(float x) {
-  return copysignf(fmaf(-2, Tail(fminf(fabsf(x), kFar)), 1), x);
+  return copysignf(fmaf(-2, NormalTail(fminf(fabsf(x), kTailCutoff)), 1), x);
 }
 KERNELGATE_DEVICE float ScaledErfPolynomial(float x) {
-  return copysignf(fmaf(-Series(fabsf(x)).Value(), Bell(x), 1), x);
+  return copysignf(fmaf(-ErfcSeries(fabsf(x)).Value(), Gaussian(x), 1), x);
 }
 
 KERNELGATE_DEVICE float Relu(float x) { return x < 0 ? 0 : x; }
 
 KERNELGATE_DEVICE float Gelu(float x) {
-  const float a = fminf(fabsf(x), kFar);
-  return fmaf(-a, Tail(a), Relu(x));
+  const float a = fminf(fabsf(x), kTailCutoff);
+  return fmaf(-a, NormalTail(a), Relu(x));
 }
 
 KERNELGATE_DEVICE float GeluOfErf(float x, float erf) { return x * fmaf(erf, 0.5f, 0.5f); }
@@ -73,20 +73,21 @@ KERNELGATE_DEVICE float FastGelu(float x) {
   return x * FastReciprocal(1 + FastExp2(exponent));
 }
 
-KERNELGATE_DEVICE float GeluSlope(float x) {
-  const float tail = Tail(fminf(fabsf(x), kFar));
-  return fmaf(x, Density(x), x < 0 ? tail : 1 - tail);
+KERNELGATE_DEVICE float GeluDerivative(float x) {
+  const float tail = NormalTail(fminf(fabsf(x), kTailCutoff));
+  return fmaf(x, NormalPdf(x), x < 0 ? tail : 1 - tail);
 }
 
-KERNELGATE_DEVICE float GeluByErfSlope(float x) {
-  return fmaf(x, Density(x), fmaf(ScaledErf(x), 0.5f, 0.5f));
+KERNELGATE_DEVICE float GeluByErfDerivative(float x) {
+  return fmaf(x, NormalPdf(x), fmaf(ScaledErf(x), 0.5f, 0.5f));
 }
 
-KERNELGATE_DEVICE float GeluByPolynomialSlope(float x) {
+KERNELGATE_DEVICE float GeluByPolynomialDerivative(float x) {
   const float a = fabsf(x);
-  const Series series(a);
+  const ErfcSeries series(a);
   const float value = series.Value();
-  const float at_minus_a = 0.5f * Bell(x) * fmaf(a, fmaf(-a, value, series.Slope()), value);
+  const float at_minus_a =
+      0.5f * Gaussian(x) * fmaf(a, fmaf(-a, value, series.Derivative()), value);
   return x < 0 ? at_minus_a : 1 - at_minus_a;
 }
 
@@ -120,9 +121,9 @@ KERNELGATE_DEVICE void Apply(MapFunction function, float (&values)[kCount]) {
     case MapFunction::kRelu:
       return Each(values, [](float x) { return Relu(x); });
     case MapFunction::kErf:
-      return Each(values, [](float x) { return x != x ? x : ScaledErf(x * kRoot2); });
+      return Each(values, [](float x) { return x != x ? x : ScaledErf(x * kSqrt2); });
     case MapFunction::kErfPolynomial:
-      return Each(values, [](float x) { return ScaledErfPolynomial(x * kRoot2); });
+      return Each(values, [](float x) { return ScaledErfPolynomial(x * kSqrt2); });
     case MapFunction::kGelu:
       return Each(values, [](float x) { return Gelu(x); });
     case MapFunction::kGeluByErf:
@@ -158,11 +159,12 @@ KERNELGATE_DEVICE void Apply(MapFunction function, float (&values)[kCount],
     case MapFunction::kPow:
       return Each(values, operands, [](float x, float z) { return Pow(x, z); });
     case MapFunction::kGeluGradient:
-      return Each(values, operands, [](float x, float z) { return z * GeluSlope(x); });
+      return Each(values, operands, [](float x, float z) { return z * GeluDerivative(x); });
     case MapFunction::kGeluByErfGradient:
-      return Each(values, operands, [](float x, float z) { return z * GeluByErfSlope(x); });
+      return Each(values, operands, [](float x, float z) { return z * GeluByErfDerivative(x); });
     default:
-      return Each(values, operands, [](float x, float z) { return z * GeluByPolynomialSlope(x); });
+      return Each(values, operands,
+                  [](float x, float z) { return z * GeluByPolynomialDerivative(x); });
   }
 }
 

@@ -1,4 +1,4 @@
-// Element-wise functions of one or two packed tensors.
+// Applies an element-wise function to one or two packed tensors.
 #ifndef KERNELGATE_KERNELS_MAP_MAP_H_
 #define KERNELGATE_KERNELS_MAP_MAP_H_
 
@@ -11,7 +11,7 @@ namespace kernelgate::kernels {
 
 // Each is computed in f32, and rounded once. Subnormal f32 results of exp and pow may become zero.
 enum class MapFunction {
-  // Of x alone.
+  // These are functions of x alone.
   kIdentity,
   kNegate,
   kRsqrt,
@@ -19,39 +19,40 @@ enum class MapFunction {
   kLog,
   kTanh,
   kRelu,
-  // Within 1e-6. The polynomial is formula 7.1.26 of Abramowitz and Stegun.
+  // Both are accurate to 1e-6. The polynomial is formula 7.1.26 of Abramowitz and Stegun.
   kErf,
   kErfPolynomial,
-  // x times the normal distribution function: directly, and as (1 + erf) / 2 with each erf.
+  // GELU is x times the normal distribution function. That is computed directly, or as (1 + erf) /
+  // 2 with either erf.
   kGelu,
   kGeluByErf,
   kGeluByPolynomial,
-  // As GemmActivation::kFastGelu.
+  // This is the same as GemmActivation::kFastGelu.
   kFastGelu,
 
-  // Of x and the operand.
+  // These are functions of x and the operand.
   kAdd,
   kSubtract,
   kMultiply,
   kDivide,
-  // With the special cases of C's pow.
+  // This has the special cases of C's pow.
   kPow,
-  // The operand times the derivative at x.
+  // These multiply the operand by the derivative at x.
   kGeluGradient,
   kGeluByErfGradient,
   kGeluByPolynomialGradient,
 };
 
-// How many 4-bit values share a scale.
+// This many 4-bit values share a scale.
 inline constexpr int kMapScaleBlock = 32;
 
 struct MapArgs {
-  // f32, f16 or bf16.
+  // The type is f32, f16 or bf16.
   DType type = kF16;
   MapFunction function = MapFunction::kIdentity;
   int64_t count = 0;
   const void* x = nullptr;
-  // It may be x, or an operand that does not repeat. Otherwise it overlaps no input.
+  // y may be x, or an operand that does not repeat. Otherwise it must overlap no input.
   void* y = nullptr;
   // If it is null, `scalar` stands for each of its elements.
   const void* operand = nullptr;

@@ -13,8 +13,8 @@ namespace {
 
 constexpr int kThreads = 256;
 
-// Reads a vector's worth of x, and later turns that into values.
-template <class T, int kWidth, bool kNibbles>
+// Loads the elements of x for one output vector, and later decodes them.
+template <class T, int kWidth, bool kInt4>
 struct Reader {
   using Raw = device::Vector<T, kWidth>;
 
@@ -39,8 +39,8 @@ struct Reader<T, kWidth, true> {
     return {(static_cast<const Word*>(args.x) + vector)[step * kThreads],
             scale[step * kThreads / kPerScale]};
   }
-  // These loads are too small to keep memory busy, so a block asks the cache for the kVectors of
-  // one that starts about when it ends. Each of its first threads asks for a sector of nibbles.
+  // These loads are too small to saturate memory, so a block prefetches the input of one that will
+  // start about when it ends. Each of its first threads prefetches one 32-byte sector.
   template <int kVectors>
   static KERNELGATE_DEVICE void PrefetchAhead(const MapArgs& args, int64_t end) {
     constexpr int kBlocksAhead = 1024, kSectorVectors = 32 / sizeof(Word);
@@ -62,24 +62,24 @@ struct Reader<T, kWidth, true> {
 
 // Each thread maps kSteps of the vectors from `first` to `end`, all loaded before the first is
 // stored. The function is a run-time value: it costs a uniform branch for each vector.
-template <class T, int kWidth, int kSteps, bool kNibbles, bool kHasOperand>
+template <class T, int kWidth, int kSteps, bool kInt4, bool kHasOperand>
 __global__ void __launch_bounds__(kThreads) MapKernel(MapArgs args, int64_t first, int64_t end) {
   using Vector = device::Vector<T, kWidth>;
-  using X = Reader<T, kWidth, kNibbles>;
-  const int64_t mine = first + blockIdx.x * int64_t{kThreads * kSteps} + threadIdx.x;
-  const int left = ClampCount(end - mine, kThreads * kSteps);
+  using X = Reader<T, kWidth, kInt4>;
+  const int64_t thread_first = first + blockIdx.x * int64_t{kThreads * kSteps} + threadIdx.x;
+  const int left = ClampCount(end - thread_first, kThreads * kSteps);
   const auto* operand = static_cast<const Vector*>(args.operand);
   typename X::Raw xs[kSteps] = {};
   Vector operands[kSteps] = {};
 #pragma unroll
   for (int step = 0; step < kSteps; ++step) {
-    if (step * kThreads < left) xs[step] = X::Load(args, mine, step);
+    if (step * kThreads < left) xs[step] = X::Load(args, thread_first, step);
   }
-  if constexpr (kNibbles) X::template PrefetchAhead<kThreads * kSteps>(args, end);
+  if constexpr (kInt4) X::template PrefetchAhead<kThreads * kSteps>(args, end);
   if (kHasOperand && operand != nullptr) {
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
-      int64_t at = mine + step * kThreads;
+      int64_t at = thread_first + step * kThreads;
       if (args.period != 0) at %= args.period / kWidth;
       if (step * kThreads < left) operands[step] = Vector::Load(operand + at);
     }
@@ -99,17 +99,17 @@ __global__ void __launch_bounds__(kThreads) MapKernel(MapArgs args, int64_t firs
     } else {
       map::Apply(args.function, values);
     }
-    Vector::From(values).Store(static_cast<Vector*>(args.y) + mine + step * kThreads);
+    Vector::From(values).Store(static_cast<Vector*>(args.y) + thread_first + step * kThreads);
   }
 }
 
 bool HasOperand(const MapArgs& args) { return args.function >= MapFunction::kAdd; }
 
-template <class T, int kWidth, int kSteps, bool kNibbles = false>
+template <class T, int kWidth, int kSteps, bool kInt4 = false>
 LaunchStatus LaunchSteps(const MapArgs& args, int64_t first, int64_t end, Stream stream) {
   if (first == end) return LaunchStatus::Ok();
-  auto* kernel = MapKernel<T, kWidth, kSteps, kNibbles, false>;
-  if constexpr (!kNibbles) {
+  auto* kernel = MapKernel<T, kWidth, kSteps, kInt4, false>;
+  if constexpr (!kInt4) {
     if (HasOperand(args)) kernel = MapKernel<T, kWidth, kSteps, false, true>;
   }
   return device::Launch(kernel, {CeilDiv(end - first, kThreads * kSteps), kThreads}, stream, args,
@@ -129,7 +129,7 @@ LaunchStatus MapOf(const MapArgs& args, Stream stream) {
     return LaunchStatus::InvalidArgument("map: with scales, x and y must be aligned to 16 bytes");
   }
   const int64_t vectors = aligned ? args.count / kWidth : 0;
-  // Their loads are so small that two steps would leave too few stores in flight.
+  // Loads of 4-bit values are so small that two steps would leave too few stores in flight.
   if (args.x_scales != nullptr) return LaunchSteps<T, kWidth, 4, true>(args, 0, vectors, stream);
   const LaunchStatus status = LaunchSteps<T, kWidth, 2>(args, 0, vectors, stream);
   return status.ok() ? LaunchSteps<T, 1, 4>(args, vectors * kWidth, args.count, stream) : status;

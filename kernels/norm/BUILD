@@ -18,7 +18,7 @@ kg_cc_library(
     ],
 )
 
-# A library for each kernel, so that an op builds only its own.
+# Each kernel has a library, so that an op builds only its own.
 [
     kg_device_library(
         name = file.removesuffix(".hip"),

@@ -12,7 +12,7 @@ template <class T>
 struct TrainingOp : AffineOp<T> {
   using Real = rows::RealOf<T>;
   using Statistics = Moments<Real>;
-  using typename AffineOp<T>::Scale;
+  using typename AffineOp<T>::Coefficients;
   static constexpr int kBlocksPerCu = 3;
 
   struct Row {
@@ -29,17 +29,17 @@ struct TrainingOp : AffineOp<T> {
   Real* running_variance;
   Real momentum;
   Real epsilon;
-  // 1 / count and 1 / (count - 1).
+  // These are 1 / count and 1 / (count - 1).
   Real biased;
   Real unbiased;
 
-  KERNELGATE_DEVICE Row Begin(int64_t row) const { return {row, gamma[row], beta[row]}; }
+  KERNELGATE_DEVICE Row LoadRow(int64_t row) const { return {row, gamma[row], beta[row]}; }
 
-  static KERNELGATE_DEVICE Statistics Empty() { return {0, 0, 0}; }
+  static KERNELGATE_DEVICE Statistics Identity() { return {0, 0, 0}; }
 
   template <int kCount>
-  static KERNELGATE_DEVICE Statistics Measure(const Row& /*row*/,
-                                              const rows::Sample<Real> (&samples)[kCount]) {
+  static KERNELGATE_DEVICE Statistics Reduce(const Row& /*row*/,
+                                             const rows::Sample<Real> (&samples)[kCount]) {
     return Statistics::Of(samples);
   }
 
@@ -51,8 +51,9 @@ struct TrainingOp : AffineOp<T> {
     if (running != nullptr) running[channel] = (1 - momentum) * running[channel] + momentum * value;
   }
 
-  KERNELGATE_DEVICE Scale Finish(const Row& row, const Statistics& moments, bool save) const {
-    const Real r = InverseRoot(moments.squared_deviations * biased + epsilon);
+  KERNELGATE_DEVICE Coefficients Finalize(const Row& row, const Statistics& moments,
+                                          bool save) const {
+    const Real r = Rsqrt(moments.squared_deviations * biased + epsilon);
     if (save) {
       if (mean != nullptr) mean[row.channel] = moments.mean;
       if (inverse_deviation != nullptr) inverse_deviation[row.channel] = r;

@@ -12,7 +12,7 @@ namespace {
 template <class T>
 struct BatchGradientOp : GradientOp<T> {
   using Real = rows::RealOf<T>;
-  using typename GradientOp<T>::Scale;
+  using typename GradientOp<T>::Coefficients;
   using typename GradientOp<T>::Statistics;
   static constexpr int kBlocksPerCu = 3;
 
@@ -29,16 +29,16 @@ struct BatchGradientOp : GradientOp<T> {
   Real* dgamma;
   Real* dbeta;
 
-  KERNELGATE_DEVICE Row Begin(int64_t row) const {
+  KERNELGATE_DEVICE Row LoadRow(int64_t row) const {
     return {row, gamma[row], mean[row], inverse_deviation[row]};
   }
 
-  KERNELGATE_DEVICE Scale Finish(const Row& row, const Statistics& sums, bool save) const {
+  KERNELGATE_DEVICE Coefficients Finalize(const Row& row, const Statistics& sums, bool save) const {
     if (save) {
       dgamma[row.channel] = sums.centred * row.inverse_deviation;
       dbeta[row.channel] = sums.plain;
     }
-    return this->ScaleOf(sums, row.mean, row.inverse_deviation, row.gamma);
+    return this->CoefficientsOf(sums, row.mean, row.inverse_deviation, row.gamma);
   }
 };
 

@@ -11,8 +11,8 @@ namespace {
 template <class T>
 struct InferenceOp : AffineOp<T> {
   using Real = rows::RealOf<T>;
-  using typename AffineOp<T>::Scale;
-  static constexpr rows::Work kWork = rows::Work::kMap;
+  using typename AffineOp<T>::Coefficients;
+  static constexpr rows::Mode kMode = rows::Mode::kElementwise;
 
   struct alignas(sizeof(Real)) Statistics {};
   struct Row {
@@ -28,12 +28,13 @@ struct InferenceOp : AffineOp<T> {
   const Real* variance;
   Real epsilon;
 
-  KERNELGATE_DEVICE Row Begin(int64_t row) const {
+  KERNELGATE_DEVICE Row LoadRow(int64_t row) const {
     return {gamma[row], beta[row], mean[row], variance[row]};
   }
 
-  KERNELGATE_DEVICE Scale Finish(const Row& row, const Statistics& /*none*/, bool /*save*/) const {
-    return {row.mean, row.gamma * InverseRoot(row.variance + epsilon), row.beta};
+  KERNELGATE_DEVICE Coefficients Finalize(const Row& row, const Statistics& /*none*/,
+                                          bool /*save*/) const {
+    return {row.mean, row.gamma * Rsqrt(row.variance + epsilon), row.beta};
   }
 };
 

@@ -1,4 +1,4 @@
-// What the batch norm's kernels and launchers share.
+// Holds the arithmetic and the argument checks that the batch norm's kernels share.
 #ifndef KERNELGATE_KERNELS_NORM_BATCHNORM_OP_H_
 #define KERNELGATE_KERNELS_NORM_BATCHNORM_OP_H_
 
@@ -12,31 +12,32 @@
 
 namespace kernelgate::kernels {
 
-// y from x, in training and in inference.
+// Computes y from x, in training and in inference.
 template <class T>
 struct AffineOp : rows::RowOp<T> {
   using Real = rows::RealOf<T>;
 
-  // The mean is taken off first: folded into beta, a large one would swamp the result.
-  struct Scale {
+  // The mean is subtracted first. If it were folded into beta, a large mean would swamp the result.
+  struct Coefficients {
     Real mean;
     Real factor;
     Real beta;
   };
 
-  static KERNELGATE_DEVICE Real Map(const rows::Sample<Real>& sample, const Scale& scale) {
-    return (sample.x - scale.mean) * scale.factor + scale.beta;
+  static KERNELGATE_DEVICE Real Normalize(const rows::Sample<Real>& sample,
+                                          const Coefficients& coefficients) {
+    return (sample.x - coefficients.mean) * coefficients.factor + coefficients.beta;
   }
 };
 
-// Calls `function` with a value of the element type and the geometry, unless there is a mistake or
-// there are no channels.
+// Calls `function` with a value of the element type and the geometry, unless the arguments are bad
+// or there are no channels.
 template <class Function>
-LaunchStatus WithBatch(DType type, const SplitShape& shape, Function function) {
-  if (const LaunchStatus status = rows::CheckSplit(shape); !status.ok()) return status;
+LaunchStatus WithBatch(DType type, const ReductionShape& shape, Function function) {
+  if (const LaunchStatus status = rows::CheckReductionShape(shape); !status.ok()) return status;
   const rows::Geometry geometry = rows::GeometryOf(shape);
   const auto call = [&](auto element) {
-    return geometry.kept.Count() == 0 ? LaunchStatus::Ok() : function(element, geometry);
+    return geometry.invariant.Count() == 0 ? LaunchStatus::Ok() : function(element, geometry);
   };
   if (type == kF64) return call(double{});
   if (type == kF32 || type == kF16 || type == kBF16) return device::WithFloatType(type, call);

@@ -12,10 +12,10 @@ namespace {
 
 template <class T>
 struct DataGradientOp : GradientOp<T> {
-  using typename GradientOp<T>::Scale;
+  using typename GradientOp<T>::Coefficients;
   using typename GradientOp<T>::Statistics;
-  static constexpr bool kAcross = false;
-  static constexpr bool kExtrasByColumn = true;
+  static constexpr bool kVectorsAcrossRows = false;
+  static constexpr bool kOperandsByColumn = true;
 
   struct Row {
     uint32_t weights;
@@ -23,7 +23,7 @@ struct DataGradientOp : GradientOp<T> {
     float inverse_deviation;
   };
   template <int kWidth>
-  struct Extras {
+  struct Operands {
     device::Vector<T, kWidth> gamma;
   };
 
@@ -32,23 +32,24 @@ struct DataGradientOp : GradientOp<T> {
   const float* mean;
   const float* inverse_deviation;
 
-  KERNELGATE_DEVICE Row Begin(int64_t row) const {
+  KERNELGATE_DEVICE Row LoadRow(int64_t row) const {
     return {weights.Offset(row), mean[row], inverse_deviation[row]};
   }
 
   template <int kWidth>
-  KERNELGATE_DEVICE Extras<kWidth> LoadExtras(const Row& row, int64_t column,
-                                              const T* /*dx*/) const {
+  KERNELGATE_DEVICE Operands<kWidth> LoadOperands(const Row& row, int64_t column,
+                                                  const T* /*dx*/) const {
     return {device::Vector<T, kWidth>::Load(gamma + row.weights + column)};
   }
 
   template <int kWidth>
-  static KERNELGATE_DEVICE float Weigh(float dy, const Extras<kWidth>& extras, int i) {
-    return dy * extras.gamma[i];
+  static KERNELGATE_DEVICE float ScaleGradient(float dy, const Operands<kWidth>& operands, int i) {
+    return dy * operands.gamma[i];
   }
 
-  KERNELGATE_DEVICE Scale Finish(const Row& row, const Statistics& sums, bool /*save*/) const {
-    return this->ScaleOf(sums, row.mean, row.inverse_deviation, 1);
+  KERNELGATE_DEVICE Coefficients Finalize(const Row& row, const Statistics& sums,
+                                          bool /*save*/) const {
+    return this->CoefficientsOf(sums, row.mean, row.inverse_deviation, 1);
   }
 };
 

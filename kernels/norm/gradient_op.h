@@ -1,4 +1,5 @@
-// What the norms' backward row kernels share. With g = dy * gamma and n = (x - mean) * r,
+// Holds the arithmetic that the norms' data gradients share. With r as the inverse deviation, g =
+// dy * gamma and n = (x - mean) * r,
 //
 //   dx = r * (g - mean(g) - n * mean(g * n))
 #ifndef KERNELGATE_KERNELS_NORM_GRADIENT_OP_H_
@@ -13,27 +14,27 @@ struct GradientOp : rows::RowOp<T> {
   using Real = rows::RealOf<T>;
   static constexpr int kInputs = 2;
 
-  // Sums of dy, and of dy * (x - mean).
+  // These are the sums of dy and of dy * (x - mean).
   struct alignas(2 * sizeof(Real)) Statistics {
     Real plain;
     Real centred;
   };
-  struct alignas(16) Scale {
+  struct alignas(16) Coefficients {
     Real mean;
     Real factor;
     Real offset;
     Real slope;
   };
 
-  // Of a row's length.
+  // This is 1 over the length of a row.
   Real inverse_count;
 
-  static KERNELGATE_DEVICE Statistics Empty() { return {0, 0}; }
+  static KERNELGATE_DEVICE Statistics Identity() { return {0, 0}; }
 
   template <class Row, int kCount>
-  static KERNELGATE_DEVICE Statistics Measure(const Row& row,
-                                              const rows::Sample<Real> (&samples)[kCount]) {
-    Statistics sums = Empty();
+  static KERNELGATE_DEVICE Statistics Reduce(const Row& row,
+                                             const rows::Sample<Real> (&samples)[kCount]) {
+    Statistics sums = Identity();
 #pragma unroll
     for (const auto& sample : samples) {
       sums.plain += sample.dy;
@@ -46,13 +47,16 @@ struct GradientOp : rows::RowOp<T> {
     return {a.plain + b.plain, a.centred + b.centred};
   }
 
-  // `gamma` is 1 where the samples have been weighed with it.
-  KERNELGATE_DEVICE Scale ScaleOf(const Statistics& sums, Real mean, Real r, Real gamma) const {
+  // `gamma` is 1 if ScaleGradient() has already applied it.
+  KERNELGATE_DEVICE Coefficients CoefficientsOf(const Statistics& sums, Real mean, Real r,
+                                                Real gamma) const {
     return {mean, gamma * r, sums.plain * inverse_count, sums.centred * r * inverse_count * r};
   }
 
-  static KERNELGATE_DEVICE Real Map(const rows::Sample<Real>& sample, const Scale& scale) {
-    return (sample.dy - scale.offset - (sample.x - scale.mean) * scale.slope) * scale.factor;
+  static KERNELGATE_DEVICE Real Normalize(const rows::Sample<Real>& sample,
+                                          const Coefficients& coefficients) {
+    return (sample.dy - coefficients.offset - (sample.x - coefficients.mean) * coefficients.slope) *
+           coefficients.factor;
   }
 };
 

@@ -1,4 +1,4 @@
-// Group normalisation of channels-last images, and its gradients, computed in f32. The gradients
+// Computes group normalisation of channels-last images, and its gradients, in f32. The gradients
 // serve layer normalisation too.
 #ifndef KERNELGATE_KERNELS_NORM_GROUPNORM_H_
 #define KERNELGATE_KERNELS_NORM_GROUPNORM_H_
@@ -18,48 +18,49 @@ struct GroupShape {
   int64_t groups = 0;
   int64_t channels = 0;
 
-  // That of layer normalisation, over m rows of n.
+  // Returns the shape of a layer normalisation over m rows of n elements.
   static GroupShape OfRows(int64_t m, int64_t n) { return {m, 1, 1, n}; }
 };
 
 // y = (x - mean) / sqrt(variance + epsilon) * gamma + beta.
 struct GroupNormArgs {
-  // Of x, y, gamma and beta: f32, f16 or bf16.
+  // x, y, gamma and beta are f32, f16 or bf16.
   DType type = kF16;
   GroupShape shape = {};
   const void* x = nullptr;
   const void* gamma = nullptr;
   const void* beta = nullptr;
   void* y = nullptr;
-  // Optional outputs: the mean, and 1 / sqrt(variance + epsilon).
+  // These optional outputs get the mean and 1 / sqrt(variance + epsilon).
   float* mean = nullptr;
   float* inverse_deviation = nullptr;
   float epsilon = 1e-5f;
-  // At least GroupNormWorkspaceBytes(), aligned to 16 bytes. What it holds does not matter.
+  // The workspace has at least GroupNormWorkspaceBytes(), is aligned to 16 bytes, and may hold
+  // anything.
   void* workspace = nullptr;
   int64_t workspace_bytes = 0;
 };
 
-// The gradients of a loss whose gradient in y is dy, from the statistics that were saved with y.
+// The backward pass takes dy, the gradient of the loss in y, and the statistics saved with y.
 struct GroupNormGradientArgs {
-  // Of all but the statistics: f32, f16 or bf16.
+  // Every tensor but the statistics has this type, which is f32, f16 or bf16.
   DType type = kF16;
   GroupShape shape = {};
   const void* dy = nullptr;
   const void* x = nullptr;
   const float* mean = nullptr;
   const float* inverse_deviation = nullptr;
-  // For the data gradient alone.
+  // Only the data gradient uses these two.
   const void* gamma = nullptr;
   void* dx = nullptr;
-  // For the weight gradient alone. They are overwritten.
+  // Only the weight gradient uses these two, and it overwrites them.
   void* dgamma = nullptr;
   void* dbeta = nullptr;
   void* workspace = nullptr;
   int64_t workspace_bytes = 0;
 };
 
-// For the current device; often 0. They do not depend on the pointers, which may still be null.
+// A workspace size is for the current device, and is often 0. The pointers may still be null.
 int64_t GroupNormWorkspaceBytes(const GroupNormArgs& args);
 int64_t GroupNormDataGradientWorkspaceBytes(const GroupNormGradientArgs& args);
 int64_t GroupNormWeightGradientWorkspaceBytes(const GroupNormGradientArgs& args);

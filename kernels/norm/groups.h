@@ -1,4 +1,4 @@
-// The groups of a group norm, as rows. Plain C++.
+// Describes the groups of a group norm as rows.
 #ifndef KERNELGATE_KERNELS_NORM_GROUPS_H_
 #define KERNELGATE_KERNELS_NORM_GROUPS_H_
 
@@ -35,8 +35,8 @@ inline rows::Geometry GeometryOf(const GroupShape& shape) {
   };
   const int64_t pixel = shape.groups * shape.channels;
   rows::Geometry geometry;
-  if (shape.groups != 1) geometry.kept.Append(axis(shape.groups, shape.channels));
-  geometry.kept.Append(axis(shape.images, shape.pixels * pixel));
+  if (shape.groups != 1) geometry.invariant.Append(axis(shape.groups, shape.channels));
+  geometry.invariant.Append(axis(shape.images, shape.pixels * pixel));
   geometry.reduced.Append(axis(shape.channels, 1));
   if (shape.pixels != 1) geometry.reduced.Append(axis(shape.pixels, pixel));
   return geometry;
@@ -47,12 +47,12 @@ struct GroupWeights {
   device::Divisor groups;
   uint32_t channels = 0;
 
-  // The shape is not empty.
+  // The shape must not be empty.
   static GroupWeights Of(const GroupShape& shape) {
     return {device::Divisor(shape.groups), static_cast<uint32_t>(shape.channels)};
   }
 
-  // With one group, it is 0 for any row and any length.
+  // With one group the offset is always 0, so neither the row nor the length need fit 32 bits.
   KERNELGATE_HOST_DEVICE uint32_t Offset(int64_t row) const {
     return groups.Remainder(static_cast<uint32_t>(row)) * channels;
   }

@@ -1,4 +1,4 @@
-// Layer normalisation over the rows of a matrix. Its gradients are in groupnorm.h.
+// Computes layer normalisation over the rows of a matrix. Its gradients are in groupnorm.h.
 
 #ifndef KERNELGATE_KERNELS_NORM_LAYERNORM_H_
 #define KERNELGATE_KERNELS_NORM_LAYERNORM_H_
@@ -10,14 +10,14 @@
 
 namespace kernelgate::kernels {
 
-// How every 1/x and 1/sqrt(x) is computed: by correctly rounded division and square root, or by the
-// hardware's approximations, which are within 2 units in the last place of an f32.
+// Says how 1/x and 1/sqrt(x) are computed: by correctly rounded division and square root, or by the
+// hardware's approximations, which are accurate to 2 ulp.
 enum class Reciprocal { kExact, kFast };
 
 // y[i][j] = (x[i][j] - mean[i]) / sqrt(variance[i] + epsilon) * gamma[j] + beta[j], computed in
 // f32.
 struct LayerNormArgs {
-  // Of x, y, gamma and beta: f32, f16 or bf16.
+  // x, y, gamma and beta are f32, f16 or bf16.
   DType type = kF16;
   int64_t m = 0;
   int64_t n = 0;
@@ -28,18 +28,19 @@ struct LayerNormArgs {
   const void* beta = nullptr;
   void* y = nullptr;
   int64_t y_stride = 0;
-  // Optional outputs of m values: the mean, and 1 / sqrt(variance + epsilon).
+  // These optional outputs get each row's mean and 1 / sqrt(variance + epsilon).
   float* mean = nullptr;
   float* inverse_deviation = nullptr;
   float epsilon = 1e-5f;
   Reciprocal reciprocal = Reciprocal::kExact;
-  // At least LayerNormWorkspaceBytes(), aligned to 16 bytes. What it holds does not matter.
+  // The workspace has at least LayerNormWorkspaceBytes(), is aligned to 16 bytes, and may hold
+  // anything.
   void* workspace = nullptr;
   int64_t workspace_bytes = 0;
 };
 
-// For the current device; 0 for rows of up to 64 KiB. It does not depend on the
-// pointers, which may still be null.
+// The size is for the current device, and is 0 for rows of up to 64 KiB. The pointers may still be
+// null.
 int64_t LayerNormWorkspaceBytes(const LayerNormArgs& args);
 
 LaunchStatus LayerNormForward(const LayerNormArgs& args, Stream stream);

@@ -1,4 +1,4 @@
-// Layer and group normalisation, which share their kernels.
+// Implements the forward pass of layer and group normalisation, which share one op.
 
 #include <cmath>
 #include <cstdint>
@@ -18,9 +18,9 @@ namespace {
 
 template <class T>
 struct ForwardOp : rows::RowOp<T> {
-  static constexpr bool kAcross = false;
-  static constexpr bool kExtrasByColumn = true;
-  static constexpr int kExtrasAhead = 3;
+  static constexpr bool kVectorsAcrossRows = false;
+  static constexpr bool kOperandsByColumn = true;
+  static constexpr int kOperandsAhead = 3;
   static constexpr int kBlocksPerCu = 3;
 
   using Statistics = Moments<float>;
@@ -28,12 +28,12 @@ struct ForwardOp : rows::RowOp<T> {
     int64_t number;
     uint32_t weights;
   };
-  struct Scale {
+  struct Coefficients {
     float mean;
     float inverse_deviation;
   };
   template <int kWidth>
-  struct Extras {
+  struct Operands {
     device::Vector<T, kWidth> gamma;
     device::Vector<T, kWidth> beta;
   };
@@ -50,13 +50,13 @@ struct ForwardOp : rows::RowOp<T> {
     return fast ? device::FastReciprocal(x) : 1 / x;
   }
 
-  KERNELGATE_DEVICE Row Begin(int64_t row) const { return {row, weights.Offset(row)}; }
+  KERNELGATE_DEVICE Row LoadRow(int64_t row) const { return {row, weights.Offset(row)}; }
 
-  static KERNELGATE_DEVICE Statistics Empty() { return {0, 0, 0}; }
+  static KERNELGATE_DEVICE Statistics Identity() { return {0, 0, 0}; }
 
   template <int kCount>
-  static KERNELGATE_DEVICE Statistics Measure(const Row& /*row*/,
-                                              const rows::Sample<float> (&samples)[kCount]) {
+  static KERNELGATE_DEVICE Statistics Reduce(const Row& /*row*/,
+                                             const rows::Sample<float> (&samples)[kCount]) {
     return Statistics::Of(samples);
   }
 
@@ -64,29 +64,31 @@ struct ForwardOp : rows::RowOp<T> {
     return Statistics::Merge(a, b, [this](float x) { return Inverse(x); });
   }
 
-  KERNELGATE_DEVICE Scale Finish(const Row& row, const Statistics& moments, bool save) const {
+  KERNELGATE_DEVICE Coefficients Finalize(const Row& row, const Statistics& moments,
+                                          bool save) const {
     const float variance = moments.squared_deviations * Inverse(moments.count) + epsilon;
-    const float r = fast ? device::FastRsqrt(variance) : InverseRoot(variance);
+    const float r = fast ? device::FastRsqrt(variance) : Rsqrt(variance);
     if (save && mean != nullptr) mean[row.number] = moments.mean;
     if (save && inverse_deviation != nullptr) inverse_deviation[row.number] = r;
     return {moments.mean, r};
   }
 
   template <int kWidth>
-  KERNELGATE_DEVICE Extras<kWidth> LoadExtras(const Row& row, int64_t column,
-                                              const T* /*y*/) const {
+  KERNELGATE_DEVICE Operands<kWidth> LoadOperands(const Row& row, int64_t column,
+                                                  const T* /*y*/) const {
     using Vector = device::Vector<T, kWidth>;
     return {Vector::Load(gamma + row.weights + column), Vector::Load(beta + row.weights + column)};
   }
 
-  static KERNELGATE_DEVICE float Map(const rows::Sample<float>& sample, const Scale& scale) {
-    return (sample.x - scale.mean) * scale.inverse_deviation;
+  static KERNELGATE_DEVICE float Normalize(const rows::Sample<float>& sample,
+                                           const Coefficients& coefficients) {
+    return (sample.x - coefficients.mean) * coefficients.inverse_deviation;
   }
 
   template <int kWidth>
-  KERNELGATE_DEVICE void Combine(float (&values)[kWidth], const Extras<kWidth>& extras) const {
+  KERNELGATE_DEVICE void Epilogue(float (&values)[kWidth], const Operands<kWidth>& operands) const {
 #pragma unroll
-    for (int i = 0; i < kWidth; ++i) values[i] = values[i] * extras.gamma[i] + extras.beta[i];
+    for (int i = 0; i < kWidth; ++i) values[i] = values[i] * operands.gamma[i] + operands.beta[i];
   }
 };
 
@@ -106,7 +108,7 @@ LaunchStatus CheckShape(const LayerNormArgs& args) {
 
 rows::Geometry GeometryOf(const LayerNormArgs& args) {
   rows::Geometry geometry;
-  geometry.kept.Append({args.m, args.x_stride, args.y_stride});
+  geometry.invariant.Append({args.m, args.x_stride, args.y_stride});
   geometry.reduced.Append({args.n, 1, 1});
   return geometry;
 }
@@ -116,7 +118,7 @@ int64_t WorkspaceBytes(DType type, const rows::Geometry& geometry) {
                       : rows::RowsWorkspaceBytes<ForwardOp<device::Half>>(geometry);
 }
 
-// Of `args`, the shape only says where gamma and beta are.
+// `geometry` describes x and y. args.shape only locates each row's gamma and beta.
 template <class T>
 LaunchStatus ForwardOf(const GroupNormArgs& args, const rows::Geometry& geometry, bool fast,
                        Stream stream) {
@@ -124,7 +126,8 @@ LaunchStatus ForwardOf(const GroupNormArgs& args, const rows::Geometry& geometry
     return LaunchStatus::InvalidArgument("norm: epsilon must be finite and not negative");
   }
   if (geometry.IsEmpty()) {
-    if (geometry.kept.Count() > 0 && (args.mean != nullptr || args.inverse_deviation != nullptr)) {
+    if (geometry.invariant.Count() > 0 &&
+        (args.mean != nullptr || args.inverse_deviation != nullptr)) {
       return LaunchStatus::InvalidArgument("norm: an empty row has no statistics to save");
     }
     return LaunchStatus::Ok();
@@ -145,7 +148,7 @@ LaunchStatus ForwardOf(const GroupNormArgs& args, const rows::Geometry& geometry
   const rows::Buffers<T> buffers = {static_cast<const T*>(args.x), nullptr, static_cast<T*>(args.y),
                                     args.workspace, args.workspace_bytes};
   const bool aligned = AreElementPointers(tensors, rows::kVectorBytes);
-  if (aligned && short_rows::Suits<T>(geometry)) {
+  if (aligned && short_rows::Supports<T>(geometry)) {
     return short_rows::Launch(geometry, op, buffers.x, buffers.y, stream);
   }
   return rows::LaunchRows(geometry, aligned, op, buffers, stream);

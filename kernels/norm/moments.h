@@ -1,4 +1,4 @@
-// The mean and the variance of a row, for the norms' forward kernels.
+// Computes the mean and variance of a row, for the norms' forward kernels.
 #ifndef KERNELGATE_KERNELS_NORM_MOMENTS_H_
 #define KERNELGATE_KERNELS_NORM_MOMENTS_H_
 
@@ -18,7 +18,7 @@ struct Moments {
 
   template <int kCount>
   static KERNELGATE_DEVICE Moments Of(const rows::Sample<Real> (&samples)[kCount]) {
-    // Summed in pairs, equal values give their mean exactly.
+    // A pairwise sum gives the mean of equal values exactly.
     const Real centre = PairwiseSum<kCount>(samples) * (Real{1} / kCount);
     Real squares = 0;
 #pragma unroll
@@ -26,7 +26,8 @@ struct Moments {
     return {kCount, centre, squares};
   }
 
-  // Chan's update. `inverse` computes 1 / x.
+  // Merges by the parallel form of Welford's algorithm, due to Chan et al. `inverse` computes 1 /
+  // x.
   template <class Inverse>
   static KERNELGATE_DEVICE Moments Merge(const Moments& a, const Moments& b, Inverse inverse) {
     const Real count = a.count + b.count;
@@ -49,8 +50,8 @@ struct Moments {
   }
 };
 
-KERNELGATE_DEVICE float InverseRoot(float x) { return 1 / sqrtf(x); }
-KERNELGATE_DEVICE double InverseRoot(double x) { return 1 / sqrt(x); }
+KERNELGATE_DEVICE float Rsqrt(float x) { return 1 / sqrtf(x); }
+KERNELGATE_DEVICE double Rsqrt(double x) { return 1 / sqrt(x); }
 
 }  // namespace kernelgate::kernels
 

@@ -10,7 +10,7 @@
 namespace kernelgate::kernels {
 namespace {
 
-// A row is one channel of every pixel.
+// Here a row is one channel of every pixel of every image.
 template <class T>
 struct WeightGradientOp {
   using Element = T;
@@ -40,7 +40,7 @@ struct WeightGradientOp {
     return {mean[group], inverse_deviation[group]};
   }
 
-  static KERNELGATE_DEVICE Statistics Empty() { return {0, 0}; }
+  static KERNELGATE_DEVICE Statistics Identity() { return {0, 0}; }
 
   KERNELGATE_DEVICE void Add(Statistics& sums, const rows::Sample<float>& sample,
                              const Context& group, uint32_t /*index*/) const {
@@ -52,7 +52,8 @@ struct WeightGradientOp {
     return {a.dgamma + b.dgamma, a.dbeta + b.dbeta};
   }
 
-  static KERNELGATE_DEVICE Statistics Unfold(const Statistics& sums, int /*fold*/, int /*copy*/) {
+  static KERNELGATE_DEVICE Statistics RestoreIndices(const Statistics& sums, int /*reshape_factor*/,
+                                                     int /*phase*/) {
     return sums;
   }
 
@@ -65,7 +66,7 @@ struct WeightGradientOp {
 rows::Geometry ChannelsOf(const GroupShape& shape) {
   const int64_t pixel = shape.groups * shape.channels;
   rows::Geometry geometry;
-  geometry.kept.Append({pixel, 1, 1});
+  geometry.invariant.Append({pixel, 1, 1});
   geometry.reduced.Append({shape.images * shape.pixels, pixel, pixel});
   return geometry;
 }
@@ -74,7 +75,7 @@ template <class T>
 LaunchStatus WeightGradientOf(const GroupNormGradientArgs& args, Stream stream) {
   const GroupShape& shape = args.shape;
   const rows::Geometry geometry = ChannelsOf(shape);
-  if (geometry.kept.Count() == 0) return LaunchStatus::Ok();
+  if (geometry.invariant.Count() == 0) return LaunchStatus::Ok();
   if (!AreElementPointers({args.dgamma, args.dbeta}, sizeof(T)) ||
       (!geometry.IsEmpty() &&
        (!AreElementPointers({args.dy, args.x}, sizeof(T)) ||
@@ -82,9 +83,10 @@ LaunchStatus WeightGradientOf(const GroupNormGradientArgs& args, Stream stream) 
     return LaunchStatus::InvalidArgument("norm: a tensor is null, or not aligned to its elements");
   }
   if (geometry.IsEmpty()) {
-    // Sums of nothing.
+    // Empty sums are zero.
     for (void* sums : {args.dgamma, args.dbeta}) {
-      if (hipMemsetAsync(sums, 0, geometry.kept.Count() * sizeof(T), stream) != hipSuccess) break;
+      if (hipMemsetAsync(sums, 0, geometry.invariant.Count() * sizeof(T), stream) != hipSuccess)
+        break;
     }
     return LastLaunchStatus();
   }

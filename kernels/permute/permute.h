@@ -13,7 +13,7 @@ inline constexpr int kMaxPermuteRank = 6;
 
 // y = scale * x, element by element. x and y must not overlap.
 struct PermuteArgs {
-  // f32, f16 or bf16; with a scale of 1, any type of up to 4 bytes.
+  // The type is f32, f16 or bf16. With a scale of 1, it may be any type of up to 4 bytes.
   DType type = kF32;
   int rank = 0;
   int64_t extents[kMaxPermuteRank] = {};

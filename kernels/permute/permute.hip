@@ -18,36 +18,36 @@ static_assert(1 << kVectorByteBits == device::kVectorBytes);
 
 constexpr int kThreadBits = 8;
 constexpr int kThreads = 1 << kThreadBits;
-// A thread's vectors, which are all loaded before the first is used.
+// A thread takes kSteps vectors, and loads them all before it uses the first.
 constexpr int kStepBits = kTileByteBits - kThreadBits - kVectorByteBits;
 constexpr int kSteps = 1 << kStepBits;
 
-// The place of `number`, whose kCount bits are those of a side from `first` on.
+// Returns the position of `number`, whose kCount bits are the mapping's bits from `first` on.
 template <int kCount>
-KERNELGATE_DEVICE Place PlaceOf(const Side& side, int first, uint32_t number) {
-  Place place;
+KERNELGATE_DEVICE Position PositionOf(const Mapping& mapping, int first, uint32_t number) {
+  Position position;
 #pragma unroll
   for (int i = 0; i < kCount; ++i) {
-    if ((number >> i & 1) != 0) place = place + side.bits[first + i];
+    if ((number >> i & 1) != 0) position = position + mapping.bits[first + i];
   }
-  return place;
+  return position;
 }
 
 struct Tile {
   const char* x;
   char* y;
-  // The last coordinates that are inside the tensor, with the spare bits set.
+  // These are the last coordinates inside the tensor, with the guard bits set.
   uint32_t last;
-  uint32_t spare_bits;
+  uint32_t guard_bits;
 
-  // A coordinate past the last borrows its field's spare bit.
-  KERNELGATE_DEVICE bool Holds(const Place& place) const {
-    return (~(last - place.coordinates) & spare_bits) == 0;
+  // One subtraction checks every axis, because a coordinate past the last borrows its guard bit.
+  KERNELGATE_DEVICE bool Contains(const Position& position) const {
+    return (~(last - position.coordinates) & guard_bits) == 0;
   }
 };
 
 KERNELGATE_DEVICE Tile ThisTile(const Plan& plan, const char* x, char* y) {
-  Tile tile = {x, y, plan.spare_bits, plan.spare_bits};
+  Tile tile = {x, y, plan.guard_bits, plan.guard_bits};
   uint32_t rest = blockIdx.x;
 #pragma unroll
   for (int i = 0; i < rows::kMaxRank; ++i) {
@@ -92,99 +92,101 @@ struct Scale {
   }
 };
 
-// A side's bits go, in order, to the elements of a vector, the threads, and the steps. Without
-// vectors they go to the threads, a round of loads, and the rounds.
+// Copies one thread's part of a tile. From the lowest up, a mapping's bits select the element of a
+// vector, the thread and the step. Without vectors they select the thread, the load within a batch,
+// and the batch.
 template <class Word>
-class Mover {
+class TileCopier {
  public:
   static constexpr int kWidth = device::kVectorWidth<Word>;
   static constexpr int kWidthBits = kVectorByteBits - sizeof(Word) / 2;
   using Vector = device::Vector<Word>;
   using Element = device::Vector<Word, 1>;
 
-  KERNELGATE_DEVICE Mover(const Plan& plan, const Tile& tile, const Scale& scale, char* shared)
+  KERNELGATE_DEVICE TileCopier(const Plan& plan, const Tile& tile, const Scale& scale, char* shared)
       : plan_(plan), tile_(tile), scale_(scale), shared_(shared) {}
 
   KERNELGATE_DEVICE void LoadVectors(Vector (&vectors)[kSteps]) const {
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
-      const Place place = VectorPlace(plan_.x, step);
-      if (tile_.Holds(place)) vectors[step] = Vector::Load(tile_.x + place.offset);
+      const Position position = VectorPosition(plan_.x, step);
+      if (tile_.Contains(position)) vectors[step] = Vector::Load(tile_.x + position.offset);
     }
   }
 
-  KERNELGATE_DEVICE void ShareVectors(const Vector (&vectors)[kSteps]) const {
+  KERNELGATE_DEVICE void StoreVectorsToShared(const Vector (&vectors)[kSteps]) const {
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
-      const uint32_t slot = VectorPlace(plan_.x, step).slot;
+      const uint32_t shared_offset = VectorPosition(plan_.x, step).shared_offset;
 #pragma unroll
       for (int i = 0; i < kWidth; ++i) {
         const Element element = {{static_cast<Word>(vectors[step].Bits(i))}};
-        element.Store(shared_ + (slot ^ PlaceOf<kWidthBits>(plan_.x, 0, i).slot));
+        element.Store(shared_ +
+                      (shared_offset ^ PositionOf<kWidthBits>(plan_.x, 0, i).shared_offset));
       }
     }
   }
 
-  KERNELGATE_DEVICE void TakeVectors(Vector (&vectors)[kSteps]) const {
+  KERNELGATE_DEVICE void LoadVectorsFromShared(Vector (&vectors)[kSteps]) const {
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
-      vectors[step] = Vector::Load(shared_ + VectorPlace(plan_.y, step).slot);
+      vectors[step] = Vector::Load(shared_ + VectorPosition(plan_.y, step).shared_offset);
     }
   }
 
   KERNELGATE_DEVICE void StoreVectors(Vector (&vectors)[kSteps]) const {
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
-      const Place place = VectorPlace(plan_.y, step);
+      const Position position = VectorPosition(plan_.y, step);
       scale_.Apply(vectors[step]);
-      if (tile_.Holds(place)) vectors[step].Store(tile_.y + place.offset);
+      if (tile_.Contains(position)) vectors[step].Store(tile_.y + position.offset);
     }
   }
 
-  KERNELGATE_DEVICE void LoadAndShareElements() const {
+  KERNELGATE_DEVICE void CopyElementsToShared() const {
 #pragma unroll 1
-    for (int round = 0; round < kRounds; ++round) {
-      Element elements[kRound] = {};
+    for (int batch = 0; batch < kBatches; ++batch) {
+      Element elements[kBatch] = {};
 #pragma unroll
-      for (int i = 0; i < kRound; ++i) {
-        const Place place = ElementPlace(plan_.x, round, i);
-        if (tile_.Holds(place)) elements[i] = Element::Load(tile_.x + place.offset);
+      for (int i = 0; i < kBatch; ++i) {
+        const Position position = ElementPosition(plan_.x, batch, i);
+        if (tile_.Contains(position)) elements[i] = Element::Load(tile_.x + position.offset);
       }
 #pragma unroll
-      for (int i = 0; i < kRound; ++i) {
-        elements[i].Store(shared_ + ElementPlace(plan_.x, round, i).slot);
+      for (int i = 0; i < kBatch; ++i) {
+        elements[i].Store(shared_ + ElementPosition(plan_.x, batch, i).shared_offset);
       }
     }
   }
 
-  KERNELGATE_DEVICE void TakeAndStoreElements() const {
+  KERNELGATE_DEVICE void CopyElementsFromShared() const {
 #pragma unroll 1
-    for (int round = 0; round < kRounds; ++round) {
+    for (int batch = 0; batch < kBatches; ++batch) {
 #pragma unroll
-      for (int i = 0; i < kRound; ++i) {
-        const Place place = ElementPlace(plan_.y, round, i);
-        Element element = Element::Load(shared_ + place.slot);
+      for (int i = 0; i < kBatch; ++i) {
+        const Position position = ElementPosition(plan_.y, batch, i);
+        Element element = Element::Load(shared_ + position.shared_offset);
         scale_.Apply(element);
-        if (tile_.Holds(place)) element.Store(tile_.y + place.offset);
+        if (tile_.Contains(position)) element.Store(tile_.y + position.offset);
       }
     }
   }
 
  private:
-  static constexpr int kRoundBits = 3;
-  static constexpr int kRound = 1 << kRoundBits;
-  static constexpr int kRoundsBits = kWidthBits + kStepBits - kRoundBits;
-  static constexpr int kRounds = 1 << kRoundsBits;
+  static constexpr int kBatchBits = 3;
+  static constexpr int kBatch = 1 << kBatchBits;
+  static constexpr int kBatchesBits = kWidthBits + kStepBits - kBatchBits;
+  static constexpr int kBatches = 1 << kBatchesBits;
 
-  static KERNELGATE_DEVICE Place VectorPlace(const Side& side, int step) {
-    return PlaceOf<kThreadBits>(side, kWidthBits, threadIdx.x) +
-           PlaceOf<kStepBits>(side, kWidthBits + kThreadBits, step);
+  static KERNELGATE_DEVICE Position VectorPosition(const Mapping& mapping, int step) {
+    return PositionOf<kThreadBits>(mapping, kWidthBits, threadIdx.x) +
+           PositionOf<kStepBits>(mapping, kWidthBits + kThreadBits, step);
   }
 
-  static KERNELGATE_DEVICE Place ElementPlace(const Side& side, int round, int i) {
-    return PlaceOf<kThreadBits>(side, 0, threadIdx.x) +
-           PlaceOf<kRoundsBits>(side, kThreadBits + kRoundBits, round) +
-           PlaceOf<kRoundBits>(side, kThreadBits, i);
+  static KERNELGATE_DEVICE Position ElementPosition(const Mapping& mapping, int batch, int i) {
+    return PositionOf<kThreadBits>(mapping, 0, threadIdx.x) +
+           PositionOf<kBatchesBits>(mapping, kThreadBits + kBatchBits, batch) +
+           PositionOf<kBatchBits>(mapping, kThreadBits, i);
   }
 
   const Plan& plan_;
@@ -198,27 +200,27 @@ __global__ void __launch_bounds__(kThreads)
     PermuteKernel(Plan plan, Scale scale, const char* x, char* y) {
   __shared__ uint4 shared[1 << (kTileByteBits - kVectorByteBits)];
   const Tile tile = ThisTile(plan, x, y);
-  const Mover<Word> mover(plan, tile, scale, reinterpret_cast<char*>(shared));
+  const TileCopier<Word> copier(plan, tile, scale, reinterpret_cast<char*>(shared));
   device::Vector<Word> vectors[kSteps] = {};
   if (plan.x.vectors) {
-    mover.LoadVectors(vectors);
-    if (!plan.direct) mover.ShareVectors(vectors);
+    copier.LoadVectors(vectors);
+    if (!plan.direct) copier.StoreVectorsToShared(vectors);
   } else {
-    mover.LoadAndShareElements();
+    copier.CopyElementsToShared();
   }
   if (!plan.direct) __syncthreads();
   if (plan.y.vectors) {
-    if (!plan.direct) mover.TakeVectors(vectors);
-    mover.StoreVectors(vectors);
+    if (!plan.direct) copier.LoadVectorsFromShared(vectors);
+    copier.StoreVectors(vectors);
   } else {
-    mover.TakeAndStoreElements();
+    copier.CopyElementsFromShared();
   }
 }
 
-// Where both tensors are one run of whole vectors. Tiles would cost this about 1%.
+// This kernel serves tensors that are both contiguous whole vectors. Tiles would cost about 1%.
 template <class Word>
 __global__ void __launch_bounds__(kThreads)
-    RunKernel(int64_t vectors, Scale scale, const char* x, char* y) {
+    ContiguousKernel(int64_t vectors, Scale scale, const char* x, char* y) {
   const int64_t at = int64_t{blockIdx.x} * kThreads + threadIdx.x;
   if (at >= vectors) return;
   auto vector = device::Vector<Word>::Load(x + at * device::kVectorBytes);
@@ -233,8 +235,8 @@ LaunchStatus Launch(const Plan& plan, const PermuteArgs& args, Stream stream) {
   auto* y = static_cast<char*>(args.y);
   if (plan.direct && plan.rank == 1) {
     const int64_t vectors = plan.axes[0].extent / device::kVectorWidth<Word>;
-    return device::Launch(RunKernel<Word>, {CeilDiv(vectors, kThreads), kThreads}, stream, vectors,
-                          scale, x, y);
+    return device::Launch(ContiguousKernel<Word>, {CeilDiv(vectors, kThreads), kThreads}, stream,
+                          vectors, scale, x, y);
   }
   return device::Launch(PermuteKernel<Word>, {plan.tiles, kThreads}, stream, plan, scale, x, y);
 }

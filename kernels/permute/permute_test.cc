@@ -1,4 +1,4 @@
-// What the ops' tests cannot reach: arbitrary layouts, every bit pattern, and bad arguments.
+// Tests what the ops' tests cannot reach: arbitrary layouts, every bit pattern, and bad arguments.
 
 #include "kernelgate/kernels/permute/permute.h"
 
@@ -71,8 +71,8 @@ TEST_F(PermuteTest, RandomLayouts) {
   std::mt19937 random(1);
   for (int trial = 0; trial < 300; ++trial) {
     PermuteArgs args = {.type = kTypes[trial % 3]};
-    const int most_axes = 1 + static_cast<int>(random() % kMaxPermuteRank);
-    for (int64_t count = 1; args.rank < most_axes; ++args.rank) {
+    const int max_axes = 1 + static_cast<int>(random() % kMaxPermuteRank);
+    for (int64_t count = 1; args.rank < max_axes; ++args.rank) {
       const int64_t extent = kExtents[random() % std::size(kExtents)];
       args.extents[args.rank] = count * extent <= 30'000 ? extent : 1;
       count *= args.extents[args.rank];
@@ -91,7 +91,7 @@ TEST_F(PermuteTest, RandomLayouts) {
   } while (false)
 
 TEST_F(PermuteTest, RefusesBadArguments) {
-  // Stands in for device memory: nothing is launched.
+  // This stands in for device memory: nothing is launched.
   alignas(16) char memory[32];
   const PermuteArgs good = {kF16, 2, {4, 8}, memory, {8, 1}, memory + 16, {1, 4}, 2};
   EXPECT_REFUSED(a.type = kF64, "1, 2 or 4 bytes");

@@ -17,7 +17,7 @@ using Stride = int64_t rows::Axis::*;
 constexpr int kBankByteBits = 7;
 constexpr int kLaneBits = 5;
 
-// A step of 2^power along an axis.
+// A bit of an element's index stands for a step of 2^power along an axis.
 struct Bit {
   int axis;
   int power;
@@ -25,7 +25,7 @@ struct Bit {
   bool operator==(const Bit&) const = default;
 };
 
-// Innermost first. A broadcast axis is no run in memory, so it comes last.
+// Returns the axes from the innermost outwards. A broadcast axis is not contiguous, so it is last.
 std::vector<int> InMemoryOrder(const rows::Axes& axes, Stride stride) {
   std::vector<int> order(axes.rank);
   std::iota(order.begin(), order.end(), 0);
@@ -34,13 +34,13 @@ std::vector<int> InMemoryOrder(const rows::Axes& axes, Stride stride) {
   return order;
 }
 
-// The axis at which the tile's run in one tensor stops, and the length of that run in bits.
-struct RunEnd {
+// A tile's contiguous segment in one tensor ends at `axis`, and has 2^bits elements.
+struct SegmentEnd {
   int axis;
   int bits;
 };
 
-RunEnd EndOfRun(const Plan& plan, const std::vector<int>& order) {
+SegmentEnd EndOfSegment(const Plan& plan, const std::vector<int>& order) {
   int bits = 0;
   for (const int i : order) {
     bits += plan.axes[i].tile_bits;
@@ -65,14 +65,15 @@ bool HasVectors(const rows::Axes& axes, Stride stride, int inner, int width) {
   return axes.axes[inner].*stride == 1 && axes.axes[inner].extent % width == 0;
 }
 
-// Shared memory is in y's order, so a wave's stores from x could all fall in one bank. Each lane
-// bit that does not choose a bank is made to flip a vector bit that no other lane bit uses.
-void SpreadOverBanks(uint32_t* lane_slots[kLaneBits]) {
+// Avoids bank conflicts with an XOR swizzle. Shared memory is in y's order, so a wave's stores from
+// x could all fall in one bank. Each lane bit that does not select a bank is made to flip a bank
+// bit that no other lane bit uses.
+void Swizzle(uint32_t* lane_offsets[kLaneBits]) {
   uint32_t free = (1U << kBankByteBits) - (1U << kVectorByteBits);
-  for (int i = 0; i < kLaneBits; ++i) free &= ~*lane_slots[i];
+  for (int i = 0; i < kLaneBits; ++i) free &= ~*lane_offsets[i];
   for (int i = 0; i < kLaneBits && free != 0; ++i) {
-    if (*lane_slots[i] >> kBankByteBits == 0) continue;
-    *lane_slots[i] |= free & -free;
+    if (*lane_offsets[i] >> kBankByteBits == 0) continue;
+    *lane_offsets[i] |= free & -free;
     free &= free - 1;
   }
 }
@@ -91,7 +92,7 @@ Plan MakePlan(const Request& request) {
   plan.rank = axes.rank;
   for (int i = 0; i < axes.rank; ++i) plan.axes[i].extent = axes.axes[i].extent;
   for (int bit = element_bits; bit < kTileByteBits; ++bit) {
-    const RunEnd x_end = EndOfRun(plan, x_order), y_end = EndOfRun(plan, y_order);
+    const SegmentEnd x_end = EndOfSegment(plan, x_order), y_end = EndOfSegment(plan, y_order);
     ++plan.axes[x_end.bits < y_end.bits ? x_end.axis : y_end.axis].tile_bits;
   }
   int field = 0;
@@ -106,7 +107,7 @@ Plan MakePlan(const Request& request) {
     axis.y_step = axes.axes[i].y_stride * std::min(length, axis.extent) * request.element_bytes;
     axis.field = field;
     field += axis.tile_bits + 1;
-    plan.spare_bits |= 1U << (field - 1);
+    plan.guard_bits |= 1U << (field - 1);
   }
 
   plan.x.vectors =
@@ -116,28 +117,28 @@ Plan MakePlan(const Request& request) {
   plan.direct = plan.x.vectors && plan.y.vectors && x_order[0] == y_order[0];
   const std::vector<Bit> y_bits = BitsOf(plan, y_order);
   const std::vector<Bit> x_bits = plan.direct ? y_bits : BitsOf(plan, x_order);
-  const auto place = [&](const Bit& bit, Stride stride) -> Place {
+  const auto position = [&](const Bit& bit, Stride stride) -> Position {
     const int64_t step = int64_t{1} << bit.power;
     // A step past the end is never taken, and its offset could overflow.
     const int64_t elements =
         step < plan.axes[bit.axis].extent ? axes.axes[bit.axis].*stride * step : 0;
     return {elements * request.element_bytes, 1U << (plan.axes[bit.axis].field + bit.power), 0};
   };
-  std::vector<uint32_t> slots(y_bits.size());
-  for (size_t i = 0; i < slots.size(); ++i) slots[i] = request.element_bytes << i;
-  const auto slot_of = [&](const Bit& bit) {
-    return &slots[std::ranges::find(y_bits, bit) - y_bits.begin()];
+  std::vector<uint32_t> shared_offsets(y_bits.size());
+  for (size_t i = 0; i < shared_offsets.size(); ++i) shared_offsets[i] = request.element_bytes << i;
+  const auto shared_offset_of = [&](const Bit& bit) {
+    return &shared_offsets[std::ranges::find(y_bits, bit) - y_bits.begin()];
   };
-  uint32_t* lane_slots[kLaneBits];
+  uint32_t* lane_offsets[kLaneBits];
   for (int i = 0; i < kLaneBits; ++i) {
-    lane_slots[i] = slot_of(x_bits[(plan.x.vectors ? vector_bits : 0) + i]);
+    lane_offsets[i] = shared_offset_of(x_bits[(plan.x.vectors ? vector_bits : 0) + i]);
   }
-  SpreadOverBanks(lane_slots);
-  for (size_t i = 0; i < slots.size(); ++i) {
-    plan.x.bits[i] = place(x_bits[i], &rows::Axis::x_stride);
-    plan.x.bits[i].slot = *slot_of(x_bits[i]);
-    plan.y.bits[i] = place(y_bits[i], &rows::Axis::y_stride);
-    plan.y.bits[i].slot = slots[i];
+  Swizzle(lane_offsets);
+  for (size_t i = 0; i < shared_offsets.size(); ++i) {
+    plan.x.bits[i] = position(x_bits[i], &rows::Axis::x_stride);
+    plan.x.bits[i].shared_offset = *shared_offset_of(x_bits[i]);
+    plan.y.bits[i] = position(y_bits[i], &rows::Axis::y_stride);
+    plan.y.bits[i].shared_offset = shared_offsets[i];
   }
   return plan;
 }

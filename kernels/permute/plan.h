@@ -1,8 +1,8 @@
-// Cuts a permutation into tiles that are long in both x's and y's memory. Plain C++.
+// Cuts a permutation into tiles that have long contiguous segments in both x and y.
 //
-// A tile's extents are powers of two, so each bit of an element's number within the tile is a step
+// A tile's extents are powers of two, so each bit of an element's index within the tile is a step
 // along one axis. x and y only order those bits differently. The plan lists what each bit adds to
-// an address, and the kernel needs to know nothing else about rank or strides.
+// an address, so the kernel needs to know nothing else about rank or strides.
 #ifndef KERNELGATE_KERNELS_PERMUTE_PLAN_H_
 #define KERNELGATE_KERNELS_PERMUTE_PLAN_H_
 
@@ -17,47 +17,48 @@ namespace kernelgate::kernels::permute {
 inline constexpr int kTileByteBits = 14;
 inline constexpr int kVectorByteBits = 4;
 
-// Where an element is, from the start of its tile.
-struct Place {
-  // Bytes in x or y.
+// Locates an element relative to the start of its tile.
+struct Position {
+  // This is the offset into x or y, in bytes.
   int64_t offset = 0;
-  // A field for each axis, with a spare bit above it.
+  // Each axis has a bit field here, with a guard bit above it for Tile::Contains().
   uint32_t coordinates = 0;
-  // Bytes in shared memory.
-  uint32_t slot = 0;
+  // This is the swizzled offset into shared memory, in bytes.
+  uint32_t shared_offset = 0;
 
-  // For places that have no bit in common.
-  KERNELGATE_HOST_DEVICE Place operator+(const Place& other) const {
-    return {offset + other.offset, coordinates + other.coordinates, slot ^ other.slot};
+  // The two indices must have no bit in common.
+  KERNELGATE_HOST_DEVICE Position operator+(const Position& other) const {
+    return {offset + other.offset, coordinates + other.coordinates,
+            shared_offset ^ other.shared_offset};
   }
 };
 
-// How x is read, or y written.
-struct Side {
-  Place bits[kTileByteBits];
-  // Whether the first bits make an aligned vector that is all inside the tensor or all outside.
+// Maps each bit of an element's index to its position, in the order that x is read or y is written.
+struct Mapping {
+  Position bits[kTileByteBits];
+  // This is set if the low bits form an aligned vector that is wholly inside or outside the tensor.
   bool vectors = false;
 };
 
 struct TiledAxis {
   int64_t extent = 1;
-  // In bytes, from tile to tile.
+  // These are the distances from one tile to the next, in bytes.
   int64_t x_step = 0;
   int64_t y_step = 0;
   device::Divisor tiles;
   int tile_bits = 0;
-  // Where its field starts in Place::coordinates.
+  // The axis's field starts at this bit of Position::coordinates.
   int field = 0;
 };
 
 struct Plan {
   int rank = 0;
   TiledAxis axes[rows::kMaxRank];
-  Side x;
-  Side y;
-  // The spare bits of Place::coordinates.
-  uint32_t spare_bits = 0;
-  // Whether x and y have the same vectors, which then need no shared memory.
+  Mapping x;
+  Mapping y;
+  // This masks the guard bits of Position::coordinates.
+  uint32_t guard_bits = 0;
+  // This is set if x and y have the same vectors, which then need no shared memory.
   bool direct = false;
   // If this is above Divisor::kMax, the plan cannot be used.
   int64_t tiles = 1;
@@ -66,7 +67,7 @@ struct Plan {
 struct Request {
   rows::Axes axes;
   int element_bytes = 0;
-  // Whether each tensor starts at a multiple of a vector's size.
+  // These say whether each tensor is aligned to a vector.
   bool x_aligned = false;
   bool y_aligned = false;
 };

@@ -14,15 +14,16 @@ namespace kernelgate::kernels {
 namespace {
 
 constexpr int kThreads = 256;
-// A thread makes up to this many vectors, as long as that leaves each unit enough blocks.
+// A thread generates up to this many vectors, as long as each compute unit gets enough blocks.
 constexpr int kMaxSteps = 8;
 constexpr int kMinBlocksPerCu = 4;
 constexpr int kRounds = 10;
-// 2^32 over the golden ratio. With it, a word's 2^32 values cover a square evenly. Splitting the
-// word's bits would leave so few angles that values near the mean were missing.
+// This is 2^32 over the golden ratio, so the pairs (word, word * kGoldenStep) cover a square
+// evenly. Splitting the word's bits would leave so few angles that values near the mean were
+// missing.
 constexpr uint32_t kGoldenStep = 0x9e3779b9;
 
-// Made on the host, so that they are operands which cost no instruction.
+// The host computes the keys, so that they are kernel arguments and cost no instruction.
 struct RoundKeys {
   uint32_t words[kRounds][2];
 
@@ -34,12 +35,13 @@ struct RoundKeys {
   }
 };
 
-// Four words, or eight half words.
-using Block = device::Vector<uint16_t>;
+// Philox returns four words, which are also read as eight half words.
+using PhiloxBlock = device::Vector<uint16_t>;
 
-KERNELGATE_DEVICE Block Philox(const RoundKeys& keys, uint64_t block, uint32_t series = 0) {
+KERNELGATE_DEVICE PhiloxBlock Philox(const RoundKeys& keys, uint64_t block,
+                                     uint32_t subsequence = 0) {
   auto a = static_cast<uint32_t>(block), b = static_cast<uint32_t>(block >> 32);
-  uint32_t c = series, d = 0;
+  uint32_t c = subsequence, d = 0;
 #pragma unroll
   for (int round = 0; round < kRounds; ++round) {
     const uint64_t first = uint64_t{a} * 0xd2511f53, second = uint64_t{c} * 0xcd9e8d57;
@@ -53,62 +55,63 @@ KERNELGATE_DEVICE Block Philox(const RoundKeys& keys, uint64_t block, uint32_t s
 
 KERNELGATE_DEVICE float Fraction(uint32_t word) { return static_cast<float>(word >> 8) * 0x1p-24f; }
 
-// Of the top half of `word`. As the mantissa of 1, it needs no conversion.
+// Returns the fraction in the top half of `word`. Placed in the mantissa of 1.0, it needs no
+// conversion.
 template <class T>
-KERNELGATE_DEVICE float ShortFraction(uint32_t word) {
+KERNELGATE_DEVICE float Fraction16(uint32_t word) {
   constexpr uint32_t kDigits = std::is_same_v<T, device::Half> ? 0x7ff000 : 0x7f8000;
   return device::BitCast<float>((word >> 9 & kDigits) | 0x3f800000) - 1;
 }
 
 // The low 8 bits of a fraction decide for one element in 65,536, and only then are they drawn. The
 // rest is in floats, because Philox keeps the integer pipeline busy.
-KERNELGATE_DEVICE void ShortBernoulli(float probability, const RoundKeys& keys, uint64_t vector,
-                                      const Block& high, float (&values)[8]) {
-  // Of 2^23, whose low bits count ones.
+KERNELGATE_DEVICE void Bernoulli16(float probability, const RoundKeys& keys, uint64_t vector,
+                                   const PhiloxBlock& high, float (&values)[8]) {
+  // These are the bits of 2^23 as a float, whose mantissa counts in ones.
   constexpr uint32_t kBias = 0x4b000000;
   const auto bound = static_cast<uint32_t>(ceilf(probability * 0x1p24f));
   float product = 1;
 #pragma unroll
   for (int i = 0; i < 8; ++i) {
     const uint32_t biased = __byte_perm(high.words[i / 2], kBias, i % 2 == 0 ? 0x7610 : 0x7632);
-    const float room =
+    const float margin =
         device::BitCast<float>(kBias + (bound >> 8)) - device::BitCast<float>(biased);
-    values[i] = fminf(fmaxf(room, 0), 1);
-    product *= room;
+    values[i] = fminf(fmaxf(margin, 0), 1);
+    product *= margin;
   }
   if (product != 0) return;
-  const Block low = Philox(keys, vector, /*series=*/1);
+  const PhiloxBlock low = Philox(keys, vector, /*subsequence=*/1);
 #pragma unroll
   for (int i = 0; i < 8; ++i) values[i] = (high.Bits(i) << 8 | low.Bits(i) >> 8) < bound ? 1 : 0;
 }
 
-KERNELGATE_DEVICE void NormalPair(const RandomArgs& args, uint32_t outward, uint32_t around,
+KERNELGATE_DEVICE void NormalPair(const RandomArgs& args, uint32_t radius_bits, uint32_t angle_bits,
                                   float* pair) {
-  constexpr float kRootOf2Ln2 = 1.177410023f;
+  constexpr float kSqrt2Ln2 = 1.177410023f;
   // The fast logarithm of a number just below 1 may be above 0.
-  const float depth = fabsf(device::FastLog2(1 - Fraction(outward)));
-  const float radius = args.b * (kRootOf2Ln2 * device::FastSqrt(depth));
-  const float angle = 6.283185307f * (Fraction(around) - 0.5f);
+  const float minus_log2 = fabsf(device::FastLog2(1 - Fraction(radius_bits)));
+  const float radius = args.b * (kSqrt2Ln2 * device::FastSqrt(minus_log2));
+  const float angle = 6.283185307f * (Fraction(angle_bits) - 0.5f);
   pair[0] = fmaf(radius, __cosf(angle), args.a);
   pair[1] = fmaf(radius, __sinf(angle), args.a);
 }
 
-// One block makes one vector.
+// Turns one PhiloxBlock into one vector of values.
 template <class T, Distribution kDistribution, int kWidth>
 KERNELGATE_DEVICE void Draw(const RandomArgs& args, const RoundKeys& keys, uint64_t vector,
                             float (&values)[kWidth]) {
-  const Block block = Philox(keys, vector);
+  const PhiloxBlock block = Philox(keys, vector);
   const uint32_t (&words)[4] = block.words;
   if constexpr (kDistribution == Distribution::kUniform) {
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) {
       const float fraction = kWidth == 4 ? Fraction(words[i % 4])
-                                         : ShortFraction<T>(words[i / 2] << (i % 2 == 0 ? 16 : 0));
+                                         : Fraction16<T>(words[i / 2] << (i % 2 == 0 ? 16 : 0));
       values[i] = fmaf(args.b - args.a, fraction, args.a);
     }
   } else if constexpr (kDistribution == Distribution::kBernoulli) {
     if constexpr (kWidth == 8) {
-      ShortBernoulli(args.a, keys, vector, block, values);
+      Bernoulli16(args.a, keys, vector, block, values);
     } else {
 #pragma unroll
       for (int i = 0; i < kWidth; ++i) values[i] = Fraction(words[i]) < args.a ? 1 : 0;
@@ -125,7 +128,8 @@ KERNELGATE_DEVICE void Draw(const RandomArgs& args, const RoundKeys& keys, uint6
   }
 }
 
-// A block makes `vectors`, a power of two, so their counters have the same high word.
+// A thread block generates `vectors` vectors. That is a power of two, so their counters have the
+// same high word.
 template <class T, Distribution kDistribution>
 __global__ void __launch_bounds__(kThreads)
     RandomKernel(RandomArgs args, RoundKeys keys, int vectors, bool aligned) {

@@ -4,7 +4,7 @@ kg_device_library(
     name = "reduce",
     srcs = ["reduce.hip"],
     hdrs = [
-        "folds.h",
+        "ops.h",
         "reduce.h",
     ],
     visibility = [

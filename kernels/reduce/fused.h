@@ -1,4 +1,4 @@
-// Reductions with element-wise work before and after them, in the same pass.
+// Fuses a reduction with element-wise work before and after it.
 #ifndef KERNELGATE_KERNELS_REDUCE_FUSED_H_
 #define KERNELGATE_KERNELS_REDUCE_FUSED_H_
 
@@ -6,9 +6,9 @@
 
 namespace kernelgate::kernels {
 
-// With kSum, y = scale * tanh(sum(x + shift)). With kMin, y and the index, which is needed, are
-// those of the least scale * tanh(log(x + shift)), for a positive scale. The type is f32 or f16,
-// and the workspace is that of Reduce().
+// With kSum, y = scale * tanh(sum(x + shift)). With kMin, y is the minimum of scale * tanh(log(x +
+// shift)), the scale must be positive, and the index is required. The type is f32 or f16, and the
+// workspace is that of Reduce().
 LaunchStatus FusedReduce(const ReduceArgs& args, float shift, float scale, Stream stream);
 
 }  // namespace kernelgate::kernels

@@ -2,8 +2,8 @@
 #include <cstdint>
 #include <limits>
 
-#include "kernelgate/kernels/reduce/folds.h"
 #include "kernelgate/kernels/reduce/fused.h"
+#include "kernelgate/kernels/reduce/ops.h"
 #include "kernelgate/runtime/kernel/fast_math.h"
 
 namespace kernelgate::kernels {
@@ -25,13 +25,14 @@ struct FusedSumOp : reduce::SumOp<T> {
   }
 };
 
-// The function rises with u = x + shift, so the key is -u, and only the winner is mapped.
+// The function increases with u = x + shift, so the key is -u, and the function is evaluated only
+// for the minimum.
 template <class T>
 struct FusedArgminOp : reduce::IndexedExtremeOp<T> {
   using typename reduce::IndexedExtremeOp<T>::Context;
   using typename reduce::IndexedExtremeOp<T>::Statistics;
 
-  // The key of every u that is negative or NaN.
+  // Every u that is negative or NaN gets this key.
   static constexpr float kNoLogarithm = std::numeric_limits<float>::denorm_min();
 
   float shift;
@@ -65,7 +66,8 @@ LaunchStatus FusedReduceOf(const ReduceArgs& args, float shift, float scale, Str
 }  // namespace
 
 LaunchStatus FusedReduce(const ReduceArgs& args, float shift, float scale, Stream stream) {
-  if (const LaunchStatus status = rows::CheckSplit(args.shape); !status.ok()) return status;
+  if (const LaunchStatus status = rows::CheckReductionShape(args.shape); !status.ok())
+    return status;
   if (args.reduction != (args.index == nullptr ? Reduction::kSum : Reduction::kMin)) {
     return LaunchStatus::Unsupported("reduce: only a sum, or a minimum with its index, is fused");
   }

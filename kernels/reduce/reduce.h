@@ -1,10 +1,10 @@
-// Reductions over any set of a tensor's axes.
+// Reduces a tensor over any set of its axes.
 #ifndef KERNELGATE_KERNELS_REDUCE_REDUCE_H_
 #define KERNELGATE_KERNELS_REDUCE_REDUCE_H_
 
 #include <cstdint>
 
-#include "kernelgate/kernels/rows/split.h"
+#include "kernelgate/kernels/rows/reduction_shape.h"
 #include "kernelgate/runtime/dtype.h"
 #include "kernelgate/runtime/launch.h"
 
@@ -20,22 +20,23 @@ constexpr bool HasIndex(Reduction reduction) {
 }
 
 struct ReduceArgs {
-  // Of x and y: f32, f16 or bf16.
+  // x and y are f32, f16 or bf16.
   DType type = kF16;
   Reduction reduction = Reduction::kSum;
   // No reduced axis may be empty, unless y is.
-  SplitShape shape = {};
+  ReductionShape shape = {};
   const void* x = nullptr;
-  // It is overwritten.
+  // y is overwritten.
   void* y = nullptr;
-  // Optional, where HasIndex(): the winner's row-major position among the reduced axes.
+  // If HasIndex(), this optional output gets the extreme's row-major position on the reduced axes.
   int32_t* index = nullptr;
-  // At least ReduceWorkspaceBytes(), aligned to 16 bytes. What it holds does not matter.
+  // The workspace has at least ReduceWorkspaceBytes(), is aligned to 16 bytes, and may hold
+  // anything.
   void* workspace = nullptr;
   int64_t workspace_bytes = 0;
 };
 
-// For the current device; often 0. It does not depend on the pointers, which may still be null.
+// A workspace size is for the current device, and is often 0. The pointers may still be null.
 int64_t ReduceWorkspaceBytes(const ReduceArgs& args);
 
 LaunchStatus Reduce(const ReduceArgs& args, Stream stream);

@@ -1,6 +1,6 @@
 #include <cstdint>
 
-#include "kernelgate/kernels/reduce/folds.h"
+#include "kernelgate/kernels/reduce/ops.h"
 #include "kernelgate/kernels/reduce/reduce.h"
 #include "kernelgate/kernels/rows/geometry.h"
 #include "kernelgate/kernels/rows/reduction.h"
@@ -28,7 +28,7 @@ LaunchStatus ReduceOf(const ReduceArgs& args, Stream stream) {
   return launch(IndexedExtremeOp<T>{{}, y, args.index, keys});
 }
 
-// Enough with an index or without.
+// The result is enough with or without an index.
 template <class T>
 int64_t WorkspaceBytesOf(const ReduceArgs& args) {
   const rows::Geometry geometry = rows::GeometryOf(args.shape);
@@ -39,12 +39,13 @@ int64_t WorkspaceBytesOf(const ReduceArgs& args) {
 }  // namespace
 
 int64_t ReduceWorkspaceBytes(const ReduceArgs& args) {
-  if (!rows::CheckSplit(args.shape).ok()) return 0;
+  if (!rows::CheckReductionShape(args.shape).ok()) return 0;
   return args.type == kF32 ? WorkspaceBytesOf<float>(args) : WorkspaceBytesOf<device::Half>(args);
 }
 
 LaunchStatus Reduce(const ReduceArgs& args, Stream stream) {
-  if (const LaunchStatus status = rows::CheckSplit(args.shape); !status.ok()) return status;
+  if (const LaunchStatus status = rows::CheckReductionShape(args.shape); !status.ok())
+    return status;
   if (args.index != nullptr && !HasIndex(args.reduction)) {
     return LaunchStatus::InvalidArgument("reduce: a sum or a mean has no index");
   }

@@ -1,8 +1,8 @@
 load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
 
 kg_cc_library(
-    name = "split",
-    hdrs = ["split.h"],
+    name = "reduction_shape",
+    hdrs = ["reduction_shape.h"],
     visibility = ["//ops:__subpackages__"],
 )
 
@@ -19,25 +19,25 @@ kg_cc_library(
         "reduction_plan.h",
     ],
     deps = [
-        ":split",
+        ":reduction_shape",
         "//kernels:sizes",
         "//runtime:launch",
         "//runtime/kernel",
     ],
 )
 
-# Headers for device files only.
+# Only device files use these headers.
 kg_cc_library(
     name = "rows",
     hdrs = [
-        "board.h",
+        "block_reduce.h",
         "kernel.h",
-        "merge.h",
         "op.h",
         "reduction.h",
-        "seat.h",
+        "thread_coord.h",
+        "tile_iterator.h",
         "values.h",
-        "walker.h",
+        "workspace_exchange.h",
     ],
     visibility = ["//kernels:__subpackages__"],
     deps = [

@@ -42,7 +42,7 @@ bool OutputIsDistinct(const Axes& axes) {
   return true;
 }
 
-LaunchStatus CheckSplit(const SplitShape& shape) {
+LaunchStatus CheckReductionShape(const ReductionShape& shape) {
   if (shape.rank < 1 || shape.rank > kMaxRank) {
     return LaunchStatus::InvalidArgument("the rank must be from 1 to 6");
   }
@@ -60,15 +60,15 @@ LaunchStatus CheckSplit(const SplitShape& shape) {
   return LaunchStatus::Ok();
 }
 
-Geometry GeometryOf(const SplitShape& shape) {
+Geometry GeometryOf(const ReductionShape& shape) {
   Geometry given;
   int64_t stride = 1;
   for (int i = shape.rank - 1; i >= 0; --i) {
-    Axes& axes = (shape.axes >> i & 1) != 0 ? given.reduced : given.kept;
+    Axes& axes = (shape.axes >> i & 1) != 0 ? given.reduced : given.invariant;
     axes.Append({shape.extents[i], stride, stride});
     stride *= std::max<int64_t>(shape.extents[i], 1);
   }
-  return {Merged(given.kept), Merged(given.reduced)};
+  return {Merged(given.invariant), Merged(given.reduced)};
 }
 
 }  // namespace kernelgate::kernels::rows

@@ -1,17 +1,17 @@
-// An input x and an output y, seen as rows. A row is all the elements that share one set of
-// statistics, however they lie in memory. Plain C++.
+// Describes an input x and an output y as rows. A row is all the elements that share one set of
+// statistics, however they lie in memory.
 
 #ifndef KERNELGATE_KERNELS_ROWS_GEOMETRY_H_
 #define KERNELGATE_KERNELS_ROWS_GEOMETRY_H_
 
 #include <cstdint>
 
-#include "kernelgate/kernels/rows/split.h"
+#include "kernelgate/kernels/rows/reduction_shape.h"
 #include "kernelgate/runtime/launch.h"
 
 namespace kernelgate::kernels::rows {
 
-inline constexpr int kMaxRank = kMaxSplitRank;
+inline constexpr int kMaxRank = kMaxReductionRank;
 
 // Strides are in elements.
 struct Axis {
@@ -31,26 +31,27 @@ struct Axes {
   int64_t Count() const;
 };
 
-// The same pairs of offsets with the fewest axes, in the order of y's strides.
+// Returns the same pairs of offsets with the fewest axes, sorted by y's strides.
 Axes Merged(const Axes& axes);
 
-// Whether each of y's strides steps over all of the smaller ones, so that no address is used twice.
+// Returns whether each of y's strides steps over all the smaller ones, so that no address is
+// written twice.
 bool OutputIsDistinct(const Axes& axes);
 
 struct Geometry {
-  // From row to row.
-  Axes kept;
-  // Within a row.
+  // The invariant axes, as Composable Kernel calls them, lead from one row to the next.
+  Axes invariant;
+  // The reduced axes run within a row.
   Axes reduced;
 
-  bool IsEmpty() const { return kept.Count() == 0 || reduced.Count() == 0; }
+  bool IsEmpty() const { return invariant.Count() == 0 || reduced.Count() == 0; }
 };
 
-LaunchStatus CheckSplit(const SplitShape& shape);
+LaunchStatus CheckReductionShape(const ReductionShape& shape);
 
-// Of a shape that passes that check, with x and y both packed. Rows, and the places in a row, are
-// numbered in row-major order.
-Geometry GeometryOf(const SplitShape& shape);
+// Returns the geometry of a checked shape whose x and y are both packed. Rows, and the elements of
+// a row, are numbered in row-major order.
+Geometry GeometryOf(const ReductionShape& shape);
 
 }  // namespace kernelgate::kernels::rows
 

@@ -1,114 +1,124 @@
-// The kernel for ops that take statistics of each row and then map its elements. op.h says what
-// such an op has.
+// RowKernel reduces each row to its statistics, and then normalizes the row with them. It takes any
+// axes, strides and length. README.md gives the overview, and op.h says what an op provides.
 #ifndef KERNELGATE_KERNELS_ROWS_KERNEL_H_
 #define KERNELGATE_KERNELS_ROWS_KERNEL_H_
 
 #include <algorithm>
 #include <cstdint>
 
-#include "kernelgate/kernels/rows/board.h"
-#include "kernelgate/kernels/rows/merge.h"
+#include "kernelgate/kernels/rows/block_reduce.h"
 #include "kernelgate/kernels/rows/op.h"
 #include "kernelgate/kernels/rows/plan.h"
-#include "kernelgate/kernels/rows/walker.h"
+#include "kernelgate/kernels/rows/tile_iterator.h"
+#include "kernelgate/kernels/rows/workspace_exchange.h"
 #include "kernelgate/runtime/kernel/cluster.h"
 #include "kernelgate/runtime/kernel/grid.h"
 #include "kernelgate/runtime/kernel/shared_memory.h"
 
 namespace kernelgate::kernels::rows {
 
-// Leaves the statistics of whole rows where Merger::MergeTeam would, and the walker ready to write.
-template <class Op, class Walker, class Merger>
-KERNELGATE_DEVICE void MeasureRows(const Plan& plan, const Op& op, const Seat& seat,
-                                   void* workspace, Walker& walker, const Merger& merger,
-                                   typename Op::Statistics (&statistics)[Walker::kRows]) {
-  int part = seat.part;
+// Makes the first pass, and reduces its results across threads and blocks. The statistics of whole
+// rows end in block_reduce.row_slots(), or in `statistics` if the plan has no reduce_bytes.
+template <class Op, class Iterator, class Reducer>
+KERNELGATE_DEVICE void ReduceRows(const Plan& plan, const Op& op, const ThreadCoord& coord,
+                                  void* workspace, Iterator& iterator, const Reducer& block_reduce,
+                                  typename Op::Statistics (&statistics)[Iterator::kRows]) {
+  // The loop repeats only if another block fails to publish in time. This one then reduces that
+  // block's split too.
+  int split = coord.split;
 #pragma unroll 1
   while (true) {
-    walker.Measure(seat.ShareOf(plan, part), statistics);
+    iterator.Reduce(coord.SliceOf(plan, split), statistics);
     if (plan.exchange != Exchange::kWorkspace) break;
-    merger.MergeTeam(statistics, merger.of_row());
+    block_reduce.ReduceThreads(statistics, block_reduce.row_slots());
     __syncthreads();
-    const Board<Op, Walker::kRows> board(plan, op, seat, workspace);
-    board.Post(part, merger.of_row());
+    const WorkspaceExchange<Op, Iterator::kRows> exchange(plan, op, coord, workspace);
+    exchange.Publish(split, block_reduce.row_slots());
     __syncthreads();
-    const int missing = board.Collect(statistics, /*wait=*/part == seat.part);
-    if (missing == board.kNone) break;
-    part = missing;
+    const int missing = exchange.Poll(statistics, /*wait=*/split == coord.split);
+    if (missing == exchange.kNone) break;
+    split = missing;
   }
-  if (part != seat.part) walker.SkipToEnd(seat.ShareOf(plan, seat.part));
-  walker.LoadAhead();
+  // Reducing another split has overwritten the tile.
+  if (split != coord.split) iterator.LoadLastTile(coord.SliceOf(plan, coord.split));
+  iterator.PrefetchOperands();
   const bool clustered = plan.exchange == Exchange::kCluster;
-  merger.MergeTeam(statistics, clustered ? merger.of_block() : merger.of_row());
-  if (clustered) merger.MergeCluster();
-  if (plan.merge_bytes > 0) __syncthreads();
+  block_reduce.ReduceThreads(statistics,
+                             clustered ? block_reduce.block_slots() : block_reduce.row_slots());
+  if (clustered) block_reduce.ReduceCluster();
+  if (plan.reduce_bytes > 0) __syncthreads();
 }
 
-template <class Op, Packing kPacking>
+template <class Op, Vectorization kVectorization>
 __global__ void __launch_bounds__(kThreads, Op::kBlocksPerCu)
     RowKernel(const Plan plan, const Op op, const Buffers<typename Op::Element> buffers) {
-  using Scale = typename Op::Scale;
-  constexpr int kRows = Walker<Op, kPacking>::kRows;
-  constexpr bool kMeasures = Op::kWork == Work::kNormalize;
+  using Coefficients = typename Op::Coefficients;
+  constexpr int kRows = TileIterator<Op, kVectorization>::kRows;
+  constexpr bool kReduces = Op::kMode == Mode::kNormalize;
   char* shared = device::DynamicShared();
-  const Seat seat(plan);
-  const Merger<Op, kRows> merger(plan, op, seat, shared);
-  const bool merged = plan.merge_bytes > 0;
+  const ThreadCoord coord(plan);
+  const BlockReduce<Op, kRows> block_reduce(plan, op, coord, shared);
+  const bool in_shared = plan.reduce_bytes > 0;
 
-  // A thread that is past the last row goes through the motions for that row.
-  const int64_t row = seat.row < plan.rows ? seat.row : plan.rows - 1;
-  typename Op::Row rows[kRows], clerk_row = {};
+  // A thread that is past the last row still takes part in barriers, with an empty slice.
+  const int64_t row = coord.row < plan.rows ? coord.row : plan.rows - 1;
+  typename Op::Row rows[kRows], owned_row = {};
 #pragma unroll
-  for (int r = 0; r < kRows; ++r) rows[r] = op.Begin(row * kRows + r);
-  if (kRows > 1 && merged && merger.IsClerk()) clerk_row = op.Begin(merger.ClerkRow());
+  for (int r = 0; r < kRows; ++r) rows[r] = op.LoadRow(row * kRows + r);
+  if (kRows > 1 && in_shared && block_reduce.OwnsRow())
+    owned_row = op.LoadRow(block_reduce.OwnedRow());
 
-  Walker<Op, kPacking> walker(plan, op, buffers, seat, row, rows, shared + plan.merge_bytes);
+  TileIterator<Op, kVectorization> iterator(plan, op, buffers, coord, row, rows,
+                                            shared + plan.reduce_bytes);
   typename Op::Statistics statistics[kRows] = {};
-  if constexpr (kMeasures) {
-    MeasureRows<Op>(plan, op, seat, buffers.workspace, walker, merger, statistics);
+  if constexpr (kReduces) {
+    ReduceRows<Op>(plan, op, coord, buffers.workspace, iterator, block_reduce, statistics);
   } else {
-    walker.SkipToEnd(seat.ShareOf(plan, seat.part));
-    walker.LoadAhead();
+    iterator.LoadLastTile(coord.SliceOf(plan, coord.split));
+    iterator.PrefetchOperands();
   }
 
-  Scale scales[kRows];
-  if (kRows > 1 && merged) {
-    // Each row is finished once, and not by every member of its team.
-    auto* finished = reinterpret_cast<Scale*>(merger.of_waves());
-    if (merger.IsClerk()) {
-      const int slot = merger.ClerkSlot();
-      finished[slot] = op.Finish(clerk_row, merger.of_row()[slot], seat.part == 0);
+  Coefficients coefficients[kRows];
+  if (kRows > 1 && in_shared) {
+    // One thread finalizes each row, and passes the coefficients on through shared memory.
+    auto* finalized = reinterpret_cast<Coefficients*>(block_reduce.wave_slots());
+    if (block_reduce.OwnsRow()) {
+      const int slot = block_reduce.OwnedSlot();
+      finalized[slot] = op.Finalize(owned_row, block_reduce.row_slots()[slot], coord.split == 0);
     }
     __syncthreads();
 #pragma unroll
-    for (int r = 0; r < kRows; ++r) scales[r] = finished[merger.Slot(r)];
+    for (int r = 0; r < kRows; ++r) coefficients[r] = finalized[block_reduce.Slot(r)];
   } else {
-    if (kMeasures && kRows == 1 && merged) statistics[0] = merger.of_row()[merger.Slot(0)];
-    const bool save = seat.part == 0 && seat.member == 0 && seat.row < plan.rows;
+    if (kReduces && kRows == 1 && in_shared)
+      statistics[0] = block_reduce.row_slots()[block_reduce.Slot(0)];
+    const bool save = coord.split == 0 && coord.lane == 0 && coord.row < plan.rows;
 #pragma unroll
     for (int r = 0; r < kRows; ++r) {
-      // Loading a vector's rows again saves holding all that is known of them in registers.
-      scales[r] = op.Finish(kRows == 1 ? rows[0] : op.Begin(row * kRows + r), statistics[r], save);
+      // Loading several rows again is cheaper than keeping them in registers through the first
+      // pass.
+      coefficients[r] =
+          op.Finalize(kRows == 1 ? rows[0] : op.LoadRow(row * kRows + r), statistics[r], save);
     }
   }
-  walker.Write(scales);
+  iterator.Store(coefficients);
   if (plan.exchange == Exchange::kCluster) device::ClusterWait();
 }
 
 template <class Op>
 Plan PlanRows(const Geometry& geometry, bool aligned) {
   return MakePlan({.geometry = geometry,
-                   .work = Op::kWork,
+                   .mode = Op::kMode,
                    .element_bytes = sizeof(typename Op::Element),
                    .inputs = Op::kInputs,
                    .statistics_bytes = sizeof(typename Op::Statistics),
-                   .scale_bytes = sizeof(typename Op::Scale),
+                   .coefficient_bytes = sizeof(typename Op::Coefficients),
                    .aligned = aligned,
-                   .across = Op::kAcross},
+                   .vectors_across_rows = Op::kVectorsAcrossRows},
                   CurrentLaunchTarget());
 }
 
-// Enough for any pointers.
+// The result is enough for aligned and misaligned pointers alike.
 template <class Op>
 int64_t RowsWorkspaceBytes(const Geometry& geometry) {
   if (geometry.IsEmpty()) return 0;
@@ -116,7 +126,8 @@ int64_t RowsWorkspaceBytes(const Geometry& geometry) {
                   PlanRows<Op>(geometry, false).workspace_bytes);
 }
 
-// `aligned` is whether vectors of all the op's tensors may be used. The geometry is not empty.
+// `aligned` says whether all the op's tensors may be accessed as vectors. The geometry must not be
+// empty.
 template <class Op>
 LaunchStatus LaunchRows(const Geometry& geometry, bool aligned, const Op& op,
                         const Buffers<typename Op::Element>& buffers, Stream stream) {
@@ -127,16 +138,19 @@ LaunchStatus LaunchRows(const Geometry& geometry, bool aligned, const Op& op,
   }
   if (!status.ok()) return status;
   if (plan.exchange == Exchange::kWorkspace &&
-      hipMemsetAsync(buffers.workspace, kBlankByte, plan.workspace_bytes, stream) != hipSuccess) {
+      hipMemsetAsync(buffers.workspace, kSentinelByte, plan.workspace_bytes, stream) !=
+          hipSuccess) {
     return LastLaunchStatus();
   }
-  auto* kernel = RowKernel<Op, Packing::kElement>;
-  if (plan.packing == Packing::kAlongRow) kernel = RowKernel<Op, Packing::kAlongRow>;
-  if constexpr (Op::kAcross) {
-    if (plan.packing == Packing::kAcrossRows) kernel = RowKernel<Op, Packing::kAcrossRows>;
+  auto* kernel = RowKernel<Op, Vectorization::kScalar>;
+  if (plan.vectorization == Vectorization::kAlongRow)
+    kernel = RowKernel<Op, Vectorization::kAlongRow>;
+  if constexpr (Op::kVectorsAcrossRows) {
+    if (plan.vectorization == Vectorization::kAcrossRows)
+      kernel = RowKernel<Op, Vectorization::kAcrossRows>;
   }
   const device::Grid grid = {plan.blocks(), kThreads, plan.shared_bytes(),
-                             plan.exchange == Exchange::kCluster ? plan.parts : 1};
+                             plan.exchange == Exchange::kCluster ? plan.splits : 1};
   return device::Launch(kernel, grid, stream, plan, op, buffers);
 }
 

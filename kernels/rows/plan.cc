@@ -11,50 +11,54 @@ namespace {
 
 // These were tuned on an H100.
 
-// Steps for a thread of a short row. Fewer leave too little in flight, and merge too often.
+// A thread aims for this many steps. Fewer leave too few loads in flight, and reduce across threads
+// too often.
 constexpr int kVectorSteps = 8;
-constexpr int kElementSteps = 32;
-// Threads for each compute unit. A small problem takes fewer steps to reach it.
-constexpr int kFillThreads = 128;
-// Steps for a thread that reduces neighbouring rows, if that leaves each unit plenty of threads.
-constexpr int kLongWalkSteps = 32;
-constexpr int64_t kPlentyOfThreads = 1024;
-// What a block reads from one place when rows are neighbours: a cache line.
-constexpr int kLineBytes = 128;
-// The same, where it reduces two tensors together.
-constexpr int kPairRunBytes = 256;
-// Of the inputs for each block, where a row can be cut. Three such blocks fit a compute unit.
-constexpr int kPartBytes = 64 << 10;
-constexpr int kPartsPerCu = 3;
-// Parts that wait on the workspace take longer, so they hold all that they can.
-constexpr int kPostedPartBytes = 72 << 10;
-// The least, where there are too few rows to fill the device.
-constexpr int kMinPartBytes = 16 << 10;
-// Of the inputs for each block that only maps.
-constexpr int kMapBytes = 32 << 10;
-// Small parts of a reduction are better than one round of large ones, if they make enough rounds.
-constexpr int kSmallPartBytes = 128 << 10;
+constexpr int kScalarSteps = 32;
+// A small problem takes fewer steps, so that each compute unit gets this many threads.
+constexpr int kMinThreadsPerCu = 128;
+// A thread that reduces vectors across rows takes this many steps, if that still saturates the
+// device.
+constexpr int kLongSliceSteps = 32;
+constexpr int64_t kSaturatingThreadsPerCu = 1024;
+// When rows are adjacent in memory, a block reads a cache line of them at a time.
+constexpr int kCacheLineBytes = 128;
+// It reads this much of each tensor when it reduces two together.
+constexpr int kTwoInputSegmentBytes = 256;
+// A split has about this many bytes of input, so that three blocks fit a compute unit.
+constexpr int kSplitBytes = 64 << 10;
+constexpr int kSplitsPerCu = 3;
+// Splits that poll the workspace stay resident for longer, so their tiles are as large as fits.
+constexpr int kWorkspaceSplitBytes = 72 << 10;
+// Splits shrink to this size when there are too few rows to fill the device.
+constexpr int kMinSplitBytes = 16 << 10;
+// A block reads this many bytes in Mode::kElementwise.
+constexpr int kElementwiseBytes = 32 << 10;
+// A round is as many blocks as are resident at once. A reduction is faster with small splits than
+// with one round of large ones, provided that they make enough rounds.
+constexpr int kSmallSplitBytes = 128 << 10;
 constexpr int kMinRounds = 2;
-constexpr int kLargestCluster = 16;
-constexpr int kLargestReducingCluster = 8;
+constexpr int kMaxCluster = 16;
+constexpr int kMaxReductionCluster = 8;
 
 constexpr int kWave = 32;
-// The shared memory that NVIDIA keeps for itself in each block.
+// CUDA reserves this much shared memory in each block.
 constexpr int kReservedBytes = 1 << 10;
 
-// The least power of two that reaches `value`, but no more than `most`.
-int PowerOfTwo(int64_t value, int most) {
-  return static_cast<int>(std::bit_ceil<uint64_t>(std::clamp<int64_t>(value, 1, most)));
+// Rounds `value` up to a power of two, but not past `limit`.
+int PowerOfTwo(int64_t value, int limit) {
+  return static_cast<int>(std::bit_ceil<uint64_t>(std::clamp<int64_t>(value, 1, limit)));
 }
 
-// Counts the first of `packed` in vectors of `width`, if they would all be whole and aligned.
-bool Pack(Axes& packed, const Axes& others, int width) {
-  Axis& inner = packed.axes[0];
+// Makes the innermost axis of `vectorized` count vectors of `width` elements. Returns false, and
+// changes nothing, if any vector would be partial or misaligned.
+bool Vectorize(Axes& vectorized, const Axes& others, int width) {
+  Axis& inner = vectorized.axes[0];
   const auto keeps_alignment = [&](const Axis& axis) {
     return axis.extent == 1 || (axis.x_stride % width == 0 && axis.y_stride % width == 0);
   };
   if (inner.x_stride != 1 || inner.y_stride != 1 || inner.extent % width != 0 ||
-      !std::all_of(packed.axes + 1, packed.axes + kMaxRank, keeps_alignment) ||
+      !std::all_of(vectorized.axes + 1, vectorized.axes + kMaxRank, keeps_alignment) ||
       !std::ranges::all_of(others.axes, keeps_alignment)) {
     return false;
   }
@@ -67,219 +71,238 @@ device::Divisor DivisorOf(int64_t count) {
   return device::Divisor(std::min(count, device::Divisor::kMax));
 }
 
-Locator LocatorOf(const Axes& axes) {
-  Locator locator = {axes, {}};
-  for (int i = 0; i < axes.rank; ++i) locator.extents[i] = DivisorOf(axes.axes[i].extent);
-  return locator;
+Indexer IndexerOf(const Axes& axes) {
+  Indexer indexer = {axes, {}};
+  for (int i = 0; i < axes.rank; ++i) indexer.extents[i] = DivisorOf(axes.axes[i].extent);
+  return indexer;
 }
 
-void ChoosePacking(const Request& request, Plan& plan) {
-  auto [kept, reduced] = request.geometry;
-  plan.lines_first = kept.axes[0].extent > 1 && (reduced.axes[0].extent == 1 ||
-                                                 kept.axes[0].y_stride < reduced.axes[0].y_stride);
+void ChooseVectorization(const Request& request, Plan& plan) {
+  auto [invariant, reduced] = request.geometry;
+  plan.rows_fastest =
+      invariant.axes[0].extent > 1 &&
+      (reduced.axes[0].extent == 1 || invariant.axes[0].y_stride < reduced.axes[0].y_stride);
   const int width = kVectorBytes / request.element_bytes;
-  if (request.aligned && request.across && plan.lines_first && Pack(kept, reduced, width)) {
-    plan.packing = Packing::kAcrossRows;
-  } else if (request.aligned && Pack(reduced, kept, width)) {
-    plan.packing = Packing::kAlongRow;
+  if (request.aligned && request.vectors_across_rows && plan.rows_fastest &&
+      Vectorize(invariant, reduced, width)) {
+    plan.vectorization = Vectorization::kAcrossRows;
+  } else if (request.aligned && Vectorize(reduced, invariant, width)) {
+    plan.vectorization = Vectorization::kAlongRow;
   }
-  plan.vector_bytes = plan.packing == Packing::kElement ? request.element_bytes : kVectorBytes;
-  plan.kept = LocatorOf(kept);
-  plan.reduced = LocatorOf(reduced);
-  plan.rows = kept.Count();
+  plan.vector_bytes =
+      plan.vectorization == Vectorization::kScalar ? request.element_bytes : kVectorBytes;
+  plan.invariant = IndexerOf(invariant);
+  plan.reduced = IndexerOf(reduced);
+  plan.rows = invariant.Count();
   plan.length = reduced.Count();
 }
 
 int StepsOf(const Request& request, const LaunchTarget& target, const Plan& plan) {
-  if (request.work == Work::kReduceWhole) return kWholeSteps;
+  if (request.mode == Mode::kReducePartials) return kPartialsSteps;
   int steps = kVectorSteps;
-  // With no output to write, merging is a larger share of the work.
-  if (request.work == Work::kReduce) steps *= 2;
+  // With no output to write, the reduction across threads is a larger share of the work.
+  if (request.mode == Mode::kReduce) steps *= 2;
   if (request.inputs > 1 && request.element_bytes == 2) steps /= 2;
-  return PowerOfTwo(plan.rows * plan.length / target.compute_units / kFillThreads,
-                    plan.packing == Packing::kElement ? kElementSteps : steps);
+  return PowerOfTwo(plan.rows * plan.length / target.compute_units / kMinThreadsPerCu,
+                    plan.vectorization == Vectorization::kScalar ? kScalarSteps : steps);
 }
 
-// With a set for each wave of a team, one for the block and one for the whole row.
-int MergeBytes(const Request& request, const Plan& plan) {
-  // Threads that reduce several whole rows merge nothing, but save through one set.
-  if (request.work == Work::kReduce && plan.packing == Packing::kAcrossRows && plan.team == 1) {
+// Returns the shared memory that BlockReduce needs. Each row has a slot for each of its waves, one
+// for the block's result and one for the whole row's.
+int ReduceBytes(const Request& request, const Plan& plan) {
+  // A thread that has whole rows to itself needs slots only for SaveCoalesced().
+  if (request.mode == Mode::kReduce && plan.vectorization == Vectorization::kAcrossRows &&
+      plan.threads_per_row == 1) {
     return plan.slots * request.statistics_bytes;
   }
-  const int waves = plan.lines_first ? std::min(plan.team, kThreads / kWave) : plan.team / kWave;
+  const int waves = plan.rows_fastest ? std::min(plan.threads_per_row, kThreads / kWave)
+                                      : plan.threads_per_row / kWave;
   if (waves <= 1 && plan.exchange == Exchange::kNone) return 0;
-  const int of_waves = std::max(std::max(waves, 1) * request.statistics_bytes, request.scale_bytes);
-  const int bytes = (of_waves + 2 * request.statistics_bytes) * plan.slots;
+  const int wave_bytes =
+      std::max(std::max(waves, 1) * request.statistics_bytes, request.coefficient_bytes);
+  const int bytes = (wave_bytes + 2 * request.statistics_bytes) * plan.slots;
   return static_cast<int>(CeilDiv(bytes, kVectorBytes)) * kVectorBytes;
 }
 
-void SetTeam(int team, int width, Plan& plan) {
-  plan.team = team;
-  plan.lines = kThreads / team;
-  plan.slots = plan.lines * width;
-  plan.log2_lines = std::countr_zero<unsigned>(plan.lines);
-  plan.log2_team = std::countr_zero<unsigned>(team);
+void SetThreadsPerRow(int threads_per_row, int width, Plan& plan) {
+  plan.threads_per_row = threads_per_row;
+  plan.rows_per_block = kThreads / threads_per_row;
+  plan.slots = plan.rows_per_block * width;
+  plan.log2_rows_per_block = std::countr_zero<unsigned>(plan.rows_per_block);
+  plan.log2_threads_per_row = std::countr_zero<unsigned>(threads_per_row);
 }
 
-// The blocks of a last round cannot keep memory busy, which matters where there are few rounds. So
-// a smaller team is better if it makes one round that nearly fills the device.
-void ChooseOneRound(const Request& request, const LaunchTarget& target, int least_team, int width,
+// Avoids the tail effect: a last, partial round of blocks cannot saturate memory. Fewer threads per
+// row are better if they give a single round that nearly fills the device.
+void ChooseOneRound(const Request& request, const LaunchTarget& target, int min_threads, int width,
                     Plan& plan) {
-  const int64_t resident = int64_t{target.compute_units} * kLeanBlocks * kThreads;
-  const auto team = static_cast<int64_t>(std::bit_floor<uint64_t>(resident / plan.rows));
-  if (plan.reduced.axes.rank > 1 || team < least_team || team >= plan.team ||
-      plan.rows * team < resident * 3 / 4) {
+  const int64_t resident = int64_t{target.compute_units} * kLowRegisterBlocksPerCu * kThreads;
+  const auto threads_per_row = static_cast<int64_t>(std::bit_floor<uint64_t>(resident / plan.rows));
+  if (plan.reduced.axes.rank > 1 || threads_per_row < min_threads ||
+      threads_per_row >= plan.threads_per_row || plan.rows * threads_per_row < resident * 3 / 4) {
     return;
   }
-  Plan lean = plan;
-  lean.lean = true;
-  SetTeam(static_cast<int>(team), width, lean);
-  if (MergeBytes(request, lean) <= target.max_shared_bytes / kLeanBlocks) plan = lean;
+  Plan candidate = plan;
+  candidate.low_register = true;
+  SetThreadsPerRow(static_cast<int>(threads_per_row), width, candidate);
+  if (ReduceBytes(request, candidate) <= target.max_shared_bytes / kLowRegisterBlocksPerCu)
+    plan = candidate;
 }
 
-void ChooseTeam(const Request& request, const LaunchTarget& target, Plan& plan) {
-  const int width = plan.packing == Packing::kAcrossRows ? kVectorBytes / request.element_bytes : 1;
-  plan.team = PowerOfTwo(CeilDiv(plan.length, StepsOf(request, target, plan)), kThreads);
-  if (plan.lines_first) {
-    const int run =
-        request.work == Work::kReduce && request.inputs > 1 ? kPairRunBytes : kLineBytes;
-    const int lines = PowerOfTwo(plan.rows, std::min(run / plan.vector_bytes, kWave));
-    plan.team = std::min(plan.team, kThreads / lines);
-    // The merge among waves needs a thread for each slot: do without it, or have fewer lines.
-    const int least = std::max(kThreads / kWave, width);
-    if (width > 1 && plan.team < least) plan.team = plan.length <= 16 ? 1 : least;
-    // Where there are threads enough, each takes more steps, and so there is less to merge.
-    const int fewer = PowerOfTwo(CeilDiv(plan.length, kLongWalkSteps), kThreads);
-    if (width > 1 && request.work == Work::kReduce && request.inputs == 1) {
-      if ((fewer == 1 || fewer >= least) &&
-          plan.rows >= target.compute_units * kPlentyOfThreads / fewer) {
-        plan.team = std::min(plan.team, fewer);
+void ChooseThreadsPerRow(const Request& request, const LaunchTarget& target, Plan& plan) {
+  const int width =
+      plan.vectorization == Vectorization::kAcrossRows ? kVectorBytes / request.element_bytes : 1;
+  plan.threads_per_row = PowerOfTwo(CeilDiv(plan.length, StepsOf(request, target, plan)), kThreads);
+  if (plan.rows_fastest) {
+    const int segment = request.mode == Mode::kReduce && request.inputs > 1 ? kTwoInputSegmentBytes
+                                                                            : kCacheLineBytes;
+    const int rows_per_block = PowerOfTwo(plan.rows, std::min(segment / plan.vector_bytes, kWave));
+    plan.threads_per_row = std::min(plan.threads_per_row, kThreads / rows_per_block);
+    // The reduction across waves needs a thread for each slot. So a row gets either one thread,
+    // which needs no such reduction, or so many that the block has few enough rows.
+    const int min_threads = std::max(kThreads / kWave, width);
+    if (width > 1 && plan.threads_per_row < min_threads)
+      plan.threads_per_row = plan.length <= 16 ? 1 : min_threads;
+    // If the device stays saturated, each thread takes more steps, which leaves less to reduce
+    // across threads.
+    const int fewer = PowerOfTwo(CeilDiv(plan.length, kLongSliceSteps), kThreads);
+    if (width > 1 && request.mode == Mode::kReduce && request.inputs == 1) {
+      if ((fewer == 1 || fewer >= min_threads) &&
+          plan.rows >= target.compute_units * kSaturatingThreadsPerCu / fewer) {
+        plan.threads_per_row = std::min(plan.threads_per_row, fewer);
       }
-      ChooseOneRound(request, target, least, width, plan);
+      ChooseOneRound(request, target, min_threads, width, plan);
     }
   } else if (plan.length > 2) {
-    // A wider team reads longer runs, but each member should keep a few steps.
-    const int64_t members = std::max<int64_t>(plan.length / 4, 2);
-    plan.team = std::max(plan.team, PowerOfTwo(members, kLineBytes / plan.vector_bytes));
+    // More threads per row read longer contiguous segments, but each should keep a few steps.
+    const int64_t lanes = std::max<int64_t>(plan.length / 4, 2);
+    plan.threads_per_row =
+        std::max(plan.threads_per_row, PowerOfTwo(lanes, kCacheLineBytes / plan.vector_bytes));
   }
-  SetTeam(plan.team, width, plan);
+  SetThreadsPerRow(plan.threads_per_row, width, plan);
 }
 
 void ChooseStep(Plan& plan) {
   const Axes& axes = plan.reduced.axes;
   const Axis& inner = axes.axes[0];
   if (axes.rank <= 1) {
-    plan.straight = true;
-    plan.step = {plan.team, plan.team * inner.x_stride, plan.team * inner.y_stride};
+    plan.constant_stride = true;
+    plan.step = {plan.threads_per_row, plan.threads_per_row * inner.x_stride,
+                 plan.threads_per_row * inner.y_stride};
   } else if (axes.rank == 2) {
     const Axis& outer = axes.axes[1];
-    const int64_t laps = plan.team / inner.extent, rest = plan.team % inner.extent;
-    plan.straight = rest == 0;
-    plan.step = {rest, rest * inner.x_stride + laps * outer.x_stride,
-                 rest * inner.y_stride + laps * outer.y_stride};
-    plan.lap = static_cast<uint32_t>(inner.extent);
-    plan.lap_stride = outer.x_stride - inner.extent * inner.x_stride;
+    const int64_t wraps = plan.threads_per_row / inner.extent,
+                  rest = plan.threads_per_row % inner.extent;
+    plan.constant_stride = rest == 0;
+    plan.step = {rest, rest * inner.x_stride + wraps * outer.x_stride,
+                 rest * inner.y_stride + wraps * outer.y_stride};
+    plan.wrap_extent = static_cast<uint32_t>(inner.extent);
+    plan.wrap_stride = outer.x_stride - inner.extent * inner.x_stride;
   }
 }
 
-// What a block reads in one step.
+// Returns the bytes that a block reads in one step.
 int StepBytes(const Request& request, const Plan& plan) {
   return kThreads * plan.vector_bytes * request.inputs;
 }
 
-int64_t LargestWindow(const Request& request, const LaunchTarget& target, const Plan& plan,
-                      Exchange exchange) {
-  // Leave room for a second block, whose loads hide this one's arithmetic.
-  int64_t bytes = std::min<int64_t>(kPartBytes, target.max_shared_bytes / 2);
+int64_t MaxTileBytes(const Request& request, const LaunchTarget& target, const Plan& plan,
+                     Exchange exchange) {
+  // The tile leaves room for a second block, whose loads hide this one's arithmetic.
+  int64_t bytes = std::min<int64_t>(kSplitBytes, target.max_shared_bytes / 2);
   if (exchange == Exchange::kWorkspace) {
     const int64_t room =
-        target.max_shared_bytes / kPartsPerCu - kReservedBytes - MergeBytes(request, plan);
-    bytes = std::max(bytes, std::min<int64_t>(room, kPostedPartBytes));
+        target.max_shared_bytes / kSplitsPerCu - kReservedBytes - ReduceBytes(request, plan);
+    bytes = std::max(bytes, std::min<int64_t>(room, kWorkspaceSplitBytes));
   }
   return bytes - bytes % StepBytes(request, plan);
 }
 
-void CutToNormalize(const Request& request, const LaunchTarget& target, int64_t bytes, Plan& plan) {
-  // Few rows are cut finer, to give every compute unit some.
-  const int64_t to_fill = std::min(target.compute_units / plan.groups(), bytes / kMinPartBytes);
-  const int64_t to_hold = CeilDiv(bytes, kPartBytes);
-  plan.parts =
-      PowerOfTwo(std::max(to_hold, to_fill), std::min(kLargestCluster, target.max_cluster_size));
-  if (plan.parts > 1) plan.exchange = Exchange::kCluster;
-  if (to_hold <= plan.parts) return;
+void SplitToNormalize(const Request& request, const LaunchTarget& target, int64_t bytes,
+                      Plan& plan) {
+  // A problem with few rows is split more finely, so that every compute unit has work.
+  const int64_t to_fill =
+      std::min(target.compute_units / plan.row_groups(), bytes / kMinSplitBytes);
+  const int64_t to_hold = CeilDiv(bytes, kSplitBytes);
+  plan.splits =
+      PowerOfTwo(std::max(to_hold, to_fill), std::min(kMaxCluster, target.max_cluster_size));
+  if (plan.splits > 1) plan.exchange = Exchange::kCluster;
+  if (to_hold <= plan.splits) return;
 
-  // The parts of a row wait for each other, so they should all run at once, beside another row's.
-  const int64_t window = LargestWindow(request, target, plan, Exchange::kWorkspace);
-  const int64_t per_cu = target.max_shared_bytes / (window + MergeBytes(request, plan));
-  const int64_t resident = target.compute_units * std::min<int64_t>(per_cu, kPartsPerCu);
-  int64_t parts = std::min(CeilDiv(bytes, window), plan.groups() == 1 ? resident : resident / 2);
-  // Every part reads the statistics of all the others, which must stay small beside its own share.
-  const int64_t part_statistics = int64_t{plan.slots} * request.statistics_bytes;
-  while (parts > 1 && parts * part_statistics > bytes / parts) parts /= 2;
-  if (parts <= plan.parts) return;
-  plan.parts = static_cast<int>(parts);
+  // The splits of a row wait for each other, so they should all be resident at once, beside those
+  // of another row.
+  const int64_t tile = MaxTileBytes(request, target, plan, Exchange::kWorkspace);
+  const int64_t per_cu = target.max_shared_bytes / (tile + ReduceBytes(request, plan));
+  const int64_t resident = target.compute_units * std::min<int64_t>(per_cu, kSplitsPerCu);
+  int64_t splits = std::min(CeilDiv(bytes, tile), plan.row_groups() == 1 ? resident : resident / 2);
+  // Every split reads the statistics of all the others, which must stay smaller than its input.
+  const int64_t split_statistics = int64_t{plan.slots} * request.statistics_bytes;
+  while (splits > 1 && splits * split_statistics > bytes / splits) splits /= 2;
+  if (splits <= plan.splits) return;
+  plan.splits = static_cast<int>(splits);
   plan.exchange = Exchange::kWorkspace;
-  plan.workspace_bytes = plan.blocks() * part_statistics;
+  plan.workspace_bytes = plan.blocks() * split_statistics;
 }
 
-void CutToReduce(const Request& request, const LaunchTarget& target, int64_t bytes, Plan& plan) {
-  // As many blocks as run at once, which then all end together.
-  const int64_t parts = std::min(
-      target.compute_units * ReducingBlocks(plan.packing) / plan.groups(), bytes / kMinPartBytes);
-  if (parts <= 1) return;
-  const int cluster = std::min(kLargestReducingCluster, target.max_cluster_size);
-  if (cluster > 1 && parts < 2 * cluster) {
-    plan.parts = static_cast<int>(std::bit_floor<uint64_t>(parts));
+void SplitToReduce(const Request& request, const LaunchTarget& target, int64_t bytes, Plan& plan) {
+  // One round of blocks is best, because they then all end together.
+  const int64_t splits =
+      std::min(target.compute_units * ReductionBlocksPerCu(plan.vectorization) / plan.row_groups(),
+               bytes / kMinSplitBytes);
+  if (splits <= 1) return;
+  const int cluster = std::min(kMaxReductionCluster, target.max_cluster_size);
+  if (cluster > 1 && splits < 2 * cluster) {
+    plan.splits = static_cast<int>(std::bit_floor<uint64_t>(splits));
     plan.exchange = Exchange::kCluster;
     return;
   }
-  // A second launch takes longer than this much does.
-  if (bytes <= kPartBytes) return;
-  plan.parts = static_cast<int>(parts);
-  // Where a part leaves only one set of statistics, many small parts spread the work more evenly.
-  if (plan.slots == 1 && plan.packing == Packing::kAlongRow) {
-    const int64_t most = int64_t{kThreads} * kWholeSteps / plan.groups();
-    if (bytes / kSmallPartBytes >= kMinRounds * parts)
-      plan.parts = static_cast<int>(std::max(parts, std::min(bytes / kSmallPartBytes, most)));
+  // A second launch would take longer than one block takes to read this much.
+  if (bytes <= kSplitBytes) return;
+  plan.splits = static_cast<int>(splits);
+  // If a split has only one partial result, many small splits balance the load better.
+  if (plan.slots == 1 && plan.vectorization == Vectorization::kAlongRow) {
+    const int64_t limit = int64_t{kThreads} * kPartialsSteps / plan.row_groups();
+    if (bytes / kSmallSplitBytes >= kMinRounds * splits)
+      plan.splits = static_cast<int>(std::max(splits, std::min(bytes / kSmallSplitBytes, limit)));
   }
   plan.exchange = Exchange::kWorkspace;
   plan.workspace_bytes = plan.blocks() * plan.slots * request.statistics_bytes;
 }
 
-void ChooseParts(const Request& request, const LaunchTarget& target, Plan& plan) {
-  const int64_t steps = CeilDiv(plan.length, plan.team);
+void ChooseSplits(const Request& request, const LaunchTarget& target, Plan& plan) {
+  const int64_t steps = CeilDiv(plan.length, plan.threads_per_row);
   const int64_t bytes = steps * StepBytes(request, plan);
-  if (plan.team > 1) {
-    if (request.work == Work::kNormalize) CutToNormalize(request, target, bytes, plan);
-    if (request.work == Work::kReduce) CutToReduce(request, target, bytes, plan);
+  if (plan.threads_per_row > 1) {
+    if (request.mode == Mode::kNormalize) SplitToNormalize(request, target, bytes, plan);
+    if (request.mode == Mode::kReduce) SplitToReduce(request, target, bytes, plan);
   }
-  if (request.work == Work::kMap) {
-    plan.parts = static_cast<int>(std::min<int64_t>(CeilDiv(bytes, kMapBytes), INT32_MAX));
+  if (request.mode == Mode::kElementwise) {
+    plan.splits = static_cast<int>(std::min<int64_t>(CeilDiv(bytes, kElementwiseBytes), INT32_MAX));
   }
-  plan.steps = CeilDiv(steps, plan.parts);
-  // Blocks that need not run together go in the order of memory.
-  plan.parts_first =
-      request.work == Work::kNormalize || plan.exchange == Exchange::kCluster || !plan.lines_first;
-  plan.first_blocks = DivisorOf(plan.parts_first ? plan.parts : plan.groups());
+  plan.steps = CeilDiv(steps, plan.splits);
+  // Blocks that do not wait for each other are numbered in the order of memory.
+  plan.splits_fastest =
+      request.mode == Mode::kNormalize || plan.exchange == Exchange::kCluster || !plan.rows_fastest;
+  plan.fastest_block_extent = DivisorOf(plan.splits_fastest ? plan.splits : plan.row_groups());
 }
 
 void ChooseSharedMemory(const Request& request, const LaunchTarget& target, Plan& plan) {
-  plan.merge_bytes = MergeBytes(request, plan);
-  if (request.work != Work::kNormalize && request.work != Work::kMap) return;
+  plan.reduce_bytes = ReduceBytes(request, plan);
+  if (request.mode != Mode::kNormalize && request.mode != Mode::kElementwise) return;
   const int step_bytes = StepBytes(request, plan);
-  const int64_t most = LargestWindow(request, target, plan, plan.exchange) / step_bytes;
-  plan.window = static_cast<int>(std::min(plan.steps, most));
-  plan.window_bytes = plan.window * step_bytes;
+  const int64_t limit = MaxTileBytes(request, target, plan, plan.exchange) / step_bytes;
+  plan.tile_steps = static_cast<int>(std::min(plan.steps, limit));
+  plan.tile_bytes = plan.tile_steps * step_bytes;
 }
 
 }  // namespace
 
 Plan MakePlan(const Request& request, const LaunchTarget& target) {
   Plan plan;
-  ChoosePacking(request, plan);
-  ChooseTeam(request, target, plan);
+  ChooseVectorization(request, plan);
+  ChooseThreadsPerRow(request, target, plan);
   ChooseStep(plan);
-  ChooseParts(request, target, plan);
+  ChooseSplits(request, target, plan);
   ChooseSharedMemory(request, target, plan);
   return plan;
 }
@@ -291,10 +314,11 @@ LaunchStatus CheckLimits(const Plan& plan) {
   if (plan.blocks() > UINT32_MAX / kThreads) {
     return LaunchStatus::Unsupported("the problem needs a grid of 2^32 threads or more");
   }
-  for (const Axes& axes : {plan.kept.axes, plan.reduced.axes}) {
+  for (const Axes& axes : {plan.invariant.axes, plan.reduced.axes}) {
     if (axes.rank > 1 && axes.Count() > device::Divisor::kMax) {
       return LaunchStatus::Unsupported(
-          "the kept axes or the reduced ones lie apart in memory, and have 2^31 positions or more");
+          "the invariant axes or the reduced ones lie apart in memory, and have 2^31 positions "
+          "or more");
     }
   }
   return LaunchStatus::Ok();
@@ -306,8 +330,7 @@ LaunchStatus CheckWorkspace(int64_t needed, const void* workspace, int64_t works
   }
   return LaunchStatus::InvalidArgument(
       "the workspace must have the size that the op's WorkspaceBytes function gives, and be "
-      "aligned "
-      "to 16 bytes");
+      "aligned to 16 bytes");
 }
 
 }  // namespace kernelgate::kernels::rows

@@ -1,7 +1,9 @@
-// How rows are shared out among blocks and threads. Plain C++.
+// Plans how a launch divides rows among blocks and threads. The planner is a pure function of the
+// problem and the device, in plain C++. README.md explains the terms.
 //
-// A block takes `lines` rows, with a team of threads for each. A long row is cut into parts, one to
-// a block. A team's members take turns along their part, a vector at a time, for `steps` steps.
+// A block takes `rows_per_block` rows, with `threads_per_row` threads for each. A long row is cut
+// into `splits`, and each split goes to a different block. At step s, lane l of a row reads vector
+// s * threads_per_row + l of its split.
 #ifndef KERNELGATE_KERNELS_ROWS_PLAN_H_
 #define KERNELGATE_KERNELS_ROWS_PLAN_H_
 
@@ -16,111 +18,124 @@ namespace kernelgate::kernels::rows {
 
 inline constexpr int kVectorBytes = 16;
 inline constexpr int kThreads = 256;
-// For a thread of Work::kReduceWhole, which loads them all at once.
-inline constexpr int kWholeSteps = 10;
+// In Mode::kReducePartials, a thread loads up to this many partial results at once.
+inline constexpr int kPartialsSteps = 10;
 
-// What one access by a thread holds.
-enum class Packing {
-  kElement,
-  // kVectorBytes of one row.
+// Says what a thread loads or stores with one instruction.
+enum class Vectorization {
+  kScalar,
+  // A vector holds consecutive elements of one row.
   kAlongRow,
-  // One element from each of several rows that are neighbours in memory.
+  // A vector holds one element from each of several rows, which are adjacent in memory. This is the
+  // case when the columns of a row-major matrix are reduced.
   kAcrossRows,
 };
 
-// Of a kernel that only reduces, on one compute unit.
-constexpr int ReducingBlocks(Packing packing) { return packing == Packing::kElement ? 3 : 2; }
-// The same for a lean plan.
-inline constexpr int kLeanBlocks = 4;
+// These are the numbers of blocks that the planner expects to be resident on a compute unit, for
+// ReductionKernel and for its low-register variant.
+constexpr int ReductionBlocksPerCu(Vectorization vectorization) {
+  return vectorization == Vectorization::kScalar ? 3 : 2;
+}
+inline constexpr int kLowRegisterBlocksPerCu = 4;
 
-// How the parts of a row learn each other's statistics.
+// Says how the blocks that share a row exchange their statistics.
 enum class Exchange {
-  // There is one part, or there are no statistics.
+  // A row has one split, or the op has no statistics.
   kNone,
+  // The blocks form a thread-block cluster, and read each other's shared memory.
   kCluster,
+  // The statistics pass through global memory.
   kWorkspace,
 };
 
-enum class Work {
-  // Take each row's statistics, then map its elements.
+enum class Mode {
+  // The kernel reduces each row to its statistics, and then normalizes its elements with them.
   kNormalize,
-  kMap,
+  // The kernel normalizes with statistics that are given.
+  kElementwise,
+  // The kernel only reduces.
   kReduce,
-  // Reduce, with each row in one part.
-  kReduceWhole,
+  // The kernel reduces the partial results of an earlier launch, and never splits a row.
+  kReducePartials,
 };
 
 struct Request {
-  // Not empty.
+  // The geometry must not be empty.
   Geometry geometry;
-  Work work = Work::kNormalize;
+  Mode mode = Mode::kNormalize;
   int element_bytes = 0;
-  // Tensors that are read together, with x's strides.
+  // This many tensors are read together, all with x's strides.
   int inputs = 1;
   int statistics_bytes = 0;
-  int scale_bytes = 0;
-  // Whether vectors may be used: at the least, every pointer is a multiple of kVectorBytes.
+  int coefficient_bytes = 0;
+  // Vectors may be used only if this is set. Every pointer is then a multiple of kVectorBytes.
   bool aligned = false;
-  // Whether the op can take vectors across rows.
-  bool across = true;
+  // The op sets this if it has a kernel for Vectorization::kAcrossRows.
+  bool vectors_across_rows = true;
 };
 
-// Axes, ready for a kernel to find a position in.
-struct Locator {
+// Holds axes with the fast divisors that turn a flat index into offsets.
+struct Indexer {
   Axes axes;
   device::Divisor extents[kMaxRank];
 };
 
 struct Plan {
-  Packing packing = Packing::kElement;
+  Vectorization vectorization = Vectorization::kScalar;
   int vector_bytes = 0;
-  // In vectors: the packed axis has a smaller extent and larger strides.
-  Locator kept;
-  Locator reduced;
+  // These four count vectors, so the vectorized axis has a smaller extent and larger strides.
+  Indexer invariant;
+  Indexer reduced;
   int64_t rows = 0;
   int64_t length = 0;
 
-  // Their product is kThreads.
-  int lines = 1;
-  int team = 1;
-  int log2_lines = 0;
-  int log2_team = 0;
-  // Whether neighbouring threads take neighbouring rows, and not neighbouring places in one row.
-  bool lines_first = false;
-  // Whether it is for the reducing kernel with the fewest registers: one tensor, in vectors across
-  // rows that have one axis and one part.
-  bool lean = false;
+  // The product of rows_per_block and threads_per_row is kThreads.
+  int rows_per_block = 1;
+  int threads_per_row = 1;
+  int log2_rows_per_block = 0;
+  int log2_threads_per_row = 0;
+  // If this is set, consecutive threads take consecutive rows, and otherwise consecutive vectors of
+  // one row. The planner picks the order that coalesces.
+  bool rows_fastest = false;
+  // Selects the variant of ReductionKernel with the fewest registers. It takes one input, in
+  // vectors across rows that have one axis and one split.
+  bool low_register = false;
 
-  // Whether all of a member's steps are the same distance, in each tensor and along the row's
-  // innermost axis. Those are `step`'s strides and its extent.
-  bool straight = false;
+  // If this is set, every step moves a thread by the same distance, so it needs no division. The
+  // strides of `step` give that distance in x and y, and its extent gives it along the innermost
+  // axis.
+  bool constant_stride = false;
   Axis step;
-  // A row with two axes that is not straight has a `step` too. Once the place on its inner axis
-  // reaches `lap`, that is taken off, and `lap_stride` is added to the offset in x.
-  uint32_t lap = UINT32_MAX;
-  int64_t lap_stride = 0;
+  // A row with two axes has a `step` even without a constant stride. When the coordinate on the
+  // inner axis reaches `wrap_extent`, the kernel subtracts that and adds `wrap_stride` to x's
+  // offset.
+  uint32_t wrap_extent = UINT32_MAX;
+  int64_t wrap_stride = 0;
 
-  int parts = 1;
+  int splits = 1;
   Exchange exchange = Exchange::kNone;
-  // Whether neighbouring blocks take the parts of one row, and not the same part of other rows.
-  bool parts_first = true;
-  // The parts or the groups of rows, whichever come first.
-  device::Divisor first_blocks;
+  // If this is set, consecutive blocks take the splits of one row, and otherwise the same split of
+  // consecutive groups of rows.
+  bool splits_fastest = true;
+  // This is the number of splits or of row groups, whichever varies fastest with blockIdx.x.
+  device::Divisor fastest_block_extent;
+  // A thread takes at most this many steps.
   int64_t steps = 0;
-  // The steps that shared memory holds. Those that it cannot hold are read twice.
-  int window = 0;
-  int window_bytes = 0;
+  // The tile in shared memory holds this many steps. Any others are read from global memory twice.
+  int tile_steps = 0;
+  int tile_bytes = 0;
 
-  // The sets of statistics in a block, and the bytes of shared memory used to merge them.
+  // A block has a slot for the statistics of each of its rows. It needs `reduce_bytes` of shared
+  // memory to reduce them, or none if shuffles are enough.
   int slots = 0;
-  int merge_bytes = 0;
+  int reduce_bytes = 0;
 
-  // The statistics of every part.
+  // The workspace holds the statistics of every split.
   int64_t workspace_bytes = 0;
 
-  int64_t groups() const { return CeilDiv(rows, lines); }
-  int64_t blocks() const { return groups() * parts; }
-  int shared_bytes() const { return merge_bytes + window_bytes; }
+  int64_t row_groups() const { return CeilDiv(rows, rows_per_block); }
+  int64_t blocks() const { return row_groups() * splits; }
+  int shared_bytes() const { return reduce_bytes + tile_bytes; }
 };
 
 Plan MakePlan(const Request& request, const LaunchTarget& target);
@@ -128,7 +143,7 @@ Plan MakePlan(const Request& request, const LaunchTarget& target);
 // Refuses what is too large for the kernels' counters.
 LaunchStatus CheckLimits(const Plan& plan);
 
-// Refuses a workspace that is not `needed` bytes, aligned to a vector.
+// Refuses a workspace that has fewer than `needed` bytes, or is not aligned to a vector.
 LaunchStatus CheckWorkspace(int64_t needed, const void* workspace, int64_t workspace_bytes);
 
 }  // namespace kernelgate::kernels::rows

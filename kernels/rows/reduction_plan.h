@@ -1,4 +1,4 @@
-// How a reduction of each row is shared out, over one launch or two. Plain C++.
+// Plans a reduction of each row, in one launch or two.
 #ifndef KERNELGATE_KERNELS_ROWS_REDUCTION_PLAN_H_
 #define KERNELGATE_KERNELS_ROWS_REDUCTION_PLAN_H_
 
@@ -8,21 +8,23 @@
 
 namespace kernelgate::kernels::rows {
 
-// Too few neighbouring rows to fill vectors, such as 3 colours, are folded: `fold` places along
-// them count as one, which gives each row that many copies with a share of its elements.
+// A matrix whose columns are reduced may be too narrow for whole vectors, like an image of 3
+// colours. The plan then reshapes [n][3] to [n / f][3 * f], where f is `reshape_factor`. Each
+// column becomes f columns, called its phases, and the second launch merges them.
 struct ReductionPlan {
-  // With Exchange::kWorkspace, it leaves `partials` statistics for each row, one row after another.
+  // With Exchange::kWorkspace, the first launch leaves `partials` results for each row, one row
+  // after another.
   Plan first;
-  int fold = 1;
-  // The extent of the innermost kept axis, before folding.
-  device::Divisor neighbours;
+  int reshape_factor = 1;
+  // This is the extent of the innermost invariant axis, before reshaping.
+  device::Divisor inner_extent;
   int partials = 0;
-  // Reduces those.
+  // The second launch reduces the partial results.
   Plan second;
   int64_t workspace_bytes = 0;
 };
 
-// The geometry is that of a packed tensor.
+// The geometry must be that of a packed tensor.
 ReductionPlan MakeReductionPlan(const Request& request, const LaunchTarget& target);
 
 }  // namespace kernelgate::kernels::rows

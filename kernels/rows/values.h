@@ -1,4 +1,4 @@
-// Elements of every type that rows can have, as the numbers that kernels compute with.
+// Converts between stored elements and the f32 or f64 values that row kernels compute with.
 #ifndef KERNELGATE_KERNELS_ROWS_VALUES_H_
 #define KERNELGATE_KERNELS_ROWS_VALUES_H_
 
@@ -16,11 +16,13 @@ static_assert(kVectorBytes == device::kVectorBytes);
 template <class T>
 using RealOf = std::conditional_t<std::is_same_v<T, double>, double, float>;
 
-// The elements in one access, and the rows that they are of.
-template <class T, Packing kPacking>
-inline constexpr int kWidthOf = kPacking == Packing::kElement ? 1 : device::kVectorWidth<T>;
-template <class T, Packing kPacking>
-inline constexpr int kRowsOf = kPacking == Packing::kAcrossRows ? device::kVectorWidth<T> : 1;
+// One access holds kWidthOf elements, which belong to kRowsOf different rows.
+template <class T, Vectorization kVectorization>
+inline constexpr int kWidthOf =
+    kVectorization == Vectorization::kScalar ? 1 : device::kVectorWidth<T>;
+template <class T, Vectorization kVectorization>
+inline constexpr int kRowsOf =
+    kVectorization == Vectorization::kAcrossRows ? device::kVectorWidth<T> : 1;
 
 // Adding this to a small number rounds it, and leaves the integer in the low bits. The conversion
 // instructions are slower, and share a pipeline with the exponential.

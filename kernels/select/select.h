@@ -1,4 +1,7 @@
-// Picks positions along one axis of a packed tensor.
+// Gathers positions along one axis of a packed tensor, like PyTorch's index_select.
+//
+// In select.hip, each thread copies four elements of y, or four vectors if the inner axis is whole
+// vectors. It loads all its indices, then all its data, and then stores.
 #ifndef KERNELGATE_KERNELS_SELECT_SELECT_H_
 #define KERNELGATE_KERNELS_SELECT_SELECT_H_
 
@@ -11,7 +14,7 @@ namespace kernelgate::kernels {
 
 // y[o][p][i] = x[o][indices[p]][i], or zero bits if that index is outside the axis.
 struct SelectArgs {
-  // Of up to 4 bytes.
+  // The type may have up to 4 bytes.
   DType type = kF16;
   int64_t outer = 0;
   int64_t extent = 0;
@@ -19,7 +22,7 @@ struct SelectArgs {
   int64_t picks = 0;
   const void* x = nullptr;
   const int32_t* indices = nullptr;
-  // It must not overlap x.
+  // y must not overlap x.
   void* y = nullptr;
 };
 

@@ -1,4 +1,8 @@
-// Softmax over any set of axes of a strided tensor.
+// Computes softmax over any set of axes of a strided tensor.
+//
+// This is the online softmax: one pass finds each row's maximum and its sum of exponentials
+// together, and a second writes the output. softmax.hip holds only that arithmetic, as an op of the
+// row kernels. ../rows/README.md describes the tiling.
 
 #ifndef KERNELGATE_KERNELS_SOFTMAX_SOFTMAX_H_
 #define KERNELGATE_KERNELS_SOFTMAX_SOFTMAX_H_
@@ -18,7 +22,7 @@ inline constexpr int kSoftmaxIntegerOne = 127;
 // y = alpha * exp(x - max) / sum(exp(x - max)) + beta * y, computed in f32 with the hardware's
 // exp2. Where all of the reduced values are -inf, or one is +inf or NaN, every result is NaN.
 struct SoftmaxArgs {
-  // Of x and y: f32, f16, bf16 or i8.
+  // x and y are f32, f16, bf16 or i8.
   DType type = kF32;
   int rank = 0;
   int64_t extents[kMaxSoftmaxRank] = {};
@@ -30,14 +34,15 @@ struct SoftmaxArgs {
   void* y = nullptr;
   int64_t y_strides[kMaxSoftmaxRank] = {};
   float alpha = 1;
-  // With 0, y is not read.
+  // If beta is 0, y is not read.
   float beta = 0;
-  // At least SoftmaxWorkspaceBytes(), aligned to 16 bytes. What it holds does not matter.
+  // The workspace has at least SoftmaxWorkspaceBytes(), is aligned to 16 bytes, and may hold
+  // anything.
   void* workspace = nullptr;
   int64_t workspace_bytes = 0;
 };
 
-// For the current device; often 0. It does not depend on the pointers, which may still be null.
+// A workspace size is for the current device, and is often 0. The pointers may still be null.
 int64_t SoftmaxWorkspaceBytes(const SoftmaxArgs& args);
 
 LaunchStatus Softmax(const SoftmaxArgs& args, Stream stream);

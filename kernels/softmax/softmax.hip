@@ -19,7 +19,7 @@ static_assert(kMaxSoftmaxRank <= rows::kMaxRank);
 
 constexpr float kLog2E = 1.44269504088896340736f;
 
-// `sum` is that of exp(x - max). `max` is never -inf, so that x = -inf adds 0 and not NaN.
+// `sum` is the sum of exp(x - max). `max` is never -inf, so that x = -inf adds 0 and not NaN.
 struct alignas(8) SoftmaxStatistics {
   float max;
   float sum;
@@ -29,28 +29,28 @@ template <class T>
 struct SoftmaxOp : rows::RowOp<T> {
   using Statistics = SoftmaxStatistics;
   using typename rows::RowOp<T>::Row;
-  static constexpr int kExtrasAhead = sizeof(T) == 1 ? 1 : 2;
+  static constexpr int kOperandsAhead = sizeof(T) == 1 ? 1 : 2;
   // A vector across rows of bytes has 16 sets of statistics.
   static constexpr int kBlocksPerCu = sizeof(T) == 1 ? 3 : 4;
 
-  struct Scale {
+  struct Coefficients {
     float max;
     float factor;
   };
   template <int kWidth>
-  struct Extras {
+  struct Operands {
     device::Vector<T, kWidth> y;
   };
 
   float alpha;
   float beta;
 
-  static KERNELGATE_DEVICE Statistics Empty() { return {-FLT_MAX, 0}; }
+  static KERNELGATE_DEVICE Statistics Identity() { return {-FLT_MAX, 0}; }
 
   template <int kCount>
-  static KERNELGATE_DEVICE Statistics Measure(const Row& /*row*/,
-                                              const rows::Sample<float> (&samples)[kCount]) {
-    Statistics result = Empty();
+  static KERNELGATE_DEVICE Statistics Reduce(const Row& /*row*/,
+                                             const rows::Sample<float> (&samples)[kCount]) {
+    Statistics result = Identity();
 #pragma unroll
     for (const auto& sample : samples) result.max = fmaxf(result.max, sample.x);
 #pragma unroll
@@ -65,29 +65,31 @@ struct SoftmaxOp : rows::RowOp<T> {
     return {fmaxf(a.max, b.max), a.max > b.max ? b.sum * shrink + a.sum : a.sum * shrink + b.sum};
   }
 
-  KERNELGATE_DEVICE Scale Finish(const Row& /*row*/, const Statistics& whole, bool /*save*/) const {
+  KERNELGATE_DEVICE Coefficients Finalize(const Row& /*row*/, const Statistics& whole,
+                                          bool /*save*/) const {
     return {whole.max, alpha / whole.sum};
   }
 
   template <int kWidth>
-  KERNELGATE_DEVICE Extras<kWidth> LoadExtras(const Row& /*row*/, int64_t /*column*/,
-                                              const T* y) const {
+  KERNELGATE_DEVICE Operands<kWidth> LoadOperands(const Row& /*row*/, int64_t /*column*/,
+                                                  const T* y) const {
     if (beta == 0) return {};
     return {device::Vector<T, kWidth>::Load(y)};
   }
 
-  static KERNELGATE_DEVICE float Map(const rows::Sample<float>& sample, const Scale& scale) {
-    const float power = (sample.x - scale.max) * kLog2E;
+  static KERNELGATE_DEVICE float Normalize(const rows::Sample<float>& sample,
+                                           const Coefficients& coefficients) {
+    const float power = (sample.x - coefficients.max) * kLog2E;
     // What FastExp2 flushes to zero is far below the range of f16 and i8, but not of the others.
     constexpr bool kNarrow = std::is_same_v<T, device::Half> || std::is_same_v<T, int8_t>;
-    return (kNarrow ? device::FastExp2(power) : exp2f(power)) * scale.factor;
+    return (kNarrow ? device::FastExp2(power) : exp2f(power)) * coefficients.factor;
   }
 
   template <int kWidth>
-  KERNELGATE_DEVICE void Combine(float (&values)[kWidth], const Extras<kWidth>& extras) const {
+  KERNELGATE_DEVICE void Epilogue(float (&values)[kWidth], const Operands<kWidth>& operands) const {
     if (beta == 0) return;
 #pragma unroll
-    for (int i = 0; i < kWidth; ++i) values[i] += beta * rows::ValueAt(extras.y, i);
+    for (int i = 0; i < kWidth; ++i) values[i] += beta * rows::ValueAt(operands.y, i);
   }
 };
 
@@ -122,17 +124,18 @@ LaunchStatus CheckShape(const SoftmaxArgs& args) {
 rows::Geometry GeometryOf(const SoftmaxArgs& args) {
   rows::Geometry given;
   for (int i = 0; i < args.rank; ++i) {
-    rows::Axes& axes = (args.axes >> i & 1) != 0 ? given.reduced : given.kept;
+    rows::Axes& axes = (args.axes >> i & 1) != 0 ? given.reduced : given.invariant;
     axes.Append({args.extents[i], args.x_strides[i], args.y_strides[i]});
   }
-  return {rows::Merged(given.kept), rows::Merged(given.reduced)};
+  return {rows::Merged(given.invariant), rows::Merged(given.reduced)};
 }
 
 bool IsEmpty(const SoftmaxArgs& args) {
   return std::count(args.extents, args.extents + args.rank, 0) > 0;
 }
 
-// Calls `function` with a value of the element type, unless there is a mistake or nothing to do.
+// Calls `function` with a value of the element type, unless the arguments are bad or the tensor is
+// empty.
 template <class Function>
 LaunchStatus WithElement(const SoftmaxArgs& args, Function function) {
   if (const LaunchStatus status = CheckShape(args); !status.ok()) return status;

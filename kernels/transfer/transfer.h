@@ -1,4 +1,5 @@
-// Moves bytes between the host, or a file, and the device.
+// Moves bytes between the host, or a file, and the device. There is no kernel: transfer.hip calls
+// hipMemcpyAsync, and double-buffers a file through host memory.
 #ifndef KERNELGATE_KERNELS_TRANSFER_TRANSFER_H_
 #define KERNELGATE_KERNELS_TRANSFER_TRANSFER_H_
 
@@ -8,16 +9,16 @@
 
 namespace kernelgate::kernels {
 
-// In either direction. Unless the host's side is pinned, it may wait for the stream.
+// Copies in either direction. Unless the host memory is pinned, the call may wait for the stream.
 LaunchStatus Transfer(void* to, const void* from, int64_t bytes, Stream stream);
 
 struct FileArgs {
   int descriptor = -1;
-  // From the start of the file.
+  // This many bytes are read from the start of the file.
   int64_t bytes = 0;
   void* to = nullptr;
-  // Host memory, of 2 bytes or more, that the file passes through. If it is pinned, one half of it
-  // is read into while the other is sent.
+  // The file passes through this host buffer, of 2 bytes or more. If it is pinned, one half is
+  // filled while the other is sent.
   void* staging = nullptr;
   int64_t staging_bytes = 0;
 };

@@ -13,8 +13,8 @@ kg_cc_library(
 )
 
 kg_cc_library(
-    name = "kept",
-    hdrs = ["kept.h"],
+    name = "optimization_barrier",
+    hdrs = ["optimization_barrier.h"],
     deps = ["//runtime/kernel"],
 )
 
@@ -25,13 +25,13 @@ kg_device_library(
         "axis.h",
         "batches.h",
         "channels.h",
-        "folds.h",
         "gather.h",
+        "reducers.h",
         "sums.h",
     ],
     deps = [
         ":geometry",
-        ":kept",
+        ":optimization_barrier",
         "//kernels:sizes",
         "//runtime/kernel",
     ],
@@ -41,16 +41,16 @@ kg_device_library(
     name = "pool",
     srcs = ["pool.hip"],
     hdrs = [
-        "bands.h",
         "pool.h",
-        "spread.h",
+        "scatter.h",
+        "sliding_sum.h",
     ],
     visibility = [
         "//benchmarks/memory_probes:__pkg__",
         "//ops:__subpackages__",
     ],
     deps = [
-        ":kept",
+        ":optimization_barrier",
         ":sums",
         "//kernels:words",
     ],
@@ -73,7 +73,7 @@ kg_device_library(
     srcs = ["depthwise.hip"],
     hdrs = [
         "depthwise.h",
-        "strips.h",
+        "depthwise_pipelined.h",
     ],
     visibility = [
         "//kernels:__subpackages__",
@@ -81,7 +81,7 @@ kg_device_library(
     ],
     deps = [
         ":geometry",
-        ":kept",
+        ":optimization_barrier",
         "//kernels:sizes",
         "//runtime/kernel",
     ],

@@ -1,4 +1,5 @@
-// One axis as kernels see it: which pixels a window covers, and which windows cover a pixel.
+// Answers two questions about one spatial axis: which pixels a window covers, and which windows
+// cover a pixel.
 #ifndef KERNELGATE_KERNELS_WINDOW_AXIS_H_
 #define KERNELGATE_KERNELS_WINDOW_AXIS_H_
 
@@ -13,15 +14,15 @@ namespace kernelgate::kernels::window {
 
 using device::Divisor;
 
-// `count` pixels, a dilation apart. None is in the padding.
-struct Covered {
+// The range has `count` pixels, a dilation apart. None of them is in the padding.
+struct PixelRange {
   int first_pixel;
   int count;
 };
 
-// `count` windows. From each to the next, the window falls by window_step and the tap rises by
-// tap_step.
-struct Covering {
+// The range has `count` windows. From each to the next, the window's index falls by window_step and
+// the tap's rises by tap_step.
+struct WindowRange {
   int first_window;
   int first_tap;
   int count;
@@ -52,22 +53,22 @@ struct Axis {
     return static_cast<int>(window * stride.value() + tap * dilation.value()) - pad;
   }
 
-  KERNELGATE_HOST_DEVICE Covered PixelsOf(uint32_t window) const {
+  KERNELGATE_HOST_DEVICE PixelRange PixelsOf(uint32_t window) const {
     const int start = Pixel(window, 0);
     if (dilation.value() == 1) {
       const int first = start > 0 ? start : 0;
-      const int end = Least(start + taps, pixels);
+      const int end = Min(start + taps, pixels);
       return {first, end > first ? end - first : 0};
     }
     const int first = StepsToPass(-start, dilation);
-    const int end = Least(taps, StepsToPass(pixels - start, dilation));
+    const int end = Min(taps, StepsToPass(pixels - start, dilation));
     return {Pixel(window, first), end > first ? end - first : 0};
   }
 
-  KERNELGATE_HOST_DEVICE Covering WindowsOver(uint32_t pixel) const {
+  KERNELGATE_HOST_DEVICE WindowRange WindowsOver(uint32_t pixel) const {
     int left = static_cast<int>(pixel) + pad;
     if (dilation.value() == 1) {
-      const int last = Least(static_cast<int>(stride.Quotient(left)), windows - 1);
+      const int last = Min(static_cast<int>(stride.Quotient(left)), windows - 1);
       const int first = StepsToPass(left - taps + 1, stride);
       return {last, left - last * static_cast<int>(stride.value()), last - first + 1};
     }
@@ -79,15 +80,15 @@ struct Axis {
     if (tap >= taps || left < 0) return {0, 0, 0};
     const int window = static_cast<int>(stride.Quotient(left));
     const int first = StepsToPass(window - (windows - 1), window_step);
-    const int end = 1 + Least(static_cast<int>(window_step.Quotient(window)),
-                              static_cast<int>(tap_step.Quotient(taps - 1 - tap)));
+    const int end = 1 + Min(static_cast<int>(window_step.Quotient(window)),
+                            static_cast<int>(tap_step.Quotient(taps - 1 - tap)));
     if (end <= first) return {0, 0, 0};
     return {window - first * static_cast<int>(window_step.value()),
             tap + first * static_cast<int>(tap_step.value()), end - first};
   }
 
  private:
-  static KERNELGATE_HOST_DEVICE int Least(int a, int b) { return a < b ? a : b; }
+  static KERNELGATE_HOST_DEVICE int Min(int a, int b) { return a < b ? a : b; }
   static KERNELGATE_HOST_DEVICE int StepsToPass(int distance, const Divisor& step) {
     return static_cast<int>(step.Quotient((distance > 0 ? distance : 0) + step.value() - 1));
   }

@@ -1,4 +1,4 @@
-// Launches a kernel with one thread for each item of each image.
+// Launches a kernel over a batch of images, in several launches if it needs 2^31 threads or more.
 #ifndef KERNELGATE_KERNELS_WINDOW_BATCHES_H_
 #define KERNELGATE_KERNELS_WINDOW_BATCHES_H_
 
@@ -13,13 +13,13 @@ namespace kernelgate::kernels::window {
 
 inline constexpr int kThreads = 256;
 
-// The images of one launch. Its items are few enough for a Divisor.
+// Describes the images of one launch, whose threads are few enough to index with a Divisor.
 struct Batch {
   int64_t first_image;
-  uint32_t items;
+  uint32_t threads;
 };
 
-KERNELGATE_DEVICE uint32_t ThisItem() { return blockIdx.x * kThreads + threadIdx.x; }
+KERNELGATE_DEVICE uint32_t GlobalThreadIndex() { return blockIdx.x * kThreads + threadIdx.x; }
 
 inline LaunchStatus TooManyThreads() {
   return LaunchStatus::Unsupported("window: one image needs 2^31 threads or more");
@@ -27,14 +27,15 @@ inline LaunchStatus TooManyThreads() {
 
 template <class... Parameters>
 LaunchStatus LaunchBatches(void (*kernel)(Batch, Parameters...), int64_t images,
-                           int64_t items_per_image, Stream stream, const Parameters&... arguments) {
-  const int64_t most_images = device::Divisor::kMax / items_per_image;
-  if (most_images == 0) return TooManyThreads();
-  for (int64_t first = 0; first < images; first += most_images) {
-    const int64_t items = std::min(most_images, images - first) * items_per_image;
+                           int64_t threads_per_image, Stream stream,
+                           const Parameters&... arguments) {
+  const int64_t max_images = device::Divisor::kMax / threads_per_image;
+  if (max_images == 0) return TooManyThreads();
+  for (int64_t first = 0; first < images; first += max_images) {
+    const int64_t threads = std::min(max_images, images - first) * threads_per_image;
     const LaunchStatus status =
-        device::Launch(kernel, {CeilDiv(items, kThreads), kThreads}, stream,
-                       Batch{first, static_cast<uint32_t>(items)}, arguments...);
+        device::Launch(kernel, {CeilDiv(threads, kThreads), kThreads}, stream,
+                       Batch{first, static_cast<uint32_t>(threads)}, arguments...);
     if (!status.ok()) return status;
   }
   return LaunchStatus::Ok();

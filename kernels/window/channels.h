@@ -1,4 +1,4 @@
-// How a thread loads, widens and stores its share of a pixel's channels.
+// Loads a thread's channels of a pixel, converts them to f32 and back, and stores them.
 #ifndef KERNELGATE_KERNELS_WINDOW_CHANNELS_H_
 #define KERNELGATE_KERNELS_WINDOW_CHANNELS_H_
 
@@ -27,7 +27,7 @@ LaunchStatus WithElementType(DType type, Function function) {
 // several times faster than a conversion.
 inline constexpr float kIntegerBias = 0x1.8p23f;
 
-// In the low byte.
+// Returns the result in the low byte.
 KERNELGATE_DEVICE uint32_t RoundToInt8(float value) {
   return device::BitCast<uint32_t>(fminf(fmaxf(value, -128), 127) + kIntegerBias);
 }
@@ -79,7 +79,7 @@ KERNELGATE_DEVICE uint32_t RoundToWord(const float* values) {
   }
 }
 
-// kCount neighbouring channels in one access. `at` counts such vectors.
+// Accesses kCount consecutive channels with one instruction. `at` counts such vectors.
 template <class T, int kCount = device::kVectorWidth<T>>
 struct ChannelVector {
   static constexpr int kWidth = kCount;
@@ -107,7 +107,8 @@ struct ChannelVector {
   }
 };
 
-// For any count of channels and any alignment. One kernel serves every type.
+// Accesses one channel at a time, which works for any count and alignment. The type is a run-time
+// value, so that one kernel serves them all.
 struct OneChannel {
   static constexpr int kWidth = 1;
   using Raw = uint32_t;
@@ -151,7 +152,7 @@ struct OneChannel {
   }
 };
 
-// The argmax of each of a thread's channels.
+// Holds the argmax of each of a thread's channels.
 template <int kWidth>
 struct Indices {
   static constexpr int kPerVector = kWidth < 4 ? kWidth : 4;

@@ -1,4 +1,4 @@
-// im2col and col2im: between images, and a matrix with a row for each window.
+// im2col and col2im convert between images and a matrix with a row for each window.
 #ifndef KERNELGATE_KERNELS_WINDOW_COLUMNS_H_
 #define KERNELGATE_KERNELS_WINDOW_COLUMNS_H_
 
@@ -13,12 +13,12 @@ namespace kernelgate::kernels {
 // The images are [image][pixel][group][channel] and the columns are
 // [image][window][group][tap][channel]. Groups that lie outermost in memory are just more images.
 struct ColumnsArgs {
-  // f32, f16, bf16, i8 or f8.
+  // The type is f32, f16, bf16, i8 or f8.
   DType type = kF32;
-  // Its channels are those of one group.
+  // The geometry's channels are those of one group.
   WindowGeometry geometry;
   int64_t groups = 1;
-  // They must not overlap.
+  // The two tensors must not overlap.
   const void* from = nullptr;
   void* to = nullptr;
 };

@@ -14,18 +14,18 @@ namespace kernelgate::kernels {
 namespace window {
 namespace {
 
-// A thread fills one place in this many rows of the matrix, so that it finds its tap only once.
+// A thread fills one column in this many rows of the matrix, so that it finds its tap only once.
 constexpr int kRowsPerThread = 4;
 
-struct UnfoldPlan {
+struct Im2colPlan {
   Axis axes[kWindowAxes];
   Divisor taps[kWindowAxes];
   Divisor windows[kWindowAxes];
-  // Of one group's channels, and of one row of the matrix.
+  // These count the vectors in one group's channels, and in one row of the matrix.
   Divisor vectors;
   Divisor row_vectors;
-  // In one image.
-  Divisor row_sets;
+  // This counts the sets of kRowsPerThread rows in one image.
+  Divisor row_tiles;
   uint32_t rows = 0;
   uint32_t pixel_vectors = 0;
   int64_t image_vectors = 0;
@@ -33,14 +33,14 @@ struct UnfoldPlan {
 
 template <class Vector>
 __global__ void __launch_bounds__(kThreads)
-    UnfoldKernel(Batch batch, UnfoldPlan plan, const Vector* images, Vector* columns) {
-  uint32_t rest = ThisItem();
-  if (rest >= batch.items) return;
-  const uint32_t place = plan.row_vectors.DivMod(rest);
-  const uint32_t first_row = plan.row_sets.DivMod(rest) * kRowsPerThread;
+    Im2colKernel(Batch batch, Im2colPlan plan, const Vector* images, Vector* columns) {
+  uint32_t rest = GlobalThreadIndex();
+  if (rest >= batch.threads) return;
+  const uint32_t column = plan.row_vectors.DivMod(rest);
+  const uint32_t first_row = plan.row_tiles.DivMod(rest) * kRowsPerThread;
   const int64_t image = batch.first_image + rest;
 
-  uint32_t group = place;
+  uint32_t group = column;
   const uint32_t vector = plan.vectors.DivMod(group);
   uint32_t tap[kWindowAxes];
 #pragma unroll
@@ -57,7 +57,7 @@ __global__ void __launch_bounds__(kThreads)
     uint32_t pixel = 0;
 #pragma unroll
     for (int i = 0; i < kWindowAxes; ++i) {
-      // One before the image wraps around to past its end.
+      // A negative coordinate wraps around, so one comparison checks both ends.
       const uint32_t along = plan.axes[i].Pixel(window[i], tap[i]);
       inside = inside && along < static_cast<uint32_t>(plan.axes[i].pixels);
       pixel = pixel * plan.axes[i].pixels + along;
@@ -65,7 +65,7 @@ __global__ void __launch_bounds__(kThreads)
     if (inside) vectors[j] = from[int64_t{pixel} * plan.pixel_vectors];
   }
   const int64_t row_vectors = plan.row_vectors.value();
-  Vector* to = columns + (image * plan.rows + first_row) * row_vectors + place;
+  Vector* to = columns + (image * plan.rows + first_row) * row_vectors + column;
 #pragma unroll
   for (int j = 0; j < kRowsPerThread; ++j) {
     if (first_row + j < plan.rows) to[j * row_vectors] = vectors[j];
@@ -73,13 +73,13 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 template <class Vector>
-LaunchStatus Unfold(const ColumnsArgs& args, Stream stream) {
+LaunchStatus Im2col(const ColumnsArgs& args, Stream stream) {
   const WindowGeometry& geometry = args.geometry;
   const int64_t vectors = geometry.channels * SizeOf(args.type) / Vector::kBytes;
   const int64_t row_vectors = args.groups * geometry.Taps() * vectors;
   if (row_vectors > Divisor::kMax) return TooManyThreads();
-  const int64_t row_sets = CeilDiv(geometry.Windows(), kRowsPerThread);
-  UnfoldPlan plan;
+  const int64_t row_tiles = CeilDiv(geometry.Windows(), kRowsPerThread);
+  Im2colPlan plan;
   for (int i = 0; i < kWindowAxes; ++i) {
     plan.axes[i] = Axis(geometry.axes[i]);
     plan.taps[i] = Divisor(plan.axes[i].taps);
@@ -87,11 +87,11 @@ LaunchStatus Unfold(const ColumnsArgs& args, Stream stream) {
   }
   plan.vectors = Divisor(vectors);
   plan.row_vectors = Divisor(row_vectors);
-  plan.row_sets = Divisor(row_sets);
+  plan.row_tiles = Divisor(row_tiles);
   plan.rows = static_cast<uint32_t>(geometry.Windows());
   plan.pixel_vectors = static_cast<uint32_t>(args.groups * vectors);
   plan.image_vectors = geometry.Pixels() * plan.pixel_vectors;
-  return LaunchBatches(UnfoldKernel<Vector>, geometry.images, row_sets * row_vectors, stream, plan,
+  return LaunchBatches(Im2colKernel<Vector>, geometry.images, row_tiles * row_vectors, stream, plan,
                        static_cast<const Vector*>(args.from), static_cast<Vector*>(args.to));
 }
 
@@ -105,11 +105,11 @@ LaunchStatus Check(const ColumnsArgs& args) {
   if (const LaunchStatus status = CheckWindows(geometry); !status.ok()) return status;
   if (args.groups < 0) return LaunchStatus::InvalidArgument("columns: groups must not be negative");
   if (IsEmpty(args)) return LaunchStatus::Ok();
-  const int64_t places = std::max(geometry.Pixels(), geometry.Windows() * geometry.Taps());
-  if (args.groups > Divisor::kMax / places) {
+  const int64_t positions = std::max(geometry.Pixels(), geometry.Windows() * geometry.Taps());
+  if (args.groups > Divisor::kMax / positions) {
     return LaunchStatus::Unsupported("columns: one image has 2^31 taps or more, over all groups");
   }
-  if (!ProductFits(geometry.images * geometry.channels, args.groups * places)) {
+  if (!ProductFits(geometry.images * geometry.channels, args.groups * positions)) {
     return LaunchStatus::InvalidArgument("columns: a tensor has more than 2^48 elements");
   }
   if (!AreElementPointers({args.from, args.to}, SizeOf(args.type))) {
@@ -119,7 +119,7 @@ LaunchStatus Check(const ColumnsArgs& args) {
   return LaunchStatus::Ok();
 }
 
-// Whether the columns are the images, as for most 1 x 1 convolutions.
+// Returns whether the matrix equals the images, as it does for most 1 x 1 convolutions.
 bool IsCopy(const WindowGeometry& geometry) {
   for (const WindowAxis& axis : geometry.axes) {
     if (axis.taps > 1 || axis.stride > 1 || axis.pad_before > 0 || axis.pad_after > 0) return false;
@@ -144,12 +144,12 @@ LaunchStatus ImageToColumns(const ColumnsArgs& args, Stream stream) {
     return args.geometry.channels * SizeOf(args.type) % bytes == 0 &&
            AreElementPointers({args.from, args.to}, bytes);
   };
-  if (fits(device::kVectorBytes)) return window::Unfold<device::Vector<uint32_t>>(args, stream);
+  if (fits(device::kVectorBytes)) return window::Im2col<device::Vector<uint32_t>>(args, stream);
   return WithWordOfSize(
       fits(4)   ? 4
       : fits(2) ? 2
                 : 1,
-      [&](auto word) { return window::Unfold<device::Vector<decltype(word), 1>>(args, stream); });
+      [&](auto word) { return window::Im2col<device::Vector<decltype(word), 1>>(args, stream); });
 }
 
 LaunchStatus ColumnsToImage(const ColumnsArgs& args, Stream stream) {

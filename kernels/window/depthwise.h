@@ -1,4 +1,4 @@
-// Depthwise convolution in two dimensions: each channel has a filter of its own.
+// Computes a depthwise convolution in two dimensions, where each channel has a filter of its own.
 #ifndef KERNELGATE_KERNELS_WINDOW_DEPTHWISE_H_
 #define KERNELGATE_KERNELS_WINDOW_DEPTHWISE_H_
 
@@ -10,11 +10,11 @@ namespace kernelgate::kernels {
 
 // Sums are made in f32, and rounded once. The padding is zeros.
 struct DepthwiseArgs {
-  // f32, f16 or bf16.
+  // The type is f32, f16 or bf16.
   DType type = kF16;
-  // Its first axis keeps the defaults.
+  // The depth axis must keep its defaults.
   WindowGeometry geometry;
-  // [image][pixel][channel], [tap][channel] and [image][window][channel].
+  // x is [image][pixel][channel], w is [tap][channel], and y is [image][window][channel].
   const void* x = nullptr;
   const void* w = nullptr;
   void* y = nullptr;

@@ -3,7 +3,7 @@
 
 #include "kernelgate/kernels/sizes.h"
 #include "kernelgate/kernels/window/depthwise.h"
-#include "kernelgate/kernels/window/strips.h"
+#include "kernelgate/kernels/window/depthwise_pipelined.h"
 #include "kernelgate/runtime/kernel/divisor.h"
 #include "kernelgate/runtime/kernel/element.h"
 #include "kernelgate/runtime/kernel/grid.h"
@@ -14,13 +14,13 @@ namespace {
 using device::Divisor;
 
 constexpr int kThreads = 128;
-// Channels for each thread. The weights of a whole vector of 16-bit ones would take 72 registers.
+// A thread takes this many channels. The weights of a whole 16-bit vector would need 72 registers.
 constexpr int kChannels = 4;
 
-struct Line {
+struct AxisParams {
   int pixels, windows, taps, stride, dilation, pad;
 
-  explicit Line(const WindowAxis& axis)
+  explicit AxisParams(const WindowAxis& axis)
       : pixels(static_cast<int>(axis.pixels)),
         windows(static_cast<int>(axis.Windows())),
         taps(static_cast<int>(axis.taps)),
@@ -33,24 +33,24 @@ struct Line {
   }
 };
 
-// A thread makes a vector of channels in a patch of outputs.
+// A thread computes one vector of channels for a small tile of output pixels.
 struct Plan {
-  Line rows, columns;
-  Divisor vectors, patches_across, patches_down;
+  AxisParams rows, columns;
+  Divisor vectors, tiles_across, tiles_down;
   uint32_t threads;
   const void* x;
   const void* w;
   void* y;
 };
 
-// Where one thread works. Offsets within an image count vectors, and fit an int.
+// Locates one thread's tile. Offsets within an image count vectors, and fit an int.
 template <class Vector>
-struct Seat {
-  KERNELGATE_DEVICE Seat(const Plan& plan, uint32_t thread, int rows, int columns)
+struct ThreadCoord {
+  KERNELGATE_DEVICE ThreadCoord(const Plan& plan, uint32_t thread, int rows, int columns)
       : vectors(static_cast<int>(plan.vectors.value())) {
     const uint32_t vector = plan.vectors.DivMod(thread);
-    column = static_cast<int>(plan.patches_across.DivMod(thread)) * columns;
-    row = static_cast<int>(plan.patches_down.DivMod(thread)) * rows;
+    column = static_cast<int>(plan.tiles_across.DivMod(thread)) * columns;
+    row = static_cast<int>(plan.tiles_down.DivMod(thread)) * rows;
     top = row * plan.rows.stride - plan.rows.pad;
     left = column * plan.columns.stride - plan.columns.pad;
     const int64_t image = thread;
@@ -79,18 +79,18 @@ __global__ void __launch_bounds__(kThreads) AnyFilterKernel(Plan plan) {
   using Vector = device::Vector<T, kWidth>;
   const uint32_t thread = blockIdx.x * kThreads + threadIdx.x;
   if (thread >= plan.threads) return;
-  const Seat<Vector> seat(plan, thread, 1, 1);
-  const Vector* w = seat.w;
+  const ThreadCoord<Vector> coord(plan, thread, 1, 1);
+  const Vector* w = coord.w;
   float sums[kWidth] = {};
   for (int r = 0; r < plan.rows.taps; ++r) {
-    for (int s = 0; s < plan.columns.taps; ++s, w += seat.vectors) {
-      const Vector pixel = seat.Load(plan, r * plan.rows.dilation, s * plan.columns.dilation);
+    for (int s = 0; s < plan.columns.taps; ++s, w += coord.vectors) {
+      const Vector pixel = coord.Load(plan, r * plan.rows.dilation, s * plan.columns.dilation);
       const Vector weight = Vector::Load(w);
 #pragma unroll
       for (int c = 0; c < kWidth; ++c) sums[c] = fmaf(pixel[c], weight[c], sums[c]);
     }
   }
-  Vector::From(sums).Store(seat.y);
+  Vector::From(sums).Store(coord.y);
 }
 
 template <class Vector, int kWidth>
@@ -99,33 +99,35 @@ KERNELGATE_DEVICE void Widen(const Vector& vector, float (&values)[kWidth]) {
   for (int c = 0; c < kWidth; ++c) values[c] = vector[c];
 }
 
-// For a square filter with no dilation. The weights stay in registers, and each pixel is loaded
-// once for all the outputs of the patch.
+// This kernel takes a square filter with no dilation. The weights stay in registers, and each pixel
+// is loaded once for all the outputs of the thread's tile.
 template <class T, int kTaps, int kStride, int kRows, int kColumns>
-__global__ void __launch_bounds__(kThreads) PatchKernel(Plan plan) {
+__global__ void __launch_bounds__(kThreads) ThreadTileKernel(Plan plan) {
   using Vector = device::Vector<T, kChannels>;
-  constexpr int kHigh = (kRows - 1) * kStride + kTaps, kWide = (kColumns - 1) * kStride + kTaps;
+  constexpr int kInputRows = (kRows - 1) * kStride + kTaps,
+                kInputColumns = (kColumns - 1) * kStride + kTaps;
   const uint32_t thread = blockIdx.x * kThreads + threadIdx.x;
   if (thread >= plan.threads) return;
-  const Seat<Vector> seat(plan, thread, kRows, kColumns);
-  Vector pixels[kHigh][kWide];
+  const ThreadCoord<Vector> coord(plan, thread, kRows, kColumns);
+  Vector pixels[kInputRows][kInputColumns];
 #pragma unroll
-  for (int i = 0; i < kHigh * kWide; ++i)
-    pixels[i / kWide][i % kWide] = seat.Load(plan, i / kWide, i % kWide);
+  for (int i = 0; i < kInputRows * kInputColumns; ++i)
+    pixels[i / kInputColumns][i % kInputColumns] =
+        coord.Load(plan, i / kInputColumns, i % kInputColumns);
   // Each value is widened once, here and below. Left to nvcc, it is widened at every use.
   float weights[kTaps * kTaps][kChannels];
 #pragma unroll
   for (int i = 0; i < kTaps * kTaps; ++i)
-    Widen(Vector::Load(seat.w + i * seat.vectors), weights[i]);
+    Widen(Vector::Load(coord.w + i * coord.vectors), weights[i]);
   float sums[kRows][kColumns][kChannels] = {};
 #pragma unroll
-  for (int i = 0; i < kHigh * kWide; ++i) {
+  for (int i = 0; i < kInputRows * kInputColumns; ++i) {
     float pixel[kChannels];
-    Widen(pixels[i / kWide][i % kWide], pixel);
+    Widen(pixels[i / kInputColumns][i % kInputColumns], pixel);
 #pragma unroll
     for (int output = 0; output < kRows * kColumns; ++output) {
       const int row = output / kColumns, column = output % kColumns;
-      const int r = i / kWide - row * kStride, s = i % kWide - column * kStride;
+      const int r = i / kInputColumns - row * kStride, s = i % kInputColumns - column * kStride;
       if (r < 0 || r >= kTaps || s < 0 || s >= kTaps) continue;
       float (&sum)[kChannels] = sums[row][column];
 #pragma unroll
@@ -137,12 +139,12 @@ __global__ void __launch_bounds__(kThreads) PatchKernel(Plan plan) {
   for (int output = 0; output < kRows * kColumns; ++output) {
     const int row = output / kColumns, column = output % kColumns;
     const Vector result = Vector::From(sums[row][column]);
-    if (seat.row + row < plan.rows.windows && seat.column + column < plan.columns.windows)
-      result.Store(seat.y + (row * plan.columns.windows + column) * seat.vectors);
+    if (coord.row + row < plan.rows.windows && coord.column + column < plan.columns.windows)
+      result.Store(coord.y + (row * plan.columns.windows + column) * coord.vectors);
   }
 }
 
-// A kernel, and the channels, rows and columns that each of its threads makes.
+// Names a kernel, and the channels, rows and columns that each of its threads computes.
 struct Choice {
   void (*kernel)(Plan);
   int width;
@@ -151,8 +153,8 @@ struct Choice {
 };
 
 template <class T, int kTaps, int kStride, int kRows, int kColumns>
-Choice Patches() {
-  return {PatchKernel<T, kTaps, kStride, kRows, kColumns>, kChannels, kRows, kColumns};
+Choice ThreadTiles() {
+  return {ThreadTileKernel<T, kTaps, kStride, kRows, kColumns>, kChannels, kRows, kColumns};
 }
 
 bool Fits(int64_t a, int64_t b) { return ProductFits(a, b) && a * b <= Divisor::kMax; }
@@ -175,20 +177,20 @@ Choice Choose(const DepthwiseArgs& args) {
     return {AnyFilterKernel<T, 1>, 1};
   }
   const auto is = [&](int taps, int stride) { return IsSquare(args.geometry, taps, stride); };
-  constexpr bool kShort = sizeof(T) == 2;
-  if constexpr (kShort) {
-    if (is(3, 1)) return Patches<T, 3, 1, 4, 2>();
-    if (is(5, 1)) return Patches<T, 5, 1, 2, 2>();
+  constexpr bool kIs16Bit = sizeof(T) == 2;
+  if constexpr (kIs16Bit) {
+    if (is(3, 1)) return ThreadTiles<T, 3, 1, 4, 2>();
+    if (is(5, 1)) return ThreadTiles<T, 5, 1, 2, 2>();
   } else {
-    if (is(3, 1)) return Patches<T, 3, 1, 4, 1>();
+    if (is(3, 1)) return ThreadTiles<T, 3, 1, 4, 1>();
   }
-  if (is(3, 2)) return Patches<T, 3, 2, 2, kShort ? 2 : 1>();
+  if (is(3, 2)) return ThreadTiles<T, 3, 2, 2, kIs16Bit ? 2 : 1>();
   return {AnyFilterKernel<T, kChannels>, kChannels};
 }
 
 LaunchStatus Launch(const Choice& choice, const DepthwiseArgs& args, Stream stream) {
   const WindowGeometry& geometry = args.geometry;
-  const Line rows(geometry.axes[1]), columns(geometry.axes[2]);
+  const AxisParams rows(geometry.axes[1]), columns(geometry.axes[2]);
   const int64_t vectors = geometry.channels / choice.width;
   const int64_t down = CeilDiv(rows.windows, choice.rows);
   const int64_t across = CeilDiv(columns.windows, choice.columns);
@@ -213,8 +215,10 @@ LaunchStatus DepthwiseOf(const DepthwiseArgs& args, Stream stream) {
   if constexpr (sizeof(T) == 2) {
     for (const int taps : {3, 5}) {
       if (!IsSquare(args.geometry, taps, 1) || !OffsetsFit(args.geometry, 2)) continue;
-      const auto launch = taps == 3 ? strips::Launch<T, 3> : strips::Launch<T, 5>;
-      if (const auto rows = strips::ChooseRows(args, taps)) return launch(args, *rows, stream);
+      const auto launch =
+          taps == 3 ? depthwise_pipelined::Launch<T, 3> : depthwise_pipelined::Launch<T, 5>;
+      if (const auto rows = depthwise_pipelined::ChooseTileRows(args, taps))
+        return launch(args, *rows, stream);
     }
   }
   return Launch(Choose<T>(args), args, stream);

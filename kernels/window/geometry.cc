@@ -8,7 +8,7 @@
 namespace kernelgate::kernels {
 namespace {
 
-// The sum of two lengths still fits an int.
+// With this limit, the sum of two lengths still fits an int.
 constexpr int64_t kMaxLength = (int64_t{1} << 30) - 1;
 
 LaunchStatus CheckAxis(const WindowAxis& axis) {

@@ -1,4 +1,4 @@
-// Pooling over 1 to 3 dimensions, and its gradients.
+// Computes pooling over 1 to 3 dimensions, and its gradients.
 #ifndef KERNELGATE_KERNELS_WINDOW_POOL_H_
 #define KERNELGATE_KERNELS_WINDOW_POOL_H_
 
@@ -21,7 +21,7 @@ enum class Pooling {
 
 // Sums are made in f32 and rounded once, to nearest even. i8 and f8 saturate.
 struct PoolArgs {
-  // f32, f16, bf16, i8 or f8.
+  // The type is f32, f16, bf16, i8 or f8.
   DType type = kF32;
   Pooling pooling = Pooling::kMax;
   WindowGeometry geometry;
@@ -29,8 +29,8 @@ struct PoolArgs {
   // Backward, `from` is dy and `to` is dx. They must not overlap.
   const void* from = nullptr;
   void* to = nullptr;
-  // For kMax, shaped like y: the winning pixel of the image, (d * height + h) * width + w.
-  // Forward it is written, unless it is null. Backward it is read.
+  // With kMax, this is shaped like y and holds the pixel of each maximum, as (d * height + h) *
+  // width + w. The forward pass writes it unless it is null, and the backward pass reads it.
   int32_t* indices = nullptr;
 };
 

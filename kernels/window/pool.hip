@@ -1,12 +1,12 @@
 #include <cstdint>
 
 #include "kernelgate/kernels/sizes.h"
-#include "kernelgate/kernels/window/bands.h"
 #include "kernelgate/kernels/window/channels.h"
-#include "kernelgate/kernels/window/folds.h"
 #include "kernelgate/kernels/window/gather.h"
 #include "kernelgate/kernels/window/pool.h"
-#include "kernelgate/kernels/window/spread.h"
+#include "kernelgate/kernels/window/reducers.h"
+#include "kernelgate/kernels/window/scatter.h"
+#include "kernelgate/kernels/window/sliding_sum.h"
 #include "kernelgate/kernels/window/sums.h"
 #include "kernelgate/kernels/words.h"
 
@@ -14,7 +14,8 @@ namespace kernelgate::kernels {
 namespace window {
 namespace {
 
-// Channels for each thread. A whole vector of 8-bit values would need 16 registers of indices.
+// Returns the channels that a thread takes. A whole vector of 8-bit values would need 16 registers
+// of indices.
 constexpr int ArgmaxWidth(int element_bytes) { return element_bytes == 4 ? 4 : 8; }
 
 bool IsEmpty(const PoolArgs& args) {
@@ -58,20 +59,20 @@ LaunchStatus Mean(const PoolArgs& args, Source source, Stream stream) {
 
 LaunchStatus MeanForward(const PoolArgs& args, Stream stream) {
   if (SizeOf(args.type) == 1 || !FitsVectors(args) ||
-      !SuitsBands(args.geometry, device::kVectorBytes / SizeOf(args.type))) {
+      !PrefersSlidingSum(args.geometry, device::kVectorBytes / SizeOf(args.type))) {
     return Mean(args, Source::kPixels, stream);
   }
   return device::WithFloatType(args.type, [&](auto element) {
-    const SumFold<ChannelVector<decltype(element)>> fold = {{{}, args.from, args.to},
-                                                            Average(DivisorOf(args))};
-    return SumBands(args.geometry, fold, stream);
+    const SumReducer<ChannelVector<decltype(element)>> reducer = {{{}, args.from, args.to},
+                                                                  Average(DivisorOf(args))};
+    return SlidingSum(args.geometry, reducer, stream);
   });
 }
 
 LaunchStatus Max(const PoolArgs& args, Stream stream) {
   const auto gather = [&](auto channels) {
-    const MaxFold<decltype(channels)> fold = {{channels, args.from, args.to}};
-    return Gather(args.geometry, Source::kPixels, /*groups=*/1, fold, stream);
+    const MaxReducer<decltype(channels)> reducer = {{channels, args.from, args.to}};
+    return Gather(args.geometry, Source::kPixels, /*groups=*/1, reducer, stream);
   };
   if (!FitsVectors(args)) return gather(OneChannel(args.type));
   return WithElementType(args.type,
@@ -80,8 +81,9 @@ LaunchStatus Max(const PoolArgs& args, Stream stream) {
 
 LaunchStatus Argmax(const PoolArgs& args, Stream stream) {
   const auto gather = [&](auto channels) {
-    const ArgmaxFold<decltype(channels)> fold = {{channels, args.from, args.to}, args.indices};
-    return Gather(args.geometry, Source::kPixels, /*groups=*/1, fold, stream);
+    const ArgmaxReducer<decltype(channels)> reducer = {{channels, args.from, args.to},
+                                                       args.indices};
+    return Gather(args.geometry, Source::kPixels, /*groups=*/1, reducer, stream);
   };
   if (!FitsVectors(args, ArgmaxWidth(SizeOf(args.type)))) return gather(OneChannel(args.type));
   return WithElementType(args.type, [&](auto element) {
@@ -90,26 +92,27 @@ LaunchStatus Argmax(const PoolArgs& args, Stream stream) {
 }
 
 LaunchStatus MeanGradient(const PoolArgs& args, Stream stream) {
-  if (!FitsVectors(args) || !CanSpread(args.geometry)) return Mean(args, Source::kWindows, stream);
+  if (!FitsVectors(args) || !CanScatter(args.geometry)) return Mean(args, Source::kWindows, stream);
   return WithElementType(args.type, [&](auto element) {
-    const EqualShares<decltype(element)> shares = {args.from, Average(DivisorOf(args))};
-    return Spread(args.geometry, shares, args.to, stream);
+    const AverageUnpool<decltype(element)> unpool = {args.from, Average(DivisorOf(args))};
+    return Scatter(args.geometry, unpool, args.to, stream);
   });
 }
 
 LaunchStatus MaxGradient(const PoolArgs& args, Stream stream) {
   const auto gather = [&](auto channels) {
-    const WinnerSumFold<decltype(channels)> fold = {{channels, args.from, args.to}, args.indices};
-    return Gather(args.geometry, Source::kWindows, /*groups=*/1, fold, stream);
+    const MaxGradientReducer<decltype(channels)> reducer = {{channels, args.from, args.to},
+                                                            args.indices};
+    return Gather(args.geometry, Source::kWindows, /*groups=*/1, reducer, stream);
   };
   if (!FitsVectors(args)) return gather(OneChannel(args.type));
-  if (!CanSpread(args.geometry)) {
+  if (!CanScatter(args.geometry)) {
     return WithElementType(
         args.type, [&](auto element) { return gather(ChannelVector<decltype(element)>()); });
   }
   return WithWordOfSize(SizeOf(args.type), [&](auto word) {
-    const WinnerTakesAll<decltype(word)> shares = {args.from, args.indices};
-    return Spread(args.geometry, shares, args.to, stream);
+    const MaxUnpool<decltype(word)> unpool = {args.from, args.indices};
+    return Scatter(args.geometry, unpool, args.to, stream);
   });
 }
 

@@ -1,4 +1,4 @@
-// The one copy of the summing kernels, which pools and col2im share.
+// Instantiates the summing gather kernels once, for both pooling and col2im.
 #ifndef KERNELGATE_KERNELS_WINDOW_SUMS_H_
 #define KERNELGATE_KERNELS_WINDOW_SUMS_H_
 

@@ -1,16 +1,16 @@
 #include "kernelgate/kernels/sizes.h"
 #include "kernelgate/kernels/window/channels.h"
-#include "kernelgate/kernels/window/folds.h"
 #include "kernelgate/kernels/window/gather.h"
+#include "kernelgate/kernels/window/reducers.h"
 #include "kernelgate/kernels/window/sums.h"
 
 namespace kernelgate::kernels::window {
 
 LaunchStatus GatherSums(const WindowGeometry& geometry, const SumArgs& args, Stream stream) {
   const auto gather = [&](auto channels) {
-    const SumFold<decltype(channels)> fold = {{channels, args.from, args.to},
-                                              Average(args.divisor)};
-    return Gather(geometry, args.source, args.groups, fold, stream);
+    const SumReducer<decltype(channels)> reducer = {{channels, args.from, args.to},
+                                                    Average(args.divisor)};
+    return Gather(geometry, args.source, args.groups, reducer, stream);
   };
   if (geometry.channels * SizeOf(args.type) % device::kVectorBytes != 0 ||
       !AreElementPointers({args.from, args.to}, device::kVectorBytes)) {

@@ -1,4 +1,4 @@
-// What the ops' tests cannot reach: every small axis, bad arguments, and indices that lie.
+// Tests what the ops' tests cannot reach: every small axis, bad arguments, and invalid indices.
 
 #include <cstdint>
 #include <string_view>
@@ -20,7 +20,7 @@ void ExpectAxisMatchesSearch(const WindowAxis& given) {
   const window::Axis axis(given);
   std::vector<Pairs> over(given.pixels);
   for (int o = axis.windows - 1; o >= 0; --o) {
-    const window::Covered covered = axis.PixelsOf(o);
+    const window::PixelRange covered = axis.PixelsOf(o);
     int count = 0;
     for (int t = 0; t < given.taps; ++t) {
       const int64_t pixel = o * given.stride + t * given.dilation - given.pad_before;
@@ -31,7 +31,7 @@ void ExpectAxisMatchesSearch(const WindowAxis& given) {
     ASSERT_EQ(covered.count, count);
   }
   for (int pixel = 0; pixel < given.pixels; ++pixel) {
-    const window::Covering covering = axis.WindowsOver(pixel);
+    const window::WindowRange covering = axis.WindowsOver(pixel);
     Pairs found(covering.count);
     for (int i = 0; i < covering.count; ++i) {
       found[i] = {covering.first_window - i * axis.window_step.value(),
@@ -59,7 +59,7 @@ class Windows : public testing::Test {
   }
 };
 
-// Stands in for device memory where nothing is launched.
+// This stands in for device memory where nothing is launched.
 alignas(16) int32_t memory[8];
 constexpr int64_t kHuge = int64_t{1} << 62;
 const WindowGeometry kGood = {2, 3, {{}, {8, 2, 2}, {8, 2, 2}}};
@@ -102,7 +102,7 @@ TEST_F(Windows, ColumnsRefuseBadArguments) {
   EXPECT_REFUSED(a.from = reinterpret_cast<char*>(memory) + 1, "aligned");
 }
 
-// Two windows over four pixels, apart and overlapping. Only channel 0 has honest indices.
+// Two windows cover four pixels, with and without overlap. Only channel 0 has valid indices.
 TEST_F(Windows, IndexOutsideItsWindowPassesNothingOn) {
   struct Tensors {
     float dy[2][4] = {{1, 2, 3, 4}, {5, 6, 7, 8}};

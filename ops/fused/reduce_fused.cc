@@ -78,10 +78,10 @@ void DefineFusedReduce(const Params& p, Problem& q) {
   const bool sum = p.Choice("op") == "sum";
   const kernels::ReduceArgs args = {.type = p.type(),
                                     .reduction = sum ? Reduction::kSum : Reduction::kMin,
-                                    .shape = SplitOf(p, q)};
+                                    .shape = ReductionShapeOf(p, q)};
   if (!q.ok()) return;
   const Shape& shape = p.List("shape");
-  const Axes kept = OtherAxes(shape, p.List("axes"));
+  const Axes invariant = OtherAxes(shape, p.List("axes"));
   const int64_t length = CountOf(Pick(shape, p.List("axes")));
   if (length == 0) return q.Invalid("a reduced axis is empty");
 
@@ -90,19 +90,19 @@ void DefineFusedReduce(const Params& p, Problem& q) {
   const double spread = std::max(1 / std::sqrt(static_cast<double>(length)), 0.01);
   const Range range = sum ? Range{-kShift - spread, -kShift + spread} : Range{-4, -2};
   const Tensor x = q.In("x", args.type, shape, {.range = range});
-  const Tensor y = q.Out("y", args.type, Pick(shape, kept));
+  const Tensor y = q.Out("y", args.type, Pick(shape, invariant));
   const Intermediate stored(p, args.type);
   std::optional<Tensor> index;
   if (sum) {
     q.Expect(y, [=](const Index& i) {
-      const Slice slice = SliceAt(shape, kept, i);
+      const Slice slice = SliceAt(shape, invariant, i);
       return ScaledTanh(stored(Sum(length, [&](int64_t j) { return x(slice[j]) + kShift; })),
                         stored);
     });
   } else {
     index = q.Out("index", kI32, y.shape());
     const auto minimum = [=](const Index& i) {
-      return MinimumOf(x, SliceAt(shape, kept, i), stored);
+      return MinimumOf(x, SliceAt(shape, invariant, i), stored);
     };
     q.Expect(y, [=](const Index& i) { return minimum(i).value; });
     q.Expect(*index, [=](const Index& i) { return minimum(i).position; });

@@ -39,7 +39,7 @@ constexpr Function kFunctions[] = {
     {"pow", kPow, {0.1, 4}, {-3, 3}, Power},
 };
 
-// Every pair meets in a row of 144 elements.
+// Every pair of special values occurs within a row of 144 elements.
 void StressWithSpecialValues(Problem& q, const Tensor& tensor, int64_t run) {
   q.Stress("special values", tensor, [=](const Index& i, double) {
     constexpr double kValues[] = {0.0, -0.0, 1, -1, 2, -2, 3, -0.5, 0.5, INFINITY, -INFINITY, NAN};
@@ -91,7 +91,7 @@ KERNELGATE_OP(binary) {
   op.Test("shape=3x149 dtype=f32 function=pow operand=row,self");
   op.Test("shape=0,1,9x1000 misalign=0,1 dtype=f16 function=subtract operand=tensor,row");
   op.GpuTest("shape=257x1021 operand=tensor");
-  // Past 2^31 elements and 2^32 bytes.
+  // These offsets pass 2^31 elements and 2^32 bytes.
   op.GpuTest("shape=262200x8192 dtype=f16 function=add operand=row");
 
   op.Suite("burn", "dtype=f16 function=multiply operand=tensor,scalar shape=512x512x1024");

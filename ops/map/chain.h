@@ -1,4 +1,4 @@
-// For the "unfused" variants of ops: a launch for each element-wise step.
+// Serves the "unfused" variants of ops, which launch a kernel for each element-wise step.
 #ifndef KERNELGATE_OPS_MAP_CHAIN_H_
 #define KERNELGATE_OPS_MAP_CHAIN_H_
 
@@ -31,8 +31,8 @@ inline LaunchStatus MapChain(DType type, int64_t count, const void* x, void* y,
   return LaunchStatus::Ok();
 }
 
-// A value that an unfused variant stores between two launches, and a fused one does not. Only its
-// bound differs, so the variants have one reference.
+// Models a value that an unfused variant stores between two launches, and a fused one does not.
+// Only its error bound differs, so the variants share one reference.
 class Intermediate {
  public:
   Intermediate(const Params& p, DType type)

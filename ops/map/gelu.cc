@@ -13,7 +13,7 @@ namespace {
 using enum kernels::MapFunction;
 using kernels::kMapScaleBlock;
 
-// x as it is, or as 4-bit integers and a scale for each block of them.
+// The input is either x itself, or 4-bit integers with a scale for each block of them.
 struct Input {
   Tensor x;
   std::optional<Tensor> scales = {};
@@ -56,7 +56,7 @@ struct Input {
   }
 };
 
-// The steps of x * (erf(x / sqrt(2)) + 1) / 2, after one that widens a quantised x.
+// Launches each step of x * (erf(x / sqrt(2)) + 1) / 2, after one that widens a quantised x.
 void LaunchUnfused(Problem& q, const GeluForm& form, const Input& input, const Tensor& y) {
   const int64_t count = CountOf(y.shape());
   const Tensor widened = q.Workspace(input.scales && q.ok() ? count * SizeOf(y.type()) : 0);
@@ -101,7 +101,7 @@ KERNELGATE_OP(gelu) {
 
   op.Test("shape=5x64").Test("shape=0,1,4999 input=plain dtype=f16 form=erf");
   op.GpuTest("shape=257x1056");
-  // Enough blocks to prefetch for one another.
+  // This case has enough blocks that they prefetch for one another.
   op.GpuTest("shape=8209x1056 input=q4 dtype=f16 form=erf variant=fused");
 
   op.Suite("burn", "dtype=f16 shape=32x512x2048 variant=fused");

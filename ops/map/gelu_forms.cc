@@ -20,9 +20,9 @@ constexpr GeluForm kForms[] = {
 constexpr double kP = 0.3275911;
 constexpr double kA[] = {0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429};
 
-// What kernels/map/map.h promises.
+// kernels/map/map.h promises this accuracy.
 constexpr double kErfError = 1e-6;
-// Of erf's slope, and of the slope of that.
+// This bounds the first and second derivatives of erf.
 constexpr double kSteepest = 2 * std::numbers::inv_sqrtpi;
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The three ways to compute GELU, and the reference for the error function of each.
+// Lists the three ways to compute GELU, with the reference for the error function of each.
 #ifndef KERNELGATE_OPS_MAP_GELU_FORMS_H_
 #define KERNELGATE_OPS_MAP_GELU_FORMS_H_
 
@@ -14,7 +14,7 @@ struct GeluForm {
   const char* name;
   kernels::MapFunction forward;
   kernels::MapFunction gradient;
-  // As a step of its own.
+  // The unfused variant launches this erf as a step of its own.
   kernels::MapFunction erf;
 
   static const GeluForm& Of(const Params& p);

@@ -59,7 +59,8 @@ KERNELGATE_OP(unary) {
 
   op.Test("shape=3x101").Test("shape=0,1,9001 misalign=0,1 dtype=f16 function=tanh");
   op.GpuTest("shape=257x1021");
-  op.GpuTest("shape=2147484001 dtype=f16 function=negate");  // past 2^31 elements and 2^32 bytes
+  // These offsets pass 2^31 elements and 2^32 bytes.
+  op.GpuTest("shape=2147484001 dtype=f16 function=negate");
 
   op.Suite("burn", "dtype=f16 function=tanh shape=32x512x1024");
   op.Suite("buddy", "dtype=f32 function=negate,exp,rsqrt shape=1x32x32x16", Cache::kHot);

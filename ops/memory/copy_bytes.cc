@@ -12,7 +12,8 @@ KERNELGATE_OP(copy_bytes) {
   op.Size("n", "bytes").Size("misalign", "bytes by which y starts off an aligned address", 0);
   op.Peer("runtime");
   op.Test("n=100,0,1,4096,70001 misalign=0,3");
-  op.GpuTest("n=4300000001");  // past 2^32 bytes
+  // These offsets pass 2^32 bytes.
+  op.GpuTest("n=4300000001");
   op.Perf("n=134217728").Counted("n=262144");
   op.Define([](const Params& p, Problem& q) {
     const int64_t n = p["n"];

@@ -46,7 +46,7 @@ KERNELGATE_OP(index_select) {
 
   op.Test("shape=5x7x16 axis=0,1,2 picks=9");
   op.Test("shape=3x5x96 axis=1 picks=0,1,40 misalign=0,1 dtype=f32");
-  // Past 2^31 elements and 2^32 bytes.
+  // These offsets pass 2^31 elements and 2^32 bytes.
   op.GpuTest("shape=2x135000x8192 axis=1 picks=300 dtype=f16");
 
   op.Perf("shape=262144x1024 axis=0 picks=32768 dtype=f16");

@@ -22,10 +22,10 @@ struct alignas(4096) Page {
 
 size_t PagesFor(int64_t bytes) { return bytes / sizeof(Page) + 1; }
 
-// The host's side of a case, which lasts as long as its launch function.
+// Holds a case's host resources, which last as long as its launch function.
 struct Host {
   std::vector<Page> pageable;
-  // It has no name, so no ending can leave it behind.
+  // The file has no name, so it disappears however the process ends.
   std::shared_ptr<std::FILE> file;
   runtime::Memory staging;
 
@@ -56,7 +56,7 @@ void LaunchFromFile(Problem& q, const Tensor& x, const Tensor& y, bool lazy) {
   q.Setup([=](Stream stream) {
     LaunchStatus status = host->Hold(x, bytes, stream);
     if (status.ok()) status = host->WriteFile(bytes);
-    // Or a launch that read nothing would find the right bytes there.
+    // The buffer is cleared, or else a launch that read nothing would find the right bytes there.
     host->pageable.assign(lazy ? 0 : PagesFor(staging_bytes), {});
     if (!lazy || !status.ok()) return status;
     const auto pinned = runtime::AllocateMapped(staging_bytes);
@@ -97,7 +97,8 @@ KERNELGATE_OP(transfer) {
   op.Size("n", "bytes");
 
   op.Test("n=0,1,7001").GpuTest("n=9000001");
-  // 32 x 512 x 2048 values in f16; then in 4 bits, with an f16 scale for each 32.
+  // The sizes are those of 32 x 512 x 2048 values in f16, and in 4 bits with an f16 scale for each
+  // 32.
   op.Suite("burn", "n=67108864").Suite("burn", "n=18874368 route=from_file_lazy,from_file_eager");
   op.Counted("n=65536 route=to_host,from_pinned,from_file_lazy");
   op.Define(DefineTransfer);

@@ -6,7 +6,7 @@ namespace {
 void DefineLeNet(const Params& p, Problem& q) {
   if (!Require(p, q, {"batch"}, 1 << 15)) return;
   Net net(p, q);
-  const Finish relu = {.bias = true, .activation = Activation::kRelu};
+  const Epilogue relu = {.bias = true, .activation = Activation::kRelu};
   Tensor x = PlanarImages(q, net.type, p["batch"], 28, 1);
   x = MaxPool(net, "pool1", Conv(net, "conv1", x, {.count = 6, .taps = 5}, relu));
   x = MaxPool(net, "pool2", Conv(net, "conv2", x, {.count = 16, .taps = 5}, relu));

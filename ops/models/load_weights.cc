@@ -14,7 +14,7 @@ namespace layers = kernels::layers;
 
 struct Parameter {
   std::string name;
-  // In the record, in elements.
+  // This is the parameter's offset in the record, in elements.
   int64_t first;
   int64_t count;
 };
@@ -26,7 +26,7 @@ double InitialValue(int64_t number) {
   return std::ldexp(static_cast<double>(hash >> 8), -23) - 1;
 }
 
-// The values that a module has before it is loaded.
+// Defines the values that a module has before it is loaded.
 void DefineInitialise(DType type, const std::vector<Parameter>& parameters, float bound,
                       Problem& layer) {
   std::vector<Tensor> tensors;

@@ -16,12 +16,12 @@ using enum layers::LstmRow;
 using layers::kLstmGates;
 using layers::kLstmGradientRows;
 
-// [step][unit][row], of one sequence of one pass.
+// Holds the states of one sequence in one pass, as [step][unit][row].
 using Sequence = std::vector<std::vector<std::array<Bounded, kLstmStateRows>>>;
 
 struct Lstm {
   int64_t passes, batch, steps, units;
-  // Of a launch.
+  // One launch takes this many steps.
   int steps_at_once;
   Tensor x, w, bias, dy;
 

@@ -18,7 +18,7 @@ struct Block {
   int stride;
 };
 
-// MobileNet-V3 small.
+// These are the blocks of MobileNet-V3 small.
 constexpr Block kBlocks[] = {
     {3, 16, 16, true, kRelu, 2},       {3, 72, 24, false, kRelu, 2},
     {3, 88, 24, false, kRelu, 1},      {5, 96, 40, true, kHardSwish, 2},
@@ -28,7 +28,7 @@ constexpr Block kBlocks[] = {
     {5, 576, 96, true, kHardSwish, 1},
 };
 
-// The nearest multiple of 8 that loses no more than a tenth.
+// Returns the nearest multiple of 8 that loses no more than a tenth.
 int64_t Channels(int64_t wanted) {
   const int64_t nearest = std::max<int64_t>(8, (wanted + 4) / 8 * 8);
   return 10 * nearest < 9 * wanted ? nearest + 8 : nearest;
@@ -52,12 +52,12 @@ void DefineMobileNet(const Params& p, Problem& q) {
   x = Conv(net, "stem", x, {thinned(16), 3, 2, 1}, {.batch_norm = true, .activation = kHardSwish});
   for (const Block& block : kBlocks) {
     const std::string name = "blocks." + std::to_string(&block - kBlocks) + ".";
-    const Finish activated = {.batch_norm = true, .activation = block.activation};
+    const Epilogue activated = {.batch_norm = true, .activation = block.activation};
     const int64_t inputs = x.shape().back(), expanded = thinned(block.expanded);
     Tensor h = expanded == inputs ? x : Dense(net, name + "expand", x, expanded, activated);
     h = Conv(net, name + "depthwise", h, {0, block.taps, block.stride, block.taps / 2}, activated);
     if (block.squeezes) h = SqueezeAndExcite(net, name, h);
-    Finish projected = {.batch_norm = true};
+    Epilogue projected = {.batch_norm = true};
     if (block.stride == 1 && thinned(block.outputs) == inputs) projected.residual = x;
     x = Dense(net, name + "project", h, thinned(block.outputs), projected);
   }

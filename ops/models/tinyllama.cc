@@ -50,7 +50,7 @@ KERNELGATE_OP(tinyllama) {
   const std::string small =
       "tokens=5 blocks=2 width=32 hidden=40 heads=4 key_heads=2 vocabulary=72 ";
   op.Test(small + "variant=graph").Test(small + "dtype=f16 variant=single");
-  // Past one chunk of keys, and with a split K.
+  // This case has more than one chunk of keys, and uses split-K.
   op.Test(
       "tokens=67 blocks=1 width=8 hidden=136 heads=1 key_heads=1 vocabulary=8 dtype=f32 "
       "variant=graph");

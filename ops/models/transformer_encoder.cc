@@ -11,12 +11,12 @@
 namespace kernelgate::models {
 namespace {
 
-// What a block leaves for its gradients.
+// Holds what a block saves for its backward pass.
 struct Block {
   std::string name;
   LayerNorm norm1;
   Linear qkv;
-  // Unless it is fused.
+  // This is empty if the attention is fused.
   std::optional<Attention> attention;
   Linear out;
   LayerNorm norm2;
@@ -106,7 +106,7 @@ KERNELGATE_OP(transformer_encoder) {
   op.Test(small + "blocks=2 dtype=f16 variant=graph")
       .Test(small + "blocks=1 dtype=f32 variant=graph");
   op.Test(small + "blocks=1 step=inference dtype=f16 variant=single,unfused");
-  // A whole head, past one chunk of keys.
+  // This case has a head of the largest size, and more than one chunk of keys.
   op.Test(
       "batch=1 tokens=131 blocks=1 width=64 hidden=8 heads=1 vocabulary=5 step=inference dtype=f16 "
       "variant=graph");

@@ -1,4 +1,4 @@
-// What the bnorm ops share: their parameters and their tests.
+// Declares the parameters and the tests that the bnorm ops share.
 #ifndef KERNELGATE_OPS_NORM_BATCH_H_
 #define KERNELGATE_OPS_NORM_BATCH_H_
 
@@ -20,9 +20,9 @@ inline Op& DeclareBatch(Op& op) {
   op.Test("shape=3x5x7x16 axes=0x1x2,0x2x3,1x3,0x1x2x3 dtype=f16,f64");
   op.Test("shape=1x1,5x520 axes=0,1 dtype=f16").Test("shape=0x8 axes=1 dtype=f16");
   op.Test("shape=6x64 axes=0,1 misalign=1 dtype=f16");
-  // Channels in several parts.
+  // These channels are split across blocks.
   op.Test("shape=2x9000,2x9001 axes=1 dtype=f64").Test("shape=2500x8 axes=0 dtype=f32");
-  // Clusters, then channels that no cluster holds, then such as are read twice.
+  // These channels need a cluster, then the workspace, and then a second read.
   op.GpuTest("shape=3x100000,3x700000 axes=1 dtype=f16,f64");
   op.GpuTest("shape=2003x72,32x28x28x72 axes=0 dtype=f16");
   op.GpuTest("shape=32x28x28x72,64x56x56x32 axes=0x1x2 dtype=f32");
@@ -30,7 +30,7 @@ inline Op& DeclareBatch(Op& op) {
   return op;
 }
 
-// The parameters have passed SplitOf().
+// The parameters must have passed ReductionShapeOf().
 inline Norm BatchNormOf(const Params& p) {
   const Axes channels = OtherAxes(p.List("shape"), p.List("axes"));
   return {p.type(),    p.List("shape"), channels, channels, kernels::BatchNormChannelType(p.type()),

@@ -7,7 +7,7 @@ namespace kernelgate {
 namespace {
 
 void DefineForward(const Params& p, Problem& q) {
-  kernels::BatchNormArgs args = {.type = p.type(), .shape = SplitOf(p, q)};
+  kernels::BatchNormArgs args = {.type = p.type(), .shape = ReductionShapeOf(p, q)};
   if (!q.ok()) return;
   const Norm norm = BatchNormOf(p);
   if (norm.length() == 0) return q.Invalid("an empty channel has no mean");

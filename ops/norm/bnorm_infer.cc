@@ -5,7 +5,7 @@ namespace kernelgate {
 namespace {
 
 void DefineInference(const Params& p, Problem& q) {
-  kernels::BatchNormInferenceArgs args = {.type = p.type(), .shape = SplitOf(p, q)};
+  kernels::BatchNormInferenceArgs args = {.type = p.type(), .shape = ReductionShapeOf(p, q)};
   if (!q.ok()) return;
   const Norm norm = BatchNormOf(p);
   const Tensor x = norm.Input(q, "x");
@@ -15,7 +15,7 @@ void DefineInference(const Params& p, Problem& q) {
   const Tensor y = norm.Output(q, "y");
   q.ComputeType(norm.statistics_type());
   q.Expect(y, [=](const Index& i) {
-    const Index c = Pick(i, norm.kept);
+    const Index c = Pick(i, norm.invariant);
     return (x(i) - mean(c)) * (1.0 / Sqrt(variance(c) + norm.epsilon)) * gamma(c) + beta(c);
   });
   for (const Tensor& tensor : {x, mean}) {

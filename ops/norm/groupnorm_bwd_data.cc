@@ -13,12 +13,12 @@ KERNELGATE_OP(groupnorm_bwd_data) {
   op.Test("shape=0x2x2x2x8,2x7x7x1x8,3x1x1x5x24,2x7x3x37x1,1x3x3x2x2056 dtype=f16");
   op.Test("shape=1x19x19x2x32,1x17x17x2x36 dtype=f32");
   op.Test("shape=2x4x4x2x16 misalign=1 dtype=f16");
-  // Clusters, then groups that no cluster holds.
+  // These cases exchange statistics through a cluster, and then through the workspace.
   op.GpuTest("shape=2x32x31x3x64,1x64x64x2x160,2x64x64x32x10 dtype=f16,f32");
 
   op.Perf("shape=2x64x64x64x64 dtype=f32");
   op.Counted("shape=2x16x16x4x32,1x16x16x4x40 dtype=f32");
-  op.Full(std::string(kFullGroups) + " dtype=f32");
+  op.Full(std::string(kCkGroupNormShapes) + " dtype=f32");
   op.Define([](const Params& p, Problem& q) {
     if (const auto norm = GroupNormOf(p, q)) DefineDataGradient(*norm, q);
   });

@@ -1,4 +1,4 @@
-// What the layernorm and groupnorm ops share: their parameters, and their backward definitions.
+// Holds the parameters and the backward definitions that the layernorm and groupnorm ops share.
 #ifndef KERNELGATE_OPS_NORM_LAYER_AND_GROUP_H_
 #define KERNELGATE_OPS_NORM_LAYER_AND_GROUP_H_
 
@@ -13,8 +13,8 @@ namespace kernelgate {
 
 inline constexpr char kMisalignHelp[] =
     "elements by which each tensor starts off an aligned address";
-inline constexpr char kFullLayers[][32] = {"m=256 n=256", "m=1024 n=1024", "m=4096 n=4096"};
-inline constexpr char kFullGroups[] = "shape=1x16x16x32x40,2x64x64x64x64,2x64x64x128x128";
+inline constexpr char kCkLayerNormShapes[][32] = {"m=256 n=256", "m=1024 n=1024", "m=4096 n=4096"};
+inline constexpr char kCkGroupNormShapes[] = "shape=1x16x16x32x40,2x64x64x64x64,2x64x64x128x128";
 
 inline Op& DeclareLayers(Op& op) {
   return op.Types({kF32, kF16, kBF16}).Size("m", "rows").Size("n", "length of each row");
@@ -30,7 +30,7 @@ inline Norm LayerNormOf(const Params& p) {
   return {p.type(), {p["m"], p["n"]}, {0}, {1}, p.type(), 1e-4f, p["misalign"]};
 }
 
-// Empty after a mistake, which `q` is told of.
+// Returns nothing if the shape is bad, and tells `q` why.
 inline std::optional<Norm> GroupNormOf(const Params& p, Problem& q) {
   if (p.List("shape").size() != 5) {
     q.Invalid("shape must have 5 axes: N x H x W x G x C");

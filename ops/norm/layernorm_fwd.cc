@@ -51,22 +51,23 @@ KERNELGATE_OP(layernorm_fwd) {
   op.Variants({"exact", "fast"});
 
   op.Test("m=9 n=1,7,64,250,1024 save=1").Test("m=0,1,300 n=40 variant=exact");
-  // Rows that stay in registers, and just beyond.
+  // These rows just fit in registers, or just do not.
   op.Test("m=2 n=2056 stride=2064 save=1").Test("m=2 n=8192,8196,4099 dtype=f32 variant=exact");
   op.Test("m=2 n=20000,40001 dtype=f32,f16 variant=exact");
   op.Test("m=5 n=100,1000 stride=1008,1011 dtype=f32,f16 variant=exact");
   op.Test("m=5 n=512 misalign=1 variant=exact");
-  // Clusters of each size, then rows that no cluster holds.
+  // These rows need clusters of each size, and then the workspace.
   op.GpuTest("m=3 n=65536,131072 save=1");
   op.GpuTest("m=2 n=262144,524288,1048576,524281 dtype=f16 variant=exact");
   op.GpuTest("m=600 n=256,4096 dtype=f16 variant=exact");
-  // Past 2^31 elements and 2^32 bytes.
+  // These offsets pass 2^31 elements and 2^32 bytes.
   op.GpuTest("m=32800 n=65536 dtype=f16 variant=exact");
 
   op.Perf("m=1024 n=8192,524288 dtype=f16 variant=exact");
   op.Perf("m=4096 n=4096 dtype=f32 variant=exact");
   op.Counted("m=16 n=256,8192").Counted("m=2 n=262144 dtype=f16 variant=exact");
-  for (const std::string layer : kFullLayers) op.Full(layer + " dtype=f16,f32 variant=exact");
+  for (const std::string layer : kCkLayerNormShapes)
+    op.Full(layer + " dtype=f16,f32 variant=exact");
   op.Full("m=1024 n=8192,16384,32768,65536,131072,262144,524288 variant=exact");
   op.Full("m=1024 n=8192,16384,32768,65536,131072,262144,524288 dtype=f16 variant=fast");
   op.Define(DefineLayerNorm);

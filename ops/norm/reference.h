@@ -1,5 +1,5 @@
-// The tensors, references and hard inputs of layer, group and batch normalisation, which differ
-// only in their axes.
+// Defines the tensors, references and hard inputs of layer, group and batch normalisation, which
+// differ only in their axes.
 #ifndef KERNELGATE_OPS_NORM_REFERENCE_H_
 #define KERNELGATE_OPS_NORM_REFERENCE_H_
 
@@ -17,14 +17,15 @@ namespace kernelgate {
 struct Norm {
   DType type;
   Shape shape;
-  // The statistics are one for each position on `kept`, and gamma and beta on `weighted`.
-  Axes kept;
+  // There are statistics for each position on `invariant`, and a gamma and beta for each on
+  // `weighted`.
+  Axes invariant;
   Axes weighted;
   DType weight_type;
   double epsilon;
   int64_t misalign;
 
-  Axes reduced() const { return OtherAxes(shape, kept); }
+  Axes reduced() const { return OtherAxes(shape, invariant); }
   int64_t length() const { return CountOf(Pick(shape, reduced())); }
   DType statistics_type() const { return type == kF64 ? kF64 : kF32; }
 
@@ -42,7 +43,7 @@ struct Norm {
   double mildness() const {
     return std::max(1.0, std::sqrt(static_cast<double>(length()) / (1 << 17)));
   }
-  // A mean that swamps E[x^2] - E[x]^2, but leaves the type some spread.
+  // Returns a mean that swamps E[x^2] - E[x]^2, but lets the type still tell values apart.
   double large_mean() const {
     return (type == kF64 ? 1e7 : type == kF32 ? 1000 : type == kF16 ? 256 : 64) / mildness();
   }
@@ -59,9 +60,9 @@ struct RowMoments {
   Bounded inverse_deviation;
 };
 
-// `row` is a position on the kept axes.
+// `row` is a position on the invariant axes.
 inline RowMoments MomentsOf(const Norm& norm, const Tensor& x, const Index& row) {
-  const Slice slice = SliceAt(norm.shape, norm.kept, row);
+  const Slice slice = SliceAt(norm.shape, norm.invariant, row);
   const auto count = static_cast<double>(slice.size());
   const Bounded mean = Sum(slice.size(), [&](int64_t j) { return x(slice[j]); }) / count;
   const Bounded squares = Sum(slice.size(), [&](int64_t j) {
@@ -74,18 +75,18 @@ inline RowMoments MomentsOf(const Norm& norm, const Tensor& x, const Index& row)
 // Random rows look alike all along, which would hide a part left out of their statistics. This
 // rises along each row, and ends in a spike.
 inline Problem::Values UnevenRows(const Norm& norm) {
-  return [shape = norm.shape, reduced = norm.reduced(), length = norm.length(), kept = norm.kept](
-             const Index& i, double random) {
+  return [shape = norm.shape, reduced = norm.reduced(), length = norm.length(),
+          invariant = norm.invariant](const Index& i, double random) {
     int64_t place = 0, row = 0;
     for (const int64_t axis : reduced) place = place * shape[axis] + i[axis];
-    for (const int64_t axis : kept) row += i[axis];
+    for (const int64_t axis : invariant) row += i[axis];
     const double along = static_cast<double>(place) / static_cast<double>(length);
     return (place == length - 1 ? 100 : 4 * along * along) +
            random * static_cast<double>(1 + row % 3);
   };
 }
 
-// The optional outputs of a forward op.
+// Holds the optional outputs of a forward op.
 struct SavedStatistics {
   std::optional<Tensor> mean;
   std::optional<Tensor> inverse_deviation;
@@ -96,7 +97,7 @@ inline SavedStatistics ExpectForward(Problem& q, const Norm& norm, const Tensor&
                                      bool save) {
   q.ComputeType(norm.statistics_type());
   q.ExpectSlices(y, norm.reduced(), [=](const Slice& row) {
-    return [=, of = MomentsOf(norm, x, Pick(row[0], norm.kept))](const Index& i) {
+    return [=, of = MomentsOf(norm, x, Pick(row[0], norm.invariant))](const Index& i) {
       const Index weight = Pick(i, norm.weighted);
       return (x(i) - of.mean) * of.inverse_deviation * gamma(weight) + beta(weight);
     };
@@ -105,11 +106,11 @@ inline SavedStatistics ExpectForward(Problem& q, const Norm& norm, const Tensor&
   q.Stress("large mean", x, [=](const Index&, double random) { return large + random; });
   q.Stress("constant rows", x, [=](const Index& i, double) {
     int64_t row = 0;
-    for (const int64_t axis : norm.kept) row += i[axis];
+    for (const int64_t axis : norm.invariant) row += i[axis];
     return small * static_cast<double>(row % 7 - 2);
   });
   q.Stress("uneven rows", x, UnevenRows(norm));
-  // Rare enough that some rows have none, and those must stay right.
+  // NaNs are rare enough that some rows have none, and those rows must stay right.
   q.Stress("NaN", x,
            [rare = 1 - 2 / static_cast<double>(norm.length() + 1)](const Index&, double r) {
              return r > rare ? std::nan("") : r;
@@ -120,7 +121,7 @@ inline SavedStatistics ExpectForward(Problem& q, const Norm& norm, const Tensor&
     return {};
   }
 
-  const Shape rows = Pick(norm.shape, norm.kept);
+  const Shape rows = Pick(norm.shape, norm.invariant);
   const Tensor mean = q.Out("mean", norm.statistics_type(), rows);
   const Tensor inverse_deviation = q.Out("inverse_deviation", norm.statistics_type(), rows);
   q.Expect(mean, [=](const Index& i) { return MomentsOf(norm, x, i).mean; });
@@ -129,7 +130,7 @@ inline SavedStatistics ExpectForward(Problem& q, const Norm& norm, const Tensor&
   return {mean, inverse_deviation};
 }
 
-// What every backward op reads.
+// Holds the tensors that every backward op reads.
 struct GradientInputs {
   Norm norm;
   Tensor dy;
@@ -138,14 +139,14 @@ struct GradientInputs {
   Tensor inverse_deviation;
 
   Bounded Normalized(const Index& i) const {
-    const Index row = Pick(i, norm.kept);
+    const Index row = Pick(i, norm.invariant);
     return (x(i) - mean(row)) * inverse_deviation(row);
   }
 };
 
 inline GradientInputs DeclareGradientInputs(Problem& q, const Norm& norm) {
   q.ComputeType(norm.statistics_type());
-  const Shape rows = Pick(norm.shape, norm.kept);
+  const Shape rows = Pick(norm.shape, norm.invariant);
   const GradientInputs in = {
       norm, norm.Input(q, "dy"), norm.Input(q, "x"),
       q.In("mean", norm.statistics_type(), rows, {.range = {{-0.5, 0.5}}}),
@@ -175,7 +176,7 @@ inline void ExpectDataGradient(Problem& q, const GradientInputs& in, const Tenso
                                   return g(i) * in.Normalized(i);
                                 }) /
                             count;
-    const Bounded r = in.inverse_deviation(Pick(row[0], in.norm.kept));
+    const Bounded r = in.inverse_deviation(Pick(row[0], in.norm.invariant));
     return [=](const Index& i) { return r * (g(i) - mean_g - in.Normalized(i) * mean_gx); };
   });
   // With random signs, both means are too small to show in 16 bits.

@@ -90,7 +90,7 @@ KERNELGATE_OP(softmax) {
   op.GpuTest("shape=8192x64,8192x136,20000x64 axes=0 dtype=f32,f16");
   // Without alpha, every result of a long row would round to 0.
   op.GpuTest("shape=2x1200000,20000x128 axes=0,1 dtype=i8 alpha=1000");
-  // Past 2^31 elements and 2^32 bytes.
+  // These offsets pass 2^31 elements and 2^32 bytes.
   op.GpuTest("shape=262200x8192 axes=0,1 dtype=f16");
 
   op.Perf("shape=8192x8192 axes=1,0 dtype=f16").Perf("shape=2x32x512x4096 axes=2x3 dtype=f16");

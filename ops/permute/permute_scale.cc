@@ -8,11 +8,13 @@
 namespace kernelgate {
 namespace {
 
-// `given`, or the strides of a packed tensor whose last axis ('r') or first ('c') is innermost.
+// Returns `given`, or the strides of a packed tensor whose last axis ('r') or first ('c') is
+// innermost.
 Shape StridesOf(const Shape& shape, char order, const Shape& given) {
   if (!given.empty() || order == 'r') return given;
   Shape strides;
-  // Unsigned: a shape that overflows is refused when its tensor is made.
+  // The stride is unsigned so that it may overflow. Such a shape is refused when its tensor is
+  // made.
   uint64_t stride = 1;
   for (const int64_t extent : shape) {
     strides.push_back(static_cast<int64_t>(stride));
@@ -65,7 +67,7 @@ KERNELGATE_OP(permute_scale) {
   op.Test("shape=10000,8x2x2x2x5x24,3x2x5x7x11 dtype=f32,f16");
   op.Test("shape=6x40 xs=48x1,1x7,0x1,1x0 ys=48x1,43x1,1x8 layout=rc dtype=f16");
   op.Test("shape=24x40 misalign=0,1 scale=1,-0.3 layout=rc");
-  // Past 2^31 elements and 2^32 bytes.
+  // These offsets pass 2^31 elements and 2^32 bytes.
   op.GpuTest("shape=8x32776x8192,2147483656 dtype=f16 layout=rc");
 
   op.Perf("shape=8192x8192,8x2x2x2x128x8192 dtype=f16 layout=rc");

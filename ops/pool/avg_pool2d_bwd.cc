@@ -17,9 +17,9 @@ KERNELGATE_OP(avg_pool2d_bwd) {
   op.Test("shape=2x8x11x7 window=3x2 stride=1x3,4x2 dilation=2x3 pad=2x0 pad_end=1x4 dtype=f16");
   op.Test("shape=1x4x3x2 window=2 stride=1,2 pad=3 dtype=f32");
   op.Test("shape=2x8x7x7 window=7 misalign=0,1 dtype=f16");
-  // 91 times the nearest f32 to 1/14 is not 6.5.
+  // A mean of 91 / 14 must round as 6.5 does, though 91 times the nearest f32 to 1/14 is not 6.5.
   op.Test("shape=4x32x9x15 window=2x7 stride=1,2x7 dtype=i8");
-  // Past 2^31 elements, and with three channels past 2^31 threads.
+  // These cases pass 2^31 elements, and with three channels 2^31 threads.
   op.GpuTest("shape=10930x3x256x256 window=2 stride=2 dtype=f16");
 
   op.Perf("shape=64x256x64x64 window=2 stride=2 pad=1 dtype=f16,i8");

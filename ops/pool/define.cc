@@ -97,7 +97,7 @@ void Forward(const Params& p, Problem& q, const Sliding& sliding) {
   });
 }
 
-// Some pixel of each window, as the forward pass would have left.
+// Declares indices that name some pixel of each window, as the forward pass would have.
 Tensor AddIndices(Problem& q, const Sliding& sliding, const Shape& shape, int64_t misalign) {
   const Tensor indices =
       q.In("indices", kI32, shape, {.range = {{0, 1 << 30}}, .misalign = misalign});

@@ -1,4 +1,4 @@
-// The definitions that the pools of two and of three spatial axes share.
+// Holds the definitions that the pools of two and of three spatial axes share.
 #ifndef KERNELGATE_OPS_POOL_DEFINE_H_
 #define KERNELGATE_OPS_POOL_DEFINE_H_
 

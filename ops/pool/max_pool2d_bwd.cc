@@ -15,7 +15,8 @@ KERNELGATE_OP(max_pool2d_bwd) {
   op.Test("shape=2x8x11x7 window=3x2 stride=1x3,4x2 dilation=2x3 pad=2x0 pad_end=1x4 dtype=f16");
   op.Test("shape=1x4x3x2 window=2 stride=1,2 pad=3 dtype=f32");
   op.Test("shape=2x8x7x7 window=7 misalign=0,1 dtype=f16");
-  // Past 2^31 elements and 2^32 bytes. The window is large because the host makes the indices.
+  // These offsets pass 2^31 elements and 2^32 bytes. The window is large because the host makes the
+  // indices.
   op.GpuTest("shape=257x128x256x256 window=16 stride=16 dtype=f16");
 
   op.Perf("shape=16x32x256x256 window=2 stride=2 pad=1 dtype=f16");

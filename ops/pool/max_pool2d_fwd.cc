@@ -19,7 +19,7 @@ KERNELGATE_OP(max_pool2d_fwd) {
   op.Test("shape=2x8x11x7 window=3x2 stride=1x3 dilation=2x3 pad=2x0 pad_end=1x4 dtype=f16");
   op.Test("shape=1x8x3x2 window=2 stride=1 dilation=1x4 pad=3 dtype=f32,i8,f8");
   op.Test("shape=2x8x7x7 window=7 misalign=0,1,4,8 dtype=f16,i8");
-  // Past 2^31 elements and 2^32 bytes.
+  // These offsets pass 2^31 elements and 2^32 bytes.
   op.GpuTest("shape=257x128x256x256 window=2 stride=2 dtype=f16 mode=argmax");
 
   op.Perf("shape=64x32x256x256 window=2 stride=2 pad=1 dtype=f16");

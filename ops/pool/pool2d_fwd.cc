@@ -12,11 +12,11 @@ KERNELGATE_OP(pool2d_fwd) {
   op.Test("shape=2x16x7x5,2x3x5x7 window=3 stride=2 pad=1");
   op.Test("shape=1x1x1x1,0x8x3x3 window=1 dtype=f16 mode=sum");
   op.Test("shape=2x8x11x7 window=4x2 stride=1x3 dilation=2x3 pad=2x0 pad_end=1x4 dtype=f32");
-  // Enough windows for the band kernel: on the emulator, and then on a GPU.
+  // These have enough windows for SlidingSumKernel, on the emulator and then on a GPU.
   op.Test("shape=4x64x35x33 window=3x5,8x2 pad=4x1 pad_end=1x6 dtype=f32,f16 mode=mean");
   op.Test("shape=4x64x45x53 window=4x2 stride=1x2 dilation=1x3 dtype=bf16 mode=sum");
   op.GpuTest("shape=20x64x131x127 window=3x5,4,8 pad=4x1 pad_end=1x6");
-  // Past 2^31 elements and 2^32 bytes.
+  // These offsets pass 2^31 elements and 2^32 bytes.
   op.GpuTest("shape=257x128x256x256 window=3 pad=1 dtype=f16 mode=sum");
 
   op.Perf("shape=16x64x224x224 window=2 stride=2 dtype=f16 mode=sum");

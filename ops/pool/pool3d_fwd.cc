@@ -18,7 +18,7 @@ KERNELGATE_OP(pool3d_fwd) {
       "shape=1x16x5x7x5 window=3x2x3 stride=1x2x2 dilation=2x3x1 pad=2x1x0 pad_end=0x3x1 "
       "dtype=bf16,i8");
   op.Test("shape=2x8x1x2x3 window=2 pad=2 misalign=0,1 dtype=f32");
-  // Past 2^31 elements and 2^32 bytes.
+  // These offsets pass 2^31 elements and 2^32 bytes.
   op.GpuTest("shape=65x16x32x256x256 window=2 stride=2 pad=1 dtype=bf16 mode=mean");
 
   op.Perf("shape=8x16x32x256x256 window=2 stride=2 pad=1 dtype=f16 mode=argmax,mean");

@@ -16,7 +16,7 @@ void DeclareSliding(Op& op, const char* shape_help) {
       .Size("misalign", "elements by which each tensor starts off an aligned address", 0);
 }
 
-std::optional<Sliding> Sliding::From(const Params& p, Problem& q, int fewest_axes, int most_axes) {
+std::optional<Sliding> Sliding::From(const Params& p, Problem& q, int min_axes, int max_axes) {
   const auto refuse = [&q](std::string why) {
     q.Invalid(std::move(why));
     return std::nullopt;
@@ -24,10 +24,9 @@ std::optional<Sliding> Sliding::From(const Params& p, Problem& q, int fewest_axe
   const Shape& shape = p.List("shape");
   Sliding sliding;
   const int rank = sliding.rank_ = static_cast<int>(shape.size()) - 2;
-  if (rank < fewest_axes || rank > most_axes) {
-    const std::string most = fewest_axes == most_axes ? "" : " to " + std::to_string(most_axes);
-    return refuse("shape must be N, C and " + std::to_string(fewest_axes) + most +
-                  " spatial extents");
+  if (rank < min_axes || rank > max_axes) {
+    const std::string most = min_axes == max_axes ? "" : " to " + std::to_string(max_axes);
+    return refuse("shape must be N, C and " + std::to_string(min_axes) + most + " spatial extents");
   }
   sliding.geometry_.images = shape[0];
   sliding.geometry_.channels = shape[1];

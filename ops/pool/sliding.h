@@ -1,5 +1,5 @@
-// The parameters that every sliding-window op has, and the window as references see it. They search
-// tap by tap, where the kernels solve for ranges.
+// Declares the parameters of every sliding-window op, and models the window for references.
+// References search tap by tap, where the kernels solve for ranges.
 #ifndef KERNELGATE_OPS_POOL_SLIDING_H_
 #define KERNELGATE_OPS_POOL_SLIDING_H_
 
@@ -20,28 +20,29 @@ class Sliding {
  public:
   struct Cover {
     Index window;
-    // Counted over the whole window, the last axis fastest.
+    // Taps are numbered over the whole window, with the last axis fastest.
     int64_t tap;
   };
 
-  // Tells `q` why if it gives nothing.
-  static std::optional<Sliding> From(const Params& p, Problem& q, int fewest_axes, int most_axes);
+  // Returns nothing if the parameters are bad, and tells `q` why.
+  static std::optional<Sliding> From(const Params& p, Problem& q, int min_axes, int max_axes);
 
   const kernels::WindowGeometry& geometry() const { return geometry_; }
   int64_t taps() const { return geometry_.Taps(); }
-  // The image, the spatial axes, then `inner`.
+  // These shapes have the image, the spatial axes, and then `inner`.
   Shape PixelsShape(const Shape& inner) const;
   Shape WindowsShape(const Shape& inner) const;
 
-  // Nothing if the tap is in the padding.
+  // Returns nothing if the tap is in the padding.
   std::optional<Index> PixelAt(const Index& window, int64_t tap) const;
-  // One of a window's pixels outside the padding, if it has any.
+  // Returns one of a window's pixels outside the padding, if it has any.
   std::optional<Index> AnyPixel(const Index& window, uint64_t choice) const;
   std::vector<Cover> WindowsOver(const Index& pixel) const;
-  // The number of a pixel within its image.
+  // Returns the flat index of a pixel within its image.
   int64_t Position(const Index& pixel) const;
 
-  // How many of one image's pixels, windows and taps take part, for the fewest bytes to move.
+  // Counts the pixels, windows and taps of one image that take part, which gives the fewest bytes
+  // that a kernel must move.
   struct Used {
     double pixels = 1;
     double windows = 1;
@@ -53,7 +54,7 @@ class Sliding {
   const kernels::WindowAxis& axis(int i) const {
     return geometry_.axes[kernels::kWindowAxes - rank_ + i];
   }
-  // Negative in the padding.
+  // The result is negative in the padding.
   int64_t PixelAlong(int i, int64_t window, int64_t tap) const;
 
   kernels::WindowGeometry geometry_;

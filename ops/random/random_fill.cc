@@ -20,7 +20,8 @@ namespace {
 using kernels::Distribution;
 using kernels::RandomArgs;
 
-// Philox4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3".
+// This is Philox4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as
+// 1, 2, 3".
 constexpr uint32_t WordOf(uint64_t seed, uint64_t number, uint64_t series = 0) {
   constexpr uint64_t kWord = uint64_t{1} << 32;
   std::array<uint64_t, 4> x = {number / 4 % kWord, number / 4 / kWord, series, 0};
@@ -32,7 +33,7 @@ constexpr uint32_t WordOf(uint64_t seed, uint64_t number, uint64_t series = 0) {
   }
   return static_cast<uint32_t>(x[number % 4]);
 }
-// The authors' known answer for a key and a counter of zeros.
+// This is the authors' known answer for a key and a counter of zeros.
 static_assert(WordOf(0, 0) == 0x6627e8d5 && WordOf(0, 3) == 0x9b00dbd8);
 
 int FractionBits(const RandomArgs& args) {
@@ -49,7 +50,7 @@ double FractionAt(const RandomArgs& args, int64_t number) {
   return std::ldexp(std::floor(std::ldexp(draw, bits)), -bits);
 }
 
-// Of a normal pair's radius and angle.
+// Returns the fractions that give a normal pair its radius and angle.
 std::array<double, 2> PolarFractions(const RandomArgs& args, int64_t first) {
   if (args.type == kF32) return {FractionAt(args, first), FractionAt(args, first + 1)};
   const uint32_t word = WordOf(args.seed, first / 2);
@@ -88,7 +89,7 @@ double Probability(const RandomArgs& args, double x) {
   return std::erfc((args.a - x) / args.b / std::numbers::sqrt2) / 2;
 }
 
-// Within five standard deviations, and what rounding to the type can move.
+// The bound is five standard deviations, plus what rounding to the type can change.
 Bounded ExpectedShare(const RandomArgs& args, int64_t distance, double threshold) {
   const int power = distance == 0 ? 1 : 2;
   const double spacing = testing::Spacing(args.type, std::abs(threshold));
@@ -170,7 +171,7 @@ KERNELGATE_OP(random_fill) {
                                 " distribution=normal a=10 b=5"}) {
     op.Test("shape=301 key=81985529216486895" + how);
     op.Test("shape=20000 statistics=1 dtype=f16" + how);
-    // Several vectors for each thread: on the emulator, and then on a GPU.
+    // These give each thread several vectors, on the emulator and then on a GPU.
     op.Test("shape=70001 misalign=0,1 dtype=f16" + how);
     op.GpuTest("shape=9000001 misalign=0,1 dtype=f16" + how);
     op.GpuTest("shape=1000001 statistics=1 dtype=f16,f32" + how);
@@ -178,10 +179,11 @@ KERNELGATE_OP(random_fill) {
     op.Full("dtype=f16,f32 shape=16x2048x2048" + how);
   }
   op.Test("shape=0,1,99 misalign=0,1 dtype=f16 distribution=uniform");
-  // The fractions of elements 6 and 11, each with the next one up: the last of 24 bits decides.
+  // The probabilities are the fractions of elements 6 and 11, and the next ones up, so the last of
+  // 24 bits decides.
   op.Test("shape=16 distribution=bernoulli a=0.664668858,0.664668918,0.874114037,0.874114096");
   op.Test("shape=99 distribution=bernoulli a=0,1 dtype=f16");
-  // Past 2^31 elements and 2^32 bytes.
+  // These offsets pass 2^31 elements and 2^32 bytes.
   op.GpuTest("shape=2147484001 dtype=f16 distribution=uniform");
 
   const std::string plain = "dtype=f16 distribution=uniform shape=";

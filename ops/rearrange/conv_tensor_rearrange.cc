@@ -13,7 +13,7 @@ namespace {
 
 using ops::Sliding;
 
-// The strides of images [N, spatial..., G, C] whose groups lie outermost.
+// Returns the strides of images [N, spatial..., G, C] whose groups lie outermost.
 Shape GroupsFirst(const Shape& shape) {
   const int group_axis = static_cast<int>(shape.size()) - 2;
   Shape strides(shape.size(), 1);

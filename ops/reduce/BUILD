@@ -7,7 +7,7 @@ kg_cc_library(
     name = "axes",
     hdrs = ["axes.h"],
     deps = [
-        "//kernels/rows:split",
+        "//kernels/rows:reduction_shape",
         "//testing:op",
     ],
 )

@@ -1,4 +1,4 @@
-// A shape's axes, split into those that an op reduces and those that it keeps.
+// Divides a shape's axes into those that an op reduces and the invariant ones.
 #ifndef KERNELGATE_OPS_REDUCE_AXES_H_
 #define KERNELGATE_OPS_REDUCE_AXES_H_
 
@@ -6,14 +6,14 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernelgate/kernels/rows/split.h"
+#include "kernelgate/kernels/rows/reduction_shape.h"
 #include "kernelgate/testing/op.h"
 
 namespace kernelgate {
 
 using Axes = std::vector<int64_t>;
 
-// The axes of `shape` that are not among `axes`.
+// Returns the axes of `shape` that are not among `axes`.
 inline Axes OtherAxes(const Shape& shape, const Axes& axes) {
   Axes others;
   for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
@@ -34,7 +34,7 @@ inline Index Pick(const Index& index, const Axes& axes) {
   return picked;
 }
 
-// The elements of `shape` that are at `position` on the axes `fixed`.
+// Returns the elements of `shape` that are at `position` on the axes `fixed`.
 inline Slice SliceAt(const Shape& shape, const Axes& fixed, const Index& position) {
   Index origin = Index::Origin(static_cast<int>(shape.size()));
   for (int i = 0; i < position.rank(); ++i) origin[fixed[i]] = position[i];
@@ -42,17 +42,17 @@ inline Slice SliceAt(const Shape& shape, const Axes& fixed, const Index& positio
 }
 
 inline int64_t CountOf(const Shape& shape) {
-  // In floating point, as the extents have not been checked yet.
+  // The product is in floating point, because the extents have not been checked yet.
   double count = 1;
   for (const int64_t extent : shape) count *= static_cast<double>(extent);
   return static_cast<int64_t>(std::min(count, 0x1p62));
 }
 
-// From the parameters `shape` and `axes`. After a mistake, which `q` is told of, the rank is 0.
-inline kernels::SplitShape SplitOf(const Params& p, Problem& q) {
+// Reads the parameters `shape` and `axes`. If they are bad, tells `q` and returns a rank of 0.
+inline kernels::ReductionShape ReductionShapeOf(const Params& p, Problem& q) {
   const Shape& shape = p.List("shape");
   const Axes& axes = p.List("axes");
-  if (shape.size() > kernels::kMaxSplitRank) {
+  if (shape.size() > kernels::kMaxReductionRank) {
     q.Invalid("shape has more than 6 axes");
     return {};
   }
@@ -60,10 +60,10 @@ inline kernels::SplitShape SplitOf(const Params& p, Problem& q) {
     q.Invalid("axes must be one or more distinct axes of shape");
     return {};
   }
-  kernels::SplitShape split = {.rank = static_cast<int>(shape.size())};
-  std::copy(shape.begin(), shape.end(), split.extents);
-  for (const int64_t axis : axes) split.axes |= 1U << axis;
-  return split;
+  kernels::ReductionShape result = {.rank = static_cast<int>(shape.size())};
+  std::copy(shape.begin(), shape.end(), result.extents);
+  for (const int64_t axis : axes) result.axes |= 1U << axis;
+  return result;
 }
 
 }  // namespace kernelgate

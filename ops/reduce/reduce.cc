@@ -46,7 +46,8 @@ Bounded SumOf(const Tensor& x, const Slice& slice) {
   constexpr int64_t kPiece = 1 << 16;
   const int64_t length = slice.size();
   if (length < 256 * kPiece) return Sum(length, [&](int64_t j) { return x(slice[j]); });
-  // On every core. Each piece gives its sum, and in place of an error the sum of its magnitudes.
+  // The pieces run on every core. Each gives its sum, and in place of an error the sum of its
+  // magnitudes.
   const std::vector<Bounded> pieces = Tabulate((length - 1) / kPiece + 1, [&](int64_t piece) {
     Bounded part;
     for (int64_t j = piece * kPiece; j < std::min(length, (piece + 1) * kPiece); ++j) {
@@ -57,12 +58,12 @@ Bounded SumOf(const Tensor& x, const Slice& slice) {
   });
   double total = 0, magnitude = 0;
   for (const Bounded& piece : pieces) total += piece.value, magnitude += piece.error;
-  // The bound of Sum.
+  // This is the error bound that Sum() would give.
   return {total, 4 * std::sqrt(static_cast<double>(length)) * 0x1p-24 * magnitude};
 }
 
 void AddStresses(Problem& q, Reduction reduction, const Tensor& x, int64_t length) {
-  // Rare enough that some rows have none, some one and some several.
+  // These values are rare enough that some rows have none, some one and some several.
   const double rare = 1 - 2 / static_cast<double>(length + 1);
   q.Stress("NaN and infinities", x, [=](const Index&, double r) {
     return r > rare ? std::nan("") : r < -rare ? std::copysign(kInfinity, std::sin(1e9 * r)) : r;
@@ -77,10 +78,11 @@ void AddStresses(Problem& q, Reduction reduction, const Tensor& x, int64_t lengt
 
 void DefineReduce(const Params& p, Problem& q) {
   const Reduction reduction = ReductionOf(p.Choice("op"));
-  kernels::ReduceArgs args = {.type = p.type(), .reduction = reduction, .shape = SplitOf(p, q)};
+  kernels::ReduceArgs args = {
+      .type = p.type(), .reduction = reduction, .shape = ReductionShapeOf(p, q)};
   if (!q.ok()) return;
   const Shape& shape = p.List("shape");
-  const Axes kept = OtherAxes(shape, p.List("axes"));
+  const Axes invariant = OtherAxes(shape, p.List("axes"));
   const int64_t length = CountOf(Pick(shape, p.List("axes")));
   if (length == 0) return q.Invalid("a reduced axis is empty");
   if (p["index"] != 0 && !kernels::HasIndex(reduction)) return q.Invalid("a sum has no index");
@@ -89,9 +91,9 @@ void DefineReduce(const Params& p, Problem& q) {
   const bool offset = reduction == Reduction::kMean && length > 1 << 21;
   const Tensor x =
       q.In("x", args.type, shape, {.range = {{offset ? -0.5 : -1, 1}}, .misalign = p["misalign"]});
-  const Tensor y = q.Out("y", args.type, Pick(shape, kept));
+  const Tensor y = q.Out("y", args.type, Pick(shape, invariant));
   q.Expect(y, [=](const Index& i) -> Bounded {
-    const Slice slice = SliceAt(shape, kept, i);
+    const Slice slice = SliceAt(shape, invariant, i);
     if (kernels::HasIndex(reduction)) return WinnerOf(reduction, x, slice).value;
     const Bounded sum = SumOf(x, slice);
     return reduction == Reduction::kMean ? sum / static_cast<double>(length) : sum;
@@ -100,7 +102,7 @@ void DefineReduce(const Params& p, Problem& q) {
   if (p["index"] != 0) {
     index = q.Out("index", kI32, y.shape());
     q.Expect(*index, [=](const Index& i) {
-      return static_cast<double>(WinnerOf(reduction, x, SliceAt(shape, kept, i)).position);
+      return static_cast<double>(WinnerOf(reduction, x, SliceAt(shape, invariant, i)).position);
     });
   }
   // Small integers are full of ties, too.
@@ -123,7 +125,7 @@ void AddFullTier(Op& op) {
                                    "shape=256x22960,4x1469440 axes=0,1"}) {
     op.Full(shapes + " dtype=f16 op=mean").Full(shapes + " dtype=f16 op=min,absmax index=0,1");
   }
-  // The activations of ResNet-50, reduced to their channels.
+  // These are the activations of ResNet-50, reduced to their channels.
   std::string images = "dtype=f16 axes=0x1x2 shape=256x230x230x3";
   for (const char* batch : {",256x", ",128x"}) {
     for (const char* image :
@@ -153,31 +155,31 @@ KERNELGATE_OP(reduce) {
     op.Test("dtype=f32 shape=2x3x2x3x2x5 axes=1x3x5,0x2x4" + how);
     op.Test("dtype=f16 shape=101x3x50,101x3x40,37x3x7x16 axes=0x2" + how);
     op.Test("dtype=f16 shape=12x512 axes=0,1 misalign=1" + how);
-    // Rows in several parts, then rows that are folded into vectors.
+    // These rows are split across blocks, and the later ones are reshaped to fill vectors.
     op.Test("dtype=f32 shape=20000,20001,2500x8 axes=0" + how);
     op.Test("dtype=f16 shape=8192x3,2048x10 axes=0" + how);
     op.Test("dtype=f32 shape=2x3x512x6 axes=0x2" + how);
-    // So many columns that each has fewer threads.
+    // These have so many columns that each gets fewer threads.
     op.GpuTest("dtype=f16 shape=29x1100000,500x70000 axes=0" + how);
-    // As many as make one round of blocks: on the emulator, and then on an H100.
+    // These make exactly one round of blocks, on the emulator and then on an H100.
     op.Test("dtype=f16 shape=3x133x1048 axes=1" + how);
     op.GpuTest("dtype=f16,bf16 shape=31x509x4008 axes=1" + how);
     op.GpuTest("dtype=f32 shape=31x509x2004 axes=1" + how);
-    // The same, folded.
+    // These do the same after a reshape.
     op.Test("dtype=f16 shape=2128x393 axes=0" + how);
     op.GpuTest("dtype=f16 shape=4096x15001 axes=0" + how);
-    // Many small parts, of which the last may be empty.
+    // These have many small splits, of which the last may be empty.
     op.Test("dtype=f32 shape=600000 axes=0" + how);
     op.GpuTest("dtype=f16 shape=3x12000008 axes=1" + how);
-    // A thread for several whole columns, in two blocks.
+    // Here each thread takes several whole columns, and there are two blocks.
     op.Test("dtype=f16 shape=3x5x1048 axes=1" + how);
-    // Clusters, then the workspace.
+    // These cases exchange statistics through a cluster, and then through the workspace.
     op.GpuTest("dtype=f16,f32 shape=1100x4096,4099x1000,100003x64,200000x3 axes=0,1" + how);
     op.GpuTest("dtype=f32 shape=64x4x280x82 axes=0x1x2x3,0x1x2,0x2x3,0x1x3" + how);
   }
   op.Test("dtype=f16 op=absmax shape=13x7,8192x3,20001x2 axes=0");
   op.Test("shape=0x8 axes=1 dtype=f16 op=mean");
-  // Past 2^31 elements and 2^32 bytes.
+  // These offsets pass 2^31 elements and 2^32 bytes.
   op.GpuTest("shape=262200x8192 axes=0,1 dtype=f16 op=mean");
 
   op.Perf("shape=256x56x56x64,256x230x230x3 axes=0x1x2 dtype=f16 op=mean");

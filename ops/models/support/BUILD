@@ -29,7 +29,7 @@ package(default_visibility = ["//ops/models:__pkg__"])
         "products": [
             ":net",
             "//kernels/gemm",
-            "//kernels/layers:few_rows",
+            "//kernels/layers:skinny_gemm",
             "//kernels/reduce",
         ],
         "tokens": [

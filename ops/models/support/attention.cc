@@ -20,7 +20,8 @@ Tensor BySlot(Net& net, const Tensor& qkv, const Heads& heads) {
   return net.model.View(qkv, {heads.tokens, heads.groups(), heads.queries_per_key + 2, heads.size});
 }
 
-// Of [group][token][channel], in rows that hold `parts` matrices side by side for each head.
+// Returns the strides of [group][token][channel], in rows that hold `parts` matrices side by side
+// for each head.
 Shape HeadStrides(const Heads& heads, int64_t parts) {
   return {parts * heads.size, parts * heads.size * heads.groups(), 1};
 }
@@ -30,7 +31,7 @@ Tensor ByHead(Net& net, const Tensor& x, const Heads& heads, int64_t parts, int6
                         part * heads.size);
 }
 
-// The softmax of one query's scores, as the kernel multiplies with it.
+// Returns the softmax of one query's scores, as the kernel multiplies with it.
 std::vector<Bounded> WeightsOf(const Tensor& qkv, const Heads& heads, const Index& query,
                                int64_t keys) {
   std::vector<Bounded> weights(keys);
@@ -47,7 +48,7 @@ std::vector<Bounded> WeightsOf(const Tensor& qkv, const Heads& heads, const Inde
   for (Bounded& weight : weights) weight = Exp(weight - maximum);
   const Bounded sum = Sum(keys, [&](int64_t key) { return weights[key]; });
   for (Bounded& weight : weights) {
-    // Rounded to f16 against the maximum so far, so which way is not known.
+    // The kernel rounds to f16 relative to the running maximum, so the direction is not known.
     if (qkv.type() == kF16) weight.error += std::max(0x1p-11 * weight.value, 0x1p-25);
     weight = weight / sum;
   }

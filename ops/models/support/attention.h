@@ -1,4 +1,4 @@
-// Self-attention, fused or as separate products, and its gradient.
+// Defines self-attention, fused or as separate products, and its gradient.
 #ifndef KERNELGATE_OPS_MODELS_SUPPORT_ATTENTION_H_
 #define KERNELGATE_OPS_MODELS_SUPPORT_ATTENTION_H_
 
@@ -9,12 +9,12 @@
 
 namespace kernelgate::models {
 
-// The layout of kernels::layers::AttentionArgs. Its rows are those of token 0 of every sequence,
-// then those of token 1, which lets one batched product take all heads of all sequences.
+// Describes the layout of kernels::layers::AttentionArgs. The rows are those of token 0 of every
+// sequence, then those of token 1, which lets one batched product take all heads of all sequences.
 struct Heads {
   int64_t tokens;
   int64_t sequences;
-  // Of one sequence.
+  // This counts the key heads of one sequence.
   int64_t key_heads;
   int64_t queries_per_key;
   int64_t size;
@@ -24,10 +24,10 @@ struct Heads {
   int64_t qkv_width() const { return key_heads * (queries_per_key + 2) * size; }
 };
 
-// Of the parameters "width" and "heads", and `key_heads`. Says why if there can be none.
+// Returns whether the parameters "width" and "heads" fit `key_heads`, and tells `q` why if not.
 bool HeadsFit(const Params& p, Problem& q, int64_t key_heads);
 
-// The rotary position embedding, with the tables that MakeAngles gives.
+// Rotate() applies the rotary position embedding, with these tables from MakeAngles().
 struct Angles {
   Tensor cosines;
   Tensor sines;
@@ -39,7 +39,8 @@ Tensor Rotate(Net& net, const std::string& name, const Tensor& qkv, const Heads&
 Tensor FusedAttention(Net& net, const std::string& name, const Tensor& qkv, const Heads& heads,
                       bool causal);
 
-// In three layers, which keep the weights. It has one query for each key, and is not causal.
+// Unfused attention is three layers, and saves its weights. It has one query head for each key
+// head, and is not causal.
 struct Attention {
   std::string name;
   Heads heads;

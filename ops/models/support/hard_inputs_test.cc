@@ -1,4 +1,5 @@
-// The layers that have no op of their own, on inputs that a model's seeded weights never give them.
+// Tests the layers that have no op of their own, on inputs that a model's seeded weights never give
+// them.
 
 #include "kernelgate/ops/models/support/attention.h"
 #include "kernelgate/ops/models/support/norms.h"

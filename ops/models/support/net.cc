@@ -24,11 +24,11 @@ Tensor Net::AsRows(const Tensor& x) {
   return model.View(x, {rows, x.shape().back()});
 }
 
-bool Require(const Params& p, Problem& q, std::initializer_list<const char*> names, int64_t most,
+bool Require(const Params& p, Problem& q, std::initializer_list<const char*> names, int64_t limit,
              int64_t step) {
   for (const std::string name : names) {
-    if (p[name] >= 1 && p[name] <= most && p[name] % step == 0) continue;
-    q.Invalid(name + " must be from " + std::to_string(step) + " to " + std::to_string(most) +
+    if (p[name] >= 1 && p[name] <= limit && p[name] % step == 0) continue;
+    q.Invalid(name + " must be from " + std::to_string(step) + " to " + std::to_string(limit) +
               (step == 1 ? "" : ", and a multiple of " + std::to_string(step)));
     return false;
   }

@@ -1,4 +1,4 @@
-// What the models share: their variants, their seeded weights and some formulas.
+// Holds what the models share: their variants, their seeded weights and some formulas.
 #ifndef KERNELGATE_OPS_MODELS_SUPPORT_NET_H_
 #define KERNELGATE_OPS_MODELS_SUPPORT_NET_H_
 
@@ -11,20 +11,20 @@
 
 namespace kernelgate::models {
 
-// A model under construction. Every variant but "single" replays a graph.
+// A Net is a model under construction. Every variant but "single" replays a graph.
 struct Net {
   Net(const Params& p, Problem& q)
       : model(q, p.variant() == "single" ? Dispatch::kSingle : Dispatch::kGraph),
         type(p.type()),
         fused(p.variant() != "unfused") {}
 
-  // Uniform, with a spread that keeps the activations of a deep model near 1.
+  // The weights are uniform, in a range that keeps the activations of a deep model near 1.
   Tensor Weights(Problem& layer, Shape shape, int64_t fan_in, double gain = 1) const;
-  // One value for each channel: around 1 for a factor, and around 0 for an offset.
+  // These have one value for each channel, around 1 for a factor and around 0 for an offset.
   Tensor Factors(Problem& layer, const char* name, int64_t channels) const;
   Tensor Offsets(Problem& layer, const char* name, int64_t channels) const;
 
-  // Packed, with every axis but the last taken together.
+  // Returns a packed matrix whose rows are all the axes of x but the last.
   Tensor AsRows(const Tensor& x);
 
   Model model;
@@ -32,9 +32,9 @@ struct Net {
   bool fused;
 };
 
-// Whether these parameters are from 1 to `most`, and multiples of `step`. If not, says which is
-// not.
-bool Require(const Params& p, Problem& q, std::initializer_list<const char*> names, int64_t most,
+// Returns whether these parameters are from 1 to `limit` and multiples of `step`. If one is not,
+// tells `q` which.
+bool Require(const Params& p, Problem& q, std::initializer_list<const char*> names, int64_t limit,
              int64_t step = 1);
 
 template <class T = void>

@@ -13,7 +13,7 @@ namespace {
 
 namespace layers = kernels::layers;
 
-// Of both TinyLlama and Burn's encoder.
+// TinyLlama and Burn's encoder both use this value.
 constexpr float kEpsilon = 1e-5f;
 
 layers::Rows RowsOf(const Tensor& x) { return {x.type(), x.shape()[0], x.shape()[1]}; }

@@ -1,4 +1,4 @@
-// The layers that normalise rows, and their gradients.
+// Defines the layers that normalise rows, and their gradients.
 #ifndef KERNELGATE_OPS_MODELS_SUPPORT_NORMS_H_
 #define KERNELGATE_OPS_MODELS_SUPPORT_NORMS_H_
 
@@ -15,7 +15,7 @@ struct LayerNorm {
   Tensor x;
   Tensor gamma;
   Tensor y;
-  // For the gradients.
+  // The backward pass needs these two.
   Tensor mean;
   Tensor inverse_deviation;
 };
@@ -23,7 +23,7 @@ LayerNorm AddLayerNorm(Net& net, const std::string& name, const Tensor& x);
 // Adds the gradients of gamma and beta, and returns that of x.
 Tensor AddGradients(Net& net, const LayerNorm& norm, const Tensor& dy);
 
-// Over the last axis.
+// The softmax runs over the last axis.
 Tensor Softmax(Net& net, const std::string& name, const Tensor& x);
 Tensor SoftmaxGradient(Net& net, const std::string& name, const Tensor& y, const Tensor& dy);
 

@@ -4,16 +4,16 @@
 #include <utility>
 
 #include "kernelgate/kernels/gemm/gemm.h"
-#include "kernelgate/kernels/layers/few_rows.h"
+#include "kernelgate/kernels/layers/skinny_gemm.h"
 #include "kernelgate/kernels/reduce/reduce.h"
 
 namespace kernelgate::models {
 namespace {
 
-// Two of that kernel's tiles, which is still less than the GEMM's one.
-constexpr int64_t kMaxFewRows = 80;
+// This is two tiles of the skinny GEMM, which is still less than one tile of the general GEMM.
+constexpr int64_t kMaxSkinnyRows = 80;
 
-// Of an axis counted from the last, which is 0. An axis that is not there has one position.
+// Returns the extent of an axis counted from the last, which is 0. A missing axis has extent 1.
 int64_t Extent(const Tensor& x, size_t back) {
   return back < x.shape().size() ? x.shape().rbegin()[static_cast<int>(back)] : 1;
 }
@@ -75,17 +75,17 @@ void LaunchOnGemm(Problem& layer, const std::vector<Product>& products, const Ad
   });
 }
 
-void LaunchOnFewRows(Problem& layer, const Product& product, const std::optional<Tensor>& residual,
-                     const Tensor& y) {
-  kernels::layers::FewRowsArgs args = {Extent(y, 1), Extent(y, 0), Extent(product.a, 0)};
-  const Tensor workspace = layer.Workspace(kernels::layers::FewRowsWorkspaceBytes(args));
+void LaunchSkinnyGemm(Problem& layer, const Product& product, const std::optional<Tensor>& residual,
+                      const Tensor& y) {
+  kernels::layers::SkinnyGemmArgs args = {Extent(y, 1), Extent(y, 0), Extent(product.a, 0)};
+  const Tensor workspace = layer.Workspace(kernels::layers::SkinnyGemmWorkspaceBytes(args));
   layer.Launch([=](Stream stream) mutable {
     args.x = product.a.device<float>();
     args.w = product.b.device<float>();
     args.residual = DeviceOrNull<float>(residual);
     args.y = y.device<float>();
     args.workspace = workspace.device<float>();
-    return kernels::layers::FewRowsProduct(args, stream);
+    return kernels::layers::SkinnyGemm(args, stream);
   });
 }
 
@@ -153,8 +153,8 @@ Linear AddLinear(Net& net, const std::string& name, const Tensor& x, int64_t fea
     Addends addends = {.residual = residual};
     if (bias) addends.bias = net.Offsets(layer, "bias", features);
     const Tensor y = layer.Out("y", net.type, {m, features});
-    if (net.type == kF32 && m <= kMaxFewRows && !bias) {
-      LaunchOnFewRows(layer, product, residual, y);
+    if (net.type == kF32 && m <= kMaxSkinnyRows && !bias) {
+      LaunchSkinnyGemm(layer, product, residual, y);
     } else {
       LaunchOnGemm(layer, {product}, addends, y);
     }

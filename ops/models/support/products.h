@@ -1,4 +1,4 @@
-// The layers that are matrix products on the GEMM kernels.
+// Defines the layers that are matrix products on the GEMM kernels.
 #ifndef KERNELGATE_OPS_MODELS_SUPPORT_PRODUCTS_H_
 #define KERNELGATE_OPS_MODELS_SUPPORT_PRODUCTS_H_
 
@@ -11,19 +11,20 @@
 
 namespace kernelgate::models {
 
-// alpha a b^T, of [m][k] by [n][k], or of batches of them. One of each matrix's strides is 1.
+// A product is alpha a b^T, where a is [m][k] and b is [n][k], or both are batches of such
+// matrices. One of each matrix's strides is 1.
 struct Product {
   Tensor a;
   Tensor b;
   double alpha = 1;
 };
 
-// A layer whose output y has these strides, or is packed. Several products of one shape are stacked
-// along a first axis.
+// Adds a layer whose output y has these strides, or is packed. Several products of one shape are
+// stacked along a first axis.
 Tensor Multiply(Net& net, const std::string& name, const std::vector<Product>& products,
                 const Shape& strides = {});
 
-// With the last two axes exchanged.
+// Returns a view with the last two axes exchanged.
 Tensor Transposed(Net& net, const Tensor& x);
 
 struct Linear {

@@ -12,8 +12,8 @@ namespace {
 
 namespace layers = kernels::layers;
 
-// The share of a normal distribution below x. erf's slope is under 1.13, and CUDA's and HIP's are
-// within 4 units in the last place of an f32.
+// Returns the normal distribution function. The derivative of erf is under 1.13, and CUDA's and
+// HIP's erff are accurate to 4 ulp.
 Bounded NormalBelow(Bounded x) {
   const Bounded scaled = x / std::numbers::sqrt2;
   const double erf = std::erf(scaled.value);

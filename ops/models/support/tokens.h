@@ -1,4 +1,4 @@
-// The layers of a transformer that take each token by itself.
+// Defines the layers of a transformer that take each token by itself.
 #ifndef KERNELGATE_OPS_MODELS_SUPPORT_TOKENS_H_
 #define KERNELGATE_OPS_MODELS_SUPPORT_TOKENS_H_
 
@@ -13,20 +13,21 @@ namespace kernelgate::models {
 
 using kernels::layers::Pairwise;
 
-// Of two matrices with the same shape and strides.
+// a and b must be matrices with the same shape and strides.
 Tensor MapPairs(Net& net, const std::string& name, Pairwise function, const Tensor& a,
                 const Tensor& b);
 
-// Whole numbers from 0 up to, but not including, `limit`.
+// Declares integers from 0 up to, but not including, `limit`.
 Tensor Ids(Problem& q, const char* name, int64_t count, int64_t limit);
 
-// A row of a table for each id. With `positions`, its mean with that of a second table for the
-// token's place; `sequences` neighbouring ids have the same place.
+// Looks up a row of a table for each id. With `positions`, the result is the mean of that row and
+// the row of a second table for the token's position. Each `sequences` consecutive ids have the
+// same position.
 Tensor Embed(Net& net, const std::string& name, const Tensor& ids, int64_t vocabulary,
              int64_t width, int64_t positions = 0, int64_t sequences = 1);
 
-// A table, each of whose rows is `factor` times the sum of the rows of x that go to it. Row i goes
-// to ids[i], or with no ids, to i / repeat.
+// Scatter() makes a table, each of whose rows is `factor` times the sum of the rows of x that go to
+// it. Row i goes to ids[i], or to i / repeat if there are no ids.
 struct Destinations {
   int64_t rows;
   std::optional<Tensor> ids = {};

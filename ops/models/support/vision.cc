@@ -15,14 +15,14 @@ namespace layers = kernels::layers;
 
 constexpr float kBatchNormEpsilon = 1e-3f;
 
-// The tensors of a Finish, and its reference. Its rows are pixels.
-class Finisher {
+// Holds the tensors of an Epilogue, and its reference. Its rows are pixels.
+class EpilogueTensors {
  public:
-  Finisher(Net& net, Problem& layer, const Finish& finish, int64_t channels)
-      : activation_(finish.activation) {
-    if (finish.residual) residual_ = net.AsRows(*finish.residual);
-    if (finish.bias) bias_ = net.Offsets(layer, "bias", channels);
-    if (!finish.batch_norm) return;
+  EpilogueTensors(Net& net, Problem& layer, const Epilogue& epilogue, int64_t channels)
+      : activation_(epilogue.activation) {
+    if (epilogue.residual) residual_ = net.AsRows(*epilogue.residual);
+    if (epilogue.bias) bias_ = net.Offsets(layer, "bias", channels);
+    if (!epilogue.batch_norm) return;
     mean_ = net.Offsets(layer, "mean", channels);
     variance_ = net.Factors(layer, "variance", channels);
     gamma_ = net.Factors(layer, "gamma", channels);
@@ -61,69 +61,73 @@ class Finisher {
 };
 
 // `gate` has a row for each image.
-Tensor MapChannels(Net& net, const std::string& name, const Tensor& input, const Finish& finish,
+Tensor MapChannels(Net& net, const std::string& name, const Tensor& input, const Epilogue& epilogue,
                    const std::optional<Tensor>& gate = {}) {
   const Tensor x = net.AsRows(input);
   const int64_t images = gate ? gate->shape()[0] : 1, pixels = x.shape()[0] / images;
   const Model::Layer added = net.model.Add(name, [&](Problem& layer) {
-    const Finisher finisher(net, layer, finish, x.shape()[1]);
+    const EpilogueTensors tensors(net, layer, epilogue, x.shape()[1]);
     const Tensor y = layer.Out("y", x.type(), x.shape());
     layer.Launch([=](Stream stream) {
       return layers::MapChannels({x.type(), images, pixels, x.shape()[1], x.device(),
-                                  DeviceOrNull(gate), y.device(), finisher.OnDevice()},
+                                  DeviceOrNull(gate), y.device(), tensors.OnDevice()},
                                  stream);
     });
     layer.Expect(y, [=](const Index& i) {
-      return finisher(gate ? x(i) * (*gate)(i[0] / pixels, i[1]) : x(i), i[0], i[1]);
+      return tensors(gate ? x(i) * (*gate)(i[0] / pixels, i[1]) : x(i), i[0], i[1]);
     });
   });
   return net.model.View(added["y"], input.shape());
 }
 
 // `define` writes y, with a row for each pixel of `shape`.
-Tensor Finished(Net& net, const std::string& name, const Shape& shape, const Finish& finish,
-                const std::function<void(Problem&, const Finisher&)>& define) {
+Tensor WithEpilogue(Net& net, const std::string& name, const Shape& shape, const Epilogue& epilogue,
+                    const std::function<void(Problem&, const EpilogueTensors&)>& define) {
   const Model::Layer added = net.model.Add(name, [&](Problem& layer) {
-    define(layer, Finisher(net, layer, net.fused ? finish : Finish(), shape.back()));
+    define(layer, EpilogueTensors(net, layer, net.fused ? epilogue : Epilogue(), shape.back()));
   });
   Tensor y = net.model.View(added["y"], shape);
   if (net.fused) return y;
-  if (finish.bias) y = MapChannels(net, name + ".add_bias", y, {.bias = true});
-  if (finish.batch_norm) y = MapChannels(net, name + ".norm", y, {.batch_norm = true});
-  if (finish.activation != Activation::kNone) {
-    y = MapChannels(net, name + ".activate", y, {.activation = finish.activation});
+  if (epilogue.bias) y = MapChannels(net, name + ".add_bias", y, {.bias = true});
+  if (epilogue.batch_norm) y = MapChannels(net, name + ".norm", y, {.batch_norm = true});
+  if (epilogue.activation != Activation::kNone) {
+    y = MapChannels(net, name + ".activate", y, {.activation = epilogue.activation});
   }
-  return finish.residual ? MapChannels(net, name + ".add", y, {.residual = finish.residual}) : y;
+  return epilogue.residual ? MapChannels(net, name + ".add", y, {.residual = epilogue.residual})
+                           : y;
 }
 
 // An activation takes away about half of the variance.
-double GainOf(const Finish& finish) { return finish.activation == Activation::kNone ? 1 : 1.4; }
+double GainOf(const Epilogue& epilogue) {
+  return epilogue.activation == Activation::kNone ? 1 : 1.4;
+}
 
 }  // namespace
 
 Tensor Dense(Net& net, const std::string& name, const Tensor& input, int64_t features,
-             const Finish& finish) {
+             const Epilogue& epilogue) {
   const Tensor x = net.AsRows(input);
   const int64_t m = x.shape()[0], k = x.shape()[1];
   Shape shape = input.shape();
   shape.back() = features;
-  return Finished(net, name, shape, finish, [&](Problem& layer, const Finisher& finisher) {
-    const Tensor w = net.Weights(layer, {features, k}, k, GainOf(finish));
-    const Tensor y = layer.Out("y", x.type(), {m, features});
-    layer.Launch([=](Stream stream) {
-      return layers::Dense(
-          {x.type(), m, features, k, x.device(), w.device(), y.device(), finisher.OnDevice()},
-          stream);
-    });
-    layer.Expect(y, [=](const Index& i) {
-      return finisher(Sum(k, [&](int64_t j) { return x(i[0], j) * w(i[1], j); }), i[0], i[1]);
-    });
-    layer.Flops(2.0 * static_cast<double>(m * features) * static_cast<double>(k));
-  });
+  return WithEpilogue(
+      net, name, shape, epilogue, [&](Problem& layer, const EpilogueTensors& tensors) {
+        const Tensor w = net.Weights(layer, {features, k}, k, GainOf(epilogue));
+        const Tensor y = layer.Out("y", x.type(), {m, features});
+        layer.Launch([=](Stream stream) {
+          return layers::Dense(
+              {x.type(), m, features, k, x.device(), w.device(), y.device(), tensors.OnDevice()},
+              stream);
+        });
+        layer.Expect(y, [=](const Index& i) {
+          return tensors(Sum(k, [&](int64_t j) { return x(i[0], j) * w(i[1], j); }), i[0], i[1]);
+        });
+        layer.Flops(2.0 * static_cast<double>(m * features) * static_cast<double>(k));
+      });
 }
 
 Tensor Conv(Net& net, const std::string& name, const Tensor& x, Filter filter,
-            const Finish& finish) {
+            const Epilogue& epilogue) {
   const bool depthwise = filter.count == 0;
   const int64_t images = x.shape()[0], height = x.shape()[1], width = x.shape()[2];
   const int64_t channels = depthwise ? 1 : x.shape()[3];
@@ -131,8 +135,8 @@ Tensor Conv(Net& net, const std::string& name, const Tensor& x, Filter filter,
   const int64_t rows = (height + 2 * int64_t{filter.pad} - taps) / filter.stride + 1;
   const int64_t columns = (width + 2 * int64_t{filter.pad} - taps) / filter.stride + 1;
   const int64_t terms = taps * taps * channels, pixels = images * rows * columns;
-  const auto define = [&](Problem& layer, const Finisher& finisher) {
-    const Tensor w = net.Weights(layer, {taps, taps, channels, filters}, terms, GainOf(finish));
+  const auto define = [&](Problem& layer, const EpilogueTensors& tensors) {
+    const Tensor w = net.Weights(layer, {taps, taps, channels, filters}, terms, GainOf(epilogue));
     const Tensor y = layer.Out("y", x.type(), {pixels, filters});
     layer.Launch([=](Stream stream) {
       const Shape& strides = x.strides();
@@ -150,7 +154,7 @@ Tensor Conv(Net& net, const std::string& name, const Tensor& x, Filter filter,
                                  .x_strides = {strides[0], strides[1], strides[2], strides[3]},
                                  .w = w.device(),
                                  .y = y.device(),
-                                 .epilogue = finisher.OnDevice()},
+                                 .epilogue = tensors.OnDevice()},
                                 stream);
     });
     layer.Expect(y, [=](const Index& i) {
@@ -162,11 +166,11 @@ Tensor Conv(Net& net, const std::string& name, const Tensor& x, Filter filter,
         return x(i[0] / columns / rows, row, column, depthwise ? i[1] : c) *
                w(down, across, c, i[1]);
       });
-      return finisher(sum, i[0], i[1]);
+      return tensors(sum, i[0], i[1]);
     });
     layer.Flops(2.0 * static_cast<double>(pixels * filters) * static_cast<double>(terms));
   };
-  return Finished(net, name, {images, rows, columns, filters}, finish, define);
+  return WithEpilogue(net, name, {images, rows, columns, filters}, epilogue, define);
 }
 
 Tensor MaxPool(Net& net, const std::string& name, const Tensor& x) {

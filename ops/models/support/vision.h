@@ -1,4 +1,4 @@
-// The layers of small networks for images. Images are [image][row][column][channel].
+// Defines the layers of small networks for images. Images are [image][row][column][channel].
 #ifndef KERNELGATE_OPS_MODELS_SUPPORT_VISION_H_
 #define KERNELGATE_OPS_MODELS_SUPPORT_VISION_H_
 
@@ -13,36 +13,36 @@ namespace kernelgate::models {
 
 using kernels::layers::Activation;
 
-// What follows a layer's sums, in this order. In a net that is not fused, each is a layer.
-struct Finish {
+// These steps follow a layer's sums, in this order. In a net that is not fused, each is a layer.
+struct Epilogue {
   bool bias = false;
   bool batch_norm = false;
   Activation activation = Activation::kNone;
   std::optional<Tensor> residual = {};
 };
 
-// Over the last axis; of an image, that is a convolution with a 1 x 1 filter.
+// The product runs over the last axis. For an image, that is a convolution with a 1 x 1 filter.
 Tensor Dense(Net& net, const std::string& name, const Tensor& x, int64_t features,
-             const Finish& finish);
+             const Epilogue& epilogue);
 
 struct Filter {
-  // 0 gives each channel a filter of its own.
+  // A count of 0 makes the convolution depthwise.
   int64_t count;
   int taps;
   int stride = 1;
   int pad = 0;
 };
 Tensor Conv(Net& net, const std::string& name, const Tensor& x, Filter filter,
-            const Finish& finish);
+            const Epilogue& epilogue);
 
-// Windows of 2 x 2 that do not overlap.
+// The windows are 2 x 2, and do not overlap.
 Tensor MaxPool(Net& net, const std::string& name, const Tensor& x);
 // Gives [image][channel].
 Tensor MeanPool(Net& net, const std::string& name, const Tensor& x);
 // Multiplies by a factor for each image and channel.
 Tensor Gate(Net& net, const std::string& name, const Tensor& x, const Tensor& factors);
 
-// An input that lies in memory as PyTorch's do, one channel after another.
+// Declares an input in PyTorch's NCHW layout.
 Tensor PlanarImages(Problem& q, DType type, int64_t images, int64_t side, int64_t channels);
 
 }  // namespace kernelgate::models

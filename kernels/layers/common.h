@@ -1,6 +1,6 @@
-// What the layers' kernels share. For device files only.
-#ifndef KERNELGATE_KERNELS_LAYERS_PARTS_H_
-#define KERNELGATE_KERNELS_LAYERS_PARTS_H_
+// Holds the checks, launches and accesses that the layers share. Only device files include it.
+#ifndef KERNELGATE_KERNELS_LAYERS_COMMON_H_
+#define KERNELGATE_KERNELS_LAYERS_COMMON_H_
 
 #include <cstdint>
 #include <initializer_list>
@@ -55,13 +55,14 @@ inline LaunchStatus FirstFailure(LaunchStatus first, LaunchStatus second) {
   return first.ok() ? second : first;
 }
 
-// These kernels last a microsecond or two, so each overlaps its launch with the one before.
-KERNELGATE_DEVICE void Begin() {
+// These kernels last a microsecond or two, so each uses programmatic dependent launch to overlap
+// its start with the previous kernel.
+KERNELGATE_DEVICE void BeginDependentLaunch() {
   device::LaunchDependentGrids();
   device::GridDependencySync();
 }
 
-// For a kernel that calls Begin().
+// The kernel must call BeginDependentLaunch().
 template <class... Parameters>
 LaunchStatus LaunchBlocks(void (*kernel)(Parameters...), int64_t blocks, Stream stream,
                           const Parameters&... arguments) {
@@ -75,7 +76,7 @@ LaunchStatus LaunchThreads(void (*kernel)(Parameters...), int64_t threads, Strea
   return LaunchBlocks(kernel, CeilDiv(threads, kThreads), stream, arguments...);
 }
 
-KERNELGATE_DEVICE uint32_t ThreadNumber() { return blockIdx.x * kThreads + threadIdx.x; }
+KERNELGATE_DEVICE uint32_t GlobalThreadIndex() { return blockIdx.x * kThreads + threadIdx.x; }
 
 template <class T, int kWidth = kVectorWidth<T>>
 KERNELGATE_DEVICE Vector<T, kWidth> ReadVector(const void* data, int64_t at) {
@@ -98,27 +99,28 @@ KERNELGATE_DEVICE void Write(void* data, int64_t at, float value) {
   WriteVector<T>(data, at, values);
 }
 
-// Over `lanes` neighbours, a power of two up to 32. Every thread of the wave must call it.
+// Sums over `lanes` adjacent lanes, a power of two up to 32. Every thread of the wave must call it.
 template <int kValues>
-KERNELGATE_DEVICE void SumLanes(float (&values)[kValues], int lanes) {
+KERNELGATE_DEVICE void WaveSum(float (&values)[kValues], int lanes) {
   device::ShuffleReduce(values, lanes, 1, [](float a, float b) { return a + b; });
 }
 
-// Once in a kernel, by all of its kThreads threads.
-KERNELGATE_DEVICE float SumBlock(float value) {
-  __shared__ float parts[kThreads / device::kMinWaveSize];
+// Sums over the block. All kThreads threads must call it, and only once in a kernel.
+KERNELGATE_DEVICE float BlockSum(float value) {
+  __shared__ float wave_sums[kThreads / device::kMinWaveSize];
   float values[1] = {value};
-  SumLanes(values, device::kMinWaveSize);
+  WaveSum(values, device::kMinWaveSize);
   if (threadIdx.x % device::kMinWaveSize == 0)
-    parts[threadIdx.x / device::kMinWaveSize] = values[0];
+    wave_sums[threadIdx.x / device::kMinWaveSize] = values[0];
   __syncthreads();
   float total = 0;
 #pragma unroll
-  for (int i = 0; i < kThreads / device::kMinWaveSize; ++i) total += parts[i];
+  for (int i = 0; i < kThreads / device::kMinWaveSize; ++i) total += wave_sums[i];
   return total;
 }
 
-// One channel's part of an epilogue. Made before the sums, so that its loads overlap with theirs.
+// Holds one channel's epilogue operands. Construct it before the main loop, so that their loads
+// overlap.
 template <class T>
 class ChannelEpilogue {
  public:
@@ -131,7 +133,7 @@ class ChannelEpilogue {
     beta_ = Read<T>(epilogue.beta, channel);
   }
 
-  KERNELGATE_DEVICE void Finish(const Epilogue& epilogue, float x, void* y, int64_t at) const {
+  KERNELGATE_DEVICE void Store(const Epilogue& epilogue, float x, void* y, int64_t at) const {
     x += bias_;
     if (epilogue.mean != nullptr) {
       x = (x - mean_) * rsqrtf(variance_ + epilogue.epsilon) * gamma_ + beta_;
@@ -155,4 +157,4 @@ class ChannelEpilogue {
 
 }  // namespace kernelgate::kernels::layers
 
-#endif  // KERNELGATE_KERNELS_LAYERS_PARTS_H_
+#endif  // KERNELGATE_KERNELS_LAYERS_COMMON_H_

@@ -1,6 +1,6 @@
-// Sums and extremes as ops of rows/reduction.h, for the plain reductions and the fused ones.
-#ifndef KERNELGATE_KERNELS_REDUCE_FOLDS_H_
-#define KERNELGATE_KERNELS_REDUCE_FOLDS_H_
+// Defines sums and extremes as ops of rows/reduction.h. The plain and fused reductions share them.
+#ifndef KERNELGATE_KERNELS_REDUCE_OPS_H_
+#define KERNELGATE_KERNELS_REDUCE_OPS_H_
 
 #include <cmath>
 #include <cstdint>
@@ -31,21 +31,23 @@ struct SumOp : PlainOp<T> {
   T* y;
   float divisor;
 
-  static KERNELGATE_DEVICE float Empty() { return 0; }
+  static KERNELGATE_DEVICE float Identity() { return 0; }
   KERNELGATE_DEVICE void Add(float& sum, const rows::Sample<float>& sample, Context /*none*/,
                              uint32_t /*index*/) const {
     sum += sample.x;
   }
   KERNELGATE_DEVICE float Merge(float a, float b) const { return a + b; }
-  static KERNELGATE_DEVICE float Unfold(float sum, int /*fold*/, int /*copy*/) { return sum; }
+  static KERNELGATE_DEVICE float RestoreIndices(float sum, int /*reshape_factor*/, int /*phase*/) {
+    return sum;
+  }
   KERNELGATE_DEVICE void Save(int64_t row, float sum) const {
     rows::StoreValue(sum / divisor, y + row);
   }
 };
 
-// Every extreme is the greatest key, which is x, -x or |x|.
+// One kernel serves min, max and absmax by finding the greatest key, which is -x, x or |x|.
 struct Keys {
-  // The bits of x to keep in its key, and those to flip.
+  // These mask the bits of x that its key keeps, and those that it flips.
   uint32_t keep;
   uint32_t flip;
 
@@ -55,7 +57,7 @@ struct Keys {
             reduction == Reduction::kMin ? kSign : 0};
   }
 
-  // It also turns a key back into its result.
+  // Returns the key of x. It also turns a key back into a result.
   KERNELGATE_DEVICE float operator()(float x) const {
     return device::BitCast<float>((device::BitCast<uint32_t>(x) & keep) ^ flip);
   }
@@ -72,7 +74,7 @@ struct ExtremeOp : PlainOp<T> {
   T* y;
   Keys keys;
 
-  static KERNELGATE_DEVICE float Empty() { return -INFINITY; }
+  static KERNELGATE_DEVICE float Identity() { return -INFINITY; }
   KERNELGATE_DEVICE void Add(float& best, const rows::Sample<float>& sample, Context /*none*/,
                              uint32_t /*index*/) const {
     best = Merge(best, keys(sample.x));
@@ -85,7 +87,9 @@ struct ExtremeOp : PlainOp<T> {
     return Beats(b, a) ? b : a;
 #endif
   }
-  static KERNELGATE_DEVICE float Unfold(float best, int /*fold*/, int /*copy*/) { return best; }
+  static KERNELGATE_DEVICE float RestoreIndices(float best, int /*reshape_factor*/, int /*phase*/) {
+    return best;
+  }
   KERNELGATE_DEVICE void Save(int64_t row, float best) const {
     rows::StoreValue(keys(best), y + row);
   }
@@ -104,7 +108,7 @@ struct IndexedExtremeOp : PlainOp<T> {
   Keys keys;
 
   // If no key beats this one, all are -inf, and the first is the winner.
-  static KERNELGATE_DEVICE Statistics Empty() { return {-INFINITY, 0}; }
+  static KERNELGATE_DEVICE Statistics Identity() { return {-INFINITY, 0}; }
 
   KERNELGATE_DEVICE void Add(Statistics& best, const rows::Sample<float>& sample, Context /*none*/,
                              uint32_t at) const {
@@ -121,8 +125,9 @@ struct IndexedExtremeOp : PlainOp<T> {
     return {second ? b.key : a.key, second ? b.index : a.index};
   }
 
-  static KERNELGATE_DEVICE Statistics Unfold(const Statistics& best, int fold, int copy) {
-    return {best.key, best.index * fold + copy};
+  static KERNELGATE_DEVICE Statistics RestoreIndices(const Statistics& best, int reshape_factor,
+                                                     int phase) {
+    return {best.key, best.index * reshape_factor + phase};
   }
 
   KERNELGATE_DEVICE void Save(int64_t row, const Statistics& best) const {
@@ -131,13 +136,13 @@ struct IndexedExtremeOp : PlainOp<T> {
   }
 };
 
-// For a shape that is checked.
+// The shape must have passed CheckReductionShape().
 template <class Op>
 LaunchStatus Launch(const ReduceArgs& args, const Op& op, Stream stream) {
   using T = typename Op::Element;
   const rows::Geometry geometry = rows::GeometryOf(args.shape);
   const int64_t length = geometry.reduced.Count();
-  if (geometry.kept.Count() == 0) return LaunchStatus::Ok();
+  if (geometry.invariant.Count() == 0) return LaunchStatus::Ok();
   if (length == 0) return LaunchStatus::InvalidArgument("reduce: a reduced axis is empty");
   if (!AreElementPointers({args.x, args.y}, sizeof(T)) || !IsAligned(args.index, sizeof(int32_t))) {
     return LaunchStatus::InvalidArgument(
@@ -154,4 +159,4 @@ LaunchStatus Launch(const ReduceArgs& args, const Op& op, Stream stream) {
 
 }  // namespace kernelgate::kernels::reduce
 
-#endif  // KERNELGATE_KERNELS_REDUCE_FOLDS_H_
+#endif  // KERNELGATE_KERNELS_REDUCE_OPS_H_

@@ -1,9 +1,10 @@
-// What the gather kernel does with the values that it visits.
+// Defines what GatherKernel does with its inputs.
 //
-// A fold loads a visit's operands, adds them to its state, and at the end stores the state. `at`
-// counts vectors of channels, `row` is the pixel or window visited, and `position` is the thread's.
-#ifndef KERNELGATE_KERNELS_WINDOW_FOLDS_H_
-#define KERNELGATE_KERNELS_WINDOW_FOLDS_H_
+// A reducer loads an input, adds it to its state, and at the end stores the state. `at` counts
+// vectors of channels, `row` is the index of the input pixel or window, and `position` is that of
+// the thread's output.
+#ifndef KERNELGATE_KERNELS_WINDOW_REDUCERS_H_
+#define KERNELGATE_KERNELS_WINDOW_REDUCERS_H_
 
 #include <cmath>
 #include <cstdint>
@@ -24,7 +25,7 @@ struct Values {
   }
 };
 
-// The tensors of a fold, and its accesses to them.
+// Holds a reducer's tensors, and converts their elements.
 template <class Channels>
 struct Operands {
   static constexpr int kWidth = Channels::kWidth;
@@ -45,9 +46,9 @@ struct Operands {
   }
 };
 
-// Mean pooling, its gradient, and col2im.
+// Serves mean pooling, its gradient, and col2im.
 template <class Channels>
-struct SumFold {
+struct SumReducer {
   static constexpr int kWidth = Channels::kWidth;
   static constexpr int kLoadsAhead = 4;
   using Loaded = typename Channels::Raw;
@@ -70,7 +71,7 @@ struct SumFold {
   }
 };
 
-// NaN if either is.
+// Returns NaN if either operand is NaN.
 KERNELGATE_DEVICE float Greater(float a, float b) {
 #if KERNELGATE_SM >= 80
   asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
@@ -81,7 +82,7 @@ KERNELGATE_DEVICE float Greater(float a, float b) {
 }
 
 template <class Channels>
-struct MaxFold {
+struct MaxReducer {
   static constexpr int kWidth = Channels::kWidth;
   static constexpr int kLoadsAhead = 4;
   using Loaded = typename Channels::Raw;
@@ -101,7 +102,7 @@ struct MaxFold {
 };
 
 template <class Channels>
-struct ArgmaxFold {
+struct ArgmaxReducer {
   static constexpr int kWidth = Channels::kWidth;
   static constexpr int kLoadsAhead = 4;
   using Loaded = typename Channels::Raw;
@@ -139,15 +140,15 @@ struct ArgmaxFold {
   }
 };
 
-// The gradient of max pooling: the sum over the windows whose index is this pixel.
+// Computes the gradient of max pooling, which sums over the windows whose argmax is this pixel.
 template <class Channels>
-struct WinnerSumFold {
+struct MaxGradientReducer {
   static constexpr int kWidth = Channels::kWidth;
   // Indices take a register for each channel.
   static constexpr int kLoadsAhead = kWidth <= 4 ? 4 : 16 / kWidth;
   struct Loaded {
     typename Channels::Raw gradients;
-    Indices<kWidth> winners;
+    Indices<kWidth> argmax;
   };
   using State = Values<kWidth>;
 
@@ -163,7 +164,7 @@ struct WinnerSumFold {
     const State terms = operands.Widen(loaded.gradients);
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) {
-      if (loaded.winners[i] == position) sums.values[i] += terms.values[i];
+      if (loaded.argmax[i] == position) sums.values[i] += terms.values[i];
     }
   }
   KERNELGATE_DEVICE void Store(State& sums, int64_t at) const { operands.Store(sums, at); }
@@ -171,4 +172,4 @@ struct WinnerSumFold {
 
 }  // namespace kernelgate::kernels::window
 
-#endif  // KERNELGATE_KERNELS_WINDOW_FOLDS_H_
+#endif  // KERNELGATE_KERNELS_WINDOW_REDUCERS_H_

@@ -1,7 +1,8 @@
-// The gradient of a pool whose windows do not overlap. No pixel is a sum, so a thread loads one
-// window's gradient and writes it to several pixels, which spares most of a gather's arithmetic.
-#ifndef KERNELGATE_KERNELS_WINDOW_SPREAD_H_
-#define KERNELGATE_KERNELS_WINDOW_SPREAD_H_
+// Computes the gradient of a pool whose windows do not overlap. No pixel is a sum, so a thread
+// loads one window's gradient and scatters it to several pixels, which saves most of the gather
+// kernel's arithmetic.
+#ifndef KERNELGATE_KERNELS_WINDOW_SCATTER_H_
+#define KERNELGATE_KERNELS_WINDOW_SCATTER_H_
 
 #include <cstdint>
 
@@ -13,60 +14,60 @@
 
 namespace kernelgate::kernels::window {
 
-inline bool CanSpread(const WindowGeometry& geometry) {
+inline bool CanScatter(const WindowGeometry& geometry) {
   for (const WindowAxis& axis : geometry.axes) {
     if (axis.Span() != axis.taps || (axis.taps > axis.stride && axis.Windows() > 1)) return false;
   }
   return true;
 }
 
-// A thread writes a cell of pixels. Along an axis that is one pixel, or one stride of them, from
-// the start of a window.
-struct SpreadPlan {
+// A thread writes a tile of pixels. Along each axis, the tile is either one pixel, or one stride of
+// pixels from the start of a window.
+struct ScatterPlan {
   struct Along {
     Axis axis;
-    int cell_pixels = 1;
-    // Where cell 0 starts.
+    int tile_pixels = 1;
+    // Tile 0 starts at this pixel.
     int origin = 0;
-    Divisor cells;
+    Divisor tiles;
   };
 
   Along along[kWindowAxes];
   Divisor vectors;
-  // In one image.
+  // These three are counts for one image.
   int64_t input_vectors = 0;
   int64_t output_vectors = 0;
-  int64_t items = 0;
+  int64_t threads = 0;
 };
 
-inline SpreadPlan PlanSpread(const WindowGeometry& geometry, int width) {
-  // More would leave a large window to too few threads.
-  constexpr int64_t kMaxCellPixels = 16;
+inline ScatterPlan PlanScatter(const WindowGeometry& geometry, int width) {
+  // A larger tile would leave a large window to too few threads.
+  constexpr int64_t kMaxTilePixels = 16;
   const int64_t vectors = geometry.channels / width;
-  SpreadPlan plan = {.along = {},
-                     .vectors = Divisor(vectors),
-                     .input_vectors = geometry.Windows() * vectors,
-                     .output_vectors = geometry.Pixels() * vectors,
-                     .items = vectors};
-  int64_t cell_pixels = 1;
+  ScatterPlan plan = {.along = {},
+                      .vectors = Divisor(vectors),
+                      .input_vectors = geometry.Windows() * vectors,
+                      .output_vectors = geometry.Pixels() * vectors,
+                      .threads = vectors};
+  int64_t tile_pixels = 1;
   for (int i = 0; i < kWindowAxes; ++i) {
     const WindowAxis& axis = geometry.axes[i];
     // Along the last axis, neighbouring threads write neighbouring pixels.
-    const bool whole_stride = i < kWindowAxes - 1 && cell_pixels * axis.stride <= kMaxCellPixels;
+    const bool whole_stride = i < kWindowAxes - 1 && tile_pixels * axis.stride <= kMaxTilePixels;
     const int64_t length = whole_stride ? axis.stride : 1;
     const int64_t origin = -(axis.pad_before % length);
-    const int64_t cells = CeilDiv(axis.pixels - origin, length);
+    const int64_t tiles = CeilDiv(axis.pixels - origin, length);
     plan.along[i] = {Axis(axis), static_cast<int>(length), static_cast<int>(origin),
-                     Divisor(cells)};
-    cell_pixels *= length;
-    plan.items *= cells;
+                     Divisor(tiles)};
+    tile_pixels *= length;
+    plan.threads *= tiles;
   }
   return plan;
 }
 
-// Every pixel of a window gets the same.
+// Gives every pixel of a window an equal part of its gradient.
 template <class T>
-struct EqualShares {
+struct AverageUnpool {
   static constexpr int kWidth = device::kVectorWidth<T>;
   using Vector = device::Vector<T>;
   using Loaded = Vector;
@@ -81,19 +82,19 @@ struct EqualShares {
     average.Apply(channels, values);
     return channels.Round(values);
   }
-  KERNELGATE_DEVICE Vector ShareOf(const Loaded& loaded, uint32_t /*pixel*/) const {
+  KERNELGATE_DEVICE Vector GradientAt(const Loaded& loaded, uint32_t /*pixel*/) const {
     return loaded;
   }
 };
 
-// The winning pixel gets all. Only the size of T matters.
+// Gives a window's whole gradient to its argmax. Only the size of T matters.
 template <class T>
-struct WinnerTakesAll {
+struct MaxUnpool {
   static constexpr int kWidth = device::kVectorWidth<T>;
   using Vector = device::Vector<T>;
   struct Loaded {
     Vector gradients;
-    Indices<kWidth> winners;
+    Indices<kWidth> argmax;
   };
 
   const void* dy;
@@ -102,24 +103,24 @@ struct WinnerTakesAll {
   KERNELGATE_DEVICE Loaded Load(int64_t at) const {
     return {static_cast<const Vector*>(dy)[at], Indices<kWidth>::Load(indices, at)};
   }
-  KERNELGATE_DEVICE Vector ShareOf(const Loaded& loaded, uint32_t pixel) const {
+  KERNELGATE_DEVICE Vector GradientAt(const Loaded& loaded, uint32_t pixel) const {
     constexpr uint32_t kElement = ~0U >> (32 - Vector::kElementBits);
-    Vector share = loaded.gradients;
+    Vector gradient = loaded.gradients;
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) {
       const uint32_t others = ~(kElement << i % Vector::kPerWord * Vector::kElementBits);
-      if (loaded.winners[i] != pixel) share.words[i / Vector::kPerWord] &= others;
+      if (loaded.argmax[i] != pixel) gradient.words[i / Vector::kPerWord] &= others;
     }
-    return share;
+    return gradient;
   }
 };
 
-template <class Shares>
+template <class Unpool>
 __global__ void __launch_bounds__(kThreads)
-    SpreadKernel(Batch batch, SpreadPlan plan, Shares shares, void* dx) {
-  using Vector = typename Shares::Vector;
-  uint32_t rest = ThisItem();
-  if (rest >= batch.items) return;
+    ScatterKernel(Batch batch, ScatterPlan plan, Unpool unpool, void* dx) {
+  using Vector = typename Unpool::Vector;
+  uint32_t rest = GlobalThreadIndex();
+  if (rest >= batch.threads) return;
   const uint32_t vector = plan.vectors.DivMod(rest);
   int begin[kWindowAxes], end[kWindowAxes], window_end[kWindowAxes];
   uint32_t window = 0;
@@ -127,12 +128,12 @@ __global__ void __launch_bounds__(kThreads)
   bool covered = true;
 #pragma unroll
   for (int i = kWindowAxes - 1; i >= 0; --i) {
-    const SpreadPlan::Along& along = plan.along[i];
-    const int start = static_cast<int>(along.cells.DivMod(rest)) * along.cell_pixels + along.origin;
+    const ScatterPlan::Along& along = plan.along[i];
+    const int start = static_cast<int>(along.tiles.DivMod(rest)) * along.tile_pixels + along.origin;
     const int nearest = min(static_cast<int>(along.axis.stride.Quotient(start + along.axis.pad)),
                             along.axis.windows - 1);
     begin[i] = max(start, 0);
-    end[i] = min(start + along.cell_pixels, along.axis.pixels);
+    end[i] = min(start + along.tile_pixels, along.axis.pixels);
     window_end[i] = along.axis.Pixel(nearest, 0) + along.axis.taps;
     covered = covered && begin[i] < window_end[i];
     window += nearest * pitch;
@@ -141,8 +142,8 @@ __global__ void __launch_bounds__(kThreads)
 
   const int64_t image = batch.first_image + rest;
   const int64_t vectors = plan.vectors.value();
-  typename Shares::Loaded loaded = {};
-  if (covered) loaded = shares.Load(image * plan.input_vectors + window * vectors + vector);
+  typename Unpool::Loaded loaded = {};
+  if (covered) loaded = unpool.Load(image * plan.input_vectors + window * vectors + vector);
   Vector* to = static_cast<Vector*>(dx) + image * plan.output_vectors + vector;
 #pragma unroll 1
   for (int d = begin[0]; d < end[0]; ++d) {
@@ -152,19 +153,21 @@ __global__ void __launch_bounds__(kThreads)
       for (int w = begin[2]; w < end[2]; ++w) {
         const uint32_t pixel = (d * plan.along[1].axis.pixels + h) * plan.along[2].axis.pixels + w;
         const bool inside = d < window_end[0] && h < window_end[1] && w < window_end[2];
-        to[pixel * vectors] = inside ? shares.ShareOf(loaded, pixel) : Vector{};
+        to[pixel * vectors] = inside ? unpool.GradientAt(loaded, pixel) : Vector{};
       }
     }
   }
 }
 
-template <class Shares>
-LaunchStatus Spread(const WindowGeometry& geometry, const Shares& shares, void* dx, Stream stream) {
-  if (geometry.channels / Shares::kWidth > Divisor::kMax) return TooManyThreads();
-  const SpreadPlan plan = PlanSpread(geometry, Shares::kWidth);
-  return LaunchBatches(SpreadKernel<Shares>, geometry.images, plan.items, stream, plan, shares, dx);
+template <class Unpool>
+LaunchStatus Scatter(const WindowGeometry& geometry, const Unpool& unpool, void* dx,
+                     Stream stream) {
+  if (geometry.channels / Unpool::kWidth > Divisor::kMax) return TooManyThreads();
+  const ScatterPlan plan = PlanScatter(geometry, Unpool::kWidth);
+  return LaunchBatches(ScatterKernel<Unpool>, geometry.images, plan.threads, stream, plan, unpool,
+                       dx);
 }
 
 }  // namespace kernelgate::kernels::window
 
-#endif  // KERNELGATE_KERNELS_WINDOW_SPREAD_H_
+#endif  // KERNELGATE_KERNELS_WINDOW_SCATTER_H_
