@@ -15,3 +15,23 @@ EMULATOR_COPTS = ["-O2", "-fno-stack-protector", "-ffp-contract=off", "-ftls-mod
 
 # CLI11 and GoogleTest's macros take far longer to optimise than to run.
 UNOPTIMISED_COPTS = ["-O0", "-U_FORTIFY_SOURCE"]
+
+# The linker wraps these functions, each after "cuda" or "hip"; see runtime/launch_log.h.
+SHARED_HOOKS = [
+    "Free",
+    "FreeAsync",
+    "GetLastError",
+    "LaunchCooperativeKernel",
+    "LaunchKernel",
+    "Malloc",
+    "MallocAsync",
+    "MallocManaged",
+    "MemcpyAsync",
+    "MemsetAsync",
+    "StreamCreate",
+    "StreamCreateWithFlags",
+    "StreamCreateWithPriority",
+    "StreamDestroy",
+    "StreamWaitEvent",
+]
+CUDA_HOOKS = ["__cudaLaunchKernel", "cudaLaunchKernelExC"]

@@ -1,6 +1,6 @@
 load("//build_defs:cc.bzl", "kg_cc_library")
 load("//build_defs:device.bzl", "architectures_setting", "device_toolkit", "kg_device_library")
-load("//build_defs:recipe.bzl", "CUDA_ARCHITECTURES", "ROCM_ARCHITECTURES")
+load("//build_defs:recipe.bzl", "CUDA_ARCHITECTURES", "CUDA_HOOKS", "ROCM_ARCHITECTURES", "SHARED_HOOKS")
 load("//build_defs:rules.bzl", "cc_library")
 
 package(default_visibility = ["//:__subpackages__"])
@@ -110,6 +110,7 @@ kg_cc_library(
     hdrs = [
         "launch.h",
         "launch_target.h",
+        "work_counts.h",
     ],
     visibility = [":__subpackages__"],
 )
@@ -164,6 +165,7 @@ kg_cc_library(
     srcs = [
         "call_watch.cc",
         "launch_log.cc",
+        "work_hooks.cc",
     ] + select({
         "//build_defs:cuda": ["//runtime/cuda:launch_hooks.cc"],
         "//build_defs:rocm": ["//runtime/rocm:launch_hooks.cc"],
@@ -179,42 +181,8 @@ kg_cc_library(
         ":hip",
     ],
     linkopts = select({
-        "//build_defs:cuda": ["-Wl,--wrap=" + function for function in [
-            "__cudaLaunchKernel",
-            "cudaFree",
-            "cudaFreeAsync",
-            "cudaGetLastError",
-            "cudaLaunchCooperativeKernel",
-            "cudaLaunchKernel",
-            "cudaLaunchKernelExC",
-            "cudaMalloc",
-            "cudaMallocAsync",
-            "cudaMallocManaged",
-            "cudaMemcpyAsync",
-            "cudaMemsetAsync",
-            "cudaStreamCreate",
-            "cudaStreamCreateWithFlags",
-            "cudaStreamCreateWithPriority",
-            "cudaStreamDestroy",
-            "cudaStreamWaitEvent",
-        ]],
-        "//build_defs:rocm": ["-Wl,--wrap=" + function for function in [
-            "hipFree",
-            "hipFreeAsync",
-            "hipGetLastError",
-            "hipLaunchCooperativeKernel",
-            "hipLaunchKernel",
-            "hipMalloc",
-            "hipMallocAsync",
-            "hipMallocManaged",
-            "hipMemcpyAsync",
-            "hipMemsetAsync",
-            "hipStreamCreate",
-            "hipStreamCreateWithFlags",
-            "hipStreamCreateWithPriority",
-            "hipStreamDestroy",
-            "hipStreamWaitEvent",
-        ]],
+        "//build_defs:cuda": ["-Wl,--wrap=" + name for name in CUDA_HOOKS] + ["-Wl,--wrap=cuda" + name for name in SHARED_HOOKS],
+        "//build_defs:rocm": ["-Wl,--wrap=hip" + name for name in SHARED_HOOKS],
         "//conditions:default": [],
     }),
     deps = [":launch_headers"],
@@ -277,7 +245,10 @@ kg_cc_library(
         "//build_defs:emu": ["//runtime/emu:backend.cc"],
         "//build_defs:rocm": ["//runtime/rocm:backend.cc"],
     }),
-    hdrs = ["device.h"],
+    hdrs = [
+        "device.h",
+        "work_counts.h",
+    ],
     implementation_deps = [
         ":allocation_log",
         ":device_compiler",

@@ -1,5 +1,5 @@
 // Follows the device memory that ops allocate for themselves. A GPU back end reports to it from
-// launch_hooks.cc, and the emulator from its own hipMalloc. It is all in this header, so that the
+// work_hooks.cc, and the emulator from its own hipMalloc. It is all in this header, so that the
 // emulator needs no other library.
 
 #ifndef KERNELGATE_RUNTIME_ALLOCATION_LOG_H_

@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "kernelgate/runtime/dtype.h"
 #include "kernelgate/runtime/launch.h"
+#include "kernelgate/runtime/work_counts.h"
 
 namespace kernelgate::runtime {
 
@@ -96,26 +97,9 @@ struct Telemetry {
 // Empty where the driver does not tell.
 std::optional<Telemetry> ReadTelemetry(const DeviceInfo& device);
 
-// Totals since the process began. Copies and memsets on the device count as launches.
-struct WorkCounts {
-  uint64_t launches = 0;
-  uint64_t global_bytes_read = 0;
-  uint64_t global_bytes_written = 0;
-  uint64_t matrix_instructions = 0;
-  uint64_t barriers = 0;
-  // Only while SetRequestCounting is on, which slows the emulator.
-  uint64_t global_requests = 0;
-  uint64_t global_sectors = 0;
-  uint64_t shared_requests = 0;
-  uint64_t shared_bank_conflicts = 0;
-};
-// Empty on a real GPU.
+// Only the emulator has counts and schedules. On a GPU, these give nothing and do nothing.
 std::optional<WorkCounts> ReadWorkCounts();
 void SetRequestCounting(bool on);
-
-// The order in which the emulator runs waves, lanes and blocks between barriers. A kernel whose
-// result depends on it has a race. Does nothing on a real GPU.
-enum class Schedule { kForward, kReverse, kShuffled };
 void SetSchedule(Schedule schedule);
 
 }  // namespace kernelgate::runtime

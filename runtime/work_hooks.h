@@ -1,4 +1,4 @@
-// What the GPU back ends' launch_hooks.cc have in common. Outside a watched call, a launch pays for
+// The wrappers of a GPU runtime's functions call these. Outside a watched call, a launch pays for
 // no more than the reading of a flag.
 
 #ifndef KERNELGATE_RUNTIME_WORK_HOOKS_H_
@@ -6,7 +6,6 @@
 
 #include <hip/hip_runtime_api.h>
 
-#include "kernelgate/runtime/allocation_log.h"
 #include "kernelgate/runtime/launch_log.h"
 
 namespace kernelgate::runtime {
@@ -16,10 +15,6 @@ hipError_t Created(hipError_t error, const hipStream_t* stream);
 // A shared library's launches are not seen, but the wait with which an op forks to them is.
 hipError_t Waited(hipError_t error, hipStream_t stream);
 hipError_t Fetched(hipError_t last_error);
-inline hipError_t Logged(hipError_t error, void* const* pointer, size_t bytes) {
-  if (error == hipSuccess) AllocationLog::Get().NoteAllocation(*pointer, bytes);
-  return error;
-}
 
 void NoteStreamDestroyed(hipStream_t stream);
 

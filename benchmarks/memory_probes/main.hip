@@ -31,10 +31,11 @@ void Run(const Probe& probe, const void* in, void* out) {
   Check(hipDeviceSynchronize(), probe.name);
   std::printf("%s", probe.name);
 #if defined(KERNELGATE_EMU)
-  static emu::Counts before;
-  const emu::Counts now = emu::ReadCounts();
-  for (const auto count : {&emu::Counts::global_requests, &emu::Counts::global_sectors,
-                           &emu::Counts::shared_requests, &emu::Counts::shared_bank_conflicts}) {
+  static emu::WorkCounts before;
+  const emu::WorkCounts now = emu::ReadCounts();
+  for (const auto count :
+       {&emu::WorkCounts::global_requests, &emu::WorkCounts::global_sectors,
+        &emu::WorkCounts::shared_requests, &emu::WorkCounts::shared_bank_conflicts}) {
     std::printf("\t%" PRIu64, now.*count - before.*count);
   }
   before = now;

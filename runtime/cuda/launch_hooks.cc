@@ -1,4 +1,4 @@
-// runtime/BUILD lists the functions that are wrapped here; CMake finds them in this file.
+// Wraps the functions that launch kernels. build_defs/recipe.bzl names them to the linker.
 
 #include <cuda_runtime_api.h>
 
@@ -17,8 +17,6 @@ LaunchFunction __real_cudaLaunchKernel, __real_cudaLaunchCooperativeKernel;
 // What <<<...>>> calls since CUDA 13, with a cudaKernel_t. An older runtime lacks it.
 [[gnu::weak]] LaunchFunction __real___cudaLaunchKernel;
 decltype(cudaLaunchKernelExC) __real_cudaLaunchKernelExC;
-decltype(cudaMemsetAsync) __real_cudaMemsetAsync;
-decltype(cudaMemcpyAsync) __real_cudaMemcpyAsync;
 
 cudaError_t __wrap_cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
                                     size_t shared_bytes, cudaStream_t stream) {
@@ -55,74 +53,6 @@ cudaError_t __wrap_cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const v
   return QueueWork(
       KernelLaunch(kernel, config->gridDim, config->blockDim, config->dynamicSmemBytes),
       config->stream, launch);
-}
-
-cudaError_t __wrap_cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
-  return QueueWork({.operation = "memset"}, stream,
-                   [&] { return __real_cudaMemsetAsync(to, value, bytes, stream); });
-}
-
-cudaError_t __wrap_cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
-                                   cudaStream_t stream) {
-  return QueueWork({.operation = "memcpy"}, stream,
-                   [&] { return __real_cudaMemcpyAsync(to, from, bytes, kind, stream); });
-}
-
-cudaError_t __real_cudaStreamCreate(cudaStream_t* stream);
-cudaError_t __wrap_cudaStreamCreate(cudaStream_t* stream) {
-  return Created(__real_cudaStreamCreate(stream), stream);
-}
-
-cudaError_t __real_cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
-cudaError_t __wrap_cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
-  return Created(__real_cudaStreamCreateWithFlags(stream, flags), stream);
-}
-
-cudaError_t __real_cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority);
-cudaError_t __wrap_cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags,
-                                                int priority) {
-  return Created(__real_cudaStreamCreateWithPriority(stream, flags, priority), stream);
-}
-
-cudaError_t __real_cudaStreamDestroy(cudaStream_t stream);
-cudaError_t __wrap_cudaStreamDestroy(cudaStream_t stream) {
-  NoteStreamDestroyed(stream);
-  return __real_cudaStreamDestroy(stream);
-}
-
-cudaError_t __real_cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags);
-cudaError_t __wrap_cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
-  return Waited(__real_cudaStreamWaitEvent(stream, event, flags), stream);
-}
-
-cudaError_t __real_cudaGetLastError();
-cudaError_t __wrap_cudaGetLastError() { return Fetched(__real_cudaGetLastError()); }
-
-cudaError_t __real_cudaMalloc(void** pointer, size_t bytes);
-cudaError_t __wrap_cudaMalloc(void** pointer, size_t bytes) {
-  return Logged(__real_cudaMalloc(pointer, bytes), pointer, bytes);
-}
-
-cudaError_t __real_cudaMallocManaged(void** pointer, size_t bytes, unsigned flags);
-cudaError_t __wrap_cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
-  return Logged(__real_cudaMallocManaged(pointer, bytes, flags), pointer, bytes);
-}
-
-cudaError_t __real_cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream);
-cudaError_t __wrap_cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
-  return Logged(__real_cudaMallocAsync(pointer, bytes, stream), pointer, bytes);
-}
-
-cudaError_t __real_cudaFree(void* pointer);
-cudaError_t __wrap_cudaFree(void* pointer) {
-  AllocationLog::Get().NoteFree(pointer);
-  return __real_cudaFree(pointer);
-}
-
-cudaError_t __real_cudaFreeAsync(void* pointer, cudaStream_t stream);
-cudaError_t __wrap_cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  AllocationLog::Get().NoteFree(pointer);
-  return __real_cudaFreeAsync(pointer, stream);
 }
 
 }  // extern "C"

@@ -29,7 +29,7 @@ constexpr size_t kNullPageBytes = 1 << 20;
 Span closure_span;
 bool launch_is_instrumented;
 // This is for the access log.
-Counts counts_before_launch;
+WorkCounts counts_before_launch;
 
 // The loaded segment at `address`: constants, and __device__ variables.
 Region ProgramSegment(uintptr_t address) {
@@ -124,7 +124,7 @@ const Region& Remember(Region region) {
 
 void BeginAccesses(const KernelCall& call) {
   // A race is one in every order, so the others are spared the cost.
-  checks_races = order == Order::kForward;
+  checks_races = order == Schedule::kForward;
   const char* ignore_races = std::getenv("KERNELGATE_IGNORE_RACES");
   reports_races = ignore_races == nullptr || std::strcmp(ignore_races, "1") != 0;
   BeginLaunchOrder();

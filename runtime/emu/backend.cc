@@ -15,30 +15,8 @@ absl::Status DescribeDevice(const hipDeviceProp_t& /*properties*/, DeviceInfo& d
 
 std::optional<Telemetry> ReadTelemetry(const DeviceInfo& /*device*/) { return std::nullopt; }
 
-std::optional<WorkCounts> ReadWorkCounts() {
-  const emu::Counts counts = emu::ReadCounts();
-  return WorkCounts{counts.launches,
-                    counts.global_bytes_read,
-                    counts.global_bytes_written,
-                    counts.matrix_instructions,
-                    counts.barriers,
-                    counts.global_requests,
-                    counts.global_sectors,
-                    counts.shared_requests,
-                    counts.shared_bank_conflicts};
-}
-
+std::optional<WorkCounts> ReadWorkCounts() { return emu::ReadCounts(); }
 void SetRequestCounting(bool on) { emu::SetRequestCounting(on); }
-
-void SetSchedule(Schedule schedule) {
-  switch (schedule) {
-    case Schedule::kForward:
-      return emu::SetOrder(emu::Order::kForward);
-    case Schedule::kReverse:
-      return emu::SetOrder(emu::Order::kReverse);
-    case Schedule::kShuffled:
-      return emu::SetOrder(emu::Order::kShuffled);
-  }
-}
+void SetSchedule(Schedule schedule) { emu::SetSchedule(schedule); }
 
 }  // namespace kernelgate::runtime

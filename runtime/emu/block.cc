@@ -86,14 +86,14 @@ void MakeAllReady() {
   const int wave_count = (thread_count + wave_size - 1) / wave_size;
   int waves[kMaxBlockThreads / 32];
   std::iota(waves, waves + wave_count, 0);
-  if (order == Order::kShuffled) Permute(waves, wave_count);
+  if (order == Schedule::kShuffled) Permute(waves, wave_count);
   for (int i = 0; i < wave_count; ++i) {
     const int first = waves[i] * wave_size;
     const int lanes = std::min(wave_size, thread_count - first);
     for (int lane = 0; lane < lanes; ++lane) ready[ready_count++] = &threads[first + lane];
-    if (order == Order::kShuffled) Permute(ready + ready_count - lanes, lanes);
+    if (order == Schedule::kShuffled) Permute(ready + ready_count - lanes, lanes);
   }
-  if (order == Order::kForward) std::reverse(ready, ready + ready_count);
+  if (order == Schedule::kForward) std::reverse(ready, ready + ready_count);
 }
 
 void FinishWaveOperation() {

@@ -78,8 +78,8 @@ hipError_t CheckLimits(const KernelCall& call) {
 
 // Adding this over and over, modulo `blocks`, visits each block once.
 uint64_t BlockStride(uint64_t blocks) {
-  if (order == Order::kForward) return 1;
-  if (order == Order::kReverse) return blocks - 1;
+  if (order == Schedule::kForward) return 1;
+  if (order == Schedule::kReverse) return blocks - 1;
   uint64_t stride = blocks / 8 * 5 + 2;
   while (std::gcd(stride, blocks) != 1) ++stride;
   return stride;
@@ -88,7 +88,7 @@ uint64_t BlockStride(uint64_t blocks) {
 // A GPU starts blocks in forward order while they fit, so a grid whose blocks all wait for each
 // other hangs if it is larger. The MI300X holds the most: 304 compute units of 32 waves each.
 size_t MaxResidentBlocks(dim3 block) {
-  if (order != Order::kForward) return SIZE_MAX;
+  if (order != Schedule::kForward) return SIZE_MAX;
   return 304 * (32 / ((Volume(block) + 63) / 64));
 }
 
@@ -97,14 +97,14 @@ size_t MaxResidentBlocks(dim3 block) {
 void RunBlocks(dim3 grid, size_t max_resident_blocks) {
   const uint64_t blocks = Volume(grid);
   const uint64_t stride = BlockStride(blocks);
-  uint64_t block = order == Order::kForward ? 0 : stride % blocks;
+  uint64_t block = order == Schedule::kForward ? 0 : stride % blocks;
   std::deque<Snapshot> stalled;
   for (uint64_t started = 0; started < blocks || !stalled.empty();) {
     const bool is_new = started < blocks && stalled.size() < max_resident_blocks;
     BlockOutcome outcome;
     if (is_new) {
       // On a GPU, a block often finds what the one before it left, such as a flag that is set.
-      if (order != Order::kReverse) PoisonSharedMemory();
+      if (order != Schedule::kReverse) PoisonSharedMemory();
       outcome =
           RunBlock(make_uint3(block % grid.x, block / grid.x % grid.y, block / grid.x / grid.y));
       ++started;

@@ -23,7 +23,7 @@ const DeviceModel& CurrentDevice() { return kDevices[current_device]; }
 
 int Architecture() { return CurrentDevice().target.architecture; }
 
-Counts ReadCounts() {
+WorkCounts ReadCounts() {
   const std::lock_guard lock(internal::device_mutex);
   return internal::counts;
 }
@@ -33,7 +33,7 @@ void SetRequestCounting(bool on) {
   internal::counts_requests = on;
 }
 
-void SetOrder(Order order) {
+void SetSchedule(Schedule order) {
   const std::lock_guard lock(internal::device_mutex);
   internal::order = order;
 }

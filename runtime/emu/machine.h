@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "kernelgate/runtime/launch.h"
+#include "kernelgate/runtime/work_counts.h"
 
 namespace kernelgate::emu {
 
@@ -52,25 +53,12 @@ inline constexpr uint8_t kPoison = 0xff;
 // The calling thread's, as hipSetDevice chose it.
 const DeviceModel& CurrentDevice();
 
-struct Counts {
-  uint64_t launches = 0;
-  uint64_t global_bytes_read = 0;
-  uint64_t global_bytes_written = 0;
-  // One for each wave.
-  uint64_t matrix_instructions = 0;
-  // One for each block.
-  uint64_t barriers = 0;
-  // These four stand still unless they are asked for. A request is a wave's memory instruction.
-  uint64_t global_requests = 0;
-  uint64_t global_sectors = 0;
-  uint64_t shared_requests = 0;
-  uint64_t shared_bank_conflicts = 0;
-};
-Counts ReadCounts();
-void SetRequestCounting(bool on);
+using runtime::Schedule;
+using runtime::WorkCounts;
 
-enum class Order { kForward, kReverse, kShuffled };
-void SetOrder(Order order);
+WorkCounts ReadCounts();
+void SetRequestCounting(bool on);
+void SetSchedule(Schedule order);
 
 }  // namespace kernelgate::emu
 

@@ -48,12 +48,12 @@ struct {
 }  // namespace
 
 void ForgetYields() {
-  if (order == Order::kShuffled) std::memset(yields, 0, sizeof(yields));
+  if (order == Schedule::kShuffled) std::memset(yields, 0, sizeof(yields));
 }
 
 bool YieldOnce() {
   auto& own = yields[current_thread->rank];
-  if (order != Order::kShuffled || own.blocks == kInterleavedBlocks ||
+  if (order != Schedule::kShuffled || own.blocks == kInterleavedBlocks ||
       own.last_block >= block_clock.begin)
     return false;
   own = {own.blocks + 1, block_clock.begin};

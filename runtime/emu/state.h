@@ -14,8 +14,8 @@ namespace kernelgate::emu::internal {
 
 // Held throughout a launch, and by every call that touches memory or the variables below.
 inline std::mutex device_mutex;
-inline Counts counts;
-inline Order order = Order::kForward;
+inline WorkCounts counts;
+inline Schedule order = Schedule::kForward;
 inline bool counts_requests = false;
 // Whether this launch keeps histories of its accesses, and whether a race in them is a fault.
 inline bool checks_races = true;

@@ -105,8 +105,8 @@ TEST_F(FaultTest, RejectsAnOverrunOfSharedMemory) {
 }
 
 TEST_F(FaultTest, ReportsDivergenceInsteadOfHanging) {
-  for (const Order order : kOrders) {
-    SetOrder(order);
+  for (const Schedule order : kSchedules) {
+    SetSchedule(order);
     SomeReturnEarly<<<2, 128>>>();
     EXPECT_TRUE(
         FailedWith({"SomeReturnEarly", "divergent barrier: 16 of 128", "faults_test.hip:"}));

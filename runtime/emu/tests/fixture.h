@@ -16,7 +16,8 @@ namespace kernelgate::emu {
 inline constexpr int kWave64 = 0;
 inline constexpr int kWave32 = 1;
 inline constexpr int kWmma = 2;
-inline constexpr Order kOrders[] = {Order::kForward, Order::kReverse, Order::kShuffled};
+inline constexpr Schedule kSchedules[] = {Schedule::kForward, Schedule::kReverse,
+                                          Schedule::kShuffled};
 
 class EmulatorTest : public testing::Test {
  protected:
@@ -24,7 +25,7 @@ class EmulatorTest : public testing::Test {
     EXPECT_EQ(Outcome(), "ok");
     for (void* memory : memory_) hipFree(memory);
     hipSetDevice(0);
-    SetOrder(Order::kForward);
+    SetSchedule(Schedule::kForward);
   }
 
   template <class T>

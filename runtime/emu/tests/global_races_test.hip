@@ -199,8 +199,8 @@ __global__ void AddAlongChain(int* sums, int* flags, Chain chain) {
 
 TEST_F(GlobalRaceTest, BlocksMayWaitForEachOtherInAnyOrder) {
   for (const Flag flag : {Flag::kAtomic, Flag::kVolatile, Flag::kPlainStore, Flag::kBuiltin}) {
-    for (const Order order : kOrders) {
-      SetOrder(order);
+    for (const Schedule order : kSchedules) {
+      SetSchedule(order);
       for (const int step : {-1, 1}) {
         int* sums = Zeros(kBlocks * kThreads);
         AddAlongChain<<<kBlocks, kThreads>>>(sums, Zeros(kBlocks), Chain{step, flag});
@@ -326,7 +326,7 @@ __global__ void CountByExchange(int* count, bool retries) {
 }
 
 TEST_F(GlobalRaceTest, ShuffledOrderShowsAnUpdateThatIsNotRetried) {
-  SetOrder(Order::kShuffled);
+  SetSchedule(Schedule::kShuffled);
   CountByExchange<<<kBlocks, 1>>>(out_, true);
   CountByExchange<<<kBlocks, 1>>>(parts_, false);
   EXPECT_EQ(Outcome(), "ok");

@@ -14,9 +14,9 @@ using Work = std::array<uint64_t, 4>;
 
 template <class Function>
 Work WorkOf(Function function) {
-  const Counts before = ReadCounts();
+  const WorkCounts before = ReadCounts();
   function();
-  const Counts after = ReadCounts();
+  const WorkCounts after = ReadCounts();
   return {after.launches - before.launches, after.global_bytes_read - before.global_bytes_read,
           after.global_bytes_written - before.global_bytes_written,
           after.barriers - before.barriers};
@@ -87,15 +87,15 @@ TEST_F(LanguageTest, OnlyARaceDependsOnTheSchedule) {
   int* in = New<int>(384);
   int* out = New<int>(384);
   std::fill_n(in, 384, 5);
-  for (const Order order : kOrders) {
-    SetOrder(order);
+  for (const Schedule order : kSchedules) {
+    SetSchedule(order);
     EXPECT_EQ(WorkOf([&] { Rotate<<<3, 128>>>(in, New<int>(384), out, true); }),
               (Work{1, 3072, 3072, 3}));
     EXPECT_EQ(std::count(out, out + 384, 5), 384);
     setenv("KERNELGATE_IGNORE_RACES", "1", 1);
     Rotate<<<3, 128>>>(in, New<int>(384), out, false);
     unsetenv("KERNELGATE_IGNORE_RACES");
-    EXPECT_EQ(std::count(out, out + 384, 5) == 384, order == Order::kForward);
+    EXPECT_EQ(std::count(out, out + 384, 5) == 384, order == Schedule::kForward);
   }
 }
 
@@ -109,14 +109,14 @@ TEST_F(LanguageTest, EveryScheduleRunsEachThreadOnce) {
   constexpr int kThreads = 24 * 105;
   auto* next = New<unsigned>(1);
   int* tickets = New<int>(kThreads);
-  for (const Order order : kOrders) {
-    SetOrder(order);
+  for (const Schedule order : kSchedules) {
+    SetSchedule(order);
     *next = 0;
     hipMemset(tickets, 0xff, kThreads * sizeof(int));
     TakeTicket<<<dim3(2, 3, 4), dim3(7, 5, 3)>>>(next, tickets);
-    EXPECT_EQ(std::is_sorted(tickets, tickets + kThreads), order == Order::kForward);
+    EXPECT_EQ(std::is_sorted(tickets, tickets + kThreads), order == Schedule::kForward);
     EXPECT_EQ(std::is_sorted(tickets, tickets + kThreads, std::greater()),
-              order == Order::kReverse);
+              order == Schedule::kReverse);
     std::sort(tickets, tickets + kThreads);
     for (int i = 0; i < kThreads; ++i) ASSERT_EQ(tickets[i], i);
   }

@@ -16,27 +16,27 @@ class RequestTest : public EmulatorTest {
 
   template <class Launch>
   static Cost Global(int device, Launch launch) {
-    return CostOf(device, launch, &Counts::global_requests, &Counts::global_sectors);
+    return CostOf(device, launch, &WorkCounts::global_requests, &WorkCounts::global_sectors);
   }
 
   template <class Launch>
   static Cost Shared(int device, Launch launch) {
-    return CostOf(device, launch, &Counts::shared_requests, &Counts::shared_bank_conflicts);
+    return CostOf(device, launch, &WorkCounts::shared_requests, &WorkCounts::shared_bank_conflicts);
   }
 
   char* const memory_ = New<char>(1 << 16);
 
  private:
   template <class Launch>
-  static Cost CostOf(int device, Launch launch, uint64_t Counts::* requests,
-                     uint64_t Counts::* cost) {
+  static Cost CostOf(int device, Launch launch, uint64_t WorkCounts::* requests,
+                     uint64_t WorkCounts::* cost) {
     hipSetDevice(device);
     std::vector<Cost> costs;
-    for (const Order order : kOrders) {
-      SetOrder(order);
-      const Counts before = ReadCounts();
+    for (const Schedule order : kSchedules) {
+      SetSchedule(order);
+      const WorkCounts before = ReadCounts();
       launch();
-      const Counts after = ReadCounts();
+      const WorkCounts after = ReadCounts();
       costs.push_back({after.*requests - before.*requests, after.*cost - before.*cost});
       EXPECT_EQ(costs.back(), costs.front()) << "the order must not matter";
     }
