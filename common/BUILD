@@ -1,3 +1,5 @@
+# The CPU runner cannot link abseil, so a target here that does without it must stay that way.
+
 load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
 load("//build_defs:recipe.bzl", "UNOPTIMISED_COPTS")
 
@@ -10,8 +12,21 @@ kg_cc_library(
 )
 
 kg_cc_library(
-    name = "ctest",
-    hdrs = ["ctest.h"],
+    name = "exit_codes",
+    hdrs = ["exit_codes.h"],
+)
+
+kg_cc_library(
+    name = "string_util",
+    srcs = ["string_util.cc"],
+    hdrs = ["string_util.h"],
+)
+
+kg_cc_library(
+    name = "file_io",
+    srcs = ["file_io.cc"],
+    hdrs = ["file_io.h"],
+    deps = [":string_util"],
 )
 
 kg_cc_library(
@@ -23,11 +38,12 @@ kg_cc_library(
 kg_cc_library(
     name = "files",
     srcs = ["files.cc"],
-    hdrs = [
-        "files.h",
-        "staged_file.h",
+    hdrs = ["files.h"],
+    deps = [
+        ":file_io",
+        ":status_macros",
+        "//third_party:abseil",
     ],
-    deps = ["//third_party:abseil"],
 )
 
 kg_cc_library(
@@ -67,17 +83,14 @@ kg_cc_library(
     name = "units",
     srcs = ["units.cc"],
     hdrs = ["units.h"],
-    deps = ["//third_party:abseil"],
+    deps = [":string_util"],
 )
 
 kg_cc_library(
     name = "table",
     srcs = ["table.cc"],
     hdrs = ["table.h"],
-    deps = [
-        ":text",
-        "//third_party:abseil",
-    ],
+    deps = [":text"],
 )
 
 kg_cc_library(
@@ -94,11 +107,24 @@ kg_cc_library(
 kg_cc_library(
     name = "command_line",
     srcs = ["command_line.cc"],
-    hdrs = ["command_line.h"],
+    hdrs = [
+        "command_line.h",
+        "shared_flags.h",
+    ],
     copts = UNOPTIMISED_COPTS,
     deps = [
-        "//third_party:abseil",
+        ":exit_codes",
+        ":string_util",
         "//third_party:cli11",
+    ],
+)
+
+kg_cc_library(
+    name = "duration_flag",
+    hdrs = ["duration_flag.h"],
+    deps = [
+        ":command_line",
+        "//third_party:abseil",
     ],
 )
 

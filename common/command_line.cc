@@ -1,19 +1,13 @@
 #include "kernelgate/common/command_line.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "CLI/CLI.hpp"
-#include "absl/strings/numbers.h"
+#include "kernelgate/common/exit_codes.h"
+#include "kernelgate/common/string_util.h"
 
 namespace kernelgate {
-namespace {
-
-constexpr int kUsageError = 2;
-constexpr int kMax = 10000;
-
-}  // namespace
 
 struct Command::Root {
   CLI::App app;
@@ -66,7 +60,9 @@ void Command::List(const std::string& names, const char* type, std::vector<std::
 
 void Command::OneOf(const std::string& names, const std::vector<std::string>& choices,
                     std::string& value, const std::string& help) {
-  root_->choices[app_->add_option(names, value, help)->check(CLI::IsMember(choices))] = choices;
+  CLI::Option* option = app_->add_option(names, value, help)->check(CLI::IsMember(choices));
+  if (option->get_positional()) option->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  root_->choices[option] = choices;
 }
 
 void Command::Others(std::vector<std::string>& values) {
@@ -81,45 +77,39 @@ void Command::Custom(const std::string& names, const char* type, const std::stri
   app_->add_option_function<std::string>(names, check, help)->type_name(type);
 }
 
-void Command::Count(const std::string& names, int least, int& value, const std::string& help) {
-  Custom(names, "N", "a whole number from " + std::to_string(least) + " to " + std::to_string(kMax),
-         help, [&value, least](const std::string& text) {
-           return absl::SimpleAtoi(text, &value) && value >= least && value <= kMax;
+void Command::Count(const std::string& names, int min, int& value, const std::string& help,
+                    int max) {
+  Custom(names, "N", StringPrintf("a whole number from %d to %d", min, max), help,
+         [&value, min, max](const std::string& text) {
+           value = ToNumber<int>(text).value_or(min - 1);
+           return value >= min && value <= max;
          });
 }
 
 void Command::Part(const std::string& names, int& number, int& count, const std::string& help) {
   Custom(names, "I/N", "a part such as 2/4, counted from 1", help,
          [&number, &count](const std::string& text) {
-           const size_t slash = text.find('/');
-           return slash != std::string::npos && absl::SimpleAtoi(text.substr(0, slash), &number) &&
-                  absl::SimpleAtoi(text.substr(slash + 1), &count) && number >= 1 &&
-                  number <= count && count <= kMax;
+           const std::vector<std::string> fields = SplitFields(text, "/");
+           number = ToNumber<int>(fields.front()).value_or(0);
+           count = ToNumber<int>(fields.back()).value_or(0);
+           return fields.size() == 2 && number >= 1 && number <= count && count <= kMaxCount;
          });
 }
 
 void Command::Seed(std::optional<uint64_t>& value, const std::string& help) {
-  Custom("--seed", "N", "a whole number", help,
-         [&value](const std::string& text) { return absl::SimpleAtoi(text, &value.emplace()); });
+  Custom("--seed", "N", "a whole number", help, [&value](const std::string& text) {
+    value = ToNumber<uint64_t>(text);
+    return value.has_value();
+  });
 }
 
 void Command::Percent(const std::string& names, std::optional<double>& value,
                       const std::string& help) {
   Custom(names, "PERCENT", "a percentage such as 3%", help, [&value](const std::string& text) {
-    double percent = 0;
-    const bool valid = text == "0" || (text.ends_with('%') &&
-                                       absl::SimpleAtod(text.substr(0, text.size() - 1), &percent));
+    const double percent =
+        text == "0" ? 0 : ToNumber<double>(text.substr(0, text.size() - 1)).value_or(-1);
     value = percent / 100;
-    return valid && percent >= 0 && percent < 1e6;
-  });
-}
-
-void Command::Duration(const std::string& names, std::optional<absl::Duration>& value,
-                       const std::string& help) {
-  Custom(names, "TIME", "a time such as 90s or 5m", help, [&value](const std::string& text) {
-    absl::Duration& time = value.emplace();
-    return (absl::ParseDuration(text, &time) || absl::ParseDuration(text + "s", &time)) &&
-           time > absl::ZeroDuration();
+    return (text == "0" || text.ends_with('%')) && percent >= 0 && percent < 1e6;
   });
 }
 
@@ -150,12 +140,12 @@ std::optional<int> Command::Parse(std::vector<std::string> arguments) {
   try {
     app_->parse(arguments);
   } catch (const CLI::ParseError& error) {
-    return app_->exit(error) == 0 ? 0 : kUsageError;
+    return app_->exit(error) == 0 ? kExitPass : kExitCouldNotJudge;
   }
   if (root_->chosen) return root_->chosen();
   if (app_->get_require_subcommand_max() == 0) return std::nullopt;
   std::cerr << app_->help();
-  return kUsageError;
+  return kExitCouldNotJudge;
 }
 
 }  // namespace kernelgate

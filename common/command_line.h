@@ -1,4 +1,5 @@
-// Flags and subcommands. A thin layer over CLI11, which is slow to compile, so only one file does.
+// Every program parses its flags and subcommands with this. It wraps CLI11, which is slow to
+// compile, so that only one file includes that library.
 
 #ifndef KERNELGATE_COMMON_COMMAND_LINE_H_
 #define KERNELGATE_COMMON_COMMAND_LINE_H_
@@ -9,8 +10,6 @@
 #include <optional>
 #include <string>
 #include <vector>
-
-#include "absl/time/time.h"
 
 namespace CLI {
 class App;
@@ -38,6 +37,8 @@ struct Syntax {
 // "--a_b". Values are written through the references, which must last until Parse returns.
 class Command {
  public:
+  static constexpr int kMaxCount = 10000;
+
   Command(const std::string& name, const std::string& description, const std::string& examples);
 
   // `run` is called by Parse if this subcommand is chosen, and gives the exit code.
@@ -56,15 +57,16 @@ class Command {
              const std::string& help);
   // Takes the arguments that nothing else does, in order, in place of refusing them.
   void Others(std::vector<std::string>& values);
-  void Count(const std::string& names, int least, int& value, const std::string& help);
+  void Count(const std::string& names, int min, int& value, const std::string& help,
+             int max = kMaxCount);
   // "2/4" gives 2 and 4.
   void Part(const std::string& names, int& number, int& count, const std::string& help);
   void Seed(std::optional<uint64_t>& value, const std::string& help);
   // "3%" gives 0.03. A bare number could mean either, so it is refused.
   void Percent(const std::string& names, std::optional<double>& value, const std::string& help);
-  // "90s", "5m", or a number of seconds.
-  void Duration(const std::string& names, std::optional<absl::Duration>& value,
-                const std::string& help);
+  // Adds a flag of any other type. `read` stores the value, and says whether the text was valid.
+  void Custom(const std::string& names, const char* type, const std::string& expected,
+              const std::string& help, std::function<bool(const std::string&)> read);
 
   // Adds --version, which prints `text`.
   void Version(const std::string& text);
@@ -77,10 +79,6 @@ class Command {
  private:
   struct Root;
   Command(std::shared_ptr<Root> root, CLI::App* app) : root_(std::move(root)), app_(app) {}
-
-  // `read` says whether the text was valid.
-  void Custom(const std::string& names, const char* type, const std::string& expected,
-              const std::string& help, std::function<bool(const std::string&)> read);
 
   std::shared_ptr<Root> root_;
   CLI::App* app_;

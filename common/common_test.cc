@@ -40,7 +40,8 @@ TEST_F(Files, ErrorsNameTheFile) {
   EXPECT_FALSE(WriteFileAtomically(folder_.path(), "x").ok());
   ASSERT_TRUE(WriteFileAtomically(path_, "12345").ok());
   EXPECT_EQ(ReadFile(path_, 4).status().message(), path_ + ": larger than the limit of 4 bytes");
-  EXPECT_TRUE(absl::IsOutOfRange(ReadFile("/dev/zero", 100).status()));
+  EXPECT_EQ(ReadFile("/dev/zero", 9).status().message(),
+            "/dev/zero: larger than the limit of 9 bytes");
 }
 
 TEST(Subprocess, CapturesOutputAndExitCode) {

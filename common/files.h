@@ -11,20 +11,12 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "kernelgate/common/file_io.h"
 
 namespace kernelgate {
 
-inline constexpr size_t kMaxFileBytes = size_t{1} << 30;
-
-// Reads a file or a pipe. One that is longer than `max_bytes` is refused.
+// These two return the errors of file_io.h's ReadFileOrThrow and WriteFileOrThrow as a Status.
 absl::StatusOr<std::string> ReadFile(const std::string& path, size_t max_bytes = kMaxFileBytes);
-
-// To survive a loss of power, a write waits for the disk.
-enum class Survives { kCrash, kPowerLoss };
-
-// Readers see the old contents or the new, never a part. Creates missing folders, follows a
-// symbolic link and keeps permissions. A pipe or a device, such as /dev/stdout, is written in
-// place.
 absl::Status WriteFileAtomically(const std::string& path, std::string_view contents,
                                  Survives survives = Survives::kPowerLoss);
 

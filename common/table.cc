@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "kernelgate/common/text.h"
 
 namespace kernelgate {
@@ -50,9 +48,9 @@ std::string FormatTable(Table table) {
     for (size_t c = 0; c < row.size(); ++c) {
       const std::string padding(widths[c] - std::min(widths[c], DisplayWidth(row[c])), ' ');
       const bool left = columns[c].align == Align::kLeft;
-      absl::StrAppend(&line, left ? row[c] : padding, left ? padding : row[c], "  ");
+      line += (left ? row[c] + padding : padding + row[c]) + "  ";
     }
-    absl::StrAppend(&out, absl::StripTrailingAsciiWhitespace(line), "\n");
+    out += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
   return out;
 }

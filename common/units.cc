@@ -2,16 +2,15 @@
 
 #include <cmath>
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "kernelgate/common/string_util.h"
 
 namespace kernelgate {
 
 std::string FormatSignificant(double value) {
   const double size = std::abs(value);
-  if (!(size >= 1e-4 && size < 1e9)) return absl::StrFormat("%.3g", value);
-  if (size >= 99.95) return absl::StrFormat("%.0f", value);
-  return absl::StrFormat("%#.3g", value);
+  if (!(size >= 1e-4 && size < 1e9)) return StringPrintf("%.3g", value);
+  if (size >= 99.95) return StringPrintf("%.0f", value);
+  return StringPrintf("%#.3g", value);
 }
 
 std::string FormatDuration(double nanoseconds) {
@@ -24,7 +23,7 @@ std::string FormatDuration(double nanoseconds) {
 }
 
 std::string FormatBytes(uint64_t bytes) {
-  if (bytes < 1024) return absl::StrCat(bytes, " B");
+  if (bytes < 1024) return std::to_string(bytes) + " B";
   double value = static_cast<double>(bytes) / 1024;
   for (const char* unit : {" KiB", " MiB", " GiB"}) {
     if (value < 1023.5) return FormatSignificant(value) + unit;
@@ -34,20 +33,20 @@ std::string FormatBytes(uint64_t bytes) {
 }
 
 std::string FormatCount(uint64_t count) {
-  if (count < 1000) return absl::StrCat(count);
-  return absl::StrFormat("%s,%03d", FormatCount(count / 1000), count % 1000);
+  if (count < 1000) return std::to_string(count);
+  return FormatCount(count / 1000) + StringPrintf(",%03d", static_cast<int>(count % 1000));
 }
 
 std::string FormatChange(double fraction) {
   const double percent = 100 * fraction;
   if (percent == 0) return "0.0%";
-  if (std::abs(percent) < 999.95) return absl::StrFormat("%+.1f%%", percent);
-  return absl::StrCat(percent > 0 ? "+" : "", FormatSignificant(percent), "%");
+  if (std::abs(percent) < 999.95) return StringPrintf("%+.1f%%", percent);
+  return (percent > 0 ? "+" : "") + FormatSignificant(percent) + "%";
 }
 
 std::string FormatPercent(double fraction) {
   const double percent = 100 * fraction;
-  return (percent < 100 ? absl::StrFormat("%.3g", percent) : FormatSignificant(percent)) + "%";
+  return (percent < 100 ? StringPrintf("%.3g", percent) : FormatSignificant(percent)) + "%";
 }
 
 std::string FormatTeraflops(double flops, double nanoseconds) {

@@ -1,4 +1,8 @@
+# The CPU runner is built on testing/spec, as GPU tests are. It is copied to bare boards, so nothing
+# that it links may need more than the C++ library and header-only libraries.
+
 load("//build_defs:benchmark.bzl", "runner_gate")
+load("//build_defs:cc.bzl", "kg_cc_library")
 load("//build_defs:rules.bzl", "cc_binary", "sh_test")
 load(":ops.bzl", "HOST_ONLY", "OPS")
 
@@ -12,19 +16,41 @@ genrule(
     stamp = True,
 )
 
+kg_cc_library(
+    name = "runner_library",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["main.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//common:command_line",
+        "//common:exit_codes",
+        "//common:file_io",
+        "//common:json_writer",
+        "//common:string_util",
+        "//common:table",
+        "//common:units",
+        "//cpu/kernels:builds",
+        "//cpu/kernels:openblas",
+        "//cpu/ops:problem",
+        "//testing/spec",
+    ],
+)
+
 cc_binary(
     name = "runner",
     srcs = [
         "main.cc",
         ":commit",
     ],
-    # So that it can be copied to a quieter machine.
+    # The C++ library is linked in, so that the program can be copied to a quieter machine.
     linkopts = [
         "-static-libgcc",
         "-l:libstdc++.a",
     ],
     deps = [
-        "//cpu/harness:runner",
+        ":runner_library",
         "//cpu/ops",
     ],
 )
@@ -62,7 +88,7 @@ cc_binary(
     for op in OPS
 ]
 
-# Every op against its stored thresholds, as one suite.
+# This gates every op against its stored thresholds, as one suite.
 runner_gate(
     name = "gates",
     args = ["--whole-suite"],

@@ -1,12 +1,12 @@
-#include "kernelgate/cpu/harness/runner.h"
-#include "kernelgate/cpu/ops/ops.h"
+#include "kernelgate/cpu/runner.h"
 
 namespace kernelgate::cpu {
-// Inside the program, which is copied to other machines alone.
+// The commit is linked in, since the program is copied to other machines by itself.
 extern const char kCommit[];
 }  // namespace kernelgate::cpu
 
 int main(int argc, char** argv) {
   namespace cpu = kernelgate::cpu;
-  return cpu::RunnerMain(cpu::AllOps(), {argv + 1, argv + argc}, cpu::kCommit);
+  return cpu::RunnerMain(kernelgate::testing::RegisteredOps(), {argv + 1, argv + argc},
+                         cpu::kCommit);
 }

@@ -6,8 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -65,21 +63,16 @@ absl::StatusOr<Rows> Parse(const std::string& text) {
   return ops;
 }
 
-// Returns the ids that `rows` ask for and the op's full tier lacks, or else an error message.
+// Returns the ids that `rows` ask for and the op's full tier lacks.
 Words Missing(const OpSpec& op, const std::vector<Words>& rows) {
-  const auto tier = PerfCases(op, /*emulated=*/false, Tier::kFull);
-  if (!tier.ok()) return {std::string(tier.status().message())};
   std::set<std::string> ids;
-  for (const Case& each : *tier) ids.insert(each.id);
+  for (const Case& each : PerfCases(op, /*emulated=*/false, Tier::kFull)) ids.insert(each.id);
   Words missing;
   for (Words row : rows) {
     if (std::ranges::none_of(row, [](const auto& word) { return word.starts_with("variant="); })) {
       row.push_back("variant=" + op.variants.front());
     }
-    const auto wanted = ExpandCases(op, row, Cache::kCold);
-    if (!wanted.ok())
-      return {absl::StrCat(absl::StrJoin(row, " "), ": ", wanted.status().message())};
-    for (const Case& each : *wanted) {
+    for (const Case& each : ExpandCases(op, row, Cache::kCold)) {
       if (!ids.contains(each.id)) missing.push_back(each.id);
     }
   }
@@ -92,9 +85,7 @@ TEST(CatalogueTest, NamesSixtyFourOps) { EXPECT_EQ(Catalogue().size(), 64); }
 
 TEST(CatalogueTest, FullTierHasEveryCombination) {
   for (const auto& [name, rows] : Catalogue()) {
-    const auto op = FindOps(RegisteredOps(), {name});
-    ASSERT_TRUE(op.ok()) << op.status();
-    EXPECT_THAT(Missing(*op->front(), rows), IsEmpty()) << name;
+    EXPECT_THAT(Missing(*FindOps(RegisteredOps(), {name}).front(), rows), IsEmpty()) << name;
   }
 }
 
@@ -109,9 +100,7 @@ TEST(CatalogueTest, EveryOpHasItsRows) {
 // A case that is too large for the emulator would otherwise first show its mistake on a GPU.
 TEST(CatalogueTest, EveryCaseOfTheFullTierIsWellDefined) {
   for (const OpSpec& op : RegisteredOps()) {
-    const auto cases = PerfCases(op, /*emulated=*/false, Tier::kFull);
-    ASSERT_TRUE(cases.ok()) << cases.status();
-    for (const Case& each : *cases) {
+    for (const Case& each : PerfCases(op, /*emulated=*/false, Tier::kFull)) {
       const absl::Status status = Define(each).status();
       EXPECT_TRUE(status.ok() || absl::IsUnimplemented(status)) << each.id << ": " << status;
     }
@@ -123,13 +112,13 @@ std::set<std::string> Problems(std::vector<Case> cases) {
   std::set<std::string> ids;
   for (Case& each : cases) {
     each.cache = Cache::kCold;
-    ids.insert(WithVariants({each}, {each.op->variants.front()}).value().front().id);
+    ids.insert(WithVariants({each}, {each.op->variants.front()}).front().id);
   }
   return ids;
 }
 
 std::vector<Case> SuiteCases(const OpSpec& op, const std::string& suite) {
-  return InSuites(PerfCases(op, /*emulated=*/false).value(), {suite}, /*emulated=*/false).value();
+  return InSuites(PerfCases(op, /*emulated=*/false), {suite}, /*emulated=*/false);
 }
 
 TEST(SuitesTest, EachSelectsExactlyItsWorkloads) {
@@ -140,7 +129,7 @@ TEST(SuitesTest, EachSelectsExactlyItsWorkloads) {
       ASSERT_TRUE(rows) << op.name << " is not of " << suite;
       std::set<std::string> wanted;
       for (const Words& row : rows.mapped())
-        wanted.merge(Problems(ExpandCases(op, row, Cache::kCold).value()));
+        wanted.merge(Problems(ExpandCases(op, row, Cache::kCold)));
       EXPECT_EQ(Problems(SuiteCases(op, suite)), wanted) << suite;
     }
   }

@@ -13,8 +13,8 @@ namespace {
 using ::testing::HasSubstr;
 
 std::vector<Case> CasesOf(const std::string& op, const std::string& words) {
-  const OpSpec& spec = *FindOps(RegisteredOps(), {op}).value().front();
-  return ExpandCases(spec, absl::StrSplit(words, ' '), Cache::kCold).value();
+  const OpSpec& spec = *FindOps(RegisteredOps(), {op}).front();
+  return ExpandCases(spec, absl::StrSplit(words, ' '), Cache::kCold);
 }
 
 // A layer's own inputs are its weights, and are named after it.

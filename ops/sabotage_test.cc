@@ -51,13 +51,12 @@ absl::Status TryImpostors(Session& session, const Case& test_case) {
   return absl::OkStatus();
 }
 
-void ExpectImpostorsFail(const absl::StatusOr<std::vector<Case>>& cases) {
-  ASSERT_TRUE(cases.ok()) << cases.status();
+void ExpectImpostorsFail(const std::vector<Case>& cases) {
   const auto devices = ChooseDevices("");
   ASSERT_TRUE(devices.ok()) << devices.status();
   const auto session = Session::Open(devices->front(), DeviceLock::Mode::kShared, {});
   ASSERT_TRUE(session.ok()) << session.status();
-  for (const Case& each : *cases) {
+  for (const Case& each : cases) {
     const absl::Status status = TryImpostors(**session, each);
     EXPECT_TRUE(status.ok() || absl::IsUnimplemented(status)) << each.id << ": " << status;
   }
@@ -70,7 +69,7 @@ TEST(SabotageTest, EveryOp) {
 
 // Each result is near 2e-6, which any absolute tolerance would take zeros for.
 TEST(SabotageTest, SoftmaxOverLongRows) {
-  const OpSpec& softmax = *FindOps(RegisteredOps(), {"softmax"}).value().front();
+  const OpSpec& softmax = *FindOps(RegisteredOps(), {"softmax"}).front();
   ExpectImpostorsFail(
       ExpandCases(softmax, {"shape=1x524288", "axes=1", "dtype=f32,f16,bf16"}, Cache::kCold));
 }

@@ -2,12 +2,13 @@
 
 #include <cstdio>
 
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/perf_gates/runner/stored_gate.h"
 
 int main(int argc, char** argv) {
   if (argc < 2) {
     std::fputs("Usage: benchmark_gate PROGRAM [FLAG...]\n", stderr);
-    return 2;
+    return kernelgate::kExitCouldNotJudge;
   }
   return kernelgate::perf_gates::StoredGateMain({argv[1]}, {argv + 2, argv + argc});
 }

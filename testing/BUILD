@@ -25,6 +25,7 @@ kg_cc_library(
     hdrs = ["model.h"],
     deps = [
         ":op",
+        "//common:status_macros",
         "//runtime:graph",
         "//testing/problem",
         "//testing/spec",

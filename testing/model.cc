@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "kernelgate/common/status_macros.h"
 #include "kernelgate/runtime/graph.h"
 #include "kernelgate/testing/problem/definition.h"
 #include "kernelgate/testing/spec/cases.h"
@@ -22,14 +23,14 @@ bool IsPacked(const TensorState& tensor) {
 }
 
 absl::StatusOr<testing::Case> OneCase(const std::string& op, const std::string& words) {
-  const auto found = testing::FindOps(testing::RegisteredOps(), {op});
+  const auto found = KG_CATCH(testing::FindOps(testing::RegisteredOps(), {op}));
   if (!found.ok()) return found.status();
   const testing::OpSpec& spec = *found->front();
   std::vector<std::string> list = absl::StrSplit(words, ' ', absl::SkipEmpty());
   if (std::ranges::none_of(list, [](const auto& word) { return word.starts_with("variant="); })) {
     list.push_back("variant=" + spec.variants.front());
   }
-  const auto cases = testing::ExpandCases(spec, list, Cache::kCold);
+  const auto cases = KG_CATCH(testing::ExpandCases(spec, list, Cache::kCold));
   if (!cases.ok()) return cases.status();
   if (cases->size() == 1) return cases->front();
   return absl::InvalidArgumentError(
@@ -38,7 +39,7 @@ absl::StatusOr<testing::Case> OneCase(const std::string& op, const std::string& 
 
 }  // namespace
 
-// Outlives the Model, which is a local variable of a definition.
+// This outlives the Model, which is a local variable of a definition.
 struct Model::Calls {
   LaunchStatus Run(const std::vector<testing::LayerCall>& calls, Stream stream) {
     for (const testing::LayerCall& each : calls) {

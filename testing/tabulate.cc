@@ -3,8 +3,8 @@
 #include <atomic>
 #include <utility>
 
-#include "kernelgate/testing/problem/parallel.h"
 #include "kernelgate/testing/problem/tensor_state.h"
+#include "kernelgate/testing/spec/parallel.h"
 
 namespace kernelgate {
 

@@ -43,8 +43,9 @@ namespace {
 
 sigjmp_buf after_illegal_instruction;
 
-// By trying, as AT_HWCAP misleads both ways: QEMU 7 leaves V out, and some boards' kernels set it
-// for the incompatible draft 0.7.1. The draft has no "ta, ma", so it grants this request no lanes.
+// This tries an instruction, as AT_HWCAP misleads both ways: QEMU 7 leaves V out, and some boards'
+// kernels set it for the incompatible draft 0.7.1. The draft has no "ta, ma", so it grants this
+// request no lanes.
 int VectorBits() {
   struct sigaction handler = {}, previous;
   handler.sa_handler = [](int) { siglongjmp(after_illegal_instruction, 1); };

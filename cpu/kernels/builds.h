@@ -18,7 +18,8 @@ struct VectorBuild {
 
 const Kernels& ScalarKernels();
 
-// The widest first. Empty on a processor with neither AVX2 nor version 1.0 of RISC-V's vectors.
+// Returns the widest first, and none on a processor with neither AVX2 nor version 1.0 of RISC-V's
+// vectors.
 std::vector<VectorBuild> SupportedVectorBuilds();
 
 }  // namespace kernelgate::cpu

@@ -51,7 +51,7 @@ class Engine {
     Scratch() {}  // Leaves its pages for their own thread to touch first.
     float floats[kScratchFloats];
   };
-  // A null one ends the workers.
+  // A null call ends the workers.
   using Call = void (*)(void* job, int thread);
 
   void Announce(Call call, void* job);

@@ -15,7 +15,7 @@ inline constexpr float kRounder = 0x1.8p23f;
 // The first has so few bits that its product with n is exact.
 inline constexpr float kLn2High = 0.693359375f;
 inline constexpr float kLn2Low = -2.12194440e-4f;
-// Taylor's series, from its last term down.
+// These are the coefficients of the Taylor series, from its last term down.
 inline constexpr float kLastTerm = 1.0f / 5040;
 inline constexpr float kSeries[] = {1.0f / 720, 1.0f / 120, 1.0f / 24, 1.0f / 6, 0.5f, 1, 1};
 

@@ -89,7 +89,7 @@ void Pow(const float* x, float* __restrict y, int64_t count) {
 // Turns a float's bits into an integer that compares as the float does, and back.
 int32_t Ordered(int32_t bits) { return bits ^ (bits >> 31 & INT32_MAX); }
 
-// Of integers, since clang vectorises a maximum of floats only under unsafe flags.
+// This compares integers, since clang vectorises a maximum of floats only under unsafe flags.
 [[gnu::always_inline]] inline float MaxOf(const float* x, int64_t count) {
   int32_t most = INT32_MIN;
   for (int64_t i = 0; i < count; ++i) {

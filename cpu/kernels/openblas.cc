@@ -2,21 +2,21 @@
 
 #include <dlfcn.h>
 
+#include <stdexcept>
+
 namespace kernelgate::cpu {
 
 #ifdef __riscv
 
 OpenBlas LoadOpenBlas(const std::string& /*path*/) {
-  OpenBlas library;
-  library.error = "this runner is linked statically, and loads no library";
-  return library;
+  throw std::runtime_error("cannot load OpenBLAS: this runner is linked statically");
 }
 
 #else
 
 namespace {
 
-// From cblas.h.
+// These are declared in cblas.h.
 constexpr int kRowMajor = 101;
 constexpr int kNoTranspose = 111;
 void (*sgemm)(int order, int transpose_a, int transpose_b, int m, int n, int k, float alpha,
@@ -43,8 +43,7 @@ OpenBlas LoadOpenBlas(const std::string& path) {
   if (handle == nullptr || !Find(handle, "cblas_sgemm", sgemm) ||
       !Find(handle, "openblas_set_num_threads", library.set_threads) ||
       !Find(handle, "openblas_get_config", config)) {
-    library.error = dlerror();
-    return library;
+    throw std::runtime_error(std::string("cannot load OpenBLAS: ") + dlerror());
   }
   library.config = config();
   library.kernels.matmul = Sgemm;

@@ -10,12 +10,12 @@
 namespace kernelgate::cpu {
 
 struct OpenBlas {
-  std::string error;     // if set, why it could not be loaded
   std::string config;    // its version, and the processor whose kernels it chose
   Kernels kernels = {};  // matmul alone
   void (*set_threads)(int) = nullptr;
 };
 
+// Throws std::runtime_error if the library cannot be loaded.
 OpenBlas LoadOpenBlas(const std::string& path);
 
 }  // namespace kernelgate::cpu

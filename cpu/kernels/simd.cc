@@ -126,7 +126,7 @@ void Dense(const Linear& layer, const float* x, float* y) {
 template <bool kWeighted>
 void SumWindows(const Window& window, const float* x, const float* weights, float* y, int64_t row,
                 float* /*scratch*/) {
-  // A copy, which the compiler knows that no store changes.
+  // The compiler knows that no store changes this copy.
   const Window w = window;
   // The last group overlaps the one before. In a narrower image, all four are one pixel.
   const int64_t group = w.out_width() >= 4 ? 4 : 1;

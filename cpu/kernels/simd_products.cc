@@ -30,14 +30,15 @@ static_assert(kPackedAFloats + kColumns * kDepth + kColumns / 8 * kLineFloats <=
 int64_t Least(int64_t a, int64_t b) { return a < b ? a : b; }
 int64_t PanelStride(int64_t depth) { return depth * 2 * Lanes() + kLineFloats; }
 
-// Rows of B's next block. They are fetched between multiplications, which then hide the wait.
+// Describes rows of B's next block. They are prefetched between multiplications, which hide the
+// wait.
 struct Upcoming {
   const float* b = nullptr;
   int64_t ldb = 0;
   int64_t rows = 0;
 };
 
-// Rows of A, copied, times a block of B, packed.
+// A strip is the product of a few copied rows of A and a packed block of B.
 struct Strip {
   const float* a;
   const float* b;
@@ -111,7 +112,7 @@ HWY_INLINE void MultiplyStrip(const Strip& strip, int64_t rows) {
   if constexpr (kRows > 1) MultiplyStrip<kRows - 1>(strip, rows);
 }
 
-// Deals one row of B out to the panels, and pads the last with zeros.
+// Copies one row of B into the panels, and pads the last panel with zeros.
 HWY_INLINE void PackRow(const float* from, const float* ahead, int64_t columns, float* to,
                         int64_t panel_stride) {
   const int64_t lanes = Lanes();
@@ -172,7 +173,7 @@ void Matmul(const Product& product, float* scratch) {
   MultiplyMatrices(product, /*accumulate=*/false, scratch);
 }
 
-// The filters times the row's im2col matrix, each row of which lies in the image as it is.
+// Multiplies the filters by the row's im2col matrix, whose rows are read in place from the image.
 void ConvNchw(const Window& w, const float* x, const float* weights, float* y, int64_t row,
               float* scratch) {
   const auto size = static_cast<uint32_t>(w.size);

@@ -31,7 +31,7 @@ struct Whole {
   void Store(Vector v, float* to) const { hn::StoreU(v, kTag, to); }
 };
 
-// The first `count` lanes. Memory beyond them is never touched.
+// Loads and stores only the first `count` lanes, and never touches the memory beyond them.
 struct Part {
   size_t count;
 

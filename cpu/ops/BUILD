@@ -1,5 +1,26 @@
 load("//build_defs:cc.bzl", "kg_cc_library")
 
+package(default_visibility = ["//cpu:__subpackages__"])
+
+kg_cc_library(
+    name = "problem",
+    srcs = [
+        "guarded_floats.cc",
+        "problem.cc",
+    ],
+    hdrs = [
+        "guarded_floats.h",
+        "problem.h",
+    ],
+    deps = [
+        "//common:string_util",
+        "//cpu/kernels:engine",
+        "//runtime/harness:values",
+        "//testing/spec",
+    ],
+)
+
+# buddy-benchmark's 17 ops and its feed-forward layer, timed at its shapes.
 kg_cc_library(
     name = "ops",
     srcs = [
@@ -8,7 +29,6 @@ kg_cc_library(
         "rows.cc",
         "windows.cc",
     ],
-    hdrs = ["ops.h"],
-    visibility = ["//cpu:__subpackages__"],
-    deps = ["//cpu/harness:op"],
+    deps = [":problem"],
+    alwayslink = True,
 )

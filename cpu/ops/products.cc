@@ -1,6 +1,8 @@
+// Matrix products, and a feed-forward layer.
+
 #include <algorithm>
 
-#include "kernelgate/cpu/ops/ops.h"
+#include "kernelgate/cpu/ops/problem.h"
 
 namespace kernelgate::cpu {
 namespace {
@@ -9,8 +11,8 @@ namespace {
 constexpr int64_t kColumnGrain = 64;
 constexpr int64_t kRowGrain = 8;
 
-void DefineProducts(int64_t batch, const Sizes& sizes, Problem& q) {
-  const int64_t m = sizes["m"], n = sizes["n"], k = sizes["k"];
+void DefineProducts(int64_t batch, const Params& p, Problem& q) {
+  const int64_t m = p["m"], n = p["n"], k = p["k"];
   const float* a = q.In({batch, m, k});
   const float* b = q.In({batch, k, n});
   float* c = q.Out({batch, m, n});
@@ -37,6 +39,7 @@ void DefineProducts(int64_t batch, const Sizes& sizes, Problem& q) {
   };
   q.terms = k;
   q.flops = 2.0 * batch * m * n * k;
+  q.exact = true;
 }
 
 void RunLayer(Engine& engine, const Linear& layer, const float* x, float* y) {
@@ -47,9 +50,9 @@ void RunLayer(Engine& engine, const Linear& layer, const float* x, float* y) {
   });
 }
 
-// y = w2 relu(w1 x + b1) + b2, for a batch of one.
-void DefineFfn(const Sizes& sizes, Problem& q) {
-  const int64_t in = sizes["in"], hidden = sizes["hidden"], out = sizes["out"];
+// Defines y = w2 relu(w1 x + b1) + b2, for a batch of one.
+void DefineFfn(const Params& p, Problem& q) {
+  const int64_t in = p["in"], hidden = p["hidden"], out = p["out"];
   const float* x = q.In({in});
   const Linear first = {hidden, in, q.In({hidden, in}), q.In({hidden}), /*relu=*/true};
   const Linear second = {out, hidden, q.In({out, hidden}), q.In({out}), /*relu=*/false};
@@ -69,33 +72,37 @@ void DefineFfn(const Sizes& sizes, Problem& q) {
   q.expect = [=](int64_t i) { return neuron(second, activations, i); };
   q.terms = hidden;
   q.flops = 2.0 * hidden * (in + out);
+  q.exact = true;
+}
+
+// OpenBLAS can run an op that needs no kernel but matmul.
+void DeclareOpenBlasPeers(Op& op) {
+  op.Peer("openblas").Peer("openblas_split").Peer("openblas_threaded");
 }
 
 }  // namespace
 
-void AddProducts(std::vector<Op>& ops) {
-  ops.push_back({.name = "gemm",
-                 .perf = "m=40 n=4096 k=4096",
-                 // Every height of a tile, either side of each width, and more than one block.
-                 .tests = {"m=1,2,3,4,5,6,7,8,19 n=35 k=5", "m=9 n=1,7,8,9,16,17,32,65,129 k=1,3",
-                           "m=9 n=531 k=259", "m=2 n=3 k=256,1030"},
-                 .exact = true,
-                 .has_peer = true,
-                 .large = true,
-                 .define = [](const Sizes& sizes, Problem& q) { DefineProducts(1, sizes, q); }});
-  ops.push_back(
-      {.name = "batched_gemm",
-       .perf = "batch=128 m=256 n=256 k=256",
-       .tests = {"batch=1,2,7 m=1,13 n=33 k=9", "batch=3 m=8 n=16 k=257"},
-       .exact = true,
-       .has_peer = true,
-       .large = true,
-       .define = [](const Sizes& sizes, Problem& q) { DefineProducts(sizes["batch"], sizes, q); }});
-  ops.push_back({.name = "ffn",
-                 .perf = "in=256 hidden=64 out=64",
-                 .tests = {"in=1,67 hidden=3,50 out=1,35"},
-                 .exact = true,
-                 .define = DefineFfn});
+KERNELGATE_OP(gemm) {
+  op.Size("m").Size("n").Size("k");
+  // These cover every height of a tile, either side of each width, and more than one block.
+  op.Test("m=1,2,3,4,5,6,7,8,19 n=35 k=5").Test("m=9 n=1,7,8,9,16,17,32,65,129 k=1,3");
+  op.Test("m=9 n=531 k=259").Test("m=2 n=3 k=256,1030");
+  DeclareOpenBlasPeers(op);
+  Define(op, "m=40 n=4096 k=4096", [](const Params& p, Problem& q) { DefineProducts(1, p, q); });
+}
+
+KERNELGATE_OP(batched_gemm) {
+  op.Size("batch").Size("m").Size("n").Size("k");
+  op.Test("batch=1,2,7 m=1,13 n=33 k=9").Test("batch=3 m=8 n=16 k=257");
+  DeclareOpenBlasPeers(op);
+  Define(op, "batch=128 m=256 n=256 k=256",
+         [](const Params& p, Problem& q) { DefineProducts(p["batch"], p, q); });
+}
+
+KERNELGATE_OP(ffn) {
+  constexpr char kTimed[] = "in=256 hidden=64 out=64";
+  op.Size("in").Size("hidden").Size("out").Test("in=1,67 hidden=3,50 out=1,35").Test(kTimed);
+  Define(op, kTimed, DefineFfn);
 }
 
 }  // namespace kernelgate::cpu

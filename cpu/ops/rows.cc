@@ -1,12 +1,12 @@
 // Ops along the last axis. A reduction's 1x32x32x16 tensor is 1,024 rows, and softmax's 1x32x64
 // is 32.
 
-#include "kernelgate/cpu/ops/ops.h"
+#include "kernelgate/cpu/ops/problem.h"
 
 namespace kernelgate::cpu {
 namespace {
 
-// `width` is that of a row of the output.
+// Each row of the output has `width` elements.
 void RunRows(Kernels::Rows Kernels::* kernel, const float* x, int64_t rows, int64_t cols,
              int64_t width, Problem& q) {
   float* y = q.Out({rows, width});
@@ -28,25 +28,25 @@ Bounded Largest(const float* row, int64_t cols) {
   return most;
 }
 
-Op ReduceOp(const char* name, Kernels::Rows Kernels::* kernel,
-            Bounded (*reference)(const float*, int64_t)) {
-  return {.name = name,
-          .perf = "rows=1024 cols=16",
-          .tests = {"rows=1,50 cols=1,3,8,17,67", "rows=3 cols=4099"},
-          .exact = true,
-          .define = [=](const Sizes& sizes, Problem& q) {
-            const int64_t rows = sizes["rows"], cols = sizes["cols"];
-            const float* x = q.In({rows, cols});
-            RunRows(kernel, x, rows, cols, 1, q);
-            q.expect = [=](int64_t row) { return reference(x + row * cols, cols); };
-            q.terms = cols;
-          }};
+void DeclareReduction(Op& op, Kernels::Rows Kernels::* kernel,
+                      Bounded (*reference)(const float*, int64_t)) {
+  constexpr char kTimed[] = "rows=1024 cols=16";
+  op.Size("rows").Size("cols");
+  op.Test("rows=1,50 cols=1,3,8,17,67").Test("rows=3 cols=4099").Test(kTimed);
+  Define(op, kTimed, [=](const Params& p, Problem& q) {
+    const int64_t rows = p["rows"], cols = p["cols"];
+    const float* x = q.In({rows, cols});
+    RunRows(kernel, x, rows, cols, 1, q);
+    q.expect = [=](int64_t row) { return reference(x + row * cols, cols); };
+    q.terms = cols;
+    q.exact = true;
+  });
 }
 
 // The logits lie within `range` of 0.
-void DefineSoftmax(const Sizes& sizes, Problem& q) {
-  const int64_t rows = sizes["rows"], cols = sizes["cols"];
-  const auto range = static_cast<double>(sizes["range"]);
+void DefineSoftmax(const Params& p, Problem& q) {
+  const int64_t rows = p["rows"], cols = p["cols"];
+  const auto range = static_cast<double>(p["range"]);
   const float* x = q.In({rows, cols}, -range, range);
   RunRows(&Kernels::softmax, x, rows, cols, cols, q);
   std::vector<Bounded> largest(rows), total(rows);
@@ -59,13 +59,14 @@ void DefineSoftmax(const Sizes& sizes, Problem& q) {
 
 }  // namespace
 
-void AddRows(std::vector<Op>& ops) {
-  ops.push_back(ReduceOp("reduce_sum", &Kernels::row_sum, Total));
-  ops.push_back(ReduceOp("reduce_max", &Kernels::row_max, Largest));
-  ops.push_back({.name = "softmax",
-                 .perf = "rows=32 cols=64 range=4",
-                 .tests = {"rows=1,7 cols=1,3,8,17,67,1031 range=4,200,100000"},
-                 .define = DefineSoftmax});
+KERNELGATE_OP(reduce_sum) { DeclareReduction(op, &Kernels::row_sum, Total); }
+KERNELGATE_OP(reduce_max) { DeclareReduction(op, &Kernels::row_max, Largest); }
+
+KERNELGATE_OP(softmax) {
+  constexpr char kTimed[] = "rows=32 cols=64 range=4";
+  op.Size("rows").Size("cols").Size("range");
+  op.Test("rows=1,7 cols=1,3,8,17,67,1031 range=4,200,100000").Test(kTimed);
+  Define(op, kTimed, DefineSoftmax);
 }
 
 }  // namespace kernelgate::cpu

@@ -1,12 +1,12 @@
 // Convolutions and a pool over one image, with a square window, stride 1 and no padding.
 
-#include "kernelgate/cpu/ops/ops.h"
+#include "kernelgate/cpu/ops/problem.h"
 
 namespace kernelgate::cpu {
 namespace {
 
-Window WindowOf(const Sizes& sizes, const char* filters) {
-  return {sizes["h"], sizes["w"], sizes["c"], sizes["window"], sizes[filters]};
+Window WindowOf(const Params& p, const char* filters) {
+  return {p["h"], p["w"], p["c"], p["window"], p[filters]};
 }
 
 // Each output takes `terms` terms of `flops` operations.
@@ -22,9 +22,10 @@ void Slide(Kernels::Slide Kernels::* kernel, const Window& w, const float* x, co
   };
   q.terms = terms;
   q.flops = static_cast<double>(q.output().size()) * terms * flops;
+  q.exact = true;
 }
 
-// The channels of the input pixel under tap `tap` of the window of a channels-last output element.
+// Returns the input pixel under one tap of the window of a channels-last output element.
 const float* PixelUnder(const Window& w, const float* x, int64_t offset, int64_t tap) {
   const int64_t pixel = offset / w.filters;
   const int64_t row = pixel / w.out_width() + tap / w.size;
@@ -32,8 +33,8 @@ const float* PixelUnder(const Window& w, const float* x, int64_t offset, int64_t
   return x + (row * w.width + col) * w.channels;
 }
 
-void DefineConvNchw(const Sizes& sizes, Problem& q) {
-  const Window w = WindowOf(sizes, "k");
+void DefineConvNchw(const Params& p, Problem& q) {
+  const Window w = WindowOf(p, "k");
   const float* x = q.In({w.channels, w.height, w.width});
   const float* weights = q.In({w.filters, w.channels, w.size, w.size});
   const int64_t taps = w.size * w.size, terms = w.channels * taps;
@@ -49,8 +50,8 @@ void DefineConvNchw(const Sizes& sizes, Problem& q) {
   };
 }
 
-void DefineConvNhwc(const Sizes& sizes, Problem& q) {
-  const Window w = WindowOf(sizes, "k");
+void DefineConvNhwc(const Params& p, Problem& q) {
+  const Window w = WindowOf(p, "k");
   const float* x = q.In({w.height, w.width, w.channels});
   const float* weights = q.In({w.size, w.size, w.channels, w.filters});
   const int64_t terms = w.size * w.size * w.channels;
@@ -63,8 +64,8 @@ void DefineConvNhwc(const Sizes& sizes, Problem& q) {
   };
 }
 
-void DefineDepthwise(const Sizes& sizes, Problem& q) {
-  const Window w = WindowOf(sizes, "c");
+void DefineDepthwise(const Params& p, Problem& q) {
+  const Window w = WindowOf(p, "c");
   const float* x = q.In({w.height, w.width, w.channels});
   const float* weights = q.In({w.size, w.size, w.channels});
   Slide(&Kernels::depthwise, w, x, weights, w.size * w.size, 2, q);
@@ -76,8 +77,8 @@ void DefineDepthwise(const Sizes& sizes, Problem& q) {
   };
 }
 
-void DefineSumPool(const Sizes& sizes, Problem& q) {
-  const Window w = WindowOf(sizes, "c");
+void DefineSumPool(const Params& p, Problem& q) {
+  const Window w = WindowOf(p, "c");
   const float* x = q.In({w.height, w.width, w.channels});
   Slide(&Kernels::sum_pool, w, x, nullptr, w.size * w.size, 1, q);
   q.expect = [=](int64_t offset) {
@@ -88,29 +89,30 @@ void DefineSumPool(const Sizes& sizes, Problem& q) {
 
 }  // namespace
 
-void AddWindows(std::vector<Op>& ops) {
-  ops.push_back({.name = "conv_nchw",
-                 .perf = "h=58 w=58 c=64 k=64 window=3",
-                 .tests = {"h=7 w=4,37 c=1,5 k=1,11 window=1,4", "h=3 w=530 c=30 k=2 window=3"},
-                 .exact = true,
-                 .large = true,
-                 .define = DefineConvNchw});
-  ops.push_back({.name = "conv_fwd",
-                 .perf = "h=32 w=32 c=16 k=64 window=4",
-                 .tests = {"h=7 w=4,13 c=1,5 k=1,35 window=1,4", "h=3 w=4 c=90 k=515 window=3"},
-                 .exact = true,
-                 .large = true,
-                 .define = DefineConvNhwc});
-  ops.push_back({.name = "conv_depthwise",
-                 .perf = "h=58 w=58 c=64 window=3",
-                 .tests = {"h=7 w=4,6,9 c=1,16,67 window=1,4"},
-                 .exact = true,
-                 .define = DefineDepthwise});
-  ops.push_back({.name = "pool2d_fwd",
-                 .perf = "h=32 w=32 c=16 window=4",
-                 .tests = {"h=7 w=3,5,9 c=1,16,67 window=1,3"},
-                 .exact = true,
-                 .define = DefineSumPool});
+KERNELGATE_OP(conv_nchw) {
+  op.Size("h").Size("w").Size("c").Size("k").Size("window");
+  op.Test("h=7 w=4,37 c=1,5 k=1,11 window=1,4").Test("h=3 w=530 c=30 k=2 window=3");
+  Define(op, "h=58 w=58 c=64 k=64 window=3", DefineConvNchw);
+}
+
+KERNELGATE_OP(conv_fwd) {
+  op.Size("h").Size("w").Size("c").Size("k").Size("window");
+  op.Test("h=7 w=4,13 c=1,5 k=1,35 window=1,4").Test("h=3 w=4 c=90 k=515 window=3");
+  Define(op, "h=32 w=32 c=16 k=64 window=4", DefineConvNhwc);
+}
+
+KERNELGATE_OP(conv_depthwise) {
+  constexpr char kTimed[] = "h=58 w=58 c=64 window=3";
+  op.Size("h").Size("w").Size("c").Size("window");
+  op.Test("h=7 w=4,6,9 c=1,16,67 window=1,4").Test(kTimed);
+  Define(op, kTimed, DefineDepthwise);
+}
+
+KERNELGATE_OP(pool2d_fwd) {
+  constexpr char kTimed[] = "h=32 w=32 c=16 window=4";
+  op.Size("h").Size("w").Size("c").Size("window");
+  op.Test("h=7 w=3,5,9 c=1,16,67 window=1,3").Test(kTimed);
+  Define(op, kTimed, DefineSumPool);
 }
 
 }  // namespace kernelgate::cpu

@@ -3,14 +3,15 @@ load("//build_defs:rules.bzl", "sh_test")
 load("//cpu:ops.bzl", "HOST_ONLY", "OPS")
 
 kg_cc_test(
-    name = "harness_test",
+    name = "unit_test",
     srcs = [
         "machine_test.cc",
         "planted_test.cc",
     ],
     target_compatible_with = HOST_ONLY,
     deps = [
-        "//cpu/harness:runner",
+        "//common:file_io",
+        "//cpu:runner_library",
         "//cpu/kernels:builds",
         "//cpu/ops",
     ],

@@ -1,4 +1,4 @@
-#include "kernelgate/cpu/harness/machine.h"
+#include "kernelgate/cpu/machine.h"
 
 #include <chrono>
 #include <string>

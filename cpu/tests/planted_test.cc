@@ -9,50 +9,49 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "kernelgate/cpu/harness/runner.h"
-#include "kernelgate/cpu/harness/text.h"
-#include "kernelgate/cpu/harness/timer.h"
+#include "kernelgate/common/file_io.h"
+#include "kernelgate/common/string_util.h"
 #include "kernelgate/cpu/kernels/builds.h"
-#include "kernelgate/cpu/ops/ops.h"
+#include "kernelgate/cpu/ops/problem.h"
+#include "kernelgate/cpu/runner.h"
+#include "kernelgate/cpu/timer.h"
 
 namespace kernelgate::cpu {
 namespace {
 
 using ::testing::HasSubstr;
 
-Op OpNamed(const std::string& name) {
-  const std::vector<Op> ops = AllOps();
-  return *std::ranges::find(ops, name, &Op::name);
+using testing::OpSpec;
+
+const OpSpec& OpNamed(const std::string& name) {
+  return *testing::FindOps(testing::RegisteredOps(), {name}).front();
 }
 
-void Define(const Op& op, const std::string& sizes, Problem& problem) {
-  op.define(ExpandCases(op, sizes).at(0), problem);
+testing::Case CaseOf(const std::string& op, const std::string& sizes) {
+  return ExpandCases(OpNamed(op), SplitWords(sizes), Cache::kCold).front();
 }
 
 std::string FailureOf(const Kernels& kernels, const std::string& op, const std::string& sizes,
                       Inputs inputs = Inputs::kReal) {
-  Problem problem(inputs);
-  Define(OpNamed(op), sizes, problem);
   Engine engine(kernels, 1);
-  return Checker(problem).RunAndCheck(engine).failure;
+  return Problem(CaseOf(op, sizes), inputs).RunAndCheck(engine).failure;
 }
 
 TEST(Planted, EveryOpFailsOnZerosOnNothingAndOnOneElementAmiss) {
   Engine engine(ScalarKernels(), 1);
-  for (const Op& op : AllOps()) {
+  ASSERT_FALSE(testing::RegisteredOps().empty());
+  for (const OpSpec& op : testing::RegisteredOps()) {
     SCOPED_TRACE(op.name);
-    Problem problem(Inputs::kReal);
-    Define(op, op.large ? op.tests.back() : op.perf, problem);
-    const Checker checker(problem);
-    ASSERT_EQ(checker.RunAndCheck(engine).failure, "");
+    Problem problem(TestCases(op, /*emulated=*/false).back(), Inputs::kReal);
+    ASSERT_EQ(problem.RunAndCheck(engine).failure, "");
 
     const std::span<float> output = problem.output();
     *std::ranges::max_element(output, {}, [](float x) { return std::abs(x); }) *= 1.01f;
-    EXPECT_THAT(checker.Check().failure, HasSubstr(", not "));
+    EXPECT_THAT(problem.Check().failure, HasSubstr(" are wrong"));
     std::ranges::fill(output, 0.0f);
-    EXPECT_THAT(checker.Check().failure, HasSubstr(", not "));
+    EXPECT_THAT(problem.Check().failure, HasSubstr(" are wrong"));
     problem.Poison();
-    EXPECT_THAT(checker.Check().failure, HasSubstr("was not written"));
+    EXPECT_THAT(problem.Check().failure, HasSubstr("was not written"));
   }
 }
 
@@ -68,18 +67,16 @@ TEST(Planted, OneDroppedProductOfThousandsFailsBothPasses) {
 }
 
 TEST(Planted, OneWrongTileFailsAtTheTimedSize) {
-  Problem problem(Inputs::kReal);
-  const Op gemm = OpNamed("gemm");
-  Define(gemm, gemm.perf, problem);
-  const Checker checker(problem);
+  Problem problem(PerfCases(OpNamed("gemm"), /*emulated=*/false).front(), Inputs::kReal);
   const VectorBuild scalar = {"", nullptr, &ScalarKernels()};
   const std::vector<VectorBuild> builds = SupportedVectorBuilds();
   Engine engine(*(builds.empty() ? scalar : builds[0]).simd, 1);
-  const Verdict right = checker.RunAndCheck(engine);
+  const Verdict right = problem.RunAndCheck(engine);
   ASSERT_EQ(right.failure, "");
-  ASSERT_LT(right.elements_checked, std::ssize(problem.output()));
+  ASSERT_LT(right.errors.checked, std::ssize(problem.output()));
+  EXPECT_GE(right.errors.checked, 2048);
   std::ranges::fill(problem.output().subspan(17 * 4096 + 1000, 160), 0.0f);
-  EXPECT_NE(checker.Check().failure, "");
+  EXPECT_NE(problem.Check().failure, "");
 }
 
 TEST(Planted, ASigmoidIsNoSoftmax) {
@@ -124,11 +121,11 @@ TEST(PlantedDeathTest, StrayAccessesAreCaught) {
   EXPECT_EXIT(FailureOf(kernels, "negate", "n=7"), faults, "");
 }
 
-// `negate`, with each call's output handed to `spoil`.
-Op Spoiled(void (*spoil)(std::span<float> output)) {
-  Op op = OpNamed("negate");
-  op.define = [spoil, define = op.define](const Sizes& sizes, Problem& q) {
-    define(sizes, q);
+// Returns `negate` with each call's output handed to `spoil`.
+OpSpec Spoiled(void (*spoil)(std::span<float> output)) {
+  OpSpec op = OpNamed("negate");
+  op.define_on_cpu = [spoil, define = op.define_on_cpu](const Params& p, Problem& q) {
+    define(p, q);
     q.run = [spoil, run = q.run, output = q.output()](Engine& engine) {
       run(engine);
       spoil(output);
@@ -138,14 +135,12 @@ Op Spoiled(void (*spoil)(std::span<float> output)) {
 }
 
 TEST(Planted, AKernelThatStopsWorkingAfterItsFirstCallIsNotTimed) {
-  Problem problem(Inputs::kReal);
-  Define(OpNamed("negate"), "n=7", problem);
+  Problem problem(CaseOf("negate", "n=7"), Inputs::kReal);
   problem.run = [run = problem.run, calls = 0](Engine& engine) mutable {
     if (calls++ == 0) run(engine);
   };
   Engine engine(ScalarKernels(), 1);
-  const Checker checker(problem);
-  Timer timer(problem, checker);
+  Timer timer(problem);
   timer.Sample(engine);
   timer.Sample(engine);
   EXPECT_THAT(timer.timing().verdict.failure, HasSubstr("was not written"));
@@ -153,7 +148,7 @@ TEST(Planted, AKernelThatStopsWorkingAfterItsFirstCallIsNotTimed) {
 }
 
 TEST(PlantedDeathTest, TheRunnerReportsAWrongKernelAndNamesOneThatFaults) {
-  const std::vector<Op> wrong = {Spoiled([](std::span<float> output) { output.back() += 1; })};
+  const std::vector<OpSpec> wrong = {Spoiled([](std::span<float> output) { output.back() += 1; })};
   ::testing::internal::CaptureStdout();
   EXPECT_EQ(RunnerMain(wrong, {"test", "--case=*/n7/scalar"}, ""), 1);
   EXPECT_THAT(::testing::internal::GetCapturedStdout(), HasSubstr(" failed\n\nWRONG ("));
@@ -162,13 +157,13 @@ TEST(PlantedDeathTest, TheRunnerReportsAWrongKernelAndNamesOneThatFaults) {
   setenv("KERNELGATE_LOCK_DIR", ::testing::TempDir().c_str(), 1);
   EXPECT_EXIT(std::exit(RunnerMain(wrong, {"--measure=" + path, "--case=*/scalar"}, "")),
               ::testing::ExitedWithCode(1),
-              "scalar is wrong: element 16383.*WRONG \\(1 of 1 case\\)");
-  EXPECT_THAT(ReadText(path).value_or(""), HasSubstr(R"("status": "WRONG")"));
+              "scalar is wrong: .*output.16383.*WRONG \\(1 of 1 case\\)");
+  EXPECT_THAT(ReadFileOrThrow(path), HasSubstr(R"("status":"WRONG")"));
 
-  const std::vector<Op> overrun = {Spoiled([](std::span<float> output) { *output.end() = 0; })};
+  const std::vector<OpSpec> overrun = {Spoiled([](std::span<float> output) { *output.end() = 0; })};
   EXPECT_DEATH(RunnerMain(overrun, {"--measure=" + path}, ""),
                "negate/f32/n16384/scalar read or wrote memory");
-  EXPECT_THAT(ReadText(path).value_or(""), HasSubstr(R"("complete": false)"));
+  EXPECT_THAT(ReadFileOrThrow(path), HasSubstr(R"("complete":false)"));
 }
 
 }  // namespace

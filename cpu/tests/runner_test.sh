@@ -22,8 +22,8 @@ echo "Its results become baselines, and a slower result fails."
 mkdir "$work/results" "$work/slower" "$work/thresholds"
 expect 0 "$runner" --measure "$work/real.json" --op=negate --tag=$'a "quote"\n\xff'
 for i in 1 2 3 4 5 6; do
-  sed -E 's/"samples_ns": \[[^]]+\]/"samples_ns": [50000]/' "$work/real.json" >"$work/results/$i.json"
-  sed 's/\[50000\]/[60000]/' "$work/results/$i.json" >"$work/slower/$i.json"
+  sed -E 's/"samples_ns":\[[^]]+\]/"samples_ns":[50000]/g' "$work/real.json" >"$work/results/$i.json"
+  sed 's/\[50000\]/[60000]/g' "$work/results/$i.json" >"$work/slower/$i.json"
 done
 thresholds=--thresholds=$work/thresholds
 expect 0 "$kernelgate" baseline update "$thresholds" "$work/results"
@@ -50,27 +50,29 @@ refuses() {
   expect 2 "$runner" "${@:2}"
   says "$1"
 }
-refuses 'give a command'
-refuses 'one command only' test run
-refuses "unknown argument '--fast'" run --fast
-refuses '--op needs a value' run --op
-refuses "no op 'matmul'; there are: gemm" run --op=matmul
+refuses 'give one of list, test, run'
+refuses 'give one of' test --measure="$work/both.json"
+refuses 'not expected: run' test run
+refuses 'not expected: --fast' run --fast
+refuses '--op: 1 required' run --op
+refuses "unknown op 'matmul'; the ops are add, " run --op=matmul
 refuses "no case matches 'add/f16" run --case='add/f16/*'
-refuses '--threads takes a number' run --threads=0
+refuses "'0' is not a whole number from 1" run --threads=0
 refuses "has no 'mmx'" run --isa=mmx
-refuses "one suite is 'buddy'" run --suite=burn
-refuses 'presubmit or full' run --tier=nightly
+refuses "unknown suite 'burn'; the suites are buddy" run --suite=burn
+refuses 'nightly not in' run --tier=nightly
 refuses 'wrong device' run --device=another
-refuses 'as in .m=40 n=4096 k=4096' run --op=gemm --sizes='m=1 n=2 n=3'
-refuses 'is no case of add' run --op=add --sizes=n=-1
+refuses 'n is given twice' run --op=gemm --sizes='m=1 n=2 n=3'
+refuses 'cannot be negative' run --op=add --sizes=n=-1
+refuses 'window must be from 1' test --op=pool2d_fwd --sizes='h=2 w=2 c=1 window=0'
 refuses '2\^31 elements' test --op=gemm --sizes='m=65536 n=1 k=65536'
 refuses 'window larger' test --op=pool2d_fwd --sizes='h=2 w=2 c=1 window=3'
 refuses 'cannot load OpenBLAS: .*absent.so' run --openblas="$work/absent.so"
-refuses 'cannot write .*No such file' --measure="$work/absent/results.json"
-refuses 'not a regular file' --measure="$work/results"
-refuses 'cannot read .*Is a directory' run --cases-file="$work"
+refuses 'cannot write: Not a directory' --measure="$work/real.json/results.json"
+refuses 'cannot write: Is a directory' --measure="$work/results"
+refuses 'cannot read: Is a directory' run --cases-file="$work"
 echo >"$work/cases"
 refuses 'lists no case' run --cases-file="$work/cases"
 printf 'add/f32/n16384/scalar\r\ngone\r\n' >"$work/cases"
-refuses "no case matches 'gone'" run --cases-file="$work/cases"
+refuses "there is no case gone" run --cases-file="$work/cases"
 KERNELGATE_LOCK_DIR=$work/absent refuses 'cannot lock' run --op=add

@@ -8,6 +8,7 @@ kg_folder_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        "//common:file_io",
         "//common:files",
         "//common:status_macros",
         "//common:string_view",

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/file_io.h"
 #include "kernelgate/common/files.h"
-#include "kernelgate/common/staged_file.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/policy/thresholds_writer.h"
@@ -92,11 +92,12 @@ absl::Status StageAndCommit(const std::vector<FileEdit>& edits, std::vector<File
   std::vector<std::optional<StagedFile>> staged(edits.size());
   for (size_t i = 0; i < edits.size(); ++i) {
     if (edits[i].after.empty()) continue;
-    KG_ASSIGN_OR_RETURN(StagedFile file, StagedFile::Create(edits[i].path, edits[i].after));
+    KG_ASSIGN_OR_RETURN(StagedFile file,
+                        KG_CATCH(StagedFile::Create(edits[i].path, edits[i].after)));
     staged[i].emplace(std::move(file));
   }
   for (size_t i = 0; i < edits.size(); ++i) {
-    KG_RETURN_IF_ERROR(staged[i] ? staged[i]->Commit() : RemoveFile(edits[i].path));
+    KG_RETURN_IF_ERROR(staged[i] ? KG_CATCH(staged[i]->Commit()) : RemoveFile(edits[i].path));
     done.push_back(edits[i]);
   }
   return absl::OkStatus();

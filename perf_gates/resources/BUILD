@@ -11,7 +11,7 @@ kg_folder_library(
     ],
     deps = [
         "//common:command_line",
-        "//common:ctest",
+        "//common:exit_codes",
         "//common:files",
         "//common:folder_lock",
         "//common:status_macros",

@@ -9,7 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "kernelgate/common/ctest.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/folder_lock.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/text.h"
@@ -76,8 +76,8 @@ bool CiRequiresThresholds() {
 
 // The last line's verdict, and the exit code.
 std::pair<const char*, int> Outcome(const Tally& tally, const ResourceGateOptions& options) {
-  const int unjudged = UnderCTest() ? kCTestSkipCode : kExitPass;
-  if (tally.Has(KernelChange::kRegression)) return {"REGRESSION", kExitRegression};
+  const int unjudged = UnderCTest() ? kExitSkipped : kExitPass;
+  if (tally.Has(KernelChange::kRegression)) return {"REGRESSION", kExitFail};
   if (tally.Has(KernelChange::kNoBaseline) || tally.Has(KernelChange::kMissing)) {
     return {"COULD NOT JUDGE", kExitCouldNotJudge};
   }
@@ -96,7 +96,7 @@ std::pair<const char*, int> Outcome(const Tally& tally, const ResourceGateOption
 int Review(const CompiledSource& source, bool has_reason) {
   if (!source.Comparable()) {
     Say(has_reason ? "replaced" : "REFUSED", source, source.WhyNotComparable());
-    return has_reason ? kExitPass : kExitRegression;
+    return has_reason ? kExitPass : kExitFail;
   }
   constexpr const char* kActions[] = {"accepted", "added", "pruned", "updated", "updated"};
   int code = kExitPass;
@@ -104,7 +104,7 @@ int Review(const CompiledSource& source, bool has_reason) {
     if (change.verdict == KernelChange::kSame) continue;
     const bool refused = change.verdict == KernelChange::kRegression && !has_reason;
     Say(refused ? "REFUSED" : kActions[change.verdict], source, change);
-    if (refused) code = kExitRegression;
+    if (refused) code = kExitFail;
   }
   return code;
 }

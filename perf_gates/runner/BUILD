@@ -10,7 +10,8 @@ kg_folder_library(
     ],
     deps = [
         "//common:command_line",
-        "//common:ctest",
+        "//common:duration_flag",
+        "//common:exit_codes",
         "//common:files",
         "//common:status_macros",
         "//common:subprocess",

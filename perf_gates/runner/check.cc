@@ -7,7 +7,8 @@
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
-#include "kernelgate/common/ctest.h"
+#include "kernelgate/common/duration_flag.h"
+#include "kernelgate/common/exit_codes.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -44,25 +45,16 @@ std::string RepositoryPath(const std::string& folder) {
 }
 
 void AddFilterFlags(Command& command, CaseFilter& filter) {
-  command.List("--op", "NAME", filter.ops, "Only this op; may be repeated");
-  command.List("--case", "GLOB", filter.patterns, "Only cases with such an id; may be repeated");
+  AddOpFlag(command, filter.ops);
+  AddCaseFlag(command, filter.patterns);
 }
 
 void AddProgramFlags(Command& command, ProgramOptions& options) {
-  command.Text(
-      "--device", "KEY", options.device,
+  AddDeviceFlag(
+      command, options.device,
       "The device to use, such as sm_90-h100; any other is an error. Also names the device "
       "of a program or file that names none");
-  command.Duration("--timeout", options.timeout, "The limit for one measuring process");
-}
-
-void AddTierFlag(Command& command, std::string& tier) {
-  command.OneOf("--tier", {"presubmit", "full"}, tier,
-                "Which cases; those that only full has need no stored baseline (presubmit)");
-}
-
-void AddSuiteFlag(Command& command, std::vector<std::string>& suites) {
-  command.List("--suite", "NAME", suites, "Only the cases of this suite; may be repeated");
+  AddDurationFlag(command, "--timeout", options.timeout, "The limit for one measuring process");
 }
 
 void AddOutputFlags(Command& command, Outputs& outputs) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kernelgate/common/command_line.h"
+#include "kernelgate/common/shared_flags.h"
 #include "kernelgate/perf_gates/runner/advice.h"
 #include "kernelgate/perf_gates/runner/publish.h"
 
@@ -14,8 +14,6 @@ namespace kernelgate::perf_gates {
 
 void AddFilterFlags(Command& command, CaseFilter& filter);
 void AddProgramFlags(Command& command, ProgramOptions& options);
-void AddTierFlag(Command& command, std::string& tier);
-void AddSuiteFlag(Command& command, std::vector<std::string>& suites);
 void AddOutputFlags(Command& command, Outputs& outputs);
 // Also reads $KERNELGATE_REQUIRE_THRESHOLDS.
 void AddRequireThresholdsFlag(Command& command, Rules& rules);

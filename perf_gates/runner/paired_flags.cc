@@ -1,6 +1,7 @@
 #include "kernelgate/perf_gates/runner/paired_flags.h"
 
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/duration_flag.h"
 
 namespace kernelgate::perf_gates {
 
@@ -25,9 +26,9 @@ Words PairedFlags::ToRepeat() const {
 }
 
 void AddScheduleFlags(Command& command, Schedule& schedule) {
-  command.Duration("--budget", schedule.budget,
-                   "The most time to spend measuring; a suspect that is still unsettled then makes "
-                   "it exit with 2 (no limit)");
+  AddDurationFlag(command, "--budget", schedule.budget,
+                  "The most time to spend measuring; a suspect that is still unsettled then makes "
+                  "it exit with 2 (no limit)");
   command.Count("--max-processes", 1, schedule.max_processes, "The most for one case, a side (24)");
   command.Seed(schedule.seed, "Fixes the random order of base and head");
   AddShardFlags(command, schedule.shard);

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
@@ -119,8 +120,8 @@ absl::Status Program::ListCases(const std::string& device) {
       RunProcess(With({"--plan=" + path}), {.environment = {{"BENCHMARK_LIST_TESTS", "true"}},
                                             .timeout = timeout_,
                                             .out_is_log = true}));
-  const bool ours =
-      PathExists(path) || (run.exit_code == 2 && !absl::StrContains(run.err, "--plan"));
+  const bool ours = PathExists(path) ||
+                    (run.exit_code == kExitCouldNotJudge && !absl::StrContains(run.err, "--plan"));
   if (!ours && !run.timed_out) {
     KG_ASSIGN_OR_RETURN(run,
                         RunProcess(With({"--benchmark_list_tests=true"}), {.timeout = timeout_}));

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
-#include "kernelgate/common/ctest.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
@@ -157,16 +157,16 @@ int Publish(GateRun run, const std::string& patch, const Outputs& outputs) {
     if (UnderCTest()) status.Update(WriteOutput("-", RenderCTestMeasurements(run.report)));
     status.Update(WriteOutput("-", Render(run.report, Format::kTerminal)));
   }
-  if (status.ok() && UnderCTest() && JudgedNothing(run.report)) return kCTestSkipCode;
+  if (status.ok() && UnderCTest() && JudgedNothing(run.report)) return kExitSkipped;
   const ExitCode code = ExitCodeOf(run.report);
   if (status.ok()) return code;
   PrintError(status);
-  return code == kExitRegression ? code : kExitCouldNotJudge;
+  return code == kExitFail ? code : kExitCouldNotJudge;
 }
 
 int PublishError(const absl::Status& error, const Outputs& outputs) {
   PrintError(error);
-  if (CaughtInterrupt() != 0) return 128 + CaughtInterrupt();
+  if (CaughtInterrupt() != 0) return ExitCodeForSignal(CaughtInterrupt());
   GateRun run;
   run.report.add_errors(std::string(error.message()));
   Conclude(run.report);

@@ -8,6 +8,7 @@ kg_folder_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        "//common:exit_codes",
         "//common:text",
         "//common:units",
         "//perf_gates/policy",

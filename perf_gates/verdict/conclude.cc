@@ -5,6 +5,7 @@
 #include <string>
 #include <tuple>
 
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/perf_gates/verdict/metrics.h"
 
 namespace kernelgate::perf_gates {
@@ -113,7 +114,7 @@ ExitCode ExitCodeOf(const Report& report) {
       return kExitPass;
     case Report::REGRESSION:
     case Report::WRONG:
-      return kExitRegression;
+      return kExitFail;
     default:
       return kExitCouldNotJudge;
   }

@@ -3,13 +3,12 @@
 #ifndef KERNELGATE_PERF_GATES_VERDICT_CONCLUDE_H_
 #define KERNELGATE_PERF_GATES_VERDICT_CONCLUDE_H_
 
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/perf_gates/proto/report.pb.h"
 
 namespace kernelgate::perf_gates {
 
 inline constexpr int kReportVersion = 1;
-
-enum ExitCode { kExitPass = 0, kExitRegression = 1, kExitCouldNotJudge = 2 };
 
 // Sorts the cases worst first, drops repeated notes, and sets the version, totals and verdict.
 // A wrong result or a regression outranks a failure to judge: it is a verdict, whatever else went

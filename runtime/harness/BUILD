@@ -7,7 +7,7 @@ kg_cc_library(
     name = "values",
     hdrs = ["values.h"],
     visibility = [
-        "//cpu/harness:__pkg__",
+        "//cpu/ops:__pkg__",
         "//testing:__subpackages__",
     ],
     deps = ["//runtime:dtype"],

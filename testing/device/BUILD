@@ -13,6 +13,7 @@ kg_folder_library(
         "//tools/profiling:__subpackages__",
     ],
     deps = [
+        "//common:exit_codes",
         "//common:status_macros",
         "//runtime:bounds",
         "//runtime:device",

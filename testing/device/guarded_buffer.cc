@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/runtime/bounds.h"
-#include "kernelgate/testing/problem/parallel.h"
 #include "kernelgate/testing/spec/encoding.h"
+#include "kernelgate/testing/spec/parallel.h"
 
 namespace kernelgate::testing {
 namespace {
@@ -132,7 +132,7 @@ absl::StatusOr<ScanResult> GuardedBuffer::Scan(const harness::View& view) const 
   return result;
 }
 
-absl::StatusOr<bool> GuardedBuffer::BandsAreIntact() const {
+absl::StatusOr<bool> GuardedBuffer::GuardsAreIntact() const {
   uint64_t written = 0;
   auto* on_device = static_cast<uint64_t*>(scan_result_.get());
   KG_RETURN_IF_ERROR(runtime::SetBytes(on_device, 0, sizeof(written), stream_));
@@ -145,7 +145,7 @@ absl::StatusOr<bool> GuardedBuffer::BandsAreIntact() const {
 
 absl::Status GuardedBuffer::CheckOutside() const {
   if (tensor_->span() == view_.layout.count) {
-    KG_ASSIGN_OR_RETURN(const bool intact, BandsAreIntact());
+    KG_ASSIGN_OR_RETURN(const bool intact, GuardsAreIntact());
     if (intact) return absl::OkStatus();
   }
   return InspectWhole().status();

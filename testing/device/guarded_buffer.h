@@ -1,4 +1,4 @@
-// A tensor's device memory, with a band of poison on each side and poison in its padding.
+// A tensor's device memory, with a guard region of poison on each side and poison in its padding.
 
 #ifndef KERNELGATE_TESTING_DEVICE_GUARDED_BUFFER_H_
 #define KERNELGATE_TESTING_DEVICE_GUARDED_BUFFER_H_
@@ -16,9 +16,10 @@
 
 namespace kernelgate::testing {
 
-// NaN in every float type.
+// This byte makes a NaN in every float type.
 inline constexpr uint8_t kPoison = 0xff;
-// Any pattern is a valid integer, so a second call gets another: what was not written then differs.
+// Any pattern is a valid integer, so a second call gets this one. An unwritten element then differs
+// between the calls.
 inline constexpr uint8_t kOtherPoison = 0x7f;
 
 class GuardedBuffer {
@@ -37,22 +38,22 @@ class GuardedBuffer {
   void KeepValues() { kept_ = std::move(values_); }
   // Exchanges the kept values and the present ones, from the next Reset on.
   void SwapValues() { std::swap(values_, kept_); }
-  // Queued. Keeps a copy of an input as Reset left it, since to copy is faster than to generate.
-  // Does nothing if the device has no room for it.
+  // Queues a copy of an input as Reset left it, since copying is faster than generating. It does
+  // nothing if the device has no room for the copy.
   absl::Status CacheValues();
 
-  // Queued. Poisons everything, then gives an input its values.
+  // Queues work that poisons everything, then gives an input its values.
   absl::Status Reset(uint8_t poison);
-  // Queued. Sets everything to zero, until the next Reset.
+  // Queues work that sets everything to zero, until the next Reset.
   absl::Status Clear();
-  // For a caller that has poisoned an output's memory itself.
+  // A caller that has poisoned an output's memory itself must say so with this.
   void NotePoison(uint8_t poison) { poison_ = poison; }
-  // Queued. Adds a hash of everything, the bands too, to *sum on the device.
+  // Queues work that adds a hash of everything, including the guard regions, to *sum on the device.
   absl::Status Fingerprint(uint64_t* sum) const;
 
-  // DataLoss if anything outside the elements has been written since Reset.
+  // Returns DataLoss if anything outside the elements has been written since Reset.
   absl::Status CheckOutside() const;
-  // Checks that, and scans the elements.
+  // Does CheckOutside, and scans the elements.
   absl::StatusOr<harness::ScanResult> Inspect() const;
   absl::StatusOr<std::vector<double>> Read(const std::vector<int64_t>& numbers) const;
 
@@ -65,8 +66,8 @@ class GuardedBuffer {
 
   GuardedBuffer() = default;
   absl::StatusOr<harness::ScanResult> Scan(const harness::View& view) const;
-  absl::StatusOr<bool> BandsAreIntact() const;
-  // Scans the bands and the padding too, and says where a stray write lies.
+  absl::StatusOr<bool> GuardsAreIntact() const;
+  // Scans the guard regions and the padding too, and says where a stray write lies.
   absl::StatusOr<harness::ScanResult> InspectWhole() const;
 
   TensorState* tensor_ = nullptr;

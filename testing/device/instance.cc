@@ -12,7 +12,7 @@
 namespace kernelgate::testing {
 namespace {
 
-// The emulator takes seconds for this much.
+// The emulator takes seconds to fill and scan this much memory.
 constexpr double kMaxEmulatedBytes = 16e6;
 constexpr double kMaxEmulatedFlops = 5e8;
 // The driver and the timer need the rest. Free memory is not the measure: a case must not be
@@ -58,7 +58,8 @@ absl::StatusOr<Definition> Define(const Case& test_case, const runtime::DeviceIn
 
 std::vector<Case> SparseCases(const OpSpec& op, const runtime::DeviceInfo& emulator) {
   std::vector<Case> sparse;
-  for (const auto& cases : {TestCases(op, /*emulated=*/false), PerfCases(op, /*emulated=*/false)}) {
+  for (const auto& cases :
+       {KG_CATCH(TestCases(op, /*emulated=*/false)), KG_CATCH(PerfCases(op, /*emulated=*/false))}) {
     for (Case each : cases.value_or(std::vector<Case>())) {
       const absl::StatusOr<Definition> definition = Define(each);
       if (definition.ok() && HasFarOffsets(*definition) && CheckFits(*definition, emulator).ok()) {
@@ -135,7 +136,7 @@ absl::Status Instance::UseInputs(bool kept) {
   if (std::exchange(using_kept_inputs_, kept) == kept) return absl::OkStatus();
   for (GuardedBuffer& buffer : buffers_) {
     buffer.SwapValues();
-    // ResetOutputs restores those that the op changes in place.
+    // ResetOutputs restores the inputs that the op changes in place.
     if (buffer.tensor().role() == Role::kIn) KG_RETURN_IF_ERROR(buffer.Reset(kPoison));
   }
   return absl::OkStatus();

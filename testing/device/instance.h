@@ -17,13 +17,14 @@
 
 namespace kernelgate::testing {
 
-// Runs the op's definition, and needs no device. Unimplemented if the op calls Unsupported.
+// Runs the op's definition, which needs no device. Returns Unimplemented if the op calls
+// Unsupported.
 absl::StatusOr<Definition> Define(const Case& test_case);
-// Also Unimplemented for a case of the full tier alone that is too large for the device.
+// Also returns Unimplemented if a case that only the full tier has is too large for the device.
 absl::StatusOr<Definition> Define(const Case& test_case, const runtime::DeviceInfo& device);
 
-// The timed and GPU-only cases whose offsets pass 32 bits, and which yet touch so little memory
-// that the emulator can check them.
+// Returns the timed and GPU-only cases whose offsets exceed 32 bits, but which touch so little
+// memory that the emulator can check them.
 std::vector<Case> SparseCases(const OpSpec& op, const runtime::DeviceInfo& emulator);
 
 class Instance {
@@ -35,16 +36,16 @@ class Instance {
   Session& session() const { return *session_; }
   const GuardedBuffer& BufferOf(const Tensor& tensor) const;
 
-  // Chooses the points of an output to check, which differ with the draw of the inputs.
+  // This seed chooses the output elements to check, so that new inputs get other elements.
   uint64_t SampleSeed() const { return session_->options().seed + (draw_ << 32); }
 
   absl::Status Load(const Pass& pass);
 
-  // For timed calls, which take turns with two sets of inputs. Call CacheInputs after each Load,
-  // and KeepInputs before the second. The references know only the values of the last Load.
+  // Timed calls alternate between two sets of inputs. Call CacheInputs after each Load, and
+  // KeepInputs before the second. The references know only the values of the last Load.
   absl::Status CacheInputs();
   void KeepInputs();
-  // Queued. Gives the inputs the kept values, or the loaded ones again.
+  // Queues work that gives the inputs the kept values, or the loaded ones again.
   absl::Status UseInputs(bool kept);
 
   // Poisons the outputs and the workspace, then runs the op's set-up.
@@ -61,7 +62,7 @@ class Instance {
   absl::Status Call();
   absl::Status FingerprintOutputs(uint64_t* device_sum) const;
 
-  // Of the outputs and their guard bands, as they are now.
+  // Hashes the outputs and their guard regions, as they are now.
   absl::StatusOr<uint64_t> OutputFingerprint() const;
 
   // Narrows Call to one layer of a model, or widens it again.
@@ -69,7 +70,7 @@ class Instance {
   // Copies the outputs to the host, for conditions and for the references of a model's layers.
   absl::Status FetchOutputs() const;
 
-  // DataLoss if an input differs from what Load left, or the workspace was overrun.
+  // Returns DataLoss if an input differs from what Load left, or the workspace was overrun.
   absl::Status CheckInputsAndWorkspace() const;
 
  private:
@@ -79,7 +80,7 @@ class Instance {
   Session* session_;
   std::string id_;
   Definition definition_;
-  // In the order of the definition's tensors.
+  // These are in the order of the definition's tensors.
   std::vector<GuardedBuffer> buffers_;
   // A model's hundreds of outputs lie side by side, so that one launch poisons or hashes them all.
   runtime::Memory pool_;

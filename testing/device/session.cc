@@ -13,8 +13,8 @@
 namespace kernelgate::testing {
 namespace {
 
-// Every large case needs tens of megabytes for its samples. Fresh from the system each time, their
-// page faults would keep one thread busy while the others wait.
+// Every large case needs tens of megabytes for its samples. If that memory came fresh from the
+// system each time, its page faults would keep one thread busy while the others wait.
 void KeepFreedHostMemory() {
 #if defined(__GLIBC__)
   mallopt(M_MMAP_MAX, 0);
@@ -65,7 +65,8 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(
   std::unique_ptr<Session> session(new Session(std::move(device), options, std::move(on_hang)));
   // Each process has an emulator of its own.
   if (!session->device_.emulated) {
-    KG_ASSIGN_OR_RETURN(DeviceLock lock, DeviceLock::Acquire(session->device_.unit_id, mode));
+    KG_ASSIGN_OR_RETURN(DeviceLock lock,
+                        KG_CATCH(DeviceLock::Acquire(session->device_.unit_id, mode)));
     session->lock_.emplace(std::move(lock));
     KeepFreedHostMemory();
     ShiftHeapAtRandom();

@@ -1,4 +1,4 @@
-// A process's hold on one device: its lock, its stream and its watchdog.
+// A session holds one device for a process, with its lock, its stream and its watchdog.
 
 #ifndef KERNELGATE_TESTING_DEVICE_SESSION_H_
 #define KERNELGATE_TESTING_DEVICE_SESSION_H_
@@ -12,20 +12,20 @@
 
 #include "absl/status/statusor.h"
 #include "kernelgate/runtime/device.h"
-#include "kernelgate/testing/device/device_lock.h"
 #include "kernelgate/testing/device/watchdog.h"
+#include "kernelgate/testing/spec/device_lock.h"
 
 namespace kernelgate::testing {
 
 struct SessionOptions {
   uint64_t seed = 1;
-  // On each side of each tensor. With 0, a memory checker sees stray reads too.
+  // Each tensor has this much poison on each side. With 0, a memory checker sees stray reads too.
   int64_t guard_bytes = 4096;
   double timeout_seconds = 60;
 };
 
-// The devices that a test covers: the one with this key or ordinal, or with none given the first
-// GPU, or every emulated device. Another device than the one asked for is an error.
+// Returns the device with this key or ordinal, and fails if there is none. If `wanted` is empty, it
+// returns the first GPU, or every emulated device.
 absl::StatusOr<std::vector<runtime::DeviceInfo>> ChooseDevices(
     std::vector<runtime::DeviceInfo> devices, const std::string& wanted);
 absl::StatusOr<std::vector<runtime::DeviceInfo>> ChooseDevices(const std::string& wanted);

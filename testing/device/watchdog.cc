@@ -5,12 +5,13 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/exit_codes.h"
 
 namespace kernelgate::testing {
 
-Watchdog::Watchdog(double timeout_seconds, std::function<void(const std::string&)> last_words)
+Watchdog::Watchdog(double timeout_seconds, std::function<void(const std::string&)> on_hang)
     : timeout_seconds_(timeout_seconds),
-      last_words_(std::move(last_words)),
+      on_hang_(std::move(on_hang)),
       thread_(&Watchdog::Run, this) {}
 
 Watchdog::~Watchdog() {
@@ -46,9 +47,9 @@ void Watchdog::Run() {
     const std::string message = absl::StrCat("the kernel hangs: it did not finish in ",
                                              timeout_seconds_, " s (--timeout sets the limit)");
     std::fprintf(stderr, "kernelgate: %s: %s\n", case_id_.c_str(), message.c_str());
-    if (last_words_) last_words_(message);
+    if (on_hang_) on_hang_(message);
     std::fflush(nullptr);
-    std::_Exit(2);
+    std::_Exit(kExitCouldNotJudge);
   }
 }
 

@@ -16,8 +16,8 @@ namespace kernelgate::testing {
 
 class Watchdog {
  public:
-  // `last_words` may be empty. It runs on another thread, before the process exits with 2.
-  Watchdog(double timeout_seconds, std::function<void(const std::string&)> last_words);
+  // `on_hang` may be empty. It runs on another thread, before the process exits with 2.
+  Watchdog(double timeout_seconds, std::function<void(const std::string&)> on_hang);
   ~Watchdog();
 
   template <class Work>
@@ -34,7 +34,7 @@ class Watchdog {
   void Run();
 
   const double timeout_seconds_;
-  const std::function<void(const std::string&)> last_words_;
+  const std::function<void(const std::string&)> on_hang_;
   std::mutex mutex_;
   std::condition_variable stop_requested_;
   bool stopping_ = false;

@@ -11,6 +11,8 @@ kg_cc_library(
     hdrs = ["flags.h"],
     deps = [
         "//common:command_line",
+        "//common:duration_flag",
+        "//common:exit_codes",
         "//testing/device",
         "//testing/spec",
         "//third_party:abseil",
@@ -23,7 +25,7 @@ kg_cc_library(
     hdrs = ["correctness_suite.h"],
     deps = [
         ":flags",
-        "//common:ctest",
+        "//common:exit_codes",
         "//common:status_macros",
         "//common:subprocess",
         "//testing/spec",
@@ -39,7 +41,6 @@ kg_cc_library(
     hdrs = ["perf_suite.h"],
     deps = [
         ":flags",
-        "//common:files",
         "//common:status_macros",
         "//perf_gates/io",
         "//perf_gates/runner",

@@ -11,10 +11,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
-#include "kernelgate/common/ctest.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
-#include "kernelgate/testing/spec/suites.h"
 #include "kernelgate/testing/verify/audit.h"
 #include "kernelgate/testing/verify/verify.h"
 
@@ -68,7 +67,8 @@ absl::StatusOr<Forgeries> Check(Session& session, SharedWork* shared, const Case
   return absl::InternalError(rejected.status().message());
 }
 
-// What an op's audit found, by device and id, so that the case's own test need not run it again.
+// Holds what an op's audit found, by device and id, so that the case's own test need not run it
+// again.
 using AuditOutcomes = std::map<std::pair<const Session*, std::string>, absl::Status>;
 
 void TestCase(const CommandLine& line, Session& session, SharedWork* shared, AuditOutcomes& audited,
@@ -86,9 +86,10 @@ void TestCase(const CommandLine& line, Session& session, SharedWork* shared, Aud
                               << "\n  replay: " << ReplayCommand(line, session, test_case);
 }
 
-// As those of a dot product are, however large the case.
+// Whether the op's outputs are small however large the case, as a dot product's are.
 bool OutputsAreAlwaysSmall(const OpSpec& op) {
-  for (const auto& cases : {TestCases(op, /*emulated=*/false), PerfCases(op, /*emulated=*/false)}) {
+  for (const auto& cases :
+       {KG_CATCH(TestCases(op, /*emulated=*/false)), KG_CATCH(PerfCases(op, /*emulated=*/false))}) {
     for (const Case& each : cases.value_or(std::vector<Case>())) {
       const absl::StatusOr<Definition> definition = Define(each);
       if (!definition.ok()) continue;
@@ -136,7 +137,7 @@ void Register(const Session& session, const std::string& name, std::function<voi
 }
 
 absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
-  KG_ASSIGN_OR_RETURN(const auto ops, FindOps(RegisteredOps(), flags.ops));
+  KG_ASSIGN_OR_RETURN(const auto ops, KG_CATCH(FindOps(RegisteredOps(), flags.ops)));
   KG_ASSIGN_OR_RETURN(const auto devices, ChooseDevices(flags.device));
   std::vector<std::unique_ptr<Session>> sessions;
   AuditOutcomes audited;
@@ -154,27 +155,28 @@ absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
     Session& session = *sessions.back();
     // A suite's own shapes are timed cases, which only the full tier puts through every pass.
     const Tier tier = flags.suites.empty() || device.emulated ? flags.tier() : Tier::kFull;
-    std::vector<Case> all;
-    for (const OpSpec* op : ops) {
-      KG_ASSIGN_OR_RETURN(std::vector<Case> cases, TestCases(*op, device.emulated, tier));
-      for (const Case& each : sparse_cases[op]) {
+    const auto test_cases = [&](const OpSpec& op) {
+      std::vector<Case> cases = TestCases(op, device.emulated, tier);
+      for (const Case& each : sparse_cases[&op]) {
         if (std::ranges::count(cases, each.id, &Case::id) == 0) cases.push_back(each);
       }
-      all.insert(all.end(), cases.begin(), cases.end());
-      if (!flags.globs.empty() || !flags.suites.empty()) continue;
-      Register(session, op->name + "/audit", [&session, shared, &audited, cases] {
+      return cases;
+    };
+    KG_ASSIGN_OR_RETURN(const std::vector<SelectedOp> selected,
+                        KG_CATCH(Select(RegisteredOps(), flags, device.emulated, test_cases)));
+    for (const SelectedOp& each : selected) {
+      if (!flags.globs.empty() || !flags.suites.empty()) break;
+      Register(session, each.op->name + "/audit", [&session, shared, &audited, cases = each.cases] {
         TestAuditIsComplete(session, shared, audited, cases);
       });
     }
-    KG_ASSIGN_OR_RETURN(all, SelectSuites(std::move(all), flags.suites, device.emulated));
-    KG_ASSIGN_OR_RETURN(all, SelectCases(std::move(all), flags.globs));
-    for (const Case& each : all) {
+    for (const Case& each : AllCases(selected)) {
       Register(session, each.id, [&line, &session, shared, &audited, &not_run, each] {
         TestCase(line, session, shared, audited, each, not_run);
       });
     }
   }
-  const int code = RUN_ALL_TESTS();
+  const bool passed = RUN_ALL_TESTS() == 0;
   const bool may_be_empty =
       GTEST_FLAG_GET(list_tests) || std::getenv("GTEST_TOTAL_SHARDS") != nullptr;
   const ::testing::UnitTest& tests = *::testing::UnitTest::GetInstance();
@@ -188,7 +190,8 @@ absl::StatusOr<int> Run(const CommandLine& line, const RunFlags& flags) {
     std::printf("WRONG (%d of %d tests)\n", wrong, tests.test_to_run_count());
   }
   const bool all_skipped = tests.skipped_test_count() > 0 && tests.successful_test_count() == 0;
-  return code == 0 && all_skipped && UnderCTest() ? kCTestSkipCode : code;
+  if (!passed) return kExitFail;
+  return all_skipped && UnderCTest() ? kExitSkipped : kExitPass;
 }
 
 }  // namespace
@@ -201,9 +204,10 @@ int CorrectnessMain(CommandLine line) {
   Command command(ShellJoin(line.command), "Checks ops against their CPU references.",
                   "Example:\n  profiler test --op=gemm --case='gemm/f16/*'\n\n"
                   "GoogleTest's flags work too.");
-  flags.AddOpsTo(command);
-  flags.AddSuitesTo(command);
-  flags.AddTierTo(command, "full also puts that tier's cases through every pass (presubmit)");
+  AddOpFlag(command, flags.ops);
+  AddSuiteFlag(command, flags.suites);
+  AddTierFlag(command, flags.tier_name,
+              "full also puts that tier's cases through every pass (presubmit)");
   flags.AddTo(command);
   if (const std::optional<int> code = command.Parse(line.arguments)) return *code;
   const absl::StatusOr<int> code = Run(line, flags);

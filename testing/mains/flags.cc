@@ -2,31 +2,17 @@
 
 #include <cstdio>
 
+#include "kernelgate/common/duration_flag.h"
+
 namespace kernelgate::testing {
 
 void RunFlags::AddTo(Command& command) {
-  command.List("--case", "GLOB", globs, "Only cases whose id matches; may be repeated");
-  command.Text("--device", "KEY", device, "A device's key, such as sm_90-h100, or its ordinal");
-  command.Seed(seed_, "Of the random inputs (1)");
-  command.Duration("--timeout", timeout_, "How long until a kernel counts as hung (60s)");
+  AddCaseFlag(command, globs);
+  AddDeviceFlag(command, device);
+  command.Seed(seed_, "The seed of the random inputs (1)");
+  AddDurationFlag(command, "--timeout", timeout_, "How long until a kernel counts as hung (60s)");
   command.Count("--guard-bytes", 0, guard_bytes_,
                 "Poison on each side of a tensor (4096); 0 lets a memory checker see stray reads");
-}
-
-void RunFlags::AddOpsTo(Command& command) {
-  command.List("--op", "NAME", ops, "Only this op; may be repeated");
-}
-
-void RunFlags::AddSuitesTo(Command& command) {
-  command.List("--suite", "NAME", suites, "Only the cases of this suite; may be repeated");
-}
-
-void RunFlags::AddTagTo(Command& command) {
-  command.Text("--tag", "NAME", tag, "A name for the environment, kept with the results");
-}
-
-void RunFlags::AddTierTo(Command& command, const std::string& help) {
-  command.OneOf("--tier", {"presubmit", "full"}, tier_name, help);
 }
 
 SessionOptions RunFlags::session() const {
@@ -47,7 +33,7 @@ void ConsumeFlags(CommandLine& line, void (*initialize)(int* argc, char** argv))
 
 int ReportError(const absl::Status& status) {
   std::fprintf(stderr, "kernelgate: %s\n", std::string(status.message()).c_str());
-  return 2;
+  return kExitCouldNotJudge;
 }
 
 }  // namespace kernelgate::testing

@@ -9,35 +9,28 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "kernelgate/common/command_line.h"
+#include "absl/time/time.h"
+#include "kernelgate/common/exit_codes.h"
+#include "kernelgate/common/shared_flags.h"
 #include "kernelgate/testing/device/session.h"
-#include "kernelgate/testing/spec/cases.h"
+#include "kernelgate/testing/spec/selection.h"
 
 namespace kernelgate::testing {
 
-// A main's words: those that start it, such as {"bin/profiler", "perf"}, and the rest.
+// Holds the words that start a main, such as {"bin/profiler", "perf"}, and the rest.
 struct CommandLine {
   std::vector<std::string> command;
   std::vector<std::string> arguments;
 };
 
-class RunFlags {
+class RunFlags : public Selection {
  public:
+  // Adds --case, --device and the session's flags.
   void AddTo(Command& command);
-  void AddOpsTo(Command& command);
-  void AddSuitesTo(Command& command);
-  void AddTagTo(Command& command);
-  void AddTierTo(Command& command, const std::string& help);
   SessionOptions session() const;
-  Tier tier() const { return tier_name == "full" ? Tier::kFull : Tier::kPresubmit; }
 
-  std::vector<std::string> ops;
-  std::vector<std::string> suites;
-  std::vector<std::string> globs;
   std::string device;
   std::string tag;
-  // Empty if none is given.
-  std::string tier_name;
 
  private:
   std::optional<uint64_t> seed_;

@@ -6,15 +6,13 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
 #include "benchmark/benchmark.h"
-#include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/io/results_io.h"
 #include "kernelgate/perf_gates/runner/stored_gate.h"
 #include "kernelgate/testing/spec/suites.h"
+#include "kernelgate/testing/timing/benchmarker.h"
 #include "kernelgate/testing/timing/environment.h"
-#include "kernelgate/testing/timing/meter.h"
 #include "kernelgate/testing/timing/results_file.h"
 
 namespace kernelgate::testing {
@@ -23,17 +21,13 @@ namespace {
 // Rewriting a longer file at every case would take more time than the cases do.
 constexpr size_t kCasesPerStride = 1000;
 
-// A wrong result outranks a failure to measure.
-constexpr int kExitWrong = 1;
-
 struct MeasureFlags : RunFlags {
   std::string plan;
   std::string measure;
-  std::string cases_file;
 };
 
 absl::StatusOr<int> WritePlan(const MeasureFlags& flags) {
-  KG_ASSIGN_OR_RETURN(const auto ops, FindOps(RegisteredOps(), flags.ops));
+  KG_ASSIGN_OR_RETURN(const auto ops, KG_CATCH(FindOps(RegisteredOps(), flags.ops)));
   KG_ASSIGN_OR_RETURN(const auto devices, ChooseDevices(flags.device));
   Plan plan;
   for (const runtime::DeviceInfo& device : devices) {
@@ -43,60 +37,36 @@ absl::StatusOr<int> WritePlan(const MeasureFlags& flags) {
       Plan::OpPlan& op_plan = *device_plan.add_ops();
       op_plan.set_name(op->name);
       op_plan.set_label(op->label);
-      KG_ASSIGN_OR_RETURN(std::vector<Case> cases, PerfCases(*op, device.emulated, flags.tier()));
+      KG_ASSIGN_OR_RETURN(std::vector<Case> cases,
+                          KG_CATCH(PerfCases(*op, device.emulated, flags.tier())));
       // An unknown suite is no error: it may be that of another program of the same gate.
-      KG_ASSIGN_OR_RETURN(cases, InSuites(std::move(cases), flags.suites, device.emulated));
+      KG_ASSIGN_OR_RETURN(cases,
+                          KG_CATCH(InSuites(std::move(cases), flags.suites, device.emulated)));
       for (const Case& each : cases) op_plan.add_case_ids(each.id);
     }
   }
   KG_RETURN_IF_ERROR(perf_gates::WritePlan(flags.plan, plan));
-  return 0;
-}
-
-// Lists the chosen cases in `results` too.
-absl::StatusOr<std::vector<Case>> ChooseCases(const MeasureFlags& flags, bool emulated,
-                                              Results& results) {
-  std::vector<std::string> ids;
-  if (!flags.cases_file.empty()) {
-    KG_ASSIGN_OR_RETURN(const std::string text, ReadFile(flags.cases_file));
-    ids = absl::StrSplit(text, absl::ByAnyChar("\r\n"), absl::SkipWhitespace());
-    if (ids.empty()) return absl::InvalidArgumentError(flags.cases_file + " lists no case");
-  }
-  KG_ASSIGN_OR_RETURN(const auto ops, FindOps(RegisteredOps(), flags.ops));
-  std::vector<Case> all;
-  for (const OpSpec* op : ops) {
-    KG_ASSIGN_OR_RETURN(const std::vector<Case> cases, PerfCases(*op, emulated, flags.tier()));
-    all.insert(all.end(), cases.begin(), cases.end());
-  }
-  KG_ASSIGN_OR_RETURN(std::vector<Case> chosen, SelectSuites(all, flags.suites, emulated));
-  KG_ASSIGN_OR_RETURN(chosen, SelectCases(std::move(chosen), flags.globs, ids));
-  for (const OpSpec* op : ops) {
-    const auto belongs = [op](const Case& each) { return each.op == op; };
-    if (std::ranges::count_if(chosen, belongs) == std::ranges::count_if(all, belongs)) {
-      results.add_whole_ops(op->name);
-    }
-  }
-  for (const Case& each : chosen) *results.add_cases() = PlannedResult(each);
-  return chosen;
+  return kExitPass;
 }
 
 bool Failed(const CaseResult& result) {
   return result.status() == CaseResult::WRONG || result.status() == CaseResult::ERROR;
 }
 
-int ExitCode(const Results& results) {
-  int code = 0;
+int ReportFailures(const Results& results) {
+  int code = kExitPass;
   for (const CaseResult& result : results.cases()) {
     if (result.status() == CaseResult::OK || result.status() == CaseResult::UNSUPPORTED) continue;
     const int failed = ReportError(absl::UnknownError(result.id() + ": " + result.message()));
-    if (code != kExitWrong) code = result.status() == CaseResult::WRONG ? kExitWrong : failed;
+    // A wrong result outranks a failure to measure.
+    if (code != kExitFail) code = result.status() == CaseResult::WRONG ? kExitFail : failed;
   }
-  if (code == kExitWrong) std::puts("WRONG");
+  if (code == kExitFail) std::puts("WRONG");
   return code;
 }
 
-CaseResult RunBenchmark(benchmark::State& state, Meter& meter, const Case& perf_case) {
-  CaseResult result = meter.Measure(perf_case, [&state](const Meter::Sampler& sample) {
+CaseResult RunBenchmark(benchmark::State& state, Benchmarker& benchmarker, const Case& perf_case) {
+  CaseResult result = benchmarker.Measure(perf_case, [&state](const Benchmarker::Sampler& sample) {
     while (state.KeepRunning()) {
       KG_ASSIGN_OR_RETURN(const double nanoseconds, sample());
       state.SetIterationTime(nanoseconds * 1e-9);
@@ -126,7 +96,12 @@ absl::StatusOr<int> Measure(const MeasureFlags& flags) {
   const runtime::DeviceInfo& device = devices.front();
   Results planned;
   *planned.mutable_environment() = DescribeEnvironment(device, flags.tag);
-  KG_ASSIGN_OR_RETURN(const std::vector<Case> cases, ChooseCases(flags, device.emulated, planned));
+  KG_ASSIGN_OR_RETURN(const auto ops, KG_CATCH(Select(RegisteredOps(), flags, device.emulated)));
+  for (const SelectedOp& each : ops) {
+    if (each.whole) planned.add_whole_ops(each.op->name);
+  }
+  const std::vector<Case> cases = AllCases(ops);
+  for (const Case& each : cases) *planned.add_cases() = PlannedResult(each);
   ResultsFile file(flags.measure, std::move(planned),
                    1 + static_cast<int>(cases.size() / kCasesPerStride));
   KG_RETURN_IF_ERROR(file.Write());
@@ -134,9 +109,9 @@ absl::StatusOr<int> Measure(const MeasureFlags& flags) {
   KG_ASSIGN_OR_RETURN(const auto session,
                       Session::Open(device, DeviceLock::Mode::kExclusive, flags.session(),
                                     [&file](const std::string& message) { file.Fail(message); }));
-  KG_ASSIGN_OR_RETURN(Meter meter, Meter::Create(*session, Checks::kTimedCalls));
+  KG_ASSIGN_OR_RETURN(Benchmarker benchmarker, Benchmarker::Create(*session, Checks::kTimedCalls));
   if (const char* folder = std::getenv(perf_gates::kSharedFolderVariable))
-    meter.ShareFolder(folder);
+    benchmarker.ShareFolder(folder);
   for (int number = 0; number < std::ssize(cases); ++number) {
     benchmark::RegisterBenchmark(cases[number].id.c_str(),
                                  [&, number](benchmark::State& state) {
@@ -145,17 +120,17 @@ absl::StatusOr<int> Measure(const MeasureFlags& flags) {
                                      return state.SkipWithError("an earlier repetition failed");
                                    }
                                    file.Begin(number);
-                                   file.End(RunBenchmark(state, meter, cases[number]));
+                                   file.End(RunBenchmark(state, benchmarker, cases[number]));
                                  })
         ->UseManualTime()
         // Left to itself, it would repeat a 5 us kernel 100,000 times.
-        ->Iterations(meter.repetitions())
+        ->Iterations(benchmarker.repetitions())
         ->Unit(benchmark::kMicrosecond);
   }
   SilentReporter reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter);
   KG_RETURN_IF_ERROR(file.Complete());
-  return ExitCode(file.results());
+  return ReportFailures(file.results());
 }
 
 bool AsksToMeasure(const std::string& argument) {
@@ -182,14 +157,11 @@ int PerfMain(CommandLine line) {
   Command command(line.command.front(), "Measures perf cases once, with no verdict.",
                   "Example:\n  profiler perf --op=gemm --measure=gemm.json\n\n"
                   "Google Benchmark's flags work too.");
-  command.Text("--plan", "FILE", flags.plan, "Write the devices and their cases here");
-  command.Text("--measure", "FILE", flags.measure, "Write the results here");
-  command.Text("--cases-file", "FILE", flags.cases_file,
-               "Only the cases listed here, an id a line");
-  flags.AddOpsTo(command);
-  flags.AddSuitesTo(command);
-  flags.AddTierTo(command, "Which cases (presubmit)");
-  flags.AddTagTo(command);
+  AddMeasuringFlags(command, flags.plan, flags.measure, flags.cases_file);
+  AddOpFlag(command, flags.ops);
+  AddSuiteFlag(command, flags.suites);
+  AddTierFlag(command, flags.tier_name, "Which cases (presubmit)");
+  AddTagFlag(command, flags.tag);
   flags.AddTo(command);
   if (const std::optional<int> code = command.Parse(line.arguments)) return *code;
   if (flags.plan.empty() == flags.measure.empty()) {

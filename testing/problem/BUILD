@@ -3,7 +3,6 @@ load("//build_defs:cc.bzl", "kg_folder_library")
 # The tensors, references and input values of one case, on the host.
 kg_folder_library(
     name = "problem",
-    linkopts = ["-pthread"],
     visibility = [
         "//testing:__subpackages__",
         "//tools/profiling:__subpackages__",

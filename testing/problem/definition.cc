@@ -145,7 +145,7 @@ void Definition::ChooseValues(const Pass& pass, uint64_t seed) const {
     state->SetValues(harness::Hash(seed, (pass.draw << 32) + tensor_number++), pass.kind == kExact,
                      TransformOf(*state, stress), variation);
   }
-  // Only now, as one input's values may be made from another's.
+  // This needs a second loop, as one input's values may be made from another's.
   for (const auto& state : states) {
     state->Precompute();
     // The other passes check few elements.

@@ -1,4 +1,4 @@
-// What an op's definition said about one case.
+// Records what an op's definition said about one case.
 
 #ifndef KERNELGATE_TESTING_PROBLEM_DEFINITION_H_
 #define KERNELGATE_TESTING_PROBLEM_DEFINITION_H_
@@ -17,17 +17,17 @@ namespace kernelgate::testing {
 
 struct Expectation {
   Tensor output;
-  // Empty where each element has a reference of its own.
+  // This is empty where each element has a reference of its own.
   std::vector<int64_t> axes;
   // One of these two is set.
   Problem::SliceReference slice_reference;
   Problem::ElementReference element_reference = nullptr;
-  // In a model: the layer's name, and its own compute type.
+  // In a model, these are the layer's name and its own compute type.
   std::string layer = {};
   std::optional<DType> compute_type = {};
 };
 
-// What Require or ExpectList asks of some outputs.
+// Records what Require or ExpectList asks of some outputs.
 struct Condition {
   enum class Kind { kPredicate, kResidual, kList };
 
@@ -41,7 +41,7 @@ struct Condition {
   ListOptions list_options = {};
   Problem::ListReference list_reference = nullptr;
 
-  // The outputs, and the lengths of a list.
+  // Returns the outputs, and the lengths of a list.
   std::vector<Tensor> CheckedTensors() const;
 };
 
@@ -51,7 +51,7 @@ struct LayerCall {
 };
 
 struct CustomValues {
-  // Empty for every pass.
+  // If this is empty, the values apply to every pass.
   std::string pass;
   Tensor input;
   Transform transform;
@@ -73,21 +73,21 @@ struct Pass {
   std::string name = "random";
   // Passes that differ in this draw different random values.
   uint64_t draw = 0;
-  // For kHard: the inputs' signs, and how many steps below the largest their magnitudes are.
+  // A kHard pass has these signs, and magnitudes that are `level` steps below the largest.
   Signs signs = Signs::kNegative;
   int level = 0;
-  // For kOther. The inputs take turns to join kMaxLateGroups groups, and in this many groups the
-  // last elements are drawn again, from the whole range.
+  // A kOther pass splits the inputs round-robin into kMaxLateGroups groups. In this many groups,
+  // the last elements are drawn again, from the whole range.
   int late_groups = 0;
 };
 
 struct Definition {
-  // In what has been said so far, or in the use of a tensor since.
+  // Returns the first mistake in the definition so far, or in any later use of a tensor.
   absl::Status FirstMistake() const;
-  // That, or what a finished definition lacks.
+  // Returns that mistake, or else what a finished definition lacks.
   absl::Status Check() const;
   double Bytes() const;
-  // The memory that the tensors take.
+  // Returns the bytes of memory that the tensors take.
   double Footprint() const;
 
   // Whether two calls on the same inputs must leave the same bits in every output.
@@ -98,9 +98,9 @@ struct Definition {
   std::string TakeStrayRead() const;
   void ShowResults(ResultSource source) const;
 
-  // The inputs that have elements.
+  // Returns the inputs that have elements.
   std::vector<TensorState*> Inputs() const;
-  // That of the stress pass, or else the one given to Generate. It may be empty.
+  // Returns the stress pass's transform, or else the one given to Generate. It may be empty.
   Transform TransformOf(const TensorState& input, const std::string& stress = "") const;
   // Gives the inputs the values of a pass, as the host sees them.
   void ChooseValues(const Pass& pass, uint64_t seed) const;
@@ -108,10 +108,10 @@ struct Definition {
   // Runs the whole-tensor references, on what the layers before each have written.
   void RunHostReferences() const;
 
-  // What the handles below point to.
+  // The Tensor handles point to these.
   std::vector<std::shared_ptr<TensorState>> states;
   std::vector<Tensor> tensors;
-  // Of a model: tensors that have no memory of their own, and the parts of its launch.
+  // A model also has tensors with no memory of their own, and a launch for each layer.
   std::vector<std::shared_ptr<TensorState>> views;
   std::vector<LayerCall> layers;
   std::function<LaunchStatus(Stream)> launch;
@@ -120,7 +120,7 @@ struct Definition {
   std::vector<Condition> conditions;
   std::vector<std::function<void()>> host_references;
   std::vector<CustomValues> custom_values;
-  // What SpecialValues was given, if it was called.
+  // Holds what SpecialValues was given, if it was called.
   std::optional<std::vector<Tensor>> special_inputs;
   DType compute_type = kF32;
   bool exact = false;

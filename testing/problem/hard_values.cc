@@ -99,7 +99,7 @@ Range HardRange(DType type, DType compute_type, const Pass& pass, int number) {
   // A kernel may square an f16, or the difference of two, in its own type.
   constexpr Range kSquarableF16 = {105, 125};
   const bool capped = type == kF16 && high > kSquarableF16.high;
-  // An f8 ends early, and must still start where exponentials overflow.
+  // An f8 has a small range, and its values must still start where exponentials overflow.
   const double low =
       IsFloat(type) ? std::min(HardMagnitude(compute_type, pass), high / 1.5) : high / 4;
   const bool negative = pass.signs == Pass::Signs::kNegative ||

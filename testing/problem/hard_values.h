@@ -10,7 +10,7 @@ namespace kernelgate::testing {
 // Whether the definition leaves the values of this tensor open, so that they may be large.
 bool GetsHardValues(const Definition& definition, const TensorState& tensor);
 
-// The magnitude at which a pass's floats start. They reach four times as far.
+// Returns the smallest magnitude of a pass's floats. The largest is four times that.
 double HardMagnitude(DType compute_type, const Pass& pass);
 
 // `number` counts the inputs before this one that get hard values.

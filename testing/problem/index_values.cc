@@ -22,8 +22,8 @@ uint64_t Shuffled(uint64_t key, uint64_t position, uint64_t limit) {
   return position;
 }
 
-// How many of the first `count` segments are not chosen to be empty. Of many segments, two in a row
-// are in every eight.
+// Counts the first `count` segments that are not chosen to be empty. Where there are many segments,
+// two in a row of every eight are empty.
 int64_t FilledSegments(uint64_t seed, int64_t segments, int64_t count) {
   constexpr int64_t kPeriod = 8;
   if (segments < 2) return count;
@@ -43,7 +43,7 @@ Transform DistinctValues(const TensorState& tensor, int64_t length, int64_t limi
     const harness::Generator& generator = tensor.generator();
     int64_t number = tensor.Number(index);
     const int64_t run = number / length, end = (run + 1) * length;
-    // The elements that are drawn again pass their values round.
+    // The elements that are drawn again rotate their values among themselves.
     const int64_t late = std::max(generator.narrow_until, run * length);
     if (number >= late) number = number + 1 < end ? number + 1 : late;
     return static_cast<double>(

@@ -11,7 +11,7 @@
 
 namespace kernelgate::testing {
 
-// In bytes, from a tensor's first element.
+// Both ends are in bytes, from a tensor's first element.
 struct ByteRange {
   int64_t begin;
   int64_t end;
@@ -19,10 +19,11 @@ struct ByteRange {
 
 bool IsSparse(const TensorState& tensor);
 
-// For a sparse tensor, the pages that hold elements, in order. For any other, its whole span.
+// Returns the pages that hold a sparse tensor's elements, in order, or any other tensor's whole
+// span.
 std::vector<ByteRange> RangesInUse(const TensorState& tensor);
 
-// The memory that the tensors take on the emulator.
+// Returns the bytes that the tensors take on the emulator.
 double TouchedBytes(const Definition& definition);
 
 // Whether an offset in bytes into some sparse tensor overflows an int.

@@ -8,16 +8,16 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "kernelgate/testing/problem/parallel.h"
 #include "kernelgate/testing/problem/sparse.h"
 #include "kernelgate/testing/spec/encoding.h"
+#include "kernelgate/testing/spec/parallel.h"
 
 namespace kernelgate::testing {
 namespace {
 
 static_assert(Index::kMaxRank == harness::kMaxRank);
 
-// Far above any device's memory, and low enough that sums of byte counts cannot overflow.
+// This is far above any device's memory, and low enough that sums of byte counts cannot overflow.
 constexpr double kMaxElements = 0x1p52;
 // Beyond the processor's caches, computing a value again is as fast as fetching it.
 constexpr int64_t kMaxCachedValues = int64_t{1} << 18;
@@ -31,7 +31,7 @@ constexpr Range kSmallIntegers = {-3, 3};
 // References note their mistakes from several threads.
 constinit std::mutex mistake_mutex;
 
-// A copy whose size is not a constant would be a call.
+// A memcpy whose size is not a constant would be a function call.
 uint64_t LoadBits(const std::byte* elements, int64_t number, int size) {
   const auto load = [&](auto word) -> uint64_t {
     std::memcpy(&word, elements + number * sizeof(word), sizeof(word));
@@ -340,7 +340,8 @@ void TensorState::NoteStrayRead(const std::string& what) {
   if (!mistake_.empty() && !mistake_is_a_read_) return;
   const std::string earlier = std::exchange(mistake_, "");
   NoteMistake(what);
-  // The least, so that the message does not depend on which thread came first.
+  // The first in alphabetical order is kept, so that the message does not depend on which thread
+  // came first.
   if (!earlier.empty()) mistake_ = std::min(mistake_, earlier);
   mistake_is_a_read_ = true;
 }

@@ -1,4 +1,4 @@
-// What stands behind a Tensor handle: its geometry, and the values that it holds in this pass.
+// A Tensor handle points to this state: its geometry, and the values that it holds in this pass.
 
 #ifndef KERNELGATE_TESTING_PROBLEM_TENSOR_STATE_H_
 #define KERNELGATE_TESTING_PROBLEM_TENSOR_STATE_H_
@@ -26,10 +26,10 @@ using Transform = std::function<double(const Index&, double random)>;
 
 std::string ToString(const Index& index);
 
-// This thread's reads of input elements so far: the measure of a reference's cost.
+// Counts this thread's reads of input elements, which measure a reference's cost.
 constinit inline thread_local int64_t reads_on_this_thread = 0;
 
-// How the random values of an input differ from those of the random pass.
+// Says how the random values of an input differ from those of the random pass.
 struct Variation {
   // Takes the place of the input's own range.
   std::optional<Range> range = {};
@@ -37,7 +37,7 @@ struct Variation {
   int64_t narrow_until = 0;
 };
 
-// What Tensor::result reads: nothing, what the kernel wrote, or values that stand in for that.
+// Says what Tensor::result reads: nothing, what the kernel wrote, or values that stand in for that.
 enum class ResultSource { kHidden, kWritten, kRandom };
 
 class TensorState {
@@ -46,7 +46,7 @@ class TensorState {
 
   const std::string& name() const { return name_; }
   void set_name(std::string name) { name_ = std::move(name); }
-  // Its name, type, shape and strides.
+  // Returns its name, type, shape and strides.
   std::string Describe() const;
   Role role() const { return role_; }
   bool is_input() const { return role_ == Role::kIn || role_ == Role::kInOut; }
@@ -58,7 +58,7 @@ class TensorState {
   bool on_host() const { return options_.on_host; }
   bool declares_range() const { return options_.range.has_value(); }
 
-  // The first thing that the op's definition did wrong with this tensor; empty if none.
+  // Returns the first thing that the op's definition did wrong with this tensor, or "".
   std::string mistake() const;
   // Returns and forgets the mistake, if it was a read outside the tensor.
   std::string TakeStrayRead();
@@ -67,7 +67,7 @@ class TensorState {
   const harness::Layout& layout() const { return layout_; }
   int64_t Number(const Index& index) const;
   Index IndexOf(int64_t number) const;
-  // Elements from the first to the last, padding included.
+  // Counts the elements from the first to the last, padding included.
   int64_t span() const { return span_; }
 
   // Chooses the values of a pass. `transform` may be empty.
@@ -77,7 +77,7 @@ class TensorState {
   // Does the same for any small input, which pays if most elements will be read.
   void CacheValues();
   const harness::Generator& generator() const { return generator_; }
-  // A transformed input's elements, packed in the order of their numbers; otherwise null.
+  // Returns a transformed input's elements, packed in the order of their numbers, or else null.
   const std::byte* custom_elements() const { return custom_elements_.get(); }
 
   // Gives up its own memory and values for those of `source`, from an offset in elements. An input
@@ -85,13 +85,13 @@ class TensorState {
   void ViewOf(TensorState& source, int64_t offset);
   TensorState* source() const { return source_; }
   int64_t source_offset() const { return source_offset_; }
-  // What views of an output read: span() elements, for the caller to fill from the device.
+  // Views of an output read these span() elements, which the caller fills from the device.
   std::byte* WrittenElements();
-  // In place of those, values that were never rounded, by offset.
+  // Gives views these unrounded values instead, indexed by offset.
   void SetWrittenValues(std::vector<double> values) { written_values_ = std::move(values); }
 
   void ShowResults(ResultSource source) { result_source_ = source; }
-  // The bits of one element among WrittenElements().
+  // Returns the bits of one element among WrittenElements().
   uint64_t WrittenBits(int64_t number) const;
   void SetWrittenBits(int64_t number, uint64_t bits);
 
@@ -117,7 +117,7 @@ class TensorState {
     ((number += positions * number_strides_[axis++]), ...);
     return Fetch(number);
   }
-  // Empty after a mistake.
+  // Returns nothing after a mistake.
   std::optional<uint64_t> ResultBits(const Index& index);
   void* HostCopy();
   double HostValue(const Index& index);
@@ -152,7 +152,7 @@ class TensorState {
 
   harness::Layout layout_;
   Shape number_strides_;
-  // -1 for a tensor that a reference may not read.
+  // This is -1 for a tensor that a reference may not read.
   int readable_rank_ = -1;
   int64_t span_ = 0;
 

@@ -1,8 +1,11 @@
 load("//build_defs:cc.bzl", "kg_folder_library")
 
-# Parameters, cases, ids, selection and error bounds.
+# The core that GPU and CPU ops share: declarations, cases and ids, selection, the device lock,
+# error bounds, sampling and comparison. It must not need abseil, since the CPU runner is one static
+# program for RISC-V. Its errors are standard exceptions, which KG_CATCH turns into a Status.
 kg_folder_library(
     name = "spec",
+    linkopts = ["-pthread"],
     visibility = [
         "//cpu:__subpackages__",
         "//ops:__subpackages__",
@@ -10,9 +13,10 @@ kg_folder_library(
         "//tools/profiling:__subpackages__",
     ],
     deps = [
-        "//common:status_macros",
+        "//common:exit_codes",
+        "//common:file_io",
+        "//common:string_util",
         "//runtime:dtype",
         "//runtime/harness:values",
-        "//third_party:abseil",
     ],
 )

@@ -1,13 +1,12 @@
-// From an op's name=value words to its cases, each with one id.
+// Expands an op's name=value words into cases, each with one id. These functions throw
+// std::invalid_argument for a mistake in the words or in the op.
 
 #ifndef KERNELGATE_TESTING_SPEC_CASES_H_
 #define KERNELGATE_TESTING_SPEC_CASES_H_
 
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "kernelgate/testing/spec/op_spec.h"
 
 namespace kernelgate::testing {
@@ -17,38 +16,34 @@ enum class Tier { kPresubmit, kFull };
 
 struct Case {
   const OpSpec* op = nullptr;
-  // The test's name, the benchmark's name and the threshold's key.
+  // The id names the test, the benchmark and the threshold.
   std::string id;
   Params params;
   Cache cache = Cache::kCold;
   bool peer = false;
-  // In the full tier, and not in the presubmit tier of the device.
+  // Whether the case is in the full tier but not in the device's presubmit tier.
   bool full_only = false;
 };
 
-// The ops with these names, or all if none is named. Fails on an unknown name or a faulty op.
-absl::StatusOr<std::vector<const OpSpec*>> FindOps(const std::vector<OpSpec>& ops,
-                                                   const std::vector<std::string>& names);
+// Returns the ops with these names, or all if none is named, after checking their declarations.
+std::vector<const OpSpec*> FindOps(const std::vector<OpSpec>& ops,
+                                   const std::vector<std::string>& names);
 
-// Every combination of `words`, each "name=value,value". Variants vary fastest.
-absl::StatusOr<std::vector<Case>> ExpandCases(const OpSpec& op,
-                                              const std::vector<std::string>& words, Cache cache);
+// Returns every combination of `words`, each "name=value,value". Variants vary fastest.
+std::vector<Case> ExpandCases(const OpSpec& op, const std::vector<std::string>& words, Cache cache);
 
-// The cases that an op declares for a GPU or for the emulator, in order, without repeats.
-absl::StatusOr<std::vector<Case>> TestCases(const OpSpec& op, bool emulated,
-                                            Tier tier = Tier::kPresubmit);
-absl::StatusOr<std::vector<Case>> PerfCases(const OpSpec& op, bool emulated,
-                                            Tier tier = Tier::kPresubmit);
+// Return the cases that an op declares for hardware or for the emulator, in order, without repeats.
+std::vector<Case> TestCases(const OpSpec& op, bool emulated, Tier tier = Tier::kPresubmit);
+std::vector<Case> PerfCases(const OpSpec& op, bool emulated, Tier tier = Tier::kPresubmit);
 
-// Each problem of `cases` once with each of these variants or peers.
-absl::StatusOr<std::vector<Case>> WithVariants(const std::vector<Case>& cases,
-                                               const std::vector<std::string>& variants);
+// Returns each problem of `cases` once with each of these variants or peers.
+std::vector<Case> WithVariants(const std::vector<Case>& cases,
+                               const std::vector<std::string>& variants);
 
-// The cases that match a glob or equal an id; all if neither is given. One that selects nothing is
-// an error.
-absl::StatusOr<std::vector<Case>> SelectCases(std::vector<Case> cases,
-                                              const std::vector<std::string>& globs,
-                                              const std::vector<std::string>& ids = {});
+// Keeps the cases that match a glob or equal an id, or all if neither is given. A glob or an id
+// that selects nothing is an error.
+std::vector<Case> SelectCases(std::vector<Case> cases, const std::vector<std::string>& globs,
+                              const std::vector<std::string>& ids = {});
 
 std::string ToString(const Params::Value& value);
 

@@ -1,4 +1,4 @@
-// Elements as the host sees them.
+// Converts between doubles and the bits of each element type, on the host.
 
 #ifndef KERNELGATE_TESTING_SPEC_ENCODING_H_
 #define KERNELGATE_TESTING_SPEC_ENCODING_H_
@@ -12,12 +12,12 @@
 
 namespace kernelgate::testing {
 
-// The bits of the nearest value of `type`, ties to even. Integers saturate.
+// Returns the bits of the nearest value of `type`, ties to even. Integers saturate.
 uint64_t Encode(DType type, double value);
 // Only the limits of a 64-bit integer type decode to those limits.
 double Decode(DType type, uint64_t bits);
 
-// Decode(Encode(value)), but fast enough for every operand of a reference.
+// Equals Decode(Encode(value)), but is fast enough for every operand of a reference.
 inline double RoundTo(DType type, double value) {
   struct Format {
     int dropped_bits;
@@ -42,7 +42,7 @@ inline double RoundTo(DType type, double value) {
   return std::bit_cast<double>((bits + unit / 2 - 1 + ((bits >> dropped) & 1)) & -unit);
 }
 
-// The distance between neighbouring values of `type` around `value`.
+// Returns the distance between neighbouring values of `type` around `value`.
 double Spacing(DType type, double value);
 
 struct IntegerLimits {
@@ -52,7 +52,7 @@ struct IntegerLimits {
 // The highest value of a 64-bit type is rounded up to a power of two.
 IntegerLimits LimitsOf(DType integer_type);
 
-// The lowest and the highest finite value of any type.
+// Returns the lowest and the highest finite value of any type.
 IntegerLimits FiniteLimitsOf(DType type);
 
 // References compute in doubles, which cannot tell whole numbers apart from here on.

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "kernelgate/common/exit_codes.h"
+
 namespace kernelgate {
 namespace {
 
@@ -11,7 +13,7 @@ namespace {
   std::fprintf(stderr, "kernelgate: op %s reads '%s' as a %s, but declares no such parameter\n",
                op.c_str(), std::string(name).c_str(), kind);
   std::fflush(nullptr);
-  std::_Exit(2);
+  std::_Exit(kExitCouldNotJudge);
 }
 
 }  // namespace

@@ -75,8 +75,8 @@ kg_cc_test(
 kg_cc_test(
     name = "harness_test",
     srcs = [
+        "benchmarker_test.cc",
         "cases_test.cc",
-        "meter_test.cc",
         "numerics_test.cc",
         "session_test.cc",
         "verify_test.cc",

@@ -1,5 +1,7 @@
 #include "kernelgate/testing/spec/cases.h"
 
+#include "kernelgate/common/status_macros.h"
+#include "kernelgate/testing/spec/selection.h"
 #include "kernelgate/testing/spec/suites.h"
 #include "kernelgate/testing/tests/fixture.h"
 
@@ -28,7 +30,7 @@ class CasesTest : public ::testing::Test {
     return ids;
   }
   std::vector<std::string> Expand(const std::vector<std::string>& words) const {
-    return Ids(ExpandCases(spec_, words, Cache::kCold));
+    return Ids(KG_CATCH(ExpandCases(spec_, words, Cache::kCold)));
   }
 
   OpSpec spec_ = {"op", ""};
@@ -66,27 +68,28 @@ TEST_F(CasesTest, BadWordsAreNamed) {
 
 TEST_F(CasesTest, EachBackEndGetsItsOwnCases) {
   op_.Test("m=1 dtype=f32 variant=plain").GpuTest("m=2 dtype=f32 variant=plain");
-  EXPECT_THAT(Ids(TestCases(spec_, true)), ElementsAre("op/f32/m1"));
-  EXPECT_THAT(Ids(TestCases(spec_, false)), ElementsAre("op/f32/m1", "op/f32/m2"));
-  EXPECT_THAT(Ids(PerfCases(spec_, true)), ElementsAre("op/f32/m1"));
-  EXPECT_THAT(Ids(PerfCases(spec_, false)), ElementsAre(HasSubstr("no case to time")));
+  EXPECT_THAT(Ids(KG_CATCH(TestCases(spec_, true))), ElementsAre("op/f32/m1"));
+  EXPECT_THAT(Ids(KG_CATCH(TestCases(spec_, false))), ElementsAre("op/f32/m1", "op/f32/m2"));
+  EXPECT_THAT(Ids(KG_CATCH(PerfCases(spec_, true))), ElementsAre("op/f32/m1"));
+  EXPECT_THAT(Ids(KG_CATCH(PerfCases(spec_, false))), ElementsAre(HasSubstr("no case to time")));
   op_.Perf("m=3 dtype=f32 variant=fused", Cache::kHot).Counted("m=4 dtype=f32 variant=plain");
-  EXPECT_THAT(Ids(PerfCases(spec_, false)), ElementsAre("op/f32/m3/hot/fused"));
-  EXPECT_THAT(Ids(PerfCases(spec_, true)), ElementsAre("op/f32/m4"));
+  EXPECT_THAT(Ids(KG_CATCH(PerfCases(spec_, false))), ElementsAre("op/f32/m3/hot/fused"));
+  EXPECT_THAT(Ids(KG_CATCH(PerfCases(spec_, true))), ElementsAre("op/f32/m4"));
 }
 
 TEST_F(CasesTest, MistakeInAGpuCaseShowsOnTheEmulatorWithItsLine) {
   op_.Test("m=1").Perf("n=1");
   const std::string where = "cases_test.cc:" + std::to_string(__LINE__ - 1) + ": ";
-  EXPECT_THAT(Ids(TestCases(spec_, true)), ElementsAre(HasSubstr(where)));
+  EXPECT_THAT(Ids(KG_CATCH(TestCases(spec_, true))), ElementsAre(HasSubstr(where)));
 }
 
 TEST_F(CasesTest, FilterThatSelectsNothingIsAnError) {
-  const std::vector<Case> cases = *ExpandCases(spec_, {"m=5"}, Cache::kCold);
-  EXPECT_THAT(Ids(SelectCases(cases, {"*f16*fused"}, {"op/f32/m5"})),
+  const std::vector<Case> cases = ExpandCases(spec_, {"m=5"}, Cache::kCold);
+  EXPECT_THAT(Ids(KG_CATCH(SelectCases(cases, {"*f16*fused"}, {"op/f32/m5"}))),
               ElementsAre("op/f32/m5", "op/f16/m5/fused"));
-  EXPECT_THAT(Ids(SelectCases(cases, {"*", "*i8*"})), ElementsAre("no case matches '*i8*'"));
-  EXPECT_THAT(Ids(SelectCases(cases, {}, {"op/f32/m6"})),
+  EXPECT_THAT(Ids(KG_CATCH(SelectCases(cases, {"*", "*i8*"}))),
+              ElementsAre("no case matches '*i8*'"));
+  EXPECT_THAT(Ids(KG_CATCH(SelectCases(cases, {}, {"op/f32/m6"}))),
               ElementsAre("there is no case op/f32/m6"));
 }
 
@@ -96,7 +99,7 @@ TEST_F(CasesTest, ASuiteSelectsItsOwnGatedCases) {
   op_.Counted(plain + "m=9");
   const auto select = [&](const std::vector<std::string>& suites, bool emulated,
                           Tier tier = Tier::kPresubmit) {
-    return Ids(SelectSuites(*PerfCases(spec_, emulated, tier), suites, emulated));
+    return Ids(KG_CATCH(SelectSuites(PerfCases(spec_, emulated, tier), suites, emulated)));
   };
   EXPECT_EQ(select({}, false).size(), 5);
   EXPECT_THAT(select({"a"}, false), ElementsAre("op/f32/m2", "op/f32/m3"));
@@ -107,12 +110,31 @@ TEST_F(CasesTest, ASuiteSelectsItsOwnGatedCases) {
   EXPECT_THAT(select({"a", "c"}, true), ElementsAre(HasSubstr("unknown suite 'c'")));
   EXPECT_THAT(select({""}, false), ElementsAre(HasSubstr("unknown suite ''")));
   op_.Suite("a b", "m=1");
-  EXPECT_THAT(Ids(PerfCases(spec_, true)), ElementsAre(HasSubstr("the suite 'a b' is not named")));
+  EXPECT_THAT(Ids(KG_CATCH(PerfCases(spec_, true))),
+              ElementsAre(HasSubstr("the suite 'a b' is not named")));
+}
+
+TEST_F(CasesTest, AnOpIsWholeUnlessAFilterOrAShardLeavesOutOneOfItsOwnCases) {
+  op_.Perf("dtype=f32 variant=plain m=1,2,3");
+  const std::vector<OpSpec> ops = {spec_};
+  const auto select = [&](const Selection& selection) {
+    return Select(ops, selection, false).at(0);
+  };
+  EXPECT_TRUE(select({.globs = {"op/*"}}).whole);
+  EXPECT_FALSE(select({.globs = {"*m1"}}).whole);
+  EXPECT_FALSE(select({.shard = 1, .shards = 2}).whole);
+  EXPECT_THAT(Ids(select({.shard = 1, .shards = 2}).cases), ElementsAre("op/f32/m1", "op/f32/m3"));
+  EXPECT_THAT(Ids(select({.globs = {"*m[23]"}, .shard = 2, .shards = 2}).cases),
+              ElementsAre("op/f32/m2"));
+  const auto with_peer = [](const OpSpec& op) {
+    return WithVariants(PerfCases(op, false), {"plain", "vendor"});
+  };
+  EXPECT_TRUE(Select(ops, {.globs = {"*m?"}}, false, with_peer).at(0).whole);
 }
 
 TEST_F(CasesTest, FaultyOpsAreRefused) {
   const auto problem = [](const std::vector<OpSpec>& ops, const std::vector<std::string>& names) {
-    return std::string(FindOps(ops, names).status().message());
+    return std::string(KG_CATCH(FindOps(ops, names)).status().message());
   };
   EXPECT_EQ(problem({spec_}, {"op"}), "");
   EXPECT_EQ(problem({spec_}, {"po"}), "unknown op 'po'; the ops are op");
@@ -122,7 +144,7 @@ TEST_F(CasesTest, FaultyOpsAreRefused) {
 }
 
 TEST_F(CasesTest, ReadingAnUndeclaredParameterEndsWithAMessage) {
-  const Params params = ExpandCases(spec_, {"m=5"}, Cache::kCold)->front().params;
+  const Params params = ExpandCases(spec_, {"m=5"}, Cache::kCold).front().params;
   EXPECT_EQ(params["m"], 5);
   EXPECT_EXIT(params["k"], ::testing::ExitedWithCode(2), "op op reads 'k' as a size");
 }

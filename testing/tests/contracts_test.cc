@@ -7,7 +7,7 @@
 #include "kernelgate/testing/model.h"
 #include "kernelgate/testing/tests/case_test.h"
 #include "kernelgate/testing/tests/contract_kernels.h"
-#include "kernelgate/testing/timing/meter.h"
+#include "kernelgate/testing/timing/benchmarker.h"
 #include "kernelgate/testing/verify/audit.h"
 #include "kernelgate/testing/verify/passes.h"
 
@@ -25,7 +25,8 @@ class ContractsTest : public CaseTest {
   }
 
   CaseResult Measure(const std::function<void(Problem&)>& define) {
-    return Meter::Create(*session_, Checks::kTimedCalls, Timing::kShort)->Measure(CaseOf(define));
+    return Benchmarker::Create(*session_, Checks::kTimedCalls, Timing::kShort)
+        ->Measure(CaseOf(define));
   }
 };
 

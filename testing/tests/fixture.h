@@ -56,7 +56,7 @@ class DeviceTest : public ::testing::Test {
 
   Case CaseOf(std::function<void(Problem&)> define, Cache cache = Cache::kCold) {
     op_.define = [define = std::move(define)](const Params&, Problem& q) { define(q); };
-    return ExpandCases(op_, {}, cache)->front();
+    return ExpandCases(op_, {}, cache).front();
   }
 
   std::unique_ptr<Session> session_;

@@ -4,8 +4,8 @@
 
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/testing/tests/fixture.h"
+#include "kernelgate/testing/timing/benchmarker.h"
 #include "kernelgate/testing/timing/layer_costs.h"
-#include "kernelgate/testing/timing/meter.h"
 #include "kernelgate/testing/verify/verify.h"
 
 namespace kernelgate::testing {
@@ -189,10 +189,10 @@ TEST_F(ModelTest, MistakesNameTheirLayer) {
 }
 
 TEST_F(ModelTest, EachLayerHasItsOwnCost) {
-  auto meter = Meter::Create(*session_, Checks::kTimedCalls);
-  ASSERT_TRUE(meter.ok()) << meter.status();
+  auto benchmarker = Benchmarker::Create(*session_, Checks::kTimedCalls);
+  ASSERT_TRUE(benchmarker.ok()) << benchmarker.status();
   for (const Dispatch dispatch : {Dispatch::kSingle, Dispatch::kGraph}) {
-    const CaseResult result = meter->Measure(ModelOf(ThreeLayers(Defect::kNone), dispatch));
+    const CaseResult result = benchmarker->Measure(ModelOf(ThreeLayers(Defect::kNone), dispatch));
     ASSERT_EQ(result.status(), CaseResult::OK) << result.message();
     std::vector<std::string> names;
     std::vector<uint64_t> written;

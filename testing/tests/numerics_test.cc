@@ -7,13 +7,13 @@
 #include <utility>
 
 #include "gtest/gtest.h"
-#include "kernelgate/testing/problem/parallel.h"
 #include "kernelgate/testing/problem/tensor_state.h"
 #include "kernelgate/testing/spec/bounded.h"
 #include "kernelgate/testing/spec/encoding.h"
+#include "kernelgate/testing/spec/parallel.h"
+#include "kernelgate/testing/spec/sampling.h"
 #include "kernelgate/testing/tabulate.h"
 #include "kernelgate/testing/verify/expected.h"
-#include "kernelgate/testing/verify/sampling.h"
 
 namespace kernelgate::testing {
 namespace {

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "kernelgate/common/files.h"
+#include "kernelgate/common/status_macros.h"
 #include "kernelgate/testing/tests/fixture.h"
 
 namespace kernelgate::testing {
@@ -37,27 +38,27 @@ class LockTest : public ::testing::Test {
 
 TEST_F(LockTest, TestsShareADeviceAndTimedRunsDoNot) {
   {
-    const auto first = DeviceLock::Acquire("gpu:0", Mode::kShared);
-    const auto second = DeviceLock::Acquire("gpu:0", Mode::kShared);
+    const auto first = KG_CATCH(DeviceLock::Acquire("gpu:0", Mode::kShared));
+    const auto second = KG_CATCH(DeviceLock::Acquire("gpu:0", Mode::kShared));
     EXPECT_TRUE(first.ok() && second.ok());
     EXPECT_FALSE(IsFree(LOCK_EX));
-    EXPECT_TRUE(DeviceLock::Acquire("gpu:1", Mode::kExclusive).ok());
+    EXPECT_TRUE(KG_CATCH(DeviceLock::Acquire("gpu:1", Mode::kExclusive)).ok());
   }
   EXPECT_TRUE(IsFree(LOCK_EX));
-  const auto timed = DeviceLock::Acquire("gpu:0", Mode::kExclusive);
+  const auto timed = KG_CATCH(DeviceLock::Acquire("gpu:0", Mode::kExclusive));
   EXPECT_FALSE(IsFree(LOCK_SH));
 }
 
 TEST_F(LockTest, WaitingTimedRunGoesBeforeLaterTests) {
-  std::optional<DeviceLock> test(*DeviceLock::Acquire("gpu:0", Mode::kShared));
+  std::optional<DeviceLock> test(*KG_CATCH(DeviceLock::Acquire("gpu:0", Mode::kShared)));
   std::atomic<bool> timed = false;
   std::thread timed_run([&] {
-    const auto lock = DeviceLock::Acquire("gpu:0", Mode::kExclusive);
+    const auto lock = KG_CATCH(DeviceLock::Acquire("gpu:0", Mode::kExclusive));
     timed = lock.ok();
   });
   while (IsFree(LOCK_EX, "gpu-0.queue")) std::this_thread::yield();
   std::thread later_test([&] {
-    const auto lock = DeviceLock::Acquire("gpu:0", Mode::kShared);
+    const auto lock = KG_CATCH(DeviceLock::Acquire("gpu:0", Mode::kShared));
     EXPECT_TRUE(timed);
   });
   EXPECT_FALSE(timed);
@@ -71,7 +72,7 @@ TEST_F(LockTest, KillingTheHolderFreesTheLock) {
   ASSERT_EQ(pipe(ready), 0);
   const pid_t holder = fork();
   if (holder == 0) {
-    const auto lock = DeviceLock::Acquire("gpu:0", Mode::kExclusive);
+    const auto lock = KG_CATCH(DeviceLock::Acquire("gpu:0", Mode::kExclusive));
     if (write(ready[1], "!", 1) == 1) pause();
     _exit(1);
   }
@@ -95,8 +96,8 @@ TEST_F(LockTest, SessionOnAGpuHoldsItsLock) {
 
 TEST_F(LockTest, FolderThatCannotBeUsedIsAnError) {
   setenv("KERNELGATE_LOCK_DIR", "/no/such/folder", 1);
-  EXPECT_THAT(DeviceLock::Acquire("gpu:0", Mode::kShared).status(),
-              FailsWith(absl::StatusCode::kUnavailable, "cannot lock /no/such/folder/"));
+  EXPECT_THAT(KG_CATCH(DeviceLock::Acquire("gpu:0", Mode::kShared)).status(),
+              FailsWith(absl::StatusCode::kNotFound, "cannot lock /no/such/folder/"));
 }
 
 TEST(ChooseDevicesTest, WrongDeviceIsAnErrorAndNeverAFallback) {

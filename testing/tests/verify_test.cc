@@ -18,7 +18,7 @@ class VerifyTest : public CaseTest {
  protected:
   using CaseTest::Verify;
 
-  // A GPU shows it in the guard bands. The emulator stops at the access.
+  // A GPU shows it in the guard regions. The emulator stops at the access.
   auto Overruns(const char* on_gpu, const char* emulated) const {
     return session_->device().emulated ? FailsWith(StatusCode::kInternal, emulated)
                                        : FailsWith(kWrong, on_gpu);

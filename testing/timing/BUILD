@@ -1,6 +1,6 @@
 load("//build_defs:cc.bzl", "kg_folder_library")
 
-# Times or counts a verified case, and writes the results. Start at meter.h.
+# Times or counts a verified case, and writes the results. Start at benchmarker.h.
 kg_folder_library(
     name = "timing",
     data = [":commit"],

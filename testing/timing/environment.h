@@ -1,4 +1,4 @@
-// Where a measurement was made.
+// Describes the device, host and commit on which a measurement was made.
 
 #ifndef KERNELGATE_TESTING_TIMING_ENVIRONMENT_H_
 #define KERNELGATE_TESTING_TIMING_ENVIRONMENT_H_

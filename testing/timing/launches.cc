@@ -21,7 +21,7 @@ perf_gates::ProgramCode& OwnCode(const std::string& architecture) {
       .first->second;
 }
 
-// "128x4" for {128, 4, 1}.
+// Formats {128, 4, 1} as "128x4".
 std::string ExtentsText(const std::array<uint32_t, 3>& extents) {
   const int rank = extents[2] > 1 ? 3 : extents[1] > 1 ? 2 : 1;
   return absl::StrJoin(extents.begin(), extents.begin() + rank, "x");

@@ -11,8 +11,8 @@
 
 namespace kernelgate::testing {
 
-// Empty if the runtime cannot describe one of the kernels: a part would mislead. It asks the
-// runtime and reads this program's own file, so it is for after the timing.
+// The result is empty if the runtime cannot describe one of the kernels, since a partial list would
+// mislead. This queries the runtime and reads the program's own file, so call it after the timing.
 Launches DescribeLaunches(const std::vector<runtime::SeenLaunch>& seen,
                           const std::string& architecture);
 

@@ -10,7 +10,7 @@
 namespace kernelgate::testing {
 
 absl::StatusOr<LayerCosts> TimeLayers(Instance& instance, Stopwatch& stopwatch, Cache cache) {
-  // The first brings the device back from idling while the output was checked, and is not kept.
+  // The first run wakes a device that idled while the output was checked, and is not kept.
   constexpr int kSweeps = 4;
   const absl::Cleanup whole_again = [&] { instance.CallOnly(std::nullopt); };
   const std::vector<LayerCall>& layers = instance.definition().layers;

@@ -1,4 +1,4 @@
-// What each layer of a model costs. These run after the whole model has been measured and checked.
+// Measures each layer of a model, after the whole model has been measured and checked.
 
 #ifndef KERNELGATE_TESTING_TIMING_LAYER_COSTS_H_
 #define KERNELGATE_TESTING_TIMING_LAYER_COSTS_H_
@@ -18,11 +18,11 @@ namespace kernelgate::testing {
 // would in the model.
 absl::StatusOr<LayerCosts> TimeLayers(Instance& instance, Stopwatch& stopwatch, Cache cache);
 
-// `count` counts one call of the instance.
+// `count` returns the emulator's counts for one call of the instance.
 absl::StatusOr<LayerCosts> CountLayers(Instance& instance,
                                        const std::function<absl::Status(CaseResult&)>& count);
 
-// What the layers launch, run one by one.
+// Runs the layers one by one, and returns what they launch.
 absl::StatusOr<std::vector<runtime::SeenLaunch>> WatchLayers(Instance& instance);
 
 }  // namespace kernelgate::testing

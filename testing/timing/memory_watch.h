@@ -23,7 +23,7 @@ class MemoryWatch {
   // Takes a reading after `calls` calls in all. Memory leaks if it grows between each reading and
   // the next: a cache that fills soon stops growing.
   absl::Status Read(int64_t calls);
-  // In bytes, since the first reading; 0 unless it has grown between every two.
+  // Returns the bytes gained since the first reading, or 0 unless every reading was above the last.
   int64_t Growth() const;
 
   DeviceMemory Finish(const Definition& definition) const;

@@ -10,7 +10,7 @@
 namespace kernelgate::testing {
 namespace {
 
-// As it stands in a file's list of cases.
+// Formats a case as an item of the file's list of cases.
 std::string TextOf(const CaseResult& result) {
   Results alone;
   *alone.add_cases() = result;

@@ -11,7 +11,7 @@
 
 namespace kernelgate::testing {
 
-// What the file says of a case, as an ERROR, while it runs.
+// While a case runs, the file lists it as an ERROR with this message, which a crash leaves there.
 inline constexpr char kEndedDuringCase[] = "the process ended during this case";
 
 class ResultsFile {
@@ -23,7 +23,7 @@ class ResultsFile {
   const Results& results() const { return results_; }
 
   void Begin(int number);
-  // These two are about the case that has begun.
+  // These two record the outcome of the case that was last given to Begin.
   void End(const CaseResult& result);
   void Fail(const std::string& message);
 
@@ -34,7 +34,8 @@ class ResultsFile {
  private:
   std::string path_;
   Results results_;
-  // Of each case: turning them all into JSON at every write would take longer than measuring one.
+  // Each case's JSON is kept, since converting them all at every write would take longer than
+  // measuring one.
   std::vector<std::string> texts_;
   int stride_;
   int begun_ = 0;

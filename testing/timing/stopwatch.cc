@@ -17,7 +17,8 @@ using runtime::ToStatus;
 constexpr int64_t kCachesPerFlush = 3;
 constexpr int64_t kSmallestFlush = int64_t{64} << 20;
 constexpr int kFlushesPerExercise = 100;
-// One hold may expire because the host was busy; several in a row mean that the op synchronises.
+// The stream is held until a batch is queued. One hold may expire because the host was busy, but
+// several in a row mean that the op synchronises.
 constexpr int kHoldAttempts = 3;
 
 class DeviceStopwatch final : public Stopwatch {
@@ -34,7 +35,8 @@ class DeviceStopwatch final : public Stopwatch {
       KG_ASSIGN_OR_RETURN(starts_[i], runtime::CreateEvent());
       KG_ASSIGN_OR_RETURN(stops_[i], runtime::CreateEvent());
     }
-    // Random, because a device may compress constant memory and so leave the cache unflushed.
+    // The data is random, because a device may compress constant memory and so leave the cache
+    // unflushed.
     const harness::View words = {flush_memory_.get(), InfoOf(kF64),
                                  harness::Layout::Packed(flush_bytes_ / 8)};
     return session_.Run("the cache flush", [&] {
@@ -44,7 +46,8 @@ class DeviceStopwatch final : public Stopwatch {
   }
 
   absl::StatusOr<std::vector<double>> Time(const Iteration& iteration, int count) override {
-    // A kernel's first launch loads its code, which can wait for the stream: that one is not held.
+    // A kernel's first launch loads its code, which can wait for the stream, so the stream is not
+    // held for it.
     const bool first = iteration.case_id != case_id_;
     if (first) {
       case_id_ = iteration.case_id;
@@ -69,7 +72,8 @@ class DeviceStopwatch final : public Stopwatch {
   absl::StatusOr<std::optional<double>> TimeLaunchOverhead() override {
     constexpr int kLaunches = 32;
     constexpr int64_t kElements = 4096;
-    // It loads and stores, as an empty kernel's launch does not cost quite what a real one's does.
+    // This kernel loads and stores, as an empty kernel's launch does not cost quite what a real
+    // one's does.
     auto* words = static_cast<uint32_t*>(flush_memory_.get());
     const auto launch = [&](int times) {
       const harness::View to = {words, InfoOf(kF32), harness::Layout::Packed(kElements)};
@@ -108,7 +112,8 @@ class DeviceStopwatch final : public Stopwatch {
   }
 
  private:
-  // By reading: a flush that writes leaves dirty lines, and the timed kernel pays to evict them.
+  // The flush only reads: writing would leave dirty lines, which the timed kernel would pay to
+  // evict.
   absl::Status Flush() {
     return ToStatus(harness::Fingerprint(flush_memory_.get(), flush_bytes_,
                                          static_cast<uint64_t*>(flush_sum_.get()), stream_));

@@ -26,16 +26,16 @@ struct Iteration {
 
 inline constexpr int kMaxIterations = 10;
 
-// An interface, so that tests can play a device whose clocks misbehave.
+// This is an interface so that tests can simulate a device whose clocks misbehave.
 class Stopwatch {
  public:
   virtual ~Stopwatch() = default;
 
-  // The nanoseconds of each of `count` iterations, at most kMaxIterations.
+  // Returns the nanoseconds of each of `count` iterations, which may be up to kMaxIterations.
   virtual absl::StatusOr<std::vector<double>> Time(const Iteration& iteration, int count) = 0;
   // Keeps the device busy for a few milliseconds, always with the same work. Returns its time.
   virtual absl::StatusOr<double> Exercise() = 0;
-  // The nanoseconds that each of a queue of tiny kernels takes; empty if that cannot be told.
+  // Returns the nanoseconds for each of a queue of tiny kernels, or nothing if that is unknown.
   virtual absl::StatusOr<std::optional<double>> TimeLaunchOverhead() { return std::nullopt; }
   virtual std::optional<runtime::Telemetry> ReadTelemetry() = 0;
   virtual double NowSeconds() = 0;

@@ -32,7 +32,7 @@ constexpr double kBatchNanoseconds = 4e5;
 constexpr double kIterationOverheadNanoseconds = 5e4;
 constexpr double kLongIterationNanoseconds = 5e5;
 constexpr double kHotIterationNanoseconds = 5e5;
-// Keeps a held batch inside the driver's launch queue.
+// This keeps a batch inside the driver's launch queue while the stream is held.
 constexpr int kMaxCallsPerIteration = 32;
 
 int HowManyFit(double span, double each, int most) {
@@ -181,7 +181,7 @@ absl::StatusOr<CaseTimer::Sample> CaseTimer::TakeSample() {
 }
 
 absl::Status CaseTimer::Finish() {
-  // The last iteration may have been just that.
+  // The last iteration may already have been a single call on the second inputs.
   if (iteration_.cold && !HasFirstInputs(-1)) return absl::OkStatus();
   if (!iteration_.cold) ForgetAccumulatedOutputs();
   return CallOnce(/*first_inputs=*/false);

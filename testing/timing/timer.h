@@ -45,13 +45,13 @@ class DeviceWarmer {
 // Short timing takes fewer samples, and does not wait for a case's time to settle.
 enum class Timing { kStandard, kShort };
 
-// Times an instance. Its iterations take turns with two sets of inputs at the same addresses, so
-// that no call can reuse the result of the one before. An op with a set-up may keep what it derives
-// from its inputs, and one with inputs on the host may read them while its iterations are still
-// queued. All the iterations of those get the second set.
+// Times an instance. Its iterations alternate between two sets of inputs at the same addresses, so
+// that no call can reuse the result of the one before. Two kinds of op get the second set in every
+// iteration: one with a set-up, which may keep what it derives from its inputs, and one with inputs
+// on the host, which it may read while its iterations are still queued.
 class CaseTimer {
  public:
-  // For one batch of iterations, per call.
+  // Holds the times of one call, over one batch of iterations.
   struct Sample {
     double device_ns;  // the median
     double host_ns;    // the mean
@@ -60,30 +60,30 @@ class CaseTimer {
   CaseTimer(Stopwatch& stopwatch, Instance& instance, Cache cache, bool check_iterations);
   CaseTimer(const CaseTimer&) = delete;
 
-  // Each loads a set of inputs. The first also leaves the output of one call, for the caller to
-  // verify; the iterations on those inputs are held to it.
+  // Each of these loads a set of inputs. The first also leaves the output of one call for the
+  // caller to verify, and later iterations on those inputs must match it.
   absl::Status CallOnFirstInputs();
   absl::Status LoadSecondInputs();
   bool TimesFirstInputs() const;
-  // For an op whose iterations all had the second inputs: its output for the first must be as it
-  // was.
+  // If every iteration had the second inputs, this checks that the first still give the output that
+  // they did.
   absl::Status CallOnFirstInputsAgain();
 
   // Runs the case until its time settles, and sizes the batches.
   absl::Status WarmUp(Timing timing);
 
-  // DataLoss if an iteration's output differs from the others on the same inputs.
+  // Returns DataLoss if an iteration's output differs from the others on the same inputs.
   absl::StatusOr<Sample> TakeSample();
 
-  // Leaves the output of a single call on the second inputs, which the caller can verify, and holds
-  // the iterations to it.
+  // Leaves the output of a single call on the second inputs for the caller to verify, and checks
+  // that the iterations matched it.
   absl::Status Finish();
 
   // Whether both sets of inputs gave the very same output.
   bool IgnoredNewInputs() const;
-  // Of one call of the warm-up.
+  // Returns the launches of one call of the warm-up.
   const std::vector<runtime::SeenLaunch>& launches() const { return launches_; }
-  // Per call, for every iteration since the warm-up.
+  // Returns the time of one call in each iteration since the warm-up.
   const std::vector<double>& iteration_times_ns() const { return iteration_times_ns_; }
   int64_t calls() const { return calls_; }
 
@@ -113,7 +113,7 @@ class CaseTimer {
   std::vector<double> host_seconds_;  // of the iterations of this batch
   std::vector<double> iteration_times_ns_;
   runtime::Memory fingerprints_;
-  // Of the outputs for the second inputs, and for the first.
+  // These are the hashes of the outputs for the second inputs and for the first.
   std::array<std::optional<uint64_t>, 2> expected_fingerprints_;
   std::optional<uint64_t> first_fingerprint_;  // of the very first call
 };

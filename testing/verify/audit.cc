@@ -17,12 +17,12 @@ namespace {
 // A condition is audited on a forged copy of its whole output.
 constexpr int64_t kMaxForgedElements = int64_t{1} << 22;
 
-// Where an element of a forged output comes from. Nothing is copied, as a sound bound rejects a
-// forgery within a few elements.
+// Says where each element of a forged output comes from. Nothing is copied, as a sound bound
+// rejects a forgery within a few elements.
 struct Forgery {
   // The elements before this one stay as they are.
   int64_t first = 0;
-  // Without one, each element is its successor, and the last stays.
+  // With no constant, each element takes its successor's value, and the last keeps its own.
   std::optional<double> constant = 0;
 
   template <class Values>
@@ -35,7 +35,7 @@ struct Forgery {
 struct Audited {
   const TensorState& output;
   int64_t count;
-  // What an element should be, before it is rounded to its type.
+  // Returns what an element should be, before it is rounded to its type.
   std::function<double(int64_t)> right;
   std::function<bool(const Forgery&)> accepts;
   // Where order is free, a shift may be as right as the original.
@@ -51,14 +51,14 @@ bool ChangesSeveral(const Audited& audited, const Forgery& forgery, bool by_one)
   int64_t changes = 0;
   for (int64_t i = forgery.first; i < audited.count && changes < kMinChanges; ++i) {
     const double forged = forgery.At(i, audited.count, rounded), right = rounded(i);
-    // Values that are one in exact arithmetic can differ by a rounding.
+    // Values that are equal in exact arithmetic can differ by a rounding.
     changes += int{std::abs(forged - right) > 2 * Spacing(type, right) ||
                    (by_one && forged != right && std::abs(forged - audited.right(i)) > 0.75)};
   }
   return changes >= kMinChanges;
 }
 
-// The constant most likely to pass, as 1/n is for a long softmax.
+// Returns the constant that is most likely to pass, as 1/n is for a long softmax.
 double MeanOf(const Audited& audited) {
   const DType type = audited.output.type();
   double mean = 0;
@@ -69,7 +69,8 @@ double MeanOf(const Audited& audited) {
   return RoundTo(type, mean);
 }
 
-// The shortest tail that holds several values other than zero, or else all of them.
+// Finds the shortest tail that holds several values other than zero, or else takes the whole
+// output.
 Forgery TailOfRareValues(const Audited& audited) {
   int64_t first = audited.count;
   for (int64_t found = 0; first > 0 && found < kMinChanges;)
@@ -82,7 +83,7 @@ absl::Status AuditOutput(const Audited& audited, std::set<std::string_view>& rej
     if (audited.count > 0 && !audited.accepts({})) rejected.insert(kSmallForgery);
     return absl::OkStatus();
   }
-  // In the order of kForgeries. The tail is zeros, since poison would be rejected by any bound.
+  // These are in the order of kForgeries. The tail is zeros, since any bound would reject poison.
   const Forgery forgeries[] = {{},
                                {0, MeanOf(audited)},
                                {0, std::nullopt},
@@ -119,7 +120,8 @@ absl::Status AuditExpectation(const TensorState& output, const CheckedOutput& ch
                      rejected);
 }
 
-// The elements that lie within a list, or for another output those that the kernel has written.
+// Returns the elements that lie within a list, or for another output those that the kernel has
+// written.
 std::vector<int64_t> ElementsThatMatter(const Definition& definition, const CheckedCall& call,
                                         const TensorState& output) {
   std::vector<int64_t> numbers;

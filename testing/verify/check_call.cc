@@ -7,13 +7,14 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "kernelgate/common/status_macros.h"
-#include "kernelgate/testing/problem/parallel.h"
+#include "kernelgate/testing/spec/parallel.h"
 #include "kernelgate/testing/verify/pass_bounds.h"
 
 namespace kernelgate::testing {
 namespace {
 
-// A model's outputs share the effort of this many, so that checking a deep one takes no longer.
+// A model's outputs share the effort of this many outputs, so that checking a deep model takes no
+// longer.
 constexpr int64_t kMaxOutputsAtFullEffort = 32;
 
 absl::Status InLayerOf(const Expectation& expectation, const absl::Status& status) {
@@ -41,7 +42,8 @@ class CallChecker {
     const auto repeats = [&](const auto& scan) {
       return Repeats(check_.other_inputs, *scan.first);
     };
-    // New values at the end of an input may reach few elements of a remembered result.
+    // If an op reuses an old result, new values at the end of an input may make only a few elements
+    // wrong.
     if (check_.pass.late_groups > 0 &&
         (!definition_.deterministic || std::ranges::all_of(call_.scans, repeats))) {
       check_.effort = std::max(check_.effort, Effort::kStandard);
@@ -136,7 +138,7 @@ class CallChecker {
     const std::vector<Expectation>& expectations = definition_.expectations;
     const CheckedCall* same = check_.same_inputs;
     call_.outputs.resize(expectations.size());
-    // Which of the outputs need a reference of their own.
+    // Finds the outputs that need a reference of their own.
     std::vector<size_t> unknown;
     for (size_t i = 0; i < expectations.size(); ++i) {
       const TensorState* output = &expectations[i].output.state();

@@ -23,9 +23,9 @@ struct CheckedOutput {
 };
 
 struct CheckedCall {
-  // Of every output.
+  // This hash covers every output.
   std::map<const TensorState*, harness::ScanResult> scans;
-  // In the order of the definition's expectations, and of its conditions.
+  // These are in the order of the definition's expectations, and of its conditions.
   std::vector<CheckedOutput> outputs;
   std::vector<CheckedCondition> conditions;
   Errors errors;
@@ -34,9 +34,10 @@ struct CheckedCall {
 struct CallCheck {
   Pass pass = {};
   Effort effort = Effort::kThorough;
-  // Another call on the same inputs, whose references serve again.
+  // This is another call on the same inputs, whose references can be reused.
   const CheckedCall* same_inputs = nullptr;
-  // The call before, on other inputs. A wrong output that repeats its own is named as remembered.
+  // This is the call before, on other inputs. If a wrong output equals that call's, the message
+  // says that the op reused an old result.
   const CheckedCall* other_inputs = nullptr;
   SharedWork* shared = nullptr;
 };
@@ -44,7 +45,7 @@ struct CallCheck {
 // Also fails if the call wrote to an input, or outside a tensor.
 absl::StatusOr<CheckedCall> CheckLastCall(Instance& instance, CallCheck check);
 
-// DataLoss if two calls on the same inputs differ in what the op's contract determines.
+// Returns DataLoss if two calls on the same inputs differ in what the op's contract determines.
 absl::Status CheckIdentical(const Definition& definition, const CheckedCall& first,
                             const CheckedCall& second);
 

@@ -38,7 +38,7 @@ absl::StatusOr<CheckedCondition> CheckList(const Definition& definition, const C
 absl::StatusOr<CheckedCondition> CheckRequirement(const Definition& definition,
                                                   const Condition& condition, const Pass& pass,
                                                   Effort effort, uint64_t seed) {
-  // It may hold a tolerance that was chosen for the default range.
+  // The condition may hold a tolerance that was chosen for the default range.
   if (pass.kind == Pass::Kind::kHard && pass.level < Pass::kLastLevel) return CheckedCondition();
   const Expected residuals = ComputeExpected(definition, condition.residual, effort, seed, {});
   // A wrong index in an output leads the condition outside a tensor.
@@ -52,7 +52,7 @@ absl::StatusOr<CheckedCondition> CheckRequirement(const Definition& definition,
   for (size_t i = 0; i < residuals.values.size(); ++i) {
     const auto [value, error] = residuals.values[i];
     if (std::isfinite(error) ? std::abs(value) <= error : SkipsUnbounded(pass)) continue;
-    // No residual is a number where the inputs are none.
+    // A residual is NaN wherever its inputs are.
     if (pass.kind == Pass::Kind::kSpecial && !std::isfinite(value)) continue;
     if (wrong++ == 0 || residuals.numbers[i] < residuals.numbers[first]) first = i;
   }

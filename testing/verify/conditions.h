@@ -15,11 +15,12 @@ namespace kernelgate::testing {
 
 struct CheckedCondition {
   int64_t checked = 0;
-  // The rows of a list that were checked, by their numbers.
+  // Holds the checked rows of a list, by their numbers.
   std::map<int64_t, CheckedRow> rows = {};
 };
 
-// Checks as many indices or rows as the effort allows. DataLoss if the condition does not hold.
+// Checks as many indices or rows as the effort allows. Returns DataLoss if the condition does not
+// hold.
 absl::StatusOr<CheckedCondition> CheckCondition(const Definition& definition,
                                                 const Condition& condition, const Pass& pass,
                                                 Effort effort, uint64_t seed);

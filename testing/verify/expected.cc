@@ -3,28 +3,22 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "absl/strings/str_format.h"
 #include "kernelgate/common/status_macros.h"
-#include "kernelgate/testing/problem/parallel.h"
 #include "kernelgate/testing/spec/encoding.h"
+#include "kernelgate/testing/spec/parallel.h"
+#include "kernelgate/testing/spec/sampling.h"
 #include "kernelgate/testing/tabulate.h"
-#include "kernelgate/testing/verify/sampling.h"
 
 namespace kernelgate::testing {
 namespace {
 
-// Storing, fetching and comparing an element, in reads.
+// Storing, fetching and comparing an element costs as much as this many reads.
 constexpr int64_t kCostOfAnElement = 16;
-// Well above what it takes to wake a thread.
+// This many reads take far longer than waking a thread.
 constexpr int64_t kReadsPerTask = 50'000;
-
-// What Accepts allows, as one number.
-double Bound(DType type, Bounded expected) {
-  return expected.error + Spacing(type, std::abs(expected.value) + expected.error) / 2;
-}
 
 // An output as its reference sees it: numbered slices, which may be one element each.
 class Slices {
@@ -37,7 +31,7 @@ class Slices {
     for (const int64_t axis : expectation.axes) length_ *= std::exchange(shape_[axis], 1);
   }
 
-  // The output's, but 1 along a slice.
+  // Returns the output's shape, with 1 for each axis along a slice.
   const Shape& shape() const { return shape_; }
   int64_t count() const { return output_.layout().count / length_; }
   int64_t length() const { return length_; }
@@ -51,8 +45,8 @@ class Slices {
     return number;
   }
 
-  // For references that keep every thread busy by themselves, which they cannot inside another
-  // loop.
+  // Use this for references that spread their own work over the threads, which they cannot do
+  // inside another parallel loop.
   void TakeOneAtATime() { one_at_a_time_ = true; }
 
   // Gives `expected` these slices' elements, and returns the reads that took. `cost` is about that
@@ -70,7 +64,7 @@ class Slices {
                   });
     };
     const int64_t elements = std::ssize(chosen) * length_;
-    // With room for the last slice, which is evaluated apart.
+    // This leaves room for the last slice, which is evaluated apart.
     expected.numbers.reserve(elements + (count() > 1 ? length_ : 0));
     expected.values.reserve(expected.numbers.capacity());
     expected.numbers.resize(elements);
@@ -85,7 +79,7 @@ class Slices {
       });
       return reads;
     }
-    // In two steps, so that a few long slices keep every thread busy too.
+    // This takes two steps, so that a few long slices keep every thread busy too.
     std::vector<Problem::ElementReference> references(chosen.size());
     in_parallel(std::ssize(chosen), cost, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i)
@@ -122,36 +116,6 @@ class Slices {
   bool one_at_a_time_ = false;
 };
 
-// Of some of an output's checked elements.
-struct Tally {
-  double max_abs = 0;
-  double max_over_bound = 0;
-  int64_t wrong = 0;
-  int64_t worst = 0;
-  double worst_ratio = -1;
-
-  // `later` is of elements that come after these.
-  void Add(const Tally& later) {
-    max_abs = std::max(max_abs, later.max_abs);
-    max_over_bound = std::max(max_over_bound, later.max_over_bound);
-    wrong += later.wrong;
-    if (later.worst_ratio <= worst_ratio) return;
-    worst = later.worst;
-    worst_ratio = later.worst_ratio;
-  }
-};
-
-Tally TallyOf(DType type, int64_t position, Bounded expected, double got) {
-  const double distance = std::abs(got - expected.value);
-  const double ratio = distance / Bound(type, expected);
-  Tally tally = std::isfinite(ratio) ? Tally{distance, ratio} : Tally();
-  if (Accepts(type, expected, got)) return tally;
-  tally.wrong = 1;
-  tally.worst = position;
-  tally.worst_ratio = std::isnan(ratio) ? std::numeric_limits<double>::infinity() : ratio;
-  return tally;
-}
-
 }  // namespace
 
 internal::Precision PrecisionOf(const Definition& definition, const Expectation& expectation) {
@@ -175,7 +139,7 @@ Expected ComputeExpected(const Definition& definition, const Expectation& expect
   if (!definition.FirstMistake().ok()) return last;
   if (tabulations_on_this_thread > tabulations && cost > 64 * kReadsPerTask)
     slices.TakeOneAtATime();
-  // It may be unlike the rest, as a convolution's corner lies mostly in the padding.
+  // That slice may be unlike the rest, as a convolution's corner lies mostly in the padding.
   constexpr int64_t kProbes = 16;
   if (slices.count() > 64 * kProbes && cost * 64 * kProbes < static_cast<int64_t>(effort)) {
     Expected probed;
@@ -200,16 +164,6 @@ Expected ComputeExpected(const Definition& definition, const Expectation& expect
   return expected;
 }
 
-std::string NumberText(DType type, double value) {
-  return absl::StrFormat("%.*g", IsFloat(type) ? 9 : 17, value);
-}
-
-bool Accepts(DType type, Bounded expected, double got) {
-  if (std::isnan(expected.value)) return std::isnan(got);
-  return std::isfinite(expected.error) && got >= RoundTo(type, expected.value - expected.error) &&
-         got <= RoundTo(type, expected.value + expected.error);
-}
-
 absl::Status CheckComparable(const TensorState& output, double expected, double got) {
   // A reference rounds what lies just inside a limit of the type to that limit.
   constexpr double kSpacingAtLimit = 2048;
@@ -229,38 +183,10 @@ absl::Status Compare(const TensorState& output, const Expected& expected,
   for (size_t i = 0; (type == kI64 || type == kU64) && i < got.size(); ++i) {
     KG_RETURN_IF_ERROR(CheckComparable(output, expected.values[i].value, got[i]));
   }
-  std::vector<Tally> parts(got.size() / kCheapItemsPerTask + 1);
-  ParallelFor(std::ssize(got), kCheapItemsPerTask, [&](int64_t begin, int64_t end) {
-    Tally part;
-    for (int64_t i = begin; i < end; ++i) part.Add(TallyOf(type, i, expected.values[i], got[i]));
-    parts[begin / kCheapItemsPerTask] = part;
-  });
-  Tally all;
-  for (const Tally& part : parts) all.Add(part);
-  for (const Bounded& value : expected.values) {
-    if (!std::isfinite(value.value)) continue;
-    errors.total_bound += value.error;
-    errors.total_magnitude += std::abs(value.value);
-  }
-  errors.checked += std::ssize(got);
-  errors.max_abs = std::max(errors.max_abs, all.max_abs);
-  errors.max_over_bound = std::max(errors.max_over_bound, all.max_over_bound);
-  if (all.wrong == 0) return absl::OkStatus();
-
-  const int64_t worst = all.worst;
-  const Bounded value = expected.values[worst];
-  const char* hint = "";
-  if (!std::isfinite(value.error)) {
-    hint = " (the reference cannot bound its error on these inputs, so nothing would be checked)";
-  } else if (nan_is_poison && std::isnan(got[worst])) {
-    hint = " (NaN is the poison: never written, or computed from memory outside a tensor?)";
-  }
-  return absl::DataLossError(absl::StrFormat(
-      "%d of %d checked elements of %s are wrong; the worst is %s%s: got %s, expected %s, "
-      "bound %.3g%s",
-      all.wrong, got.size(), output.name(), output.name(),
-      ToString(output.IndexOf(expected.numbers[worst])), NumberText(type, got[worst]),
-      NumberText(type, value.value), value.error == 0 ? 0 : Bound(type, value), hint));
+  const std::string failure = CompareWithReference(
+      {output.name(), type, [&](int64_t number) { return ToString(output.IndexOf(number)); }},
+      expected, got, errors, nan_is_poison);
+  return failure.empty() ? absl::OkStatus() : absl::DataLossError(failure);
 }
 
 }  // namespace kernelgate::testing

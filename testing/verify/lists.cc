@@ -18,14 +18,14 @@
 namespace kernelgate::testing {
 namespace {
 
-// An integer that sorts as the value does. Both zeros are one, and NaN comes last.
+// Returns an integer that sorts as the value does. Both zeros are equal, and NaN comes last.
 int64_t Ordinal(double value) {
   if (std::isnan(value)) return std::numeric_limits<int64_t>::max();
   const auto magnitude = std::bit_cast<int64_t>(std::abs(value));
   return value < 0 ? -magnitude : magnitude;
 }
 
-// The values of `type` that Accepts would take.
+// Returns the values of `type` that Accepts would take.
 Interval IntervalOf(DType type, Bounded expected) {
   if (std::isnan(expected.value)) return {Ordinal(expected.value), Ordinal(expected.value)};
   const double error = std::isfinite(expected.value) ? expected.error : 0;

@@ -67,7 +67,7 @@ class Matcher {
     const std::vector<int64_t> boxes =
         SortedNumbers(intervals.size(), [&](int64_t box) { return intervals[box].low; });
     auto next = boxes.begin();
-    // By end, then those that must be filled first, then by number.
+    // Boxes are ordered by their end, then with those that must be filled first, then by number.
     std::set<std::tuple<int64_t, bool, int64_t>> open;
     for (const int64_t point :
          SortedNumbers(coordinates.size(), [&](int64_t each) { return coordinates[each]; })) {
@@ -94,7 +94,7 @@ class Matcher {
   bool Augment(int64_t point) {
     struct Step {
       int64_t box;
-      // The step whose box's owner would move into this box; -1 for `point`.
+      // This is the step whose box's owner would move into this box, or -1 for `point`.
       int64_t from;
     };
     // A value that is written once too often would otherwise try each of its copies with each box.
@@ -121,7 +121,7 @@ class Matcher {
   }
 
   const MatchingProblem& problem_;
-  // The point in each box.
+  // Holds the point that is in each box.
   std::vector<int64_t> owners_;
 };
 

@@ -9,7 +9,7 @@
 
 namespace kernelgate::testing {
 
-// Holds both of its ends.
+// An interval includes both of its ends.
 struct Interval {
   int64_t low;
   int64_t high;
@@ -18,9 +18,9 @@ struct Interval {
 };
 
 struct MatchingProblem {
-  // By axis, then by point.
+  // These are indexed by axis, then by point.
   std::vector<std::vector<int64_t>> points;
-  // By axis, then by box. There are at least as many boxes as points.
+  // These are indexed by axis, then by box. There are at least as many boxes as points.
   std::vector<std::vector<Interval>> boxes;
   // Whether a box may stay empty.
   std::vector<bool> optional;

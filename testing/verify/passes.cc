@@ -70,7 +70,7 @@ void AddOtherPasses(const Definition& definition, std::vector<Pass>& passes) {
   }
 }
 
-// The least share, over the outputs, of sampled values that the pass can judge.
+// Returns the smallest share of any output's sampled values that the pass can judge.
 double JudgedShare(const Definition& definition, const Pass& pass, uint64_t seed) {
   definition.ChooseValues(pass, seed);
   definition.RunHostReferences();
@@ -92,7 +92,7 @@ double JudgedShare(const Definition& definition, const Pass& pass, uint64_t seed
     for (size_t i = 0; i < list.outputs.size(); ++i)
       add(list.outputs[i].type(), items.columns()[i]);
   }
-  // A reference that makes an index of a value leaves its tensor when the value is too large.
+  // A reference that uses a value as an index reads outside its tensor when the value is too large.
   return definition.TakeStrayRead().empty() ? least : -1;
 }
 
@@ -102,7 +102,7 @@ std::vector<Pass> PassesOf(const Definition& definition, bool passed_elsewhere) 
   std::vector<Pass> passes;
   if (definition.exact) passes.push_back({Pass::Kind::kExact, "exact"});
   passes.emplace_back();
-  // What a launcher remembers does not depend on the device.
+  // Whether a launcher reuses old results does not depend on the device.
   if (!passed_elsewhere) AddOtherPasses(definition, passes);
   AddStressPasses(definition, passed_elsewhere, passes);
   AddHardPasses(definition, passed_elsewhere, passes);

@@ -10,12 +10,13 @@
 
 namespace kernelgate::testing {
 
-// In the order in which they must run. `passed_elsewhere` leaves out those that need not be
-// repeated for a case that has passed on another device.
+// Returns the passes in the order in which they must run. `passed_elsewhere` leaves out those that
+// need not be repeated for a case that has passed on another device.
 std::vector<Pass> PassesOf(const Definition& definition, bool passed_elsewhere);
 
-// The level for a pass of hard values: the first at which the references stay finite, or else the
-// first at which most of their values do. It changes the values that the host sees.
+// Chooses the magnitude for a pass of hard values: the first level at which the references stay
+// finite, or else the first at which most of their values do. It changes the values that the host
+// sees.
 int ChooseHardLevel(const Definition& definition, Pass pass, uint64_t seed);
 
 }  // namespace kernelgate::testing

@@ -5,7 +5,7 @@
 namespace kernelgate::testing {
 namespace {
 
-// These take 200 MB.
+// This many values take 200 MB.
 constexpr int64_t kMaxKeptElements = int64_t{1} << 23;
 
 uint64_t HashOfProbe(const Expected& probe) {

@@ -1,4 +1,4 @@
-// What the emulated devices of one process need not each do again for a case.
+// Caches a case's reference values, so that the emulated devices of one process compute them once.
 
 #ifndef KERNELGATE_TESTING_VERIFY_SHARED_WORK_H_
 #define KERNELGATE_TESTING_VERIFY_SHARED_WORK_H_
@@ -19,8 +19,8 @@ class SharedWork {
   bool HasPassed(const std::string& case_id) const { return passed_.contains(case_id); }
   void NotePassed(const std::string& case_id) { passed_.insert(case_id); }
 
-  // A reference may depend on the device. So `probe` is a sample of it on this one, and values that
-  // were kept are found only by the very same sample. Null if there are none.
+  // A reference may depend on the device, so `probe` is a sample of it on this one. Returns the
+  // values that were kept with the very same sample, or null.
   std::shared_ptr<const Expected> Find(const std::string& key, const Expected& probe) const;
   // Does nothing once the memory that it may take is full.
   void Keep(const std::string& key, const Expected& probe, std::shared_ptr<const Expected> whole);

@@ -1,5 +1,5 @@
-// The outputs that earlier processes of one gate have checked against the reference. An output with
-// the very same bits needs no reference again, and the reference is much of a process's time.
+// Records the outputs that earlier processes of one gate have checked against the reference. An
+// output with the very same bits needs no reference again, which saves much of a process's time.
 
 #ifndef KERNELGATE_TESTING_VERIFY_VERIFIED_OUTPUTS_H_
 #define KERNELGATE_TESTING_VERIFY_VERIFIED_OUTPUTS_H_
@@ -19,7 +19,7 @@ class VerifiedOutputs {
   // A gate keeps one such file for each program, while it runs. With no file, nothing is kept.
   explicit VerifiedOutputs(std::string path = "");
 
-  // As VerifyLastCall.
+  // Calls VerifyLastCall, unless this very output is on record.
   absl::StatusOr<Errors> Verify(Instance& instance, Effort effort);
 
   // How many calls of Verify have needed the reference.
@@ -28,7 +28,7 @@ class VerifiedOutputs {
  private:
   std::string path_;
   int64_t references_run_ = 0;
-  // By a hash of the case, its inputs and its outputs.
+  // The key is a hash of the case, its inputs and its outputs.
   std::map<uint64_t, Errors> known_;
 };
 

@@ -33,7 +33,7 @@ bool HasWorkspace(const Definition& definition) {
   });
 }
 
-// What these passes show spoils much of an output, so a sample of its elements is enough.
+// The bugs that these passes find spoil much of an output, so a sample of its elements is enough.
 Effort EffortFor(const Pass& pass, const runtime::DeviceInfo& device) {
   using enum Pass::Kind;
   if (pass.kind != kHard && pass.kind != kOther && pass.kind != kSpecial) return Effort::kThorough;
@@ -42,8 +42,9 @@ Effort EffortFor(const Pass& pass, const runtime::DeviceInfo& device) {
   return Effort{static_cast<int64_t>(Effort::kSpot) * (pass.kind == kSpecial ? 8 : 1)};
 }
 
-// The emulator looks for races in forward order, which each kind of values gets, since it may take
-// a path of its own. The passes after the random one meet a used workspace in both orders.
+// The emulator looks for races only in forward order. Each kind of input values gets that order,
+// since it may take a code path of its own. The passes after the random one meet a used workspace
+// in both orders.
 CallSetting SettingFor(const Pass& pass) {
   using enum Pass::Kind;
   const bool reverse = pass.kind == kExact || (pass.kind == kOther && pass.late_groups == 0);
@@ -176,7 +177,7 @@ class CaseVerifier {
   Instance& instance_;
   const Definition& definition_;
   SharedWork* shared_;
-  // The first call of the pass before.
+  // This is the first call of the pass before.
   std::optional<CheckedCall> previous_;
   std::set<std::string> tried_reads_;
   std::set<std::string_view> rejected_;

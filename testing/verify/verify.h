@@ -16,8 +16,8 @@ namespace kernelgate::testing {
 // Checks what the last call left, on the random pass's inputs.
 absl::StatusOr<Errors> VerifyLastCall(Instance& instance, Effort effort);
 
-// The bound of a very long sum is too wide to show a lost part of it. If those that gave `errors`
-// were, this adds the exact pass, where the op has one. It replaces the inputs.
+// The bound of a very long sum is too wide to show a lost part of it. If the bounds behind `errors`
+// were that wide, this runs the op's exact pass, if it has one. That replaces the inputs.
 absl::Status VerifyExactlyIfLoose(Instance& instance, const Errors& errors, Effort effort);
 
 // Runs every pass, a second call, and the audit. Returns the forgeries that the audit rejected.

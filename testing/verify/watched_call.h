@@ -14,12 +14,14 @@
 
 namespace kernelgate::testing {
 
-// These make zero, a large positive and a large negative number of every type, and the integer 1.
+// These bytes make zero, a large positive and a large negative number of every type, and the
+// integer 1.
 inline constexpr std::array<uint8_t, 4> kGarbage = {0x00, 0x7b, 0xfb, 0x01};
 
 struct CallSetting {
   runtime::Schedule schedule = runtime::Schedule::kForward;
-  // The outputs and the workspace start with it. In forward order, so does all unwritten memory.
+  // The outputs and the workspace start with this byte. When the emulator runs in forward order, so
+  // does all unwritten memory.
   uint8_t poison = kPoison;
   // The workspace instead keeps what the last call left, such as flags that are set.
   bool keeps_workspace = false;
@@ -27,8 +29,8 @@ struct CallSetting {
   std::optional<int> delay = {};
 };
 
-// Runs the op's set-up and its launch. DataLoss if either loses a failed launch, or leaves work on
-// another stream. `watch` gets what was seen, also when the call fails.
+// Runs the op's set-up and its launch. Returns DataLoss if either ignores a failed launch, or
+// leaves work on another stream. `watch` gets what was seen, even when the call fails.
 absl::Status CallWatched(Instance& instance, const CallSetting& setting, runtime::CallWatch& watch);
 
 // Adds what the watch saw that could explain a failure.

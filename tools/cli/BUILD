@@ -9,6 +9,8 @@ kg_folder_library(
     deps = [
         "//common:command_line",
         "//common:csv",
+        "//common:duration_flag",
+        "//common:exit_codes",
         "//common:files",
         "//common:folder_lock",
         "//common:status_macros",

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/folder_lock.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
@@ -158,7 +159,7 @@ void AddBaselineEdits(Command& baseline, const Invocation& invocation) {
         name, description, absl::StrCat("Example:\n  kernelgate baseline ", name, " ", example),
         [edit, flags, &invocation] {
           const absl::Status status = Run(edit, *flags, invocation);
-          return status.ok() ? 0 : PublishError(status);
+          return status.ok() ? kExitPass : PublishError(status);
         });
     flags->edit.AddTo(command);
     command.Text("--device", "GLOB", flags->device, "Only these devices; by default all");

@@ -3,6 +3,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/folder_lock.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
@@ -129,7 +130,7 @@ int Print(const std::string& device, const std::vector<CaseUpdate>& updates) {
   for (const CaseUpdate& update : updates) {
     PrintCase(kActions[update.action], device, update.id, update.detail);
     if (update.action == CaseUpdate::kRefused) code = kExitCouldNotJudge;
-    if (update.action == CaseUpdate::kRefusedAsSlower) code = std::max<int>(code, kExitRegression);
+    if (update.action == CaseUpdate::kRefusedAsSlower) code = std::max<int>(code, kExitFail);
   }
   return code;
 }
@@ -176,7 +177,7 @@ absl::StatusOr<int> StoreMeasured(const std::map<std::string, Device>& devices,
         "kernelgate: nothing was written; --keep-going writes the cases that were not refused\n",
         stderr);
   }
-  return wrong ? kExitRegression : code;
+  return wrong ? kExitFail : code;
 }
 
 absl::StatusOr<int> Run(UpdateFlags& flags, const Invocation& invocation) {

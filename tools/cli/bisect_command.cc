@@ -5,6 +5,8 @@
 #include <memory>
 
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/duration_flag.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
@@ -61,7 +63,7 @@ class Search {
       Say(absl::StrCat("WRONG at ", flags_.bad, ": ", ends.cases(0).id(), ": ",
                        ends.cases(0).message()));
       Say("The time of a wrong result means nothing. Mend it, or choose other cases with --case.");
-      return kExitRegression;
+      return kExitFail;
     }
     KG_RETURN_IF_ERROR(ChooseCase(ends));
     // Half way between the two ends, where noise is least likely to put a commit on the wrong side.
@@ -250,9 +252,9 @@ void AddBisect(Command& parent, const Invocation& invocation) {
   command.Text("--program", "PATH", flags->program_path,
                "The perf test or Google Benchmark binary that --build makes");
   AddProgramFlags(command, flags->program);
-  command.OneOf("--tier", {"presubmit", "full"}, flags->program.tier,
-                "The cases to choose from (full)");
-  command.Duration("--budget", flags->schedule.budget, "The most time to measure each commit for");
+  AddTierFlag(command, flags->program.tier, "The cases to choose from (full)");
+  AddDurationFlag(command, "--budget", flags->schedule.budget,
+                  "The most time to measure each commit for");
 }
 
 }  // namespace kernelgate::perf_gates

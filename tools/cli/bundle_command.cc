@@ -8,7 +8,9 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/files.h"
+#include "kernelgate/common/shared_flags.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/runner/publish.h"
@@ -104,14 +106,14 @@ void AddBundle(Command& parent, const Invocation& invocation) {
       parent.Subcommand("bundle", "Pack the tests and gates for a GPU host with no build system",
                         kBundleExamples, [flags, &invocation] {
                           const absl::Status status = Run(*flags, invocation);
-                          return status.ok() ? 0 : PublishError(status);
+                          return status.ok() ? kExitPass : PublishError(status);
                         });
   command.RequiredText("out", "OUT", flags->out,
                        "A new folder, or an archive if it ends in .tar.gz or .tar.xz");
   flags->build.AddTo(command);
   flags->build.AddTargetsTo(command);
   flags->build.AddBuildDirTo(command);
-  command.List("--op", "NAME", flags->ops, "ctest runs only this op; may be repeated");
+  AddOpFlag(command, flags->ops, "ctest runs only this op; may be repeated");
   command.Text("--thresholds", "DIR", flags->thresholds, "The folder to carry (thresholds)");
 }
 

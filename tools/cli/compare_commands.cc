@@ -149,8 +149,8 @@ void AddCompare(Command& parent, const Invocation& invocation) {
   auto flags = std::make_shared<CompareFlags>();
   Command command = Add(parent, "compare", "Compare two sets of result files", kCompareExamples,
                         Compare, flags, invocation);
-  command.Text("--device", "KEY", flags->program.device,
-               "Only the files from this device; also names the device of files that name none");
+  AddDeviceFlag(command, flags->program.device,
+                "Only the files from this device; also names the device of files that name none");
 }
 
 void AddAb(Command& parent, const Invocation& invocation) {

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/runner/publish.h"
 #include "kernelgate/tools/cli/commands.h"
@@ -110,7 +111,7 @@ void AddCompletion(Command& root) {
   Command command = root.Subcommand("completion", "Print a shell's completion script",
                                     kCompletionExamples, [shell, &root] {
                                       const absl::Status status = Print(root.GetSyntax(), *shell);
-                                      return status.ok() ? 0 : PublishError(status);
+                                      return status.ok() ? kExitPass : PublishError(status);
                                     });
   command.OneOf("shell", {"bash", "zsh"}, *shell, "Which shell");
 }

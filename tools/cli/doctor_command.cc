@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/common/text.h"
@@ -53,7 +54,7 @@ class Findings {
     const absl::Status status =
         WriteOutput("-", absl::StrCat("kernelgate ", Version(), "\n", text_,
                                       "\nProblems: ", problems_, ". Warnings: ", warnings_, ".\n"));
-    return !status.ok() ? PublishError(status) : problems_ > 0 ? 1 : 0;
+    return !status.ok() ? PublishError(status) : problems_ > 0 ? kExitFail : kExitPass;
   }
 
  private:

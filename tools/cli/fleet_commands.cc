@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/common/table.h"
@@ -138,7 +139,7 @@ void AddFleet(Command& parent, const Invocation& invocation) {
       const absl::StatusOr<Fleet> file = ReadFleet(flags->file);
       const absl::Status status =
           file.ok() ? action(*file, *flags, invocation.after_dashes) : file.status();
-      return status.ok() ? 0 : PublishError(status);
+      return status.ok() ? kExitPass : PublishError(status);
     });
     command.RequiredText("file", "FILE", flags->file, "The fleet file");
     return command;

@@ -3,6 +3,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/text.h"
@@ -153,7 +154,7 @@ absl::StatusOr<int> ShowChanges(const HistoryFlags& flags, const Invocation& inv
   };
   count("slowdowns", changes.recent_slowdowns);
   count("large slowdowns, not confirmed yet,", changes.recent_suspects);
-  return changes.recent_slowdowns > 0  ? kExitRegression
+  return changes.recent_slowdowns > 0  ? kExitFail
          : changes.recent_suspects > 0 ? kExitCouldNotJudge
                                        : kExitPass;
 }

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/version.h"
 #include "kernelgate/perf_gates/runner/publish.h"
@@ -81,7 +82,7 @@ int Main(const std::string& program, Words arguments) {
   AddDoctor(command, invocation);
   AddCompletion(command);
   command.Version(std::string("kernelgate ") + Version());
-  return command.Parse(std::move(arguments)).value_or(0);
+  return command.Parse(std::move(arguments)).value_or(kExitPass);
 }
 
 }  // namespace

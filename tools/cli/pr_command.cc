@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
@@ -81,7 +82,7 @@ absl::StatusOr<int> BuildOnly(const PrFlags& flags) {
   }
   std::printf("Copy the job to the machine that measures, then: kernelgate pr %s\n",
               ShellQuote("--measure=" + flags.build_only).c_str());
-  return 0;
+  return kExitPass;
 }
 
 absl::StatusOr<int> Run(PrFlags& flags, const Invocation& invocation) {

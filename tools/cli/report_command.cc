@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/html/html.h"
 #include "kernelgate/perf_gates/reports/render.h"
@@ -66,7 +67,7 @@ absl::StatusOr<int> WritePage(const PageFlags& flags, const Invocation& invocati
   KG_ASSIGN_OR_RETURN(Page page, GatherPage(flags, invocation));
   if (flags.exit_code && !page.has_report())
     return absl::InvalidArgumentError("--exit-code needs a gate's report");
-  const int code = flags.exit_code ? ExitCodeOf(page.report()) : 0;
+  const int code = flags.exit_code ? ExitCodeOf(page.report()) : kExitPass;
   KG_ASSIGN_OR_RETURN(const std::string html, RenderHtml(std::move(page)));
   KG_RETURN_IF_ERROR(WriteOutput(flags.out, html));
   return code;
@@ -93,7 +94,7 @@ absl::StatusOr<int> Run(const PageFlags& flags, const Invocation& invocation) {
   KG_ASSIGN_OR_RETURN(Report report, ReadStoredReport(flags.paths[0]));
   if (!flags.title.empty()) report.set_title(flags.title);
   KG_RETURN_IF_ERROR(WriteOutput(flags.out, Render(report, formats.at(format))));
-  return flags.exit_code ? ExitCodeOf(report) : 0;
+  return flags.exit_code ? ExitCodeOf(report) : kExitPass;
 }
 
 }  // namespace

@@ -8,6 +8,7 @@ kg_folder_library(
     visibility = ["//visibility:public"],
     deps = [
         "//common:csv",
+        "//common:exit_codes",
         "//common:files",
         "//common:status_macros",
         "//common:subprocess",

@@ -10,6 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/testing/device/instance.h"
@@ -155,8 +156,8 @@ absl::StatusOr<std::string> DescribeCase(const Case& each, uint64_t seed,
 
 absl::StatusOr<std::vector<Case>> CasesToDump(const testing::OpSpec& op, const DumpFlags& flags) {
   if (flags.problems.empty()) {
-    return flags.tier_name.empty() ? TestCases(op, /*emulated=*/true)
-                                   : PerfCases(op, /*emulated=*/false, flags.tier());
+    return flags.tier_name.empty() ? KG_CATCH(TestCases(op, /*emulated=*/true))
+                                   : KG_CATCH(PerfCases(op, /*emulated=*/false, flags.tier()));
   }
   if (!flags.tier_name.empty())
     return absl::InvalidArgumentError("give --problem or --tier, not both");
@@ -164,16 +165,17 @@ absl::StatusOr<std::vector<Case>> CasesToDump(const testing::OpSpec& op, const D
   for (const std::string& problem : flags.problems) {
     KG_ASSIGN_OR_RETURN(
         const std::vector<Case> more,
-        ExpandCases(op, absl::StrSplit(problem, ' ', absl::SkipEmpty()), Cache::kCold));
+        KG_CATCH(ExpandCases(op, absl::StrSplit(problem, ' ', absl::SkipEmpty()), Cache::kCold)));
     cases.insert(cases.end(), more.begin(), more.end());
   }
   return cases;
 }
 
 absl::Status Dump(const DumpFlags& flags) {
-  KG_ASSIGN_OR_RETURN(const auto ops, testing::FindOps(testing::RegisteredOps(), {flags.op}));
+  KG_ASSIGN_OR_RETURN(const auto ops,
+                      KG_CATCH(testing::FindOps(testing::RegisteredOps(), {flags.op})));
   KG_ASSIGN_OR_RETURN(std::vector<Case> cases, CasesToDump(*ops.front(), flags));
-  KG_ASSIGN_OR_RETURN(cases, testing::SelectCases(std::move(cases), flags.globs));
+  KG_ASSIGN_OR_RETURN(cases, KG_CATCH(testing::SelectCases(std::move(cases), flags.globs)));
   std::vector<double> values;
   std::string text;
   for (const Case& each : cases) {
@@ -199,15 +201,15 @@ int DumpMain(const testing::CommandLine& line) {
                   "Prints an op's cases, a line of JSON each: parameters, tensors and work.",
                   "Example:\n  profiler dump softmax --values=softmax.f64");
   command.RequiredText("op", "OP", flags.op, "One of `profiler list`");
-  flags.AddTierTo(command, "This tier's cases on a GPU, in place of the Test cases");
+  AddTierFlag(command, flags.tier_name, "This tier's cases on a GPU, in place of the Test cases");
   command.List("--problem", "WORDS", flags.problems,
                "This problem, as 'm=8 n=16', in place of the Test cases; may be repeated");
-  command.List("--case", "GLOB", flags.globs, "Only cases whose id matches; may be repeated");
+  AddCaseFlag(command, flags.globs);
   command.Text("--values", "FILE", flags.values,
                "Only cases of up to 2^18 elements; write their inputs and reference values here");
   if (const std::optional<int> code = command.Parse(line.arguments)) return *code;
   const absl::Status status = Dump(flags);
-  return status.ok() ? 0 : testing::ReportError(status);
+  return status.ok() ? kExitPass : testing::ReportError(status);
 }
 
 }  // namespace kernelgate::profiler

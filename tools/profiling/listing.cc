@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/table.h"
 #include "kernelgate/testing/spec/cases.h"
@@ -31,27 +32,24 @@ std::string DefaultOf(const Parameter& parameter) {
   return text.empty() ? "none" : text;
 }
 
-absl::StatusOr<std::string> ListSuites(const std::vector<const OpSpec*>& ops,
-                                       const std::vector<std::string>& suites) {
-  std::vector<Case> all;
-  for (const OpSpec* op : ops) {
-    KG_ASSIGN_OR_RETURN(const std::vector<Case> cases, PerfCases(*op, /*emulated=*/false));
-    all.insert(all.end(), cases.begin(), cases.end());
-  }
-  KG_ASSIGN_OR_RETURN(all, testing::SelectSuites(std::move(all), suites, /*emulated=*/false));
+absl::StatusOr<std::string> ListSuites(const std::vector<std::string>& suites) {
+  KG_ASSIGN_OR_RETURN(
+      const auto ops,
+      KG_CATCH(testing::Select(testing::RegisteredOps(), {.suites = suites}, /*emulated=*/false)));
   Table table = {{{"op"}, {"case"}}, {}};
-  for (const Case& each : all) table.rows.push_back({each.op->name, each.id});
+  for (const Case& each : AllCases(ops)) table.rows.push_back({each.op->name, each.id});
   return FormatTable(table);
 }
 
 absl::StatusOr<std::string> List(const testing::RunFlags& flags) {
-  KG_ASSIGN_OR_RETURN(const auto ops, testing::FindOps(testing::RegisteredOps(), {}));
-  if (!flags.suites.empty()) return ListSuites(ops, flags.suites);
+  if (!flags.suites.empty()) return ListSuites(flags.suites);
+  KG_ASSIGN_OR_RETURN(const auto ops, KG_CATCH(testing::FindOps(testing::RegisteredOps(), {})));
   Table table = {{{"op"}, {"cases", Align::kRight}, {"computes"}, {"suites"}}, {}};
   for (const OpSpec* op : ops) {
     std::string count;
     if (!flags.tier_name.empty()) {
-      KG_ASSIGN_OR_RETURN(const auto cases, PerfCases(*op, /*emulated=*/false, flags.tier()));
+      KG_ASSIGN_OR_RETURN(const auto cases,
+                          KG_CATCH(PerfCases(*op, /*emulated=*/false, flags.tier())));
       count = absl::StrCat(cases.size());
     }
     table.rows.push_back({op->name, count, op->doc.substr(0, op->doc.find(". ")),
@@ -61,7 +59,7 @@ absl::StatusOr<std::string> List(const testing::RunFlags& flags) {
 }
 
 absl::StatusOr<std::string> Describe(const std::string& name, testing::Tier tier) {
-  KG_ASSIGN_OR_RETURN(const auto ops, testing::FindOps(testing::RegisteredOps(), {name}));
+  KG_ASSIGN_OR_RETURN(const auto ops, KG_CATCH(testing::FindOps(testing::RegisteredOps(), {name})));
   const OpSpec& op = *ops.front();
   Table flags = {{{"flag"}, {"values"}, {"default"}, {"meaning"}}, {}};
   for (const Parameter& parameter : op.parameters) {
@@ -72,10 +70,10 @@ absl::StatusOr<std::string> Describe(const std::string& name, testing::Tier tier
                                   "\nVariants: ", absl::StrJoin(op.variants, ", "), "\n");
   if (!op.peers.empty()) absl::StrAppend(&text, "Peers: ", absl::StrJoin(op.peers, ", "), "\n");
   for (const bool emulated : {false, true}) {
-    KG_ASSIGN_OR_RETURN(const std::vector<Case> tests, testing::TestCases(op, emulated));
+    KG_ASSIGN_OR_RETURN(const std::vector<Case> tests, KG_CATCH(testing::TestCases(op, emulated)));
     KG_ASSIGN_OR_RETURN(
         const std::vector<Case> gated,
-        testing::PerfCases(op, emulated, emulated ? testing::Tier::kPresubmit : tier));
+        KG_CATCH(testing::PerfCases(op, emulated, emulated ? testing::Tier::kPresubmit : tier)));
     absl::StrAppend(&text, "\nOn ", emulated ? "the emulator" : "a GPU", ", ", tests.size(),
                     " cases are checked, and these are ", emulated ? "counted" : "timed", ":\n");
     for (const Case& each : gated) absl::StrAppend(&text, "  ", each.id, "\n");
@@ -86,7 +84,7 @@ absl::StatusOr<std::string> Describe(const std::string& name, testing::Tier tier
 int Print(const absl::StatusOr<std::string>& text) {
   if (!text.ok()) return testing::ReportError(text.status());
   std::fputs(text->c_str(), stdout);
-  return 0;
+  return kExitPass;
 }
 
 }  // namespace
@@ -94,8 +92,8 @@ int Print(const absl::StatusOr<std::string>& text) {
 int ListMain(const testing::CommandLine& line) {
   testing::RunFlags flags;
   Command command("profiler list", "Names the ops.", "Example:\n  profiler list --tier=full");
-  flags.AddTierTo(command, "Also count this tier's cases on a GPU");
-  command.List("--suite", "NAME", flags.suites, "List this suite's cases on a GPU, not the ops");
+  AddTierFlag(command, flags.tier_name, "Also count this tier's cases on a GPU");
+  AddSuiteFlag(command, flags.suites, "List this suite's cases on a GPU, not the ops");
   if (const std::optional<int> code = command.Parse(line.arguments)) return *code;
   return Print(List(flags));
 }
@@ -106,7 +104,7 @@ int DescribeMain(const testing::CommandLine& line) {
   Command command("profiler describe", "Shows an op's parameters, variants and cases.",
                   "Example:\n  profiler describe gemm --tier=full");
   command.RequiredText("op", "OP", op, "One of `profiler list`");
-  flags.AddTierTo(command, "Which cases to list for a GPU (presubmit)");
+  AddTierFlag(command, flags.tier_name, "Which cases to list for a GPU (presubmit)");
   if (const std::optional<int> code = command.Parse(line.arguments)) return *code;
   return Print(Describe(op, flags.tier()));
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/version.h"
 #include "kernelgate/testing/mains/correctness_suite.h"
 #include "kernelgate/testing/mains/perf_suite.h"
@@ -47,11 +48,11 @@ int main(int argc, char** argv) {
   const std::string name = argc > 1 ? argv[1] : "";
   if (name == "--help" || name == "-h" || name == "help") {
     std::fputs(kUsage, stdout);
-    return 0;
+    return kernelgate::kExitPass;
   }
   if (name == "--version") {
     std::printf("kernelgate profiler %s\n", kernelgate::Version());
-    return 0;
+    return kernelgate::kExitPass;
   }
   if (argc > 1) {
     const kernelgate::testing::CommandLine line = {{argv[0], name}, {argv + 2, argv + argc}};
@@ -67,5 +68,5 @@ int main(int argc, char** argv) {
     std::fprintf(stderr, "kernelgate: unknown command '%s'\n\n", name.c_str());
   }
   std::fputs(kUsage, stderr);
-  return 2;
+  return kernelgate::kExitCouldNotJudge;
 }

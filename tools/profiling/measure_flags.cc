@@ -9,18 +9,19 @@ void MeasureFlags::AddTo(Command& command) {
                 "Check the timed calls, every pass of the op too, or nothing (on)");
   command.OneOf("--timing", {"standard", "short"}, timing,
                 "10 samples once the time has settled, or 3 small ones at once (standard)");
-  AddTagTo(command);
+  AddTagFlag(command, tag);
   RunFlags::AddTo(command);
 }
 
-absl::StatusOr<testing::Meter> MeasureFlags::CreateMeter(testing::Session& session) const {
+absl::StatusOr<testing::Benchmarker> MeasureFlags::CreateBenchmarker(
+    testing::Session& session) const {
   using testing::Checks;
   using testing::Timing;
   const Checks checks = verify == "off"   ? Checks::kNone
                         : verify == "all" ? Checks::kEveryPass
                                           : Checks::kTimedCallsClosely;
-  return testing::Meter::Create(session, checks,
-                                timing == "short" ? Timing::kShort : Timing::kStandard);
+  return testing::Benchmarker::Create(session, checks,
+                                      timing == "short" ? Timing::kShort : Timing::kStandard);
 }
 
 std::string UsersPath(const std::string& path) {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "kernelgate/testing/mains/flags.h"
-#include "kernelgate/testing/timing/meter.h"
+#include "kernelgate/testing/timing/benchmarker.h"
 
 namespace kernelgate::profiler {
 
@@ -14,7 +14,7 @@ struct MeasureFlags : testing::RunFlags {
   std::string timing = "standard";
 
   void AddTo(Command& command);
-  absl::StatusOr<testing::Meter> CreateMeter(testing::Session& session) const;
+  absl::StatusOr<testing::Benchmarker> CreateBenchmarker(testing::Session& session) const;
 };
 
 // `bazel run` starts a program in another folder than the user's.

@@ -11,10 +11,12 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "kernelgate/common/csv.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/table.h"
 #include "kernelgate/common/text.h"
 #include "kernelgate/common/units.h"
 #include "kernelgate/perf_gates/statistics/summary.h"
+#include "kernelgate/testing/spec/comparison.h"
 
 namespace kernelgate::profiler {
 namespace {
@@ -265,19 +267,17 @@ std::string FormatSeconds(double seconds) {
 
 std::string WrongHeadline(const Results& results) {
   const auto wrong = std::ranges::count(results.cases(), CaseResult::WRONG, &CaseResult::status);
-  if (wrong == 0) return "";
-  return absl::StrCat("\nWRONG (", wrong, " of ", results.cases_size(),
-                      results.cases_size() == 1 ? " case)\n" : " cases)\n");
+  return testing::WrongHeadline(static_cast<int>(wrong), results.cases_size(), "case");
 }
 
 int ExitCodeOf(const Results& results) {
   const auto count = [&](CaseResult::Status status) {
     return std::ranges::count(results.cases(), status, &CaseResult::status);
   };
-  if (count(CaseResult::WRONG) > 0) return 1;
+  if (count(CaseResult::WRONG) > 0) return kExitFail;
   const bool all_ran =
       count(CaseResult::OK) + count(CaseResult::UNSUPPORTED) == results.cases_size();
-  return all_ran && count(CaseResult::OK) > 0 ? 0 : 2;
+  return all_ran && count(CaseResult::OK) > 0 ? kExitPass : kExitCouldNotJudge;
 }
 
 }  // namespace kernelgate::profiler

@@ -10,9 +10,8 @@
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/html/html.h"
 #include "kernelgate/perf_gates/io/results_io.h"
-#include "kernelgate/testing/spec/suites.h"
+#include "kernelgate/testing/timing/benchmarker.h"
 #include "kernelgate/testing/timing/environment.h"
-#include "kernelgate/testing/timing/meter.h"
 #include "kernelgate/tools/profiling/printing.h"
 #include "kernelgate/tools/profiling/run_flags.h"
 
@@ -32,41 +31,30 @@ absl::StatusOr<std::vector<Case>> Vary(const testing::OpSpec& op, const std::vec
   } else if (!flags.all_variants) {
     variants.insert(variants.end(), op.peers.begin(), op.peers.end());
   }
-  return testing::WithVariants(cases, variants);
+  return KG_CATCH(testing::WithVariants(cases, variants));
 }
 
-absl::StatusOr<std::vector<Case>> DeclaredCases(const Ops& ops, const RunFlags& flags,
-                                                bool emulated) {
-  std::vector<Case> cases;
-  for (const testing::OpSpec* op : ops) {
-    KG_ASSIGN_OR_RETURN(const std::vector<Case> more, PerfCases(*op, emulated, flags.tier()));
-    cases.insert(cases.end(), more.begin(), more.end());
+absl::StatusOr<std::vector<Case>> DeclaredCases(const RunFlags& flags, bool emulated) {
+  KG_ASSIGN_OR_RETURN(auto ops, KG_CATCH(Select(testing::RegisteredOps(), flags, emulated)));
+  if (flags.variants.empty() && !flags.all_variants) return AllCases(ops);
+  for (testing::SelectedOp& each : ops) {
+    KG_ASSIGN_OR_RETURN(each.cases, Vary(*each.op, each.cases, flags));
   }
-  KG_ASSIGN_OR_RETURN(cases, testing::SelectSuites(std::move(cases), flags.suites, emulated));
-  KG_ASSIGN_OR_RETURN(cases, testing::SelectCases(std::move(cases), flags.globs));
-  if (flags.variants.empty() && !flags.all_variants) return cases;
-  std::vector<Case> varied;
-  for (const testing::OpSpec* op : ops) {
-    std::vector<Case> own = cases;
-    std::erase_if(own, [op](const Case& each) { return each.op != op; });
-    KG_ASSIGN_OR_RETURN(own, Vary(*op, own, flags));
-    varied.insert(varied.end(), own.begin(), own.end());
-  }
-  return varied;
+  return AllCases(ops);
 }
 
 absl::StatusOr<std::vector<Case>> ChooseCases(const Ops& ops, const RunFlags& flags,
                                               bool emulated) {
-  if (flags.problems.empty()) return DeclaredCases(ops, flags, emulated);
+  if (flags.problems.empty()) return DeclaredCases(flags, emulated);
   const testing::OpSpec& op = *ops.front();
   std::vector<Case> cases;
   const Cache cache = flags.cache == "hot" ? Cache::kHot : Cache::kCold;
   for (const std::vector<std::string>& words : flags.problems) {
-    KG_ASSIGN_OR_RETURN(const std::vector<Case> more, ExpandCases(op, words, cache));
+    KG_ASSIGN_OR_RETURN(const std::vector<Case> more, KG_CATCH(ExpandCases(op, words, cache)));
     cases.insert(cases.end(), more.begin(), more.end());
   }
   KG_ASSIGN_OR_RETURN(cases, Vary(op, cases, flags));
-  return testing::SelectCases(std::move(cases), flags.globs);
+  return KG_CATCH(testing::SelectCases(std::move(cases), flags.globs));
 }
 
 std::set<std::string> GatedCases(const Results& results) {
@@ -75,7 +63,7 @@ std::set<std::string> GatedCases(const Results& results) {
   for (const CaseResult& result : results.cases()) ops.insert(result.op());
   for (const testing::OpSpec& op : testing::RegisteredOps()) {
     if (!ops.contains(op.name)) continue;
-    for (const Case& each : PerfCases(op, emulated).value_or(std::vector<Case>()))
+    for (const Case& each : KG_CATCH(PerfCases(op, emulated)).value_or(std::vector<Case>()))
       ids.insert(each.id);
   }
   return ids;
@@ -120,9 +108,8 @@ void AddRemarks(const RunFlags& flags, const Ops& ops, const Results& results) {
 }
 
 absl::StatusOr<int> Run(const RunFlags& flags) {
-  std::vector<std::string> names;
-  if (!flags.op.empty()) names.push_back(flags.op);
-  KG_ASSIGN_OR_RETURN(const Ops ops, testing::FindOps(testing::RegisteredOps(), names));
+  KG_ASSIGN_OR_RETURN(const Ops ops,
+                      KG_CATCH(testing::FindOps(testing::RegisteredOps(), flags.ops)));
   // A mistake in the op's flags is reported on a host with no device too.
   if (!flags.problems.empty()) KG_RETURN_IF_ERROR(ChooseCases(ops, flags, false).status());
   KG_ASSIGN_OR_RETURN(const auto devices, testing::ChooseDevices(flags.device));
@@ -147,9 +134,9 @@ absl::StatusOr<int> Run(const RunFlags& flags) {
   KG_ASSIGN_OR_RETURN(const auto session,
                       testing::Session::Open(device, testing::DeviceLock::Mode::kExclusive,
                                              flags.session(), keep_results_so_far));
-  KG_ASSIGN_OR_RETURN(testing::Meter meter, flags.CreateMeter(*session));
+  KG_ASSIGN_OR_RETURN(testing::Benchmarker benchmarker, flags.CreateBenchmarker(*session));
   for (; current < std::ssize(cases); ++current) {
-    *results.mutable_cases(current) = meter.Measure(cases[current]);
+    *results.mutable_cases(current) = benchmarker.Measure(cases[current]);
   }
   results.set_complete(true);
   if (const absl::Status written = Emit(flags, results); !written.ok()) {

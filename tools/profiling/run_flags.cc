@@ -22,9 +22,10 @@ Examples:
 std::optional<int> ParseRunFlags(const testing::CommandLine& line, RunFlags& flags) {
   Command command("profiler run", "Verifies and times an op.", kFooter);
   command.Text("op", "OP", flags.op, "One of `profiler list`; may be left out with --suite");
-  flags.AddSuitesTo(command);
+  AddSuiteFlag(command, flags.suites);
   command.OneOf("--cache", {"cold", "hot"}, flags.cache, "Where the inputs start (cold)");
-  flags.AddTierTo(command, "Which cases, if the op's flags give no problem (presubmit)");
+  AddTierFlag(command, flags.tier_name,
+              "Which cases, if the op's flags give no problem (presubmit)");
   std::vector<std::string> problems;
   command.List("--problem", "WORDS", problems,
                "More of the op's flags, as 'm=8 n=16'; repeat it for problems that form no grid");
@@ -32,12 +33,13 @@ std::optional<int> ParseRunFlags(const testing::CommandLine& line, RunFlags& fla
   command.Switch("--all-variants", flags.all_variants,
                  "Run each problem with every variant, and compare the default with the best");
   command.OneOf("--format", {"table", "csv", "json", "html"}, flags.format,
-                "Of the output (table)");
+                "The format of the output (table)");
   command.Text("--out", "FILE", flags.out, "Write the output here");
   flags.AddTo(command);
   std::vector<std::string> rest;
   command.Others(rest);
   if (const std::optional<int> code = command.Parse(line.arguments)) return code;
+  if (!flags.op.empty()) flags.ops = {flags.op};
 
   std::vector<std::string> parameters;
   for (size_t i = 0; i < rest.size(); ++i) {

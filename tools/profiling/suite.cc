@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/runner/progress.h"
@@ -45,7 +46,7 @@ absl::StatusOr<int> Run(const testing::CommandLine& line, const SuiteFlags& flag
   KG_ASSIGN_OR_RETURN(const std::vector<SuiteOp> ops, PlanSuite(flags, device.emulated));
   if (flags.worker) {
     KG_RETURN_IF_ERROR(Work(flags, device, ops));
-    return 0;
+    return kExitPass;
   }
   CatchInterrupts();
   KG_RETURN_IF_ERROR(PrepareFolder(flags, testing::DescribeEnvironment(device, flags.tag), ops));
@@ -70,7 +71,7 @@ absl::Status Work(const SuiteFlags& flags, const runtime::DeviceInfo& device,
                                              flags.session(), [&file](const std::string& message) {
                                                if (file) file->Fail(message);
                                              }));
-  KG_ASSIGN_OR_RETURN(testing::Meter meter, flags.CreateMeter(*session));
+  KG_ASSIGN_OR_RETURN(testing::Benchmarker benchmarker, flags.CreateBenchmarker(*session));
 
   perf_gates::Progress progress;
   const bool on_terminal = isatty(STDERR_FILENO) != 0;  // a log gets a line for each op
@@ -87,7 +88,7 @@ absl::Status Work(const SuiteFlags& flags, const runtime::DeviceInfo& device,
                       static_cast<double>(done) / total);
       }
       file->Begin(number);
-      file->End(meter.Measure(ops[i].cases[number]));
+      file->End(benchmarker.Measure(ops[i].cases[number]));
       ++done;
       if (session->lost()) return file->Write();
     }
@@ -129,11 +130,11 @@ int Summarize(const SuiteFlags& flags, const Supervised& run) {
     std::fprintf(stderr, "kernelgate: %s; --resume measures the %s left\n",
                  std::string(stopped.message()).c_str(), perf_gates::Cases(CasesLeft(all)).c_str());
   }
-  if (CaughtInterrupt() != 0) return 128 + CaughtInterrupt();
+  if (CaughtInterrupt() != 0) return ExitCodeForSignal(CaughtInterrupt());
   // There may be more shards than cases that this device can run.
   const bool idle_shard =
       flags.shards > 1 && CountOf(CaseResult::UNSUPPORTED, joined) == joined.cases_size();
-  return idle_shard ? 0 : ExitCodeOf(joined);
+  return idle_shard ? kExitPass : ExitCodeOf(joined);
 }
 
 int SuiteMain(const testing::CommandLine& line) {
@@ -142,11 +143,11 @@ int SuiteMain(const testing::CommandLine& line) {
   Command command("profiler suite", "Verifies and times every op, into a result file for each.",
                   kExamples);
   command.RequiredText("--out", "DIR", flags.out, "The folder for the result files");
-  flags.AddTierTo(command, "Which cases (full)");
+  AddTierFlag(command, flags.tier_name, "Which cases (full)");
   command.Part("--shard", flags.shard, flags.shards, "Only this part of each op's cases");
   command.Switch("--resume", flags.resume, "Go on with the run in that folder, if there is one");
-  flags.AddOpsTo(command);
-  flags.AddSuitesTo(command);
+  AddOpFlag(command, flags.ops);
+  AddSuiteFlag(command, flags.suites);
   flags.AddTo(command);
   command.Switch("--worker", flags.worker, "Internal: be the process that measures");
   if (const std::optional<int> code = command.Parse(line.arguments)) return *code;

@@ -9,7 +9,6 @@
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/io/results_io.h"
-#include "kernelgate/testing/spec/suites.h"
 #include "kernelgate/testing/timing/results_file.h"
 
 namespace kernelgate::profiler {
@@ -56,29 +55,13 @@ absl::StatusOr<Results> SettleOp(const SuiteOp& op, const std::string& death) {
 }  // namespace
 
 absl::StatusOr<std::vector<SuiteOp>> PlanSuite(const SuiteFlags& flags, bool emulated) {
-  KG_ASSIGN_OR_RETURN(const auto specs, testing::FindOps(testing::RegisteredOps(), flags.ops));
+  KG_ASSIGN_OR_RETURN(auto selected, KG_CATCH(Select(testing::RegisteredOps(), flags, emulated)));
   std::vector<SuiteOp> ops;
-  std::vector<Case> all;
-  for (const testing::OpSpec* spec : specs) {
-    KG_ASSIGN_OR_RETURN(const std::vector<Case> cases, PerfCases(*spec, emulated, flags.tier()));
-    ops.push_back({spec->name,
-                   absl::StrCat(UsersPath(flags.out), "/", spec->name, ShardSuffix(flags), ".json"),
-                   cases});
-    all.insert(all.end(), cases.begin(), cases.end());
+  for (auto& [op, cases, whole] : selected) {
+    ops.push_back({op->name,
+                   absl::StrCat(UsersPath(flags.out), "/", op->name, ShardSuffix(flags), ".json"),
+                   std::move(cases), whole});
   }
-  KG_ASSIGN_OR_RETURN(all, testing::SelectSuites(std::move(all), flags.suites, emulated));
-  KG_ASSIGN_OR_RETURN(all, testing::SelectCases(std::move(all), flags.globs));
-  std::set<std::string> chosen;
-  for (const Case& each : all) chosen.insert(each.id);
-  for (SuiteOp& op : ops) {
-    // Dealt in turn, from a start that differs between ops and that no filter changes.
-    auto turn = op.cases.front().op - testing::RegisteredOps().data();
-    const auto is_left_out = [&](const Case& each) {
-      return turn++ % flags.shards != flags.shard - 1 || !chosen.contains(each.id);
-    };
-    op.whole = std::erase_if(op.cases, is_left_out) == 0;
-  }
-  std::erase_if(ops, [](const SuiteOp& op) { return op.cases.empty(); });
   return ops;
 }
 

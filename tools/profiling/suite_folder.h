@@ -14,8 +14,6 @@ namespace kernelgate::profiler {
 
 struct SuiteFlags : MeasureFlags {
   std::string out;
-  int shard = 1;
-  int shards = 1;
   bool resume = false;
   bool worker = false;
 };

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
@@ -138,7 +139,7 @@ absl::StatusOr<int> Measure(const testing::CommandLine& line, SweepFlags flags,
   }
   if (flags.worker) {
     KG_RETURN_IF_ERROR(Work(flags, device, ops));
-    return 0;
+    return kExitPass;
   }
 
   if (const auto other = sweep::OtherArchitecture(flags.tag, device.architecture)) {
@@ -181,7 +182,7 @@ absl::StatusOr<int> Run(const testing::CommandLine& line, const SweepFlags& flag
     for (const sweep::SweepProblem& problem : read.problems) {
       std::printf("%s %s\n", problem.level.c_str(), Printable(problem.test_case.id).c_str());
     }
-    return 0;
+    return kExitPass;
   }
   if (outputs.empty()) return absl::NotFoundError("no problem can run; see `profiler list`");
   return Measure(line, flags, outputs);

@@ -6,6 +6,7 @@ kg_folder_library(
     copts = ["-O1"],
     visibility = ["//tools/cli:__pkg__"],
     deps = [
+        "//common:exit_codes",
         "//common:files",
         "//common:status_macros",
         "//common:subprocess",

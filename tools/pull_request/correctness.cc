@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/common/text.h"
@@ -56,9 +57,9 @@ absl::Status TestCorrectness(const std::set<std::string>& ops, const PullRequest
     row.set_id(op + "_test");
     row.set_op(op);
     row.set_gate(CaseReport::CORRECTNESS);
-    row.set_verdict(result.ok()                        ? CaseReport::PASS
-                    : result.exit_code == 1 && failure ? CaseReport::WRONG
-                                                       : CaseReport::ERROR);
+    row.set_verdict(result.ok()                                ? CaseReport::PASS
+                    : result.exit_code == kExitFail && failure ? CaseReport::WRONG
+                                                               : CaseReport::ERROR);
     row.set_fails(!result.ok());
     if (!result.ok())
       row.set_message(failure ? failure->text : "the correctness test " + result.Describe());

@@ -6,6 +6,7 @@ kg_folder_library(
     name = "checks",
     visibility = ["//tools/profiling:__pkg__"],
     deps = [
+        "//common:exit_codes",
         "//common:status_macros",
         "//perf_gates/checks",
         "//perf_gates/io",

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/checks/record.h"
 #include "kernelgate/perf_gates/io/proto_json.h"
@@ -17,7 +18,8 @@ struct ChecksFlags : testing::RunFlags {
 };
 
 absl::Status RunChecks(const ChecksFlags& flags) {
-  KG_ASSIGN_OR_RETURN(const auto ops, testing::FindOps(testing::RegisteredOps(), {flags.op}));
+  KG_ASSIGN_OR_RETURN(const auto ops,
+                      KG_CATCH(testing::FindOps(testing::RegisteredOps(), {flags.op})));
   KG_ASSIGN_OR_RETURN(const auto devices, testing::ChooseDevices(flags.device));
   OpChecks like;
   if (!flags.like.empty()) {
@@ -40,14 +42,14 @@ int ChecksMain(const testing::CommandLine& line) {
       "values and bounds, and instrumentation.",
       "Example:\n  profiler checks softmax");
   command.RequiredText("op", "OP", flags.op, "One of `profiler list`");
-  flags.AddTierTo(command, "full also samples the references of that tier's cases (presubmit)");
-  command.Text("--device", "KEY", flags.device,
-               "A device's key, such as sm_90-h100, or its ordinal");
+  AddTierFlag(command, flags.tier_name,
+              "full also samples the references of that tier's cases (presubmit)");
+  AddDeviceFlag(command, flags.device);
   command.Text("--out", "FILE", flags.out, "Write a binary proto here, and print nothing");
   command.Text("--like", "FILE", flags.like, "Use the input values of another build's --out");
   if (const std::optional<int> code = command.Parse(line.arguments)) return *code;
   const absl::Status status = RunChecks(flags);
-  return status.ok() ? 0 : testing::ReportError(status);
+  return status.ok() ? kExitPass : testing::ReportError(status);
 }
 
 }  // namespace kernelgate::profiler

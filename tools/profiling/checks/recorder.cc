@@ -49,14 +49,14 @@ absl::StatusOr<std::map<std::string, ListedCase>> ListEveryCase(const testing::O
     }
   };
   // This finds a mistake in any kind of case, so the others fail only for want of a case.
-  KG_ASSIGN_OR_RETURN(const auto tested, TestCases(op, /*emulated=*/false));
+  KG_ASSIGN_OR_RETURN(const auto tested, KG_CATCH(TestCases(op, /*emulated=*/false)));
   const std::vector<testing::Case> none;
   add(CaseChecks::TESTED_ON_GPU, tested);
-  add(CaseChecks::TESTED_ON_EMULATOR, TestCases(op, /*emulated=*/true).value_or(none));
-  add(CaseChecks::TIMED, PerfCases(op, /*emulated=*/false).value_or(none));
-  add(CaseChecks::COUNTED, PerfCases(op, /*emulated=*/true).value_or(none));
+  add(CaseChecks::TESTED_ON_EMULATOR, KG_CATCH(TestCases(op, /*emulated=*/true)).value_or(none));
+  add(CaseChecks::TIMED, KG_CATCH(PerfCases(op, /*emulated=*/false)).value_or(none));
+  add(CaseChecks::COUNTED, KG_CATCH(PerfCases(op, /*emulated=*/true)).value_or(none));
   add(CaseChecks::IN_FULL_TIER,
-      TestCases(op, /*emulated=*/false, testing::Tier::kFull).value_or(none));
+      KG_CATCH(TestCases(op, /*emulated=*/false, testing::Tier::kFull)).value_or(none));
   return listed;
 }
 

@@ -53,7 +53,7 @@ absl::Status CheckValue(const OpSpec* op, const std::string& name, const Value& 
   if (parameter != op->parameters.end()) alone.parameters = {*parameter};
   const bool known = parameter != op->parameters.end() || name == "variant";
   const absl::Status status =
-      ExpandCases(known ? alone : *op, {name + "=" + value.text}, Cache::kCold).status();
+      KG_CATCH(ExpandCases(known ? alone : *op, {name + "=" + value.text}, Cache::kCold)).status();
   return status.ok() ? status : value.place.Mistake(Printable(StringView(status.message())));
 }
 
@@ -158,7 +158,7 @@ class OwnReader {
     if (grid.op != nullptr) {
       const SweepOptions& options = reading_.options;
       words.push_back("variant=" + (options.variant.empty() ? variant : options.variant));
-      auto expanded = ExpandCases(*grid.op, words, options.cache.value_or(cache));
+      auto expanded = KG_CATCH(ExpandCases(*grid.op, words, options.cache.value_or(cache)));
       if (!expanded.ok()) return grid.place.Mistake(expanded.status().message());
       cases = *std::move(expanded);
     }

@@ -87,7 +87,7 @@ absl::Status KeepMatches(const std::string& noun, const std::vector<std::string>
 
 absl::StatusOr<const testing::OpSpec*> Reading::FindOp(const std::string& name) const {
   if (std::ranges::find(ops, name, &testing::OpSpec::name) == ops.end()) return nullptr;
-  KG_ASSIGN_OR_RETURN(const auto found, testing::FindOps(ops, {name}));
+  KG_ASSIGN_OR_RETURN(const auto found, KG_CATCH(testing::FindOps(ops, {name})));
   const auto has_variant = [&](const std::vector<std::string>& names) {
     return std::ranges::count(names, options.variant) > 0;
   };

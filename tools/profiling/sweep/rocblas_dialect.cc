@@ -184,7 +184,7 @@ void Adapt(const testing::OpSpec& op, Translation& translation, const std::strin
            SweepProblem& problem) {
   testing::Case& test_case = problem.test_case;
   translation.words.push_back("variant=" + (variant.empty() ? op.variants.front() : variant));
-  const auto cases = ExpandCases(op, translation.words, test_case.cache);
+  const auto cases = KG_CATCH(ExpandCases(op, translation.words, test_case.cache));
   if (!cases.ok()) translation.Refuse(std::string(cases.status().message()));
   test_case.params = cases.ok() ? cases->front().params : Params(op.name, {}, op.variants.front());
 
