@@ -61,8 +61,7 @@ target_include_directories(kernelgate_host SYSTEM PRIVATE
   "${KERNELGATE_BOOST_INCLUDE_DIR}" "${KERNELGATE_CLI11_INCLUDE_DIR}")
 target_compile_definitions(kernelgate_host PRIVATE
   BOOST_MATH_STANDALONE KERNELGATE_COMMIT_RUNFILE="commit.txt")
-target_link_libraries(kernelgate_host PRIVATE GTest::gtest benchmark::benchmark simdjson::simdjson
-  ${CMAKE_DL_LIBS})
+target_link_libraries(kernelgate_host PRIVATE GTest::gtest benchmark::benchmark simdjson::simdjson)
 _kernelgate_read_recipe(options UNOPTIMISED_COPTS)
 set_source_files_properties("${root}/common/command_line.cc" PROPERTIES
   COMPILE_OPTIONS "${options}" SKIP_PRECOMPILE_HEADERS ON)
@@ -93,8 +92,6 @@ if(TARGET yaml-cpp::yaml-cpp)
 else()
   target_link_libraries(kernelgate_profiler_main PRIVATE yaml-cpp)
 endif()
-# `kernelgate history` opens SQLite at run time.
-target_link_libraries(kernelgate_cli PRIVATE ${CMAKE_DL_LIBS})
 # Most of the time that a file takes to compile goes on these.
 foreach(name host cli)
   target_precompile_headers(kernelgate_${name} PRIVATE <filesystem> <absl/status/statusor.h>

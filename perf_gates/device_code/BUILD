@@ -4,7 +4,11 @@ load("//build_defs:cc.bzl", "kg_folder_library")
 kg_folder_library(
     name = "device_code",
     copts = ["-O1"],
-    linkopts = ["-ldl"],
+    implementation_deps = [
+        "//third_party:lz4",
+        "//third_party:msgpack",
+        "//third_party:zstd",
+    ],
     visibility = [
         "//perf_gates:__subpackages__",
         "//testing/tests:__pkg__",

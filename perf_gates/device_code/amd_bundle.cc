@@ -2,6 +2,7 @@
 // its kernels in MessagePack. LLVM's "User Guide for AMDGPU Backend" gives the keys.
 
 #include <algorithm>
+#include <exception>
 #include <map>
 
 #include "kernelgate/common/status_macros.h"
@@ -9,6 +10,7 @@
 #include "kernelgate/perf_gates/device_code/device_code.h"
 #include "kernelgate/perf_gates/device_code/elf.h"
 #include "kernelgate/perf_gates/device_code/occupancy.h"
+#include "msgpack.hpp"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -17,57 +19,22 @@ constexpr std::string_view kTriple = "amdgcn-amd-amdhsa-";
 constexpr uint32_t kMetadataNote = 32;
 // What a kernel with no __launch_bounds__ reports.
 constexpr uint32_t kDefaultBlockLimit = 1024;
-constexpr int kDeepestNesting = 16;
+constexpr size_t kMaxMetadataDepth = 16;
 
-// A MessagePack value. A map's items are its keys and values in turn.
-struct Packed {
-  uint64_t number = 0;
-  std::string_view text = "";
-  std::vector<Packed> items = {};
+using MetadataMap = std::map<std::string, msgpack::object>;
 
-  const Packed* Find(std::string_view key) const {
-    for (size_t i = 0; i + 1 < items.size(); i += 2) {
-      if (items[i].text == key) return &items[i + 1];
-    }
-    return nullptr;
-  }
-};
-
-Packed Unpack(const Bytes& bytes, uint64_t& at, int depth) {
-  const auto big_endian = [&](int width) {
-    uint64_t value = 0;
-    while (width-- > 0) value = value << 8 | bytes.At<uint8_t>(at++);
-    return value;
-  };
-  const auto text = [&](uint64_t size) {
-    at += size;
-    return Packed{.text = bytes.Part(at - size, size).view()};
-  };
-  const auto items = [&](uint64_t count) {
-    Packed list;
-    if (depth > kDeepestNesting) bytes.MarkDamaged();
-    while (count-- > 0 && !bytes.damaged()) list.items.push_back(Unpack(bytes, at, depth + 1));
-    return list;
-  };
-  const auto tag = bytes.At<uint8_t>(at++);
-  if (tag < 0x80 || tag >= 0xe0) return {.number = tag};
-  if (tag < 0x90) return items(uint64_t{2} * (tag - 0x80));
-  if (tag < 0xa0) return items(tag - 0x90);
-  if (tag < 0xc0) return text(tag - 0xa0);
-  if (tag <= 0xc3) return {.number = tag == 0xc3};
-  if (tag >= 0xcc && tag <= 0xd3) return {.number = big_endian(1 << (tag - 0xcc) % 4)};
-  if (tag >= 0xd9 && tag <= 0xdb) return text(big_endian(1 << (tag - 0xd9)));
-  if (tag == 0xdc || tag == 0xdd) return items(big_endian(2 << (tag - 0xdc)));
-  if (tag == 0xde || tag == 0xdf) return items(2 * big_endian(2 << (tag - 0xde)));
-  bytes.MarkDamaged();
-  return {};
-}
-
-Packed Metadata(const Bytes& notes) {
+msgpack::object_handle Metadata(const Bytes& notes) {
   for (uint64_t at = 0; at < notes.size() && !notes.damaged();) {
-    uint64_t body = at + 12 + RoundUp(notes.At<uint32_t>(at), 4);
-    if (notes.At<uint32_t>(at + 8) == kMetadataNote) return Unpack(notes, body, 0);
-    at = body + RoundUp(notes.At<uint32_t>(at + 4), 4);
+    const uint64_t body = at + 12 + RoundUp(notes.At<uint32_t>(at), 4);
+    const size_t size = notes.At<uint32_t>(at + 4);
+    if (notes.At<uint32_t>(at + 8) == kMetadataNote) {
+      const std::string_view note = notes.Part(body, size).view();
+      // The limits keep a damaged length from taking all the memory.
+      const size_t limit = note.size();
+      return msgpack::unpack(note.data(), note.size(), nullptr, nullptr,
+                             {limit, limit, limit, limit, limit, kMaxMetadataDepth});
+    }
+    at = body + RoundUp(size, 4);
   }
   return {};
 }
@@ -90,28 +57,21 @@ std::string ClangOf(const Bytes& comments) {
   return "";
 }
 
-Resources ReadCodeObject(const Bytes& file, const std::string& architecture) {
+Resources ReadCodeObject(const Bytes& file, const std::string& architecture) try {
   const Elf elf(file);
-  const Packed metadata = Metadata(elf.Find(".note").contents);
-  const auto required = [&](const Packed& map, std::string_view key) {
-    static const Packed absent;
-    const Packed* value = map.Find(key);
-    if (value == nullptr) file.MarkDamaged();
-    return value == nullptr ? &absent : value;
-  };
+  const msgpack::object_handle metadata = Metadata(elf.Find(".note").contents);
+  const msgpack::object kernels = metadata->as<MetadataMap>().at("amdhsa.kernels");
   Resources resources;
-  for (const Packed& entry : required(metadata, "amdhsa.kernels")->items) {
-    const auto number = [&](std::string_view key) {
-      return static_cast<uint32_t>(required(entry, key)->number);
-    };
-    const std::string_view name = required(entry, ".name")->text;
+  for (const MetadataMap& entry : kernels.as<std::vector<MetadataMap>>()) {
+    const auto number = [&](const char* key) { return entry.at(key).as<uint32_t>(); };
+    const auto name = entry.at(".name").as<std::string>();
     const auto symbol = std::ranges::find(elf.symbols(), name, &Elf::Symbol::name);
     if (symbol == elf.symbols().end()) {
       file.MarkDamaged();
       break;
     }
     KernelResources& kernel = *resources.add_kernels();
-    kernel.set_name(std::string(name));
+    kernel.set_name(name);
     kernel.set_registers(number(".vgpr_count"));
     kernel.set_scalar_registers(number(".sgpr_count"));
     kernel.set_spilled_bytes(4 * number(".vgpr_spill_count"));
@@ -128,6 +88,10 @@ Resources ReadCodeObject(const Bytes& file, const std::string& architecture) {
   }
   if (!resources.kernels().empty()) resources.set_compiler(ClangOf(elf.Find(".comment").contents));
   return resources;
+} catch (const std::exception&) {
+  // The metadata is not MessagePack, or lacks a key, or has a value of the wrong type.
+  file.MarkDamaged();
+  return {};
 }
 
 }  // namespace

@@ -6,11 +6,13 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
-#include "kernelgate/perf_gates/device_code/decompress.h"
 #include "kernelgate/perf_gates/device_code/device_code.h"
 #include "kernelgate/perf_gates/device_code/elf.h"
 #include "kernelgate/perf_gates/device_code/occupancy.h"
+#include "lz4.h"
+#include "zstd.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -137,9 +139,19 @@ Resources ReadCubin(const Bytes& file, const std::string& architecture) {
 absl::StatusOr<std::string> Unpack(const Bytes& header, const Bytes& payload) {
   const auto flags = header.At<uint64_t>(40);
   if ((flags & (kLz4Flag | kZstdFlag)) == 0) return std::string(payload.view());
-  const Bytes packed = payload.Part(0, header.At<uint32_t>(16));
+  const std::string_view packed = payload.Part(0, header.At<uint32_t>(16)).view();
   const auto size = header.At<uint64_t>(56);
-  return (flags & kZstdFlag) != 0 ? DecompressZstd(packed, size) : DecompressLz4(packed, size);
+  if (size <= kMaxFileBytes) {
+    std::string code(size, '\0');
+    // The LZ4 form is one block, with no frame.
+    const size_t written =
+        (flags & kZstdFlag) != 0
+            ? ZSTD_decompress(code.data(), size, packed.data(), packed.size())
+            : LZ4_decompress_safe(packed.data(), code.data(), static_cast<int>(packed.size()),
+                                  static_cast<int>(size));
+    if (written == size) return code;
+  }
+  return absl::DataLossError("its device code does not decompress");
 }
 
 // Each is a header and its payload.

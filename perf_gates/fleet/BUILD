@@ -4,6 +4,7 @@ load("//build_defs:cc.bzl", "kg_folder_library")
 kg_folder_library(
     name = "fleet",
     copts = ["-O1"],
+    implementation_deps = ["//common:json_writer"],
     visibility = [
         "//perf_gates:__subpackages__",
         "//tools:__subpackages__",
@@ -12,6 +13,7 @@ kg_folder_library(
         "//common:files",
         "//common:status_macros",
         "//common:subprocess",
+        "//common:text",
         "//perf_gates/policy",
         "//perf_gates/proto:fleet_proto",
         "//perf_gates/proto:report_proto",

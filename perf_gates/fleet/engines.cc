@@ -4,8 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "kernelgate/common/json_writer.h"
 #include "kernelgate/common/subprocess.h"
 #include "kernelgate/perf_gates/fleet/fleet_file.h"
 
@@ -13,15 +13,6 @@ namespace kernelgate::perf_gates {
 namespace {
 
 constexpr size_t kMaxMatrixJobs = 256;
-
-void AppendJsonString(std::string* out, const std::string& text) {
-  *out += '"';
-  for (const unsigned char c : text) {
-    const bool special = c < ' ' || c == '"' || c == '\\';
-    *out += special ? absl::StrFormat("\\u%04x", c) : std::string(1, static_cast<char>(c));
-  }
-  *out += '"';
-}
 
 // `command` is shell text, which the job runs.
 std::string Sbatch(const SlurmRun& run, const std::string& name, const std::string& own_options,
@@ -51,19 +42,18 @@ absl::StatusOr<std::string> GithubMatrix(const Fleet& fleet) {
     return absl::InvalidArgumentError(
         absl::StrCat("the fleet has ", jobs.size(), " jobs, and a matrix takes ", kMaxMatrixJobs));
   }
-  std::vector<std::string> entries;
   for (const FleetJob& job : jobs) {
-    const Fleet::Machine& machine = *job.machine;
-    if (machine.runs_on().empty()) {
-      return absl::InvalidArgumentError("machine \"" + machine.name() +
-                                        "\" needs runs_on for a matrix");
-    }
-    entries.push_back(
-        absl::StrFormat(R"({"job":%d,"name":"%s","machine":"%s","backend":"%s","runs_on":[%s]})",
-                        job.number, job.Name(), machine.name(), machine.backend(),
-                        absl::StrJoin(machine.runs_on(), ",", AppendJsonString)));
+    if (!job.machine->runs_on().empty()) continue;
+    return absl::InvalidArgumentError("machine \"" + job.machine->name() +
+                                      "\" needs runs_on for a matrix");
   }
-  return absl::StrCat(R"({"include":[)", absl::StrJoin(entries, ","), "]}\n");
+  return ToJsonLine([&](JsonWriter& json) {
+    json.Objects("include", jobs, [&](const FleetJob& job) {
+      const Fleet::Machine& machine = *job.machine;
+      json.Field("job", job.number).Field("name", job.Name()).Field("machine", machine.name());
+      json.Field("backend", machine.backend()).Field("runs_on", machine.runs_on());
+    });
+  });
 }
 
 std::string SlurmScript(const Fleet& fleet, const SlurmRun& run) {

@@ -9,8 +9,8 @@
 #include "google/protobuf/text_format.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/text.h"
 #include "kernelgate/perf_gates/policy/text_errors.h"
-#include "kernelgate/perf_gates/policy/text_fields.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -93,8 +93,8 @@ std::optional<Fault> CheckAndComplete(const TextFormat::ParseInfoTree& tree, Fle
 }  // namespace
 
 absl::StatusOr<Fleet> ReadFleet(const std::string& path) {
-  KG_ASSIGN_OR_RETURN(std::string text, ReadFile(path, kMaxBytes));
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  KG_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, kMaxBytes));
+  const std::string text = DecodeUnicode(bytes);
   Fleet fleet;
   FirstError errors;
   TextFormat::ParseInfoTree tree;

@@ -4,7 +4,7 @@ load("//build_defs:rules.bzl", "cc_binary")
 # Keeps results over commits, and finds their change points.
 kg_folder_library(
     name = "history",
-    linkopts = ["-ldl"],
+    implementation_deps = ["//third_party:sqlite"],
     visibility = [
         "//perf_gates:__subpackages__",
         "//tools:__subpackages__",

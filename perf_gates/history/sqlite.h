@@ -1,5 +1,4 @@
-// A connection to an SQLite file. The library is opened at run time, so that a project which keeps
-// no history builds and runs without it.
+// A connection to an SQLite file.
 #ifndef KERNELGATE_PERF_GATES_HISTORY_SQLITE_H_
 #define KERNELGATE_PERF_GATES_HISTORY_SQLITE_H_
 
@@ -12,6 +11,8 @@
 
 #include "absl/status/statusor.h"
 
+struct sqlite3_stmt;
+
 namespace kernelgate::perf_gates {
 
 class Sqlite {
@@ -20,13 +21,13 @@ class Sqlite {
 
   class Row {
    public:
-    explicit Row(void* statement) : statement_(statement) {}
+    explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
     int64_t Integer(int column) const;
     double Real(int column) const;
     std::string Text(int column) const;
 
    private:
-    void* statement_;
+    sqlite3_stmt* statement_;
   };
 
   // Waits up to ten minutes for other processes' locks. Errors name the file.

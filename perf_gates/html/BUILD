@@ -6,6 +6,7 @@ kg_folder_library(
     copts = ["-O1"],
     data = [":plotly"],
     generated_srcs = ["page_files.cc"],
+    implementation_deps = ["//common:json_writer"],
     local_defines = ['KERNELGATE_PLOTLY_RUNFILE=\\"$(rlocationpath :plotly)\\"'],
     visibility = [
         "//perf_gates:__subpackages__",

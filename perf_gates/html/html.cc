@@ -6,9 +6,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "kernelgate/common/json_writer.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/html/chart_library.h"
@@ -48,14 +48,15 @@ std::string LibraryElement(const std::string& library) {
 
 // The scripts stay modules with no bundler: an import map gives each one's text for its name.
 std::string ModulesElement(const std::map<std::string, std::string>& files) {
-  std::vector<std::string> imports;
-  for (const auto& [name, text] : files) {
-    if (!name.ends_with(".js")) continue;
-    imports.push_back(absl::StrCat("\"page/", name, R"(": "data:text/javascript;base64,)",
-                                   absl::Base64Escape(text), "\""));
-  }
-  return absl::StrCat(R"(<script type="importmap">{"imports": {)", absl::StrJoin(imports, ",\n"),
-                      "}}</script>");
+  const auto imports = [&](JsonWriter& json) {
+    for (const auto& [name, text] : files) {
+      if (!name.ends_with(".js")) continue;
+      json.Field("page/" + name, "data:text/javascript;base64," + absl::Base64Escape(text));
+    }
+  };
+  return absl::StrCat(R"(<script type="importmap">)",
+                      ToJsonLine([&](JsonWriter& json) { json.Field("imports", imports); }),
+                      "</script>");
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ kg_folder_library(
         "//common:status_macros",
         "//common:string_view",
         "//common:subprocess",
+        "//common:text",
         "//perf_gates/proto:thresholds_proto",
         "//third_party:abseil",
         "//third_party:protobuf",

@@ -9,9 +9,6 @@
 
 namespace kernelgate::perf_gates {
 
-// Editors on Windows put this first, and protobuf does not take it.
-inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
 struct TextField {
   std::string_view name;
   // Offsets into the text: from the name to the end of the value and any separator.

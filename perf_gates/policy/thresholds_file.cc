@@ -12,6 +12,7 @@
 #include "google/protobuf/text_format.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/text.h"
 #include "kernelgate/perf_gates/policy/text_errors.h"
 #include "kernelgate/perf_gates/policy/text_fields.h"
 
@@ -124,8 +125,8 @@ bool IsFolderOfDevice(const std::string& folder, const std::string& device) {
 
 }  // namespace
 
-absl::StatusOr<Thresholds> ParseThresholds(std::string_view text, const std::string& path) {
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+absl::StatusOr<Thresholds> ParseThresholds(std::string_view bytes, const std::string& path) {
+  const std::string text = DecodeUnicode(bytes);
   Thresholds thresholds;
   FirstError errors;
   pb::TextFormat::ParseInfoTree tree;
@@ -134,7 +135,7 @@ absl::StatusOr<Thresholds> ParseThresholds(std::string_view text, const std::str
   parser.WriteLocationsTo(&tree);
   std::optional<Fault> fault = CheckVersion(text);
   if (!fault) {
-    const bool parsed = parser.ParseFromString(std::string(text), &thresholds) && !errors.fault;
+    const bool parsed = parser.ParseFromString(text, &thresholds) && !errors.fault;
     fault = parsed ? CheckFile(thresholds, tree) : errors.fault.value_or(Fault{0, "malformed"});
   }
   if (!fault) return thresholds;

@@ -20,7 +20,7 @@ inline constexpr int kThresholdsVersion = 1;
 inline constexpr char kDefaultThresholdsFolder[] = "perf_gates/thresholds";
 
 // Errors start with "PATH:LINE: ".
-absl::StatusOr<Thresholds> ParseThresholds(std::string_view text, const std::string& path);
+absl::StatusOr<Thresholds> ParseThresholds(std::string_view bytes, const std::string& path);
 
 // Strictly YYYY-MM-DD.
 std::optional<absl::CivilDay> ParseDay(const std::string& text);

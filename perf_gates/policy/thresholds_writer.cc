@@ -10,6 +10,7 @@
 #include "google/protobuf/text_format.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/string_view.h"
+#include "kernelgate/common/text.h"
 #include "kernelgate/perf_gates/policy/text_fields.h"
 
 namespace kernelgate::perf_gates {
@@ -122,8 +123,7 @@ absl::StatusOr<Layout> Split(std::string text, const std::string& path) {
     return layout;
   }
   KG_ASSIGN_OR_RETURN(layout.thresholds, ParseThresholds(text, path));
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-  absl::StrReplaceAll({{"\r\n", "\n"}}, &text);
+  text = absl::StrReplaceAll(DecodeUnicode(text), {{"\r\n", "\n"}});
   size_t done = 0;
   for (const TextField& field : ScanFields(text)) {
     const size_t end = PastTrailingComment(text, field.end);

@@ -1,4 +1,4 @@
-// Reads Google Benchmark's JSON: schema 1, and the unversioned layouts before it.
+// Reads Google Benchmark's JSON, as version 1.5 and later write it.
 
 #include <algorithm>
 #include <cmath>
@@ -6,10 +6,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/readers/fields.h"
@@ -18,8 +16,6 @@
 
 namespace kernelgate::perf_gates {
 namespace {
-
-using Names = absl::flat_hash_set<StringView>;
 
 // What a row says of its benchmark's time, from least to most. Only the best kind is used.
 enum class Kind { kOtherAggregate, kMean, kMedian, kRepetition };
@@ -30,58 +26,29 @@ struct Row {
   Kind kind = Kind::kRepetition;
 };
 
-Kind KindOfAggregate(StringView name) {
-  return name == "median" ? Kind::kMedian : name == "mean" ? Kind::kMean : Kind::kOtherAggregate;
-}
-
-Row Classify(const Json& json, const Names& names) {
-  const StringView name = json["name"].text();
-  const StringView run_type = json["run_type"].text();
-  if (run_type == "iteration") return {json, name};
-
-  const size_t underscore = name.rfind('_');
-  const StringView stem = name.substr(0, underscore);
-  const StringView suffix = name.substr(std::min(stem.size() + 1, name.size()));
-  const bool usual_suffix =
-      suffix == "mean" || suffix == "median" || suffix == "stddev" || suffix == "cv";
-  if (run_type == "aggregate") {
-    const StringView aggregate = json["aggregate_name"].text();
-    StringView benchmark = json["run_name"].text();
-    if (benchmark.empty() && !aggregate.empty()) {
-      benchmark = absl::StripSuffix(name, absl::StrCat("_", aggregate));
-    } else if (benchmark.empty()) {
-      // What follows the last underscore may be part of the benchmark's own name.
-      const bool has_suffix =
-          usual_suffix || names.contains(stem) || names.contains(absl::StrCat(stem, "_mean"));
-      benchmark = has_suffix ? stem : name;
-    }
-    if (json["aggregate_unit"].text() == "percentage") {
-      return {json, benchmark, Kind::kOtherAggregate};
-    }
-    return {json, benchmark, KindOfAggregate(aggregate.empty() ? suffix : aggregate)};
-  }
-  // Old files mark aggregates by suffix alone. A benchmark called "reduce_mean" has no twin called
-  // "reduce_stddev", though.
-  const bool aggregate = usual_suffix && names.contains(absl::StrCat(stem, "_mean")) &&
-                         names.contains(absl::StrCat(stem, "_stddev"));
-  return aggregate ? Row{json, stem, KindOfAggregate(suffix)} : Row{json, name};
+Row Classify(const Json& json, StringView name) {
+  if (json["run_type"].text() != "aggregate") return {json, name};
+  const StringView run_name = json["run_name"].text();
+  Row row = {json, run_name.empty() ? name : run_name, Kind::kOtherAggregate};
+  if (json["aggregate_unit"].text() == "percentage") return row;
+  const StringView aggregate = json["aggregate_name"].text();
+  if (aggregate == "median") row.kind = Kind::kMedian;
+  if (aggregate == "mean") row.kind = Kind::kMean;
+  return row;
 }
 
 absl::StatusOr<std::vector<Row>> ReadRows(const Json& benchmarks) {
-  const std::vector<Json::Child> entries = benchmarks.children();
-  Names names;
-  for (size_t i = 0; i < entries.size(); ++i) {
-    const StringView name = entries[i].value["name"].text();
-    if (name.empty()) {
-      return absl::InvalidArgumentError(absl::StrCat("benchmark number ", i + 1, " has no name"));
-    }
-    names.insert(name);
-  }
   std::vector<Row> rows;
-  for (const auto& [key, json] : entries) {
+  int64_t number = 0;
+  for (const Json& json : benchmarks.items()) {
+    ++number;
+    const StringView name = json["name"].text();
+    if (name.empty()) {
+      return absl::InvalidArgumentError(absl::StrCat("benchmark number ", number, " has no name"));
+    }
     const bool complexity_fit =
         !json["real_time"].exists() && (json["big_o"].exists() || json["rms"].exists());
-    if (!complexity_fit) rows.push_back(Classify(json, names));
+    if (!complexity_fit) rows.push_back(Classify(json, name));
   }
   return rows;
 }

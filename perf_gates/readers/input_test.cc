@@ -121,8 +121,8 @@ TEST(Input, ErrorsNameTheLineAndTheCause) {
               StartsWith("f:4: not valid JSON near 'hello'"));
   EXPECT_THAT(Summary("{\"benchmarks\": [\n{\"real_time\": 1,5}\n]}"),
               StartsWith("f:2: not valid JSON"));
-  EXPECT_THAT(Summary(Fixture("nvbench_2021.json") + Fixture("nvbench.json")),
-              StartsWith("f:19: a second run starts here"));
+  EXPECT_THAT(Summary("{\"benchmarks\": [\n{\"name\": \"a\"}]}\n" + Fixture("nvbench.json")),
+              StartsWith("f:3: a second run starts here"));
   EXPECT_THAT(Summary(Fixture("ck_profiler.log") + Fixture("rocblas_bench.csv")),
               HasSubstr("both"));
   EXPECT_THAT(std::string(ReadResultsFile("no/such.json").status().message()),

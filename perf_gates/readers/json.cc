@@ -93,20 +93,12 @@ Json Json::operator[](StringView key) const {
   return member;
 }
 
-std::vector<Json::Child> Json::children() const {
-  std::vector<Child> children;
-  if (!element_) return children;
-  const auto add = [&](StringView key, Element value) {
-    children.push_back({key, {}});
-    children.back().value.element_ = std::bit_cast<Handle>(value);
-  };
-  const auto element = std::bit_cast<Element>(*element_);
-  if (simdjson::dom::array array; element.get(array) == simdjson::SUCCESS) {
-    for (const Element item : array) add("", item);
-  } else if (simdjson::dom::object object; element.get(object) == simdjson::SUCCESS) {
-    for (const auto member : object) add(member.key, member.value);
-  }
-  return children;
+std::vector<Json> Json::items() const {
+  std::vector<Json> items;
+  simdjson::dom::array array;
+  if (!element_ || std::bit_cast<Element>(*element_).get(array) != simdjson::SUCCESS) return items;
+  for (const Element item : array) items.emplace_back().element_ = std::bit_cast<Handle>(item);
+  return items;
 }
 
 struct JsonParser::State {

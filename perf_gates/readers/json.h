@@ -18,8 +18,6 @@ namespace kernelgate::perf_gates {
 // A value, or the absence of one: looking into the wrong kind of value gives an absent one.
 class Json {
  public:
-  struct Child;
-
   bool exists() const { return element_.has_value(); }
   bool is_array() const;
   bool is_true() const;
@@ -29,19 +27,14 @@ class Json {
   std::optional<double> number() const;
 
   Json operator[](StringView key) const;
-  // The members of an object, or the items of an array with empty keys.
-  std::vector<Child> children() const;
+  // Empty for all but arrays.
+  std::vector<Json> items() const;
 
  private:
   friend class JsonParser;
   using Handle = std::array<uint64_t, 2>;
 
   std::optional<Handle> element_;  // the bits of a simdjson::dom::element
-};
-
-struct Json::Child {
-  StringView key;
-  Json value;
 };
 
 class JsonParser {

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/substitute.h"
 #include "gmock/gmock.h"
 #include "kernelgate/perf_gates/readers/test_support.h"
 
@@ -39,7 +40,7 @@ TEST(GoogleBenchmark, AnUnknownUnitIsAnError) {
 
 TEST(GoogleBenchmark, OneImpossibleTimeFailsItsCase) {
   for (const char* time :
-       {"NaN", "-nan", "-nan(ind)", "inf", "Infinity", "0", "-5", "1e300", "null", "\"soon\""}) {
+       {"NaN", "-nan", "inf", "Infinity", "0", "-5", "1e300", "null", "\"soon\""}) {
     EXPECT_THAT(
         Benchmarks(absl::StrCat(R"({"name": "a", "real_time": 1}, {"name": "a", "real_time": )",
                                 time, R"(}, {"name": "a", "real_time": 1})")),
@@ -57,23 +58,17 @@ TEST(GoogleBenchmark, AFallingThroughputIsARisingTime) {
 }
 
 TEST(GoogleBenchmark, AggregatesAloneGiveTheMedianOrElseTheMean) {
-  const auto row = [](const char* name, int time) {
-    return absl::StrCat(R"({"run_type": "aggregate", "name": ")", name, R"(", "real_time": )", time,
-                        "}");
+  const auto row = [](const char* name, const char* aggregate, int time,
+                      const char* unit = "time") {
+    return absl::Substitute(R"({"run_type": "aggregate", "name": "$0_$1", "run_name": "$0",
+                                "aggregate_name": "$1", "aggregate_unit": "$3", "real_time": $2})",
+                            name, aggregate, time, unit);
   };
-  EXPECT_EQ(Benchmarks(absl::StrCat(row("a_mean", 5), ",", row("a_median", 4), ",", row("a_cv", 1),
-                                    ",", row("b_mean", 7), ",", row("c_stddev", 1))),
-            "a: 4\nb: 7\nc: ERROR: it has no repetition, median or mean\n");
-}
-
-TEST(GoogleBenchmark, OnlyAnAggregatesNameIsCutFromTheBenchmarks) {
-  EXPECT_EQ(Benchmarks(R"(
-      {"run_type": "aggregate", "name": "sort_big", "real_time": 1},
-      {"run_type": "aggregate", "name": "a_b_p_99", "aggregate_name": "p_99", "real_time": 9},
-      {"run_type": "aggregate", "name": "a_b_max", "real_time": 9},
-      {"run_type": "aggregate", "name": "a_b_median", "aggregate_unit": "percentage", "real_time": 1},
-      {"run_type": "aggregate", "name": "a_b_mean", "real_time": 2})"),
-            "sort_big: ERROR: it has no repetition, median or mean\na_b: 2\n");
+  EXPECT_EQ(
+      Benchmarks(absl::StrCat(row("a", "mean", 5), ",", row("a", "median", 4), ",",
+                              row("a", "p_99", 9), ",", row("b_c", "mean", 7), ",",
+                              row("b_c", "median", 1, "percentage"), ",", row("d", "stddev", 1))),
+      "a: 4\nb_c: 7\nd: ERROR: it has no repetition, median or mean\n");
 }
 
 TEST(GoogleBenchmark, ANewerSchemaIsRefused) {
@@ -82,7 +77,8 @@ TEST(GoogleBenchmark, ANewerSchemaIsRefused) {
 }
 
 TEST(Nvbench, ReadsACpuOnlyRateAndFailsWhatAStoppedRunLeftOut) {
-  const Results results = MustRead(R"({"devices": [], "benchmarks": [{"name": "b", "states": [
+  const Results results = MustRead(R"({"meta": {"version": {"json": {"major": 1}}},
+      "devices": [], "benchmarks": [{"name": "b", "states": [
       {"name": "N=1", "summaries": [
         {"tag": "nv/cpu_only/time/cpu/mean", "data": [{"name": "value", "value": "0.5"}]},
         {"tag": "nv/cpu_only/bw/global/bytes_per_second", "data": [{"name": "value", "value": "8"}]}]},
@@ -93,18 +89,13 @@ TEST(Nvbench, ReadsACpuOnlyRateAndFailsWhatAStoppedRunLeftOut) {
   EXPECT_EQ(results.cases(1).status(), CaseResult::ERROR);
 }
 
-TEST(GoogleBenchmark, OldFilesMarkAggregatesBySuffixAlone) {
-  EXPECT_EQ(Benchmarks(R"({"name": "a", "real_time": 3}, {"name": "a", "real_time": 5},
-                          {"name": "a_mean", "real_time": 4}, {"name": "a_stddev", "real_time": 0},
-                          {"name": "b_mean", "real_time": 6}, {"name": "b_stddev", "real_time": 0},
-                          {"name": "a_RMS", "rms": 0.1}, {"name": "reduce_mean", "real_time": 9})"),
-            "a: 3 5\nb: 6\nreduce_mean: 9\n");
+TEST(GoogleBenchmark, AComplexityFitIsNoCaseAndANameIsNoAggregate) {
+  EXPECT_EQ(Benchmarks(R"({"name": "a_RMS", "rms": 0.1}, {"name": "reduce_mean", "real_time": 9})"),
+            "reduce_mean: 9\n");
 }
 
-TEST(GoogleBenchmark, OldFilesHoldUnescapedWindowsPaths) {
-  EXPECT_EQ(Summary(R"({"context": {"executable": "C:\work\util\a.exe"},
-                        "benchmarks": [{"name": "NaN \"inf\"", "real_time": 2}]})"),
-            "NaN \"inf\": 2\n");
+TEST(GoogleBenchmark, NanInsideANameStaysText) {
+  EXPECT_EQ(Benchmarks(R"({"name": "NaN \"inf\" \\", "real_time": 2})"), "NaN \"inf\" \\: 2\n");
 }
 
 TEST(GoogleBenchmark, ASkipIsNotAMeasurement) {
@@ -136,10 +127,6 @@ TEST(Nvbench, ReadsColdTimesAndTheDeviceThatRan) {
   EXPECT_EQ(results.cases(0).cache(), CaseResult::COLD);
 }
 
-TEST(Nvbench, ReadsTheLayoutOf2021) {
-  EXPECT_EQ(Summary(Fixture("nvbench_2021.json")), "scan/T=F32: 2000000\n");
-}
-
 TEST(Nvbench, SeveralProductsAreNamedInTheIds) {
   EXPECT_THAT(Edited("nvbench.json", R"("device": 1, "summaries": null)", R"("device": 0)"),
               StartsWith("scan/T=F32/Elements=2^20/example-card: 2000000\n"
@@ -159,7 +146,8 @@ TEST(Nvbench, ExceptionsAndBadTimesAreErrors) {
   EXPECT_THAT(Edited("nvbench.json", "/mean", "/max"), HasSubstr("ERROR: it has no mean time"));
 }
 
-TEST(Nvbench, RefusesANewerSchema) {
+TEST(Nvbench, RefusesOtherSchemas) {
+  EXPECT_THAT(Edited("nvbench.json", R"("meta")", R"("other")"), HasSubstr("a newer NVBench"));
   EXPECT_THAT(Edited("nvbench.json", R"("major": 1)", R"("major": 2)"),
               StartsWith("f: NVBench schema 2 is newer"));
 }

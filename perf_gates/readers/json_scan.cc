@@ -13,16 +13,17 @@
 namespace kernelgate::perf_gates {
 namespace {
 
-// The length of the escape that starts `text`, or 0 if JSON has no such escape.
-size_t EscapeLength(StringView text) {
-  if (text.size() >= 2 && absl::StrContains("\"\\/bfnrt", text[1])) return 2;
-  const bool unicode = text.size() >= 6 && text[1] == 'u' &&
-                       std::ranges::all_of(text.substr(2, 4), absl::ascii_isxdigit);
-  return unicode ? 6 : 0;
-}
-
 bool IsScalarCharacter(char c) {
   return absl::ascii_isalnum(c) || c == '-' || c == '+' || c == '.';
+}
+
+// The JSON string that stands for a bare NaN or infinity, or null for any other word.
+const char* Respelling(StringView word) {
+  const bool negative = word.starts_with('-');
+  const StringView name = word.substr(negative ? 1 : 0);
+  if (absl::EqualsIgnoreCase(name, "nan")) return R"("NaN")";
+  if (!absl::EqualsIgnoreCase(name, "inf") && name != "Infinity") return nullptr;
+  return negative ? R"("-Infinity")" : R"("Infinity")";
 }
 
 // Tells how far a crashed run got.
@@ -57,61 +58,46 @@ bool JsonScanner::SkipToObject() {
 }
 
 absl::Status JsonScanner::CopyObject(std::string& out) {
+  const StringView object = rest_;
+  const char* uncopied = object.begin();
   int depth = 0;
   while (!rest_.empty()) {
     const char c = rest_.front();
-    if (c == '"') {
-      KG_RETURN_IF_ERROR(CopyString(out));
-      continue;
-    }
     if (IsScalarCharacter(c)) {
-      CopyScalar(out);
+      const StringView word =
+          Take(std::ranges::find_if_not(rest_, IsScalarCharacter) - rest_.begin());
+      if (const char* respelling = Respelling(word)) {
+        out.append(uncopied, word.begin()).append(respelling);
+        uncopied = word.end();
+      }
       continue;
     }
-    out += c;
     rest_.remove_prefix(1);
+    if (c == '"') KG_RETURN_IF_ERROR(SkipRestOfString());
     if (c == '\n') ++line_;
-    if ((c == '}' || c == ']') && --depth == 0) return absl::OkStatus();
+    if ((c == '}' || c == ']') && --depth == 0) {
+      out.append(uncopied, rest_.begin());
+      return absl::OkStatus();
+    }
     if ((c == '{' || c == '[') && ++depth > kMaxJsonDepth) {
       return LineError(line_, absl::StrCat("the JSON is nested deeper than the limit of ",
                                            kMaxJsonDepth, " levels"));
     }
   }
   return LineError(line_, absl::StrCat("the JSON is cut off, so the run or the copy did not finish",
-                                       DescribeLastName(out)));
+                                       DescribeLastName(object)));
 }
 
-absl::Status JsonScanner::CopyString(std::string& out) {
-  out += Take(1);
+absl::Status JsonScanner::SkipRestOfString() {
+  const auto special = [](char c) { return c == '"' || c == '\\' || (c >= 0 && c < ' '); };
   while (true) {
-    const auto special = [](char c) { return c == '"' || c == '\\' || (c >= 0 && c < ' '); };
-    out += Take(std::ranges::find_if(rest_, special) - rest_.begin());
-    if (rest_.empty() || rest_.front() == '"') {
-      out += Take(1);
-      return absl::OkStatus();
-    }
-    if (rest_.front() != '\\') {
+    Take(std::ranges::find_if(rest_, special) - rest_.begin());
+    const StringView found = Take(1);
+    if (found.empty() || found == "\"") return absl::OkStatus();
+    if (found != "\\") {
       return LineError(line_, "a JSON string is not closed, or holds a control character");
     }
-    // Old versions wrote a Windows path as it was.
-    const size_t length = EscapeLength(rest_);
-    if (length == 0) out += '\\';
-    out += Take(std::max<size_t>(length, 1));
-  }
-}
-
-void JsonScanner::CopyScalar(std::string& out) {
-  const StringView word = Take(std::ranges::find_if_not(rest_, IsScalarCharacter) - rest_.begin());
-  const bool negative = word.starts_with('-');
-  const StringView name = word.substr(negative ? 1 : 0);
-  if (absl::EqualsIgnoreCase(name, "nan")) {
-    out += R"("NaN")";
-    // Microsoft's C library prints "-nan(ind)".
-    if (rest_.starts_with("(ind)")) Take(5);
-  } else if (absl::EqualsIgnoreCase(name, "inf") || name == "Infinity") {
-    out += negative ? R"("-Infinity")" : R"("Infinity")";
-  } else {
-    out += word;
+    Take(1);
   }
 }
 

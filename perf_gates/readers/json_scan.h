@@ -13,7 +13,7 @@
 namespace kernelgate::perf_gates {
 
 struct JsonText {
-  // With bare NaN and infinities quoted, and stray backslashes doubled. It keeps its lines.
+  // With bare NaN and infinities quoted. It keeps its lines.
   std::string json;
   int first_line = 1;
 };
@@ -28,8 +28,7 @@ class JsonScanner {
  private:
   bool SkipToObject();
   absl::Status CopyObject(std::string& out);
-  absl::Status CopyString(std::string& out);
-  void CopyScalar(std::string& out);
+  absl::Status SkipRestOfString();
   StringView Take(size_t bytes);
 
   StringView rest_;

@@ -1,4 +1,4 @@
-// Reads NVBench's JSON: schema 1, and the unversioned layout of 2021.
+// Reads NVBench's JSON, schema 1.
 
 #include <algorithm>
 #include <cmath>
@@ -18,14 +18,8 @@
 namespace kernelgate::perf_gates {
 namespace {
 
-// A summary's tag in schema 1, and its name before that.
-struct Summary {
-  StringView tag;
-  StringView old_name;
-};
-
 struct Timing {
-  Summary summary;
+  StringView tag;
   // Keeps a time of one kind from being compared with a time of another.
   StringView id_suffix;
   CaseResult::Cache cache;
@@ -33,21 +27,20 @@ struct Timing {
 
 // In order of preference.
 constexpr Timing kTimings[] = {
-    {{"nv/cold/time/gpu/mean", "Average GPU Time (Cold)"}, "", CaseResult::COLD},
-    {{"nv/batch/time/gpu/mean", "Average GPU Time (Batch)"}, "/batch", CaseResult::HOT},
-    {{"nv/cpu_only/time/cpu/mean", ""}, "/cpu", CaseResult::CACHE_UNKNOWN},
+    {"nv/cold/time/gpu/mean", "", CaseResult::COLD},
+    {"nv/batch/time/gpu/mean", "/batch", CaseResult::HOT},
+    {"nv/cpu_only/time/cpu/mean", "/cpu", CaseResult::CACHE_UNKNOWN},
 };
-constexpr Summary kByteRate = {"nv/cold/bw/global/bytes_per_second",
-                               "Average Global Memory Throughput"};
-constexpr Summary kCpuByteRate = {"nv/cpu_only/bw/global/bytes_per_second", ""};
+constexpr StringView kByteRate = "nv/cold/bw/global/bytes_per_second";
+constexpr StringView kCpuByteRate = "nv/cpu_only/bw/global/bytes_per_second";
 
-std::optional<double> FindValue(const Json& state, const Summary& wanted) {
-  for (const auto& [key, summary] : state["summaries"].children()) {
-    if (summary["tag"].text() != wanted.tag && (key.empty() || key != wanted.old_name)) continue;
-    for (const auto& [unused, datum] : summary[key.empty() ? "data" : "values"].children()) {
+std::optional<double> FindValue(const Json& state, StringView tag) {
+  for (const Json& summary : state["summaries"].items()) {
+    if (summary["tag"].text() != tag) continue;
+    for (const Json& datum : summary["data"].items()) {
       if (datum["name"].text() == "value") return datum["value"].number().value_or(NAN);
     }
-    return summary["value"]["value"].number().value_or(NAN);
+    return NAN;
   }
   return std::nullopt;
 }
@@ -56,13 +49,13 @@ std::optional<double> FindValue(const Json& state, const Summary& wanted) {
 class Devices {
  public:
   explicit Devices(const Json& root) {
-    for (const auto& [key, device] : root["devices"].children()) {
+    for (const Json& device : root["devices"].items()) {
       by_number_[Number(device["id"])] = {std::string(device["name"].text()),
                                           Number(device["sm_version"]) / 10,
                                           std::max(0, Number(device["number_of_sms"]))};
     }
-    for (const auto& [key, benchmark] : root["benchmarks"].children()) {
-      for (const auto& [name, state] : benchmark["states"].children()) {
+    for (const Json& benchmark : root["benchmarks"].items()) {
+      for (const Json& state : benchmark["states"].items()) {
         if (const Device* device = Of(state)) used_.emplace(device->product, device);
       }
     }
@@ -107,9 +100,8 @@ class Devices {
 };
 
 // "Device=0 T=F32 Elements=2^20" gives "/T=F32/Elements=2^20".
-std::string AxesPart(StringView key, const Json& state) {
-  StringView name = key;
-  if (name.empty()) name = state[state["name"].exists() ? "name" : "description"].text();
+std::string AxesPart(const Json& state) {
+  StringView name = state["name"].text();
   if (name.starts_with("Device=")) name.remove_prefix(std::min(name.find(' '), name.size()));
   name = absl::StripAsciiWhitespace(name);
   return name.empty() ? "" : "/" + absl::StrReplaceAll(name, {{" ", "/"}});
@@ -126,12 +118,12 @@ void ReadState(const Json& state, Observation& observation) {
     return;
   }
   for (const Timing& timing : kTimings) {
-    const std::optional<double> seconds = FindValue(state, timing.summary);
+    const std::optional<double> seconds = FindValue(state, timing.tag);
     if (!seconds) continue;
     observation.id += timing.id_suffix;
     observation.nanoseconds = *seconds * 1e9;
     observation.cache = timing.cache;
-    const Summary& rate = timing.id_suffix == "/cpu" ? kCpuByteRate : kByteRate;
+    const StringView rate = timing.id_suffix == "/cpu" ? kCpuByteRate : kByteRate;
     observation.bytes = FindValue(state, rate).value_or(0) * *seconds;
     return;
   }
@@ -146,7 +138,10 @@ bool IsNvbench(const Json& root) {
 }
 
 absl::StatusOr<Results> ReadNvbench(const Json& root) {
-  const double schema = root["meta"]["version"]["json"]["major"].number().value_or(1);
+  const double schema = root["meta"]["version"]["json"]["major"].number().value_or(0);
+  if (schema < 1) {
+    return absl::InvalidArgumentError("it has no schema version; run it with a newer NVBench");
+  }
   if (schema > 1) {
     return absl::InvalidArgumentError(
         absl::StrCat("NVBench schema ", schema, " is newer than this kernelgate, which reads 1"));
@@ -155,15 +150,15 @@ absl::StatusOr<Results> ReadNvbench(const Json& root) {
   const Devices devices(root);
   devices.Describe(builder);
   int64_t number = 0;
-  for (const auto& [unused, benchmark] : root["benchmarks"].children()) {
+  for (const Json& benchmark : root["benchmarks"].items()) {
     ++number;
     const StringView name = benchmark["name"].text();
     if (name.empty()) {
       return absl::InvalidArgumentError(absl::StrCat("benchmark number ", number, " has no name"));
     }
-    for (const auto& [key, state] : benchmark["states"].children()) {
+    for (const Json& state : benchmark["states"].items()) {
       Observation observation;
-      observation.id = absl::StrCat(name, AxesPart(key, state), devices.IdPart(state));
+      observation.id = absl::StrCat(name, AxesPart(state), devices.IdPart(state));
       observation.origin = number;
       ReadState(state, observation);
       KG_RETURN_IF_ERROR(builder.Add(observation));

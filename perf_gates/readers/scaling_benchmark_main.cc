@@ -33,7 +33,8 @@ constexpr Layout kLayouts[] = {
          "real_time": 6.6711999825201946e+00, "cpu_time": 8.9698949999998675e+01, "time_unit": "us", "x": NaN})",
      ",\n", "]}"},
     {"nvbench",
-     R"({"devices": [{"id": 0, "name": "Card"}], "benchmarks": [{"name": "gemm", "states": [)",
+     R"({"meta": {"version": {"json": {"major": 1}}},
+         "devices": [{"id": 0, "name": "Card"}], "benchmarks": [{"name": "gemm", "states": [)",
      R"({"name": "Device=0 M=$0", "device": 0, "is_skipped": false, "summaries": [
          {"tag": "nv/cold/time/gpu/mean", "data": [{"name": "value", "type": "float64", "value": "0.002"}]}]})",
      ",\n", "]}]}"},

@@ -10,9 +10,9 @@
 
 namespace kernelgate::perf_gates {
 
-inline constexpr const char* kFixtures[] = {"ck_profiler.log",    "google_benchmark.json",
+inline constexpr const char* kFixtures[] = {"ck_profiler.log", "google_benchmark.json",
                                             "kernelgate_v1.json", "nvbench.json",
-                                            "nvbench_2021.json",  "rocblas_bench.csv"};
+                                            "rocblas_bench.csv"};
 
 std::string Fixture(std::string_view name);
 

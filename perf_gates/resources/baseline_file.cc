@@ -10,8 +10,8 @@
 #include "google/protobuf/text_format.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/text.h"
 #include "kernelgate/perf_gates/policy/text_errors.h"
-#include "kernelgate/perf_gates/policy/text_fields.h"
 #include "kernelgate/perf_gates/policy/thresholds_file.h"
 
 namespace kernelgate::perf_gates {
@@ -22,8 +22,7 @@ absl::Status ParseText(const std::string& text, const std::string& path,
   FirstError errors;
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&errors);
-  const size_t start = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
-  if (parser.ParseFromString(text.substr(start), &message) && !errors.fault) {
+  if (parser.ParseFromString(DecodeUnicode(text), &message) && !errors.fault) {
     return absl::OkStatus();
   }
   const Fault fault = errors.fault.value_or(Fault{0, "malformed"});

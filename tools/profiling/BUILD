@@ -5,8 +5,10 @@ load("//build_defs:rules.bzl", "cc_binary", "sh_test")
 # The commands of a profiler. Link this with any ops to get a profiler for them.
 kg_folder_library(
     name = "main",
+    implementation_deps = ["//common:json_writer"],
     visibility = ["//visibility:public"],
     deps = [
+        "//common:command_line",
         "//common:csv",
         "//common:exit_codes",
         "//common:files",

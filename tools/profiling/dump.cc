@@ -5,13 +5,13 @@
 #include <numeric>
 #include <set>
 #include <utility>
+#include <variant>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/files.h"
+#include "kernelgate/common/json_writer.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/testing/device/instance.h"
 #include "kernelgate/testing/verify/expected.h"
@@ -32,45 +32,17 @@ struct DumpFlags : testing::RunFlags {
   Strings problems;
 };
 
-std::string Quoted(const std::string& text) {
-  std::string quoted = "\"";
-  for (const unsigned char c : text) {
-    quoted += c == '"' || c == '\\' || c < ' ' ? absl::StrFormat("\\u%04x", c)
-                                               : std::string(1, static_cast<char>(c));
+std::vector<Tensor> DumpedTensors(const Definition& definition) {
+  std::vector<Tensor> tensors;
+  for (const Tensor& tensor : definition.tensors) {
+    if (tensor.state().role() != testing::Role::kWorkspace) tensors.push_back(tensor);
   }
-  return quoted + '"';
-}
-
-template <class Items>
-std::string Array(const Items& items) {
-  return absl::StrCat("[", absl::StrJoin(items, ", "), "]");
-}
-
-class Object {
- public:
-  Object& Add(const std::string& name, const std::string& json) {
-    fields_.push_back(absl::StrCat(Quoted(name), ": ", json));
-    return *this;
-  }
-  std::string Json() const { return absl::StrCat("{", absl::StrJoin(fields_, ", "), "}"); }
-
- private:
-  Strings fields_;
-};
-
-std::string Real(double value) { return absl::StrFormat("%.16e", value); }
-
-std::string ToJson(const Params::Value& value) {
-  if (const auto* size = std::get_if<int64_t>(&value)) return absl::StrCat(*size);
-  if (const auto* real = std::get_if<double>(&value)) return Real(*real);
-  if (const auto* list = std::get_if<Shape>(&value)) return Array(*list);
-  return Quoted(std::get<std::string>(value));
+  return tensors;
 }
 
 bool IsSmall(const Definition& definition) {
   double total = 0;
-  for (const Tensor& tensor : definition.tensors) {
-    if (tensor.state().role() == testing::Role::kWorkspace) continue;
+  for (const Tensor& tensor : DumpedTensors(definition)) {
     total += std::accumulate(tensor.shape().begin(), tensor.shape().end(), 1.0, std::multiplies());
   }
   return total <= kMaxDumpedElements;
@@ -107,51 +79,48 @@ void AppendReference(const Definition& definition, const Tensor& output,
 }
 
 // Appends to `values`, unless that is null.
-std::string DescribeTensors(const Definition& definition, std::vector<double>* values) {
-  Strings tensors;
-  for (const Tensor& tensor : definition.tensors) {
-    const testing::TensorState& state = tensor.state();
-    if (state.role() == testing::Role::kWorkspace) continue;
-    Object object;
-    object.Add("name", Quoted(state.name())).Add("dtype", Quoted(NameOf(state.type())));
-    object.Add("shape", Array(state.shape())).Add("strides", Array(state.strides()));
-    if (values != nullptr && state.is_input()) {
-      object.Add("input_at", absl::StrCat(values->size()));
-      AppendInput(tensor, *values);
-    }
-    if (values != nullptr && definition.HasExpectation(state)) {
-      object.Add("reference_at", absl::StrCat(values->size()));
-      AppendReference(definition, tensor, *values);
-    }
-    tensors.push_back(object.Json());
+void DescribeTensor(const Definition& definition, const Tensor& tensor, std::vector<double>* values,
+                    JsonWriter& json) {
+  const testing::TensorState& state = tensor.state();
+  json.Field("name", state.name()).Field("dtype", NameOf(state.type()));
+  json.Field("shape", state.shape()).Field("strides", state.strides());
+  if (values != nullptr && state.is_input()) {
+    json.Field("input_at", values->size());
+    AppendInput(tensor, *values);
   }
-  return Array(tensors);
+  if (values != nullptr && definition.HasExpectation(state)) {
+    json.Field("reference_at", values->size());
+    AppendReference(definition, tensor, *values);
+  }
 }
 
 // A line of JSON, or nothing for a case that is too large to have its values dumped.
 absl::StatusOr<std::string> DescribeCase(const Case& each, uint64_t seed,
                                          std::vector<double>* values) {
-  Object params, object;
-  for (const Params::Entry& entry : each.params.entries())
-    params.Add(entry.name, ToJson(entry.value));
-  object.Add("id", Quoted(each.id)).Add("op", Quoted(each.op->name));
-  object.Add("variant", Quoted(each.params.variant())).Add("params", params.Json());
-  object.Add("cache", Quoted(each.cache == Cache::kHot ? "hot" : "cold"));
   const absl::StatusOr<Definition> definition = Define(each);
-  if (absl::IsUnimplemented(definition.status())) {
-    return object.Add("unsupported", Quoted(std::string(definition.status().message()))).Json() +
-           "\n";
-  }
-  KG_RETURN_IF_ERROR(definition.status());
-  if (values != nullptr) {
+  if (!absl::IsUnimplemented(definition.status())) KG_RETURN_IF_ERROR(definition.status());
+  if (definition.ok() && values != nullptr) {
     if (!IsSmall(*definition)) return "";
     definition->ChooseValues(testing::Pass(), seed);
     definition->RunHostReferences();
   }
-  object.Add("flops", Real(definition->flops)).Add("bytes", Real(definition->Bytes()));
-  object.Add("tensors", DescribeTensors(*definition, values));
-  KG_RETURN_IF_ERROR(definition->Check());
-  return object.Json() + "\n";
+  std::string line = ToJsonLine([&](JsonWriter& json) {
+    json.Field("id", each.id).Field("op", each.op->name).Field("variant", each.params.variant());
+    json.Field("params", [&](JsonWriter&) {
+      for (const Params::Entry& entry : each.params.entries())
+        std::visit([&](const auto& value) { json.Field(entry.name, value); }, entry.value);
+    });
+    json.Field("cache", each.cache == Cache::kHot ? "hot" : "cold");
+    if (!definition.ok()) {
+      json.Field("unsupported", std::string(definition.status().message()));
+      return;
+    }
+    json.Field("flops", definition->flops).Field("bytes", definition->Bytes());
+    json.Objects("tensors", DumpedTensors(*definition),
+                 [&](const Tensor& tensor) { DescribeTensor(*definition, tensor, values, json); });
+  });
+  if (definition.ok()) KG_RETURN_IF_ERROR(definition->Check());
+  return line;
 }
 
 absl::StatusOr<std::vector<Case>> CasesToDump(const testing::OpSpec& op, const DumpFlags& flags) {

@@ -1,10 +1,9 @@
 // Lists, describes, runs and times the ops that are linked in.
 
-#include <cstdio>
 #include <string>
 #include <vector>
 
-#include "kernelgate/common/exit_codes.h"
+#include "kernelgate/common/command_line.h"
 #include "kernelgate/common/version.h"
 #include "kernelgate/testing/mains/correctness_suite.h"
 #include "kernelgate/testing/mains/perf_suite.h"
@@ -15,22 +14,10 @@
 #include "kernelgate/tools/profiling/suite.h"
 #include "kernelgate/tools/profiling/sweep_command.h"
 
+namespace kernelgate::profiler {
 namespace {
 
-constexpr char kUsage[] = R"(Usage: profiler COMMAND [ARGUMENTS]
-
-  list           The ops.
-  describe OP    An op's parameters, variants and cases.
-  run OP FLAGS   Verifies and times any problem, with the op's variants side by side.
-  suite          Verifies and times every op's full tier, into a result file for each.
-  sweep FILE...  Verifies and times the problems of YAML files: ours, or rocBLAS's.
-  dump OP        An op's cases as JSON, with inputs and reference values if asked.
-  checks OP      What an op's cases check, which `kernelgate pr` compares with the merge base.
-  test           The correctness tests.
-  perf           The perf gates.
-  --version      The version of kernelgate.
-
-Examples:
+constexpr char kProfilerExamples[] = R"(Examples:
   profiler list
   profiler describe gemm
   profiler run gemm --dtype=f16 --layout=rc --m=3840 --n=4096 --k=4096
@@ -39,34 +26,32 @@ Examples:
   profiler sweep shapes.yaml --tag=before
   profiler test --op=softmax
 
-Each command takes --help.
-)";
+Each command takes --help.)";
+
+int ProfilerMain(const std::string& program, std::vector<std::string> arguments) {
+  Command command("profiler", "Lists, describes, verifies and times ops.", kProfilerExamples);
+  const auto add = [&](const char* name, auto* run, const char* description) {
+    command.Subcommand(name, description, "", [&, name, run] {
+      return run({{program, name}, {arguments.begin() + 1, arguments.end()}});
+    });
+  };
+  add("list", ListMain, "The ops");
+  add("describe", DescribeMain, "An op's parameters, variants and cases");
+  add("run", RunMain, "Verify and time any problem, with the op's variants side by side");
+  add("suite", SuiteMain, "Verify and time every op's full tier, into a result file for each");
+  add("sweep", SweepMain, "Verify and time the problems of YAML files: ours, or rocBLAS's");
+  add("dump", DumpMain, "An op's cases as JSON, with inputs and reference values if asked");
+  add("checks", ChecksMain, "What an op's cases check, for `kernelgate pr` to compare");
+  add("test", testing::CorrectnessMain, "The correctness tests");
+  add("perf", testing::PerfMain, "The perf gates");
+  command.Version(std::string("kernelgate profiler ") + Version());
+  // Each command parses the rest itself, as some pass flags on to GoogleTest or Google Benchmark.
+  return *command.Parse({arguments.begin(), arguments.begin() + (arguments.empty() ? 0 : 1)});
+}
 
 }  // namespace
+}  // namespace kernelgate::profiler
 
 int main(int argc, char** argv) {
-  const std::string name = argc > 1 ? argv[1] : "";
-  if (name == "--help" || name == "-h" || name == "help") {
-    std::fputs(kUsage, stdout);
-    return kernelgate::kExitPass;
-  }
-  if (name == "--version") {
-    std::printf("kernelgate profiler %s\n", kernelgate::Version());
-    return kernelgate::kExitPass;
-  }
-  if (argc > 1) {
-    const kernelgate::testing::CommandLine line = {{argv[0], name}, {argv + 2, argv + argc}};
-    if (name == "list") return kernelgate::profiler::ListMain(line);
-    if (name == "describe") return kernelgate::profiler::DescribeMain(line);
-    if (name == "run") return kernelgate::profiler::RunMain(line);
-    if (name == "suite") return kernelgate::profiler::SuiteMain(line);
-    if (name == "sweep") return kernelgate::profiler::SweepMain(line);
-    if (name == "dump") return kernelgate::profiler::DumpMain(line);
-    if (name == "checks") return kernelgate::profiler::ChecksMain(line);
-    if (name == "test") return kernelgate::testing::CorrectnessMain(line);
-    if (name == "perf") return kernelgate::testing::PerfMain(line);
-    std::fprintf(stderr, "kernelgate: unknown command '%s'\n\n", name.c_str());
-  }
-  std::fputs(kUsage, stderr);
-  return kernelgate::kExitCouldNotJudge;
+  return kernelgate::profiler::ProfilerMain(argv[0], {argv + 1, argv + argc});
 }

@@ -37,7 +37,7 @@ expect 0 profiler run gelu --dtype=f16 --shape=64
 
 # A problem that the op does not declare can be described too.
 expect 0 profiler dump softmax --problem='shape=3x7 axes=1 dtype=f16'
-says '"id": "softmax/f16/shape3x7_axes1"'
+says '"id":"softmax/f16/shape3x7_axes1"'
 expect 2 profiler dump softmax --problem='shape=3x7 axes=1' --tier=full
 says 'not both'
 
@@ -58,7 +58,7 @@ refused() {
   expect 2 profiler "${@:2}"
   says "$1"
 }
-refused "unknown command 'rnu'" rnu
+refused 'not expected: rnu' rnu
 refused "unknown op 'gem'; the ops are .*gemm" run gem
 refused "unknown op 'gem'" describe gem
 refused "no parameter 'rows'" run gemm --rows=1

@@ -52,8 +52,8 @@ Words LinkOf(const Json& target, const fs::path& build_folder) {
                                  ? build_folder
                                  : build_folder / Text(target["paths"]["build"]);
   Words command;
-  for (const Json::Child& fragment : target["link"]["commandFragments"].children()) {
-    for (const std::string& word : ShellWords(Text(fragment.value["fragment"]))) {
+  for (const Json& fragment : target["link"]["commandFragments"].items()) {
+    for (const std::string& word : ShellWords(Text(fragment["fragment"]))) {
       const bool is_path = !word.starts_with('-') && !word.starts_with('@');
       command.push_back(is_path ? (directory / word).lexically_normal().string() : word);
     }
@@ -67,20 +67,20 @@ absl::StatusOr<CommandsByTarget> ParseActionQuery(const std::string& json) {
   Document document = {{json}};
   KG_ASSIGN_OR_RETURN(const Json root, document.parser.Parse(document.text));
   std::map<double, std::string> names;
-  for (const Json::Child& target : root["targets"].children()) {
-    const std::string label = Text(target.value["label"]);
-    names[target.value["id"].number().value_or(0)] = label.substr(label.rfind(':') + 1);
+  for (const Json& target : root["targets"].items()) {
+    const std::string label = Text(target["label"]);
+    names[target["id"].number().value_or(0)] = label.substr(label.rfind(':') + 1);
   }
   CommandsByTarget commands;
-  for (const Json::Child& action : root["actions"].children()) {
-    Words& command = commands[names[action.value["targetId"].number().value_or(0)]];
-    for (const Json::Child& word : action.value["arguments"].children()) {
-      command.push_back(Text(word.value));
+  for (const Json& action : root["actions"].items()) {
+    Words& command = commands[names[action["targetId"].number().value_or(0)]];
+    for (const Json& word : action["arguments"].items()) {
+      command.push_back(Text(word));
     }
-    for (const Json::Child& file : action.value["paramFiles"].children()) {
-      if (std::erase(command, "@" + Text(file.value["execPath"])) == 0) continue;
-      for (const Json::Child& word : file.value["arguments"].children()) {
-        command.push_back(Text(word.value));
+    for (const Json& file : action["paramFiles"].items()) {
+      if (std::erase(command, "@" + Text(file["execPath"])) == 0) continue;
+      for (const Json& word : file["arguments"].items()) {
+        command.push_back(Text(word));
       }
     }
   }
@@ -105,18 +105,17 @@ absl::StatusOr<CommandsByTarget> ReadCMakeLinks(const std::string& build_folder)
   KG_ASSIGN_OR_RETURN(const Json model, model_file.Read(replies / Text(reply["jsonFile"])));
 
   CommandsByTarget commands;
-  const std::vector<Json::Child> configurations = model["configurations"].children();
-  for (const Json::Child& configuration : configurations) {
-    if (configurations.size() > 1 && Text(configuration.value["name"]) != "Release") continue;
-    for (const Json::Child& entry : configuration.value["targets"].children()) {
-      KG_ASSIGN_OR_RETURN(const Json target,
-                          target_file.Read(replies / Text(entry.value["jsonFile"])));
+  const std::vector<Json> configurations = model["configurations"].items();
+  for (const Json& configuration : configurations) {
+    if (configurations.size() > 1 && Text(configuration["name"]) != "Release") continue;
+    for (const Json& entry : configuration["targets"].items()) {
+      KG_ASSIGN_OR_RETURN(const Json target, target_file.Read(replies / Text(entry["jsonFile"])));
       // A program's own objects are not among its link's fragments.
       const bool only_libraries =
-          std::ranges::all_of(target["sources"].children(), [](const Json::Child& source) {
-            const fs::path path = Text(source.value["path"]);
+          std::ranges::all_of(target["sources"].items(), [](const Json& source) {
+            const fs::path path = Text(source["path"]);
             return path.string().ends_with("kernelgate/empty.cc") ||
-                   (!source.value["compileGroupIndex"].exists() && path.extension() != ".o");
+                   (!source["compileGroupIndex"].exists() && path.extension() != ".o");
           });
       if (only_libraries) commands[Text(target["name"])] = LinkOf(target, build_folder);
     }

@@ -132,6 +132,10 @@ says 'two builds of a/planted.hip'
 echo 'kernels { registerz: 1 }' >>"$file"
 expect 2 "$kernelgate" resources base.objects
 says "$file:[0-9]+: .*registerz"
+# This spoils the first bytes of a zstd frame, or a key of the MessagePack metadata.
+LC_ALL=C sed -i 's/\xb5\x2f\xfd/xxx/g; s/\.vgpr_count/.vgpr_cxxxx/g' base.o
+expect 2 "$kernelgate" resources base.objects
+says 'base.o: its device code (does not decompress|is damaged)'
 truncate --size=-100 base.o
 expect 2 "$kernelgate" resources base.objects
 says 'base.o: it is not a whole ELF'

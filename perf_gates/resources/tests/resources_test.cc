@@ -7,7 +7,6 @@
 #include "gtest/gtest.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/perf_gates/device_code/amd_instructions.h"
-#include "kernelgate/perf_gates/device_code/decompress.h"
 #include "kernelgate/perf_gates/device_code/device_code.h"
 #include "kernelgate/perf_gates/device_code/occupancy.h"
 #include "kernelgate/perf_gates/policy/thresholds_file.h"
@@ -119,14 +118,6 @@ TEST(KernelNames, AreShortUnlessOverloaded) {
 }
 
 TEST(DeviceCode, BadInputIsAnError) {
-  bool damaged = false;
-  const auto lz4 = [&](std::string_view text, int size) {
-    return DecompressLz4(Bytes(text, damaged), size).value_or("error");
-  };
-  using std::string_view_literals::operator""sv;
-  EXPECT_EQ(lz4("\x21xy\x02\x00\x10z"sv, 8), "xyxyxyxz");
-  EXPECT_EQ(lz4("\x21xy\x03\x00\x10z"sv, 8), "error");
-  EXPECT_EQ(lz4("\x21xy\x02\x00\x10z"sv, 9), "error");
   EXPECT_FALSE(ReadDeviceCode("").ok());
   EXPECT_FALSE(ReadDeviceCode("\177ELF\2\1" + std::string(99, '\xff')).ok());
 }

@@ -142,8 +142,6 @@ TEST_F(HistoryCommand, BadInputIsNamedAndAddsNothing) {
   EXPECT_TRUE(Gave(Run("remove 1"), 2, {"has no run 1"}));
   EXPECT_TRUE(Gave(Run("add rocblas.csv --device gfx90a"), 0, {"added run 1: gfx90a"}));
   EXPECT_TRUE(Gave(Run("trend --tag x"), 2, {"no run of that device, branch and tag"}));
-  EXPECT_TRUE(Gave(Sh("KERNELGATE_SQLITE=absent.so kernelgate history runs"), 2,
-                   {"install libsqlite3-0", "absent.so"}));
 }
 
 class Nightly : public Repository {
