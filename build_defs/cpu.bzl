@@ -24,7 +24,8 @@ cc_toolchain_config(
     name = "config",
     abi_libc_version = "unknown",
     abi_version = "lp64d",
-    compile_flags = {target} + ["-ffunction-sections", "-fdata-sections"],
+    # clang warns of a deprecated call inside libstdc++ 12's own std::inplace_merge.
+    compile_flags = {target} + ["-ffunction-sections", "-fdata-sections", "-Wno-deprecated-declarations"],
     compiler = "clang",
     cpu = "riscv64",
     cxx_builtin_include_directories = {folders},
