@@ -1,17 +1,8 @@
-load("//build_defs:defs.bzl", "kernelgate_op", "kernelgate_op_group")
+load("//build_defs:defs.bzl", "kernelgate_op_group")
+load("//ops:family.bzl", "op_for_each_file")
 
 package(default_visibility = ["//ops:__pkg__"])
 
-[
-    kernelgate_op(
-        name = name,
-        srcs = [name + ".cc"],
-        deps = ["//ops/gemm/support"],
-    )
-    for name in [
-        "contraction_bilinear",
-        "contraction_scale",
-    ]
-]
+op_for_each_file(deps = ["//ops/gemm/support"])
 
 kernelgate_op_group(name = "ops")

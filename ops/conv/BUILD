@@ -1,26 +1,12 @@
 load("//build_defs:defs.bzl", "kernelgate_op", "kernelgate_op_group")
+load("//ops:family.bzl", "op_for_each_file")
 
 package(default_visibility = ["//ops:__pkg__"])
 
-[
-    kernelgate_op(
-        name = name,
-        srcs = [name + ".cc"],
-        deps = ["//ops/conv/support"],
-    )
-    for name in [
-        "conv_bwd_data",
-        "conv_fwd",
-        "conv_fwd_bias_relu",
-        "conv_fwd_bias_relu_add",
-        "conv_nchw",
-        "conv_transpose",
-        "grouped_conv_bwd_data",
-        "grouped_conv_bwd_weight",
-        "grouped_conv_fwd",
-        "grouped_conv_fwd_outelementop",
-    ]
-]
+op_for_each_file(
+    exclude = ["conv_depthwise.cc"],
+    deps = ["//ops/conv/support"],
+)
 
 kernelgate_op(
     name = "conv_depthwise",

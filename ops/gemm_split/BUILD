@@ -1,19 +1,8 @@
-load("//build_defs:defs.bzl", "kernelgate_op", "kernelgate_op_group")
+load("//build_defs:defs.bzl", "kernelgate_op_group")
+load("//ops:family.bzl", "op_for_each_file")
 
 package(default_visibility = ["//ops:__pkg__"])
 
-[
-    kernelgate_op(
-        name = name,
-        srcs = [name + ".cc"],
-        deps = ["//ops/gemm/support"],
-    )
-    for name in [
-        "gemm_splitk",
-        "gemm_streamk",
-        "gemm_universal_reduce",
-        "gemm_universal_streamk",
-    ]
-]
+op_for_each_file(deps = ["//ops/gemm/support"])
 
 kernelgate_op_group(name = "ops")

@@ -1,5 +1,6 @@
 load("//build_defs:cc.bzl", "kg_cc_library")
-load("//build_defs:defs.bzl", "kernelgate_op", "kernelgate_op_group")
+load("//build_defs:defs.bzl", "kernelgate_op_group")
+load("//ops:family.bzl", "op_for_each_file")
 
 package(default_visibility = ["//ops:__subpackages__"])
 
@@ -17,15 +18,9 @@ kg_cc_library(
     ],
 )
 
-[kernelgate_op(
-    name = op,
-    srcs = [op + ".cc"],
+op_for_each_file(
+    exclude = ["gelu_forms.cc"],
     deps = [":support"],
-) for op in [
-    "binary",
-    "gelu",
-    "gelu_bwd",
-    "unary",
-]]
+)
 
 kernelgate_op_group(name = "ops")

@@ -1,5 +1,6 @@
 load("//build_defs:cc.bzl", "kg_cc_library")
-load("//build_defs:defs.bzl", "kernelgate_op", "kernelgate_op_group")
+load("//build_defs:defs.bzl", "kernelgate_op_group")
+load("//ops:family.bzl", "op_for_each_file")
 
 package(default_visibility = ["//ops:__pkg__"])
 
@@ -25,18 +26,12 @@ kg_cc_library(
     ],
 )
 
-[kernelgate_op(
-    name = op,
-    srcs = [op + ".cc"],
+op_for_each_file(
+    exclude = [
+        "define.cc",
+        "sliding.cc",
+    ],
     deps = [":define"],
-) for op in [
-    "avg_pool2d_bwd",
-    "avg_pool3d_bwd",
-    "max_pool2d_bwd",
-    "max_pool2d_fwd",
-    "max_pool3d_bwd",
-    "pool2d_fwd",
-    "pool3d_fwd",
-]]
+)
 
 kernelgate_op_group(name = "ops")
