@@ -31,6 +31,10 @@ inline void AddTierFlag(
   command.OneOf("--tier", {"presubmit", "full"}, tier, help);
 }
 
+inline void AddShardFlag(Command& command, int& number, int& count, const char* help) {
+  command.Part("--shard", number, count, help);
+}
+
 inline void AddDeviceFlag(Command& command, std::string& device,
                           const char* help = "A device's key, such as sm_90-h100, or its ordinal") {
   command.Text("--device", "KEY", device, help);

@@ -81,7 +81,7 @@ void AddStrictFlag(Command& command, Rules& rules) {
 }
 
 void AddShardFlags(Command& command, Shard& shard) {
-  command.Part("--shard", shard.number, shard.count,
+  AddShardFlag(command, shard.number, shard.count,
                "Gate only this part of the cases, for `kernelgate merge` to join");
   command.Text("--shard-group", "NAME", shard.group,
                "Which suite and machine type this is, where several make one verdict");

@@ -194,7 +194,7 @@ void AddHistory(Command& parent, const Invocation& invocation) {
   add.List("results", "PATH", flags->paths, "Result files, folders of them, or a gate's --out");
   add.Text("--branch", "NAME", labels.branch, "The branch that was measured");
   add.Text("--commit", "ID", labels.commit, "In place of the files' own");
-  add.Text("--tag", "NAME", labels.tag, "In place of the files' own");
+  AddTagFlag(add, labels.tag, "In place of the files' own");
   add.Text("--toolchain", "TEXT", labels.toolchain, "In place of the files' own");
   add.Text("--date", "DATE", flags->date, "In place of the files' own, or of now; it orders runs");
   add.Text("--device", "NAME", labels.device, "For files that have no device key");

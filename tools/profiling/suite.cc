@@ -144,7 +144,7 @@ int SuiteMain(const testing::CommandLine& line) {
                   kExamples);
   command.RequiredText("--out", "DIR", flags.out, "The folder for the result files");
   AddTierFlag(command, flags.tier_name, "Which cases (full)");
-  command.Part("--shard", flags.shard, flags.shards, "Only this part of each op's cases");
+  AddShardFlag(command, flags.shard, flags.shards, "Only this part of each op's cases");
   command.Switch("--resume", flags.resume, "Go on with the run in that folder, if there is one");
   AddOpFlag(command, flags.ops);
   AddSuiteFlag(command, flags.suites);
