@@ -1,4 +1,4 @@
-load("//build_defs:cc.bzl", "kg_cc_test", "kg_folder_library")
+load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test", "kg_folder_library")
 load("//build_defs:device.bzl", "EMULATOR_ONLY")
 load("//build_defs:rules.bzl", "cc_binary", "sh_test")
 
@@ -36,10 +36,29 @@ kg_folder_library(
     ],
 )
 
+# The test cannot link :main, whose main() would take the place of GoogleTest's.
+kg_cc_library(
+    name = "printing",
+    testonly = True,
+    srcs = ["printing.cc"],
+    hdrs = ["printing.h"],
+    deps = [
+        "//common:csv",
+        "//common:exit_codes",
+        "//common:table",
+        "//common:text",
+        "//common:units",
+        "//perf_gates/proto:results_proto",
+        "//perf_gates/statistics",
+        "//testing/spec",
+        "//third_party:abseil",
+    ],
+)
+
 kg_cc_test(
     name = "printing_test",
     srcs = ["printing_test.cc"],
-    deps = [":main"],
+    deps = [":printing"],
 )
 
 cc_binary(

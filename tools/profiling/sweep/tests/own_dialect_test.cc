@@ -17,7 +17,7 @@ class OwnDialect : public SweepTest {
   OwnDialect() {
     AddOp("fill").Size("n");
     Op tile = AddOp("tile");
-    tile.Types({kF16, kF32}).Size("m").Size("n").List("shape", "", Shape{1});
+    tile.Types({kF16, kF32}).Size("m").Size("n").List("shape", "", std::vector<int64_t>{1});
     tile.Variants({"narrow", "wide"}).Peer("vendor");
   }
 };
