@@ -1,4 +1,4 @@
-load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:cc.bzl", "kg_cc_library", "kg_cc_test")
 load("//build_defs:device.bzl", "kg_device_library")
 
 kg_device_library(
@@ -16,8 +16,12 @@ kg_cc_library(
     srcs = [
         "conv.cc",
         "implicit_gemm.cc",
+        "plan.cc",
     ],
-    hdrs = ["implicit_gemm.h"],
+    hdrs = [
+        "implicit_gemm.h",
+        "plan.h",
+    ],
     visibility = [
         "//kernels:__subpackages__",
         "//ops:__subpackages__",
@@ -40,4 +44,10 @@ kg_cc_library(
         ":conv",
         "//kernels/permute",
     ],
+)
+
+kg_cc_test(
+    name = "plan_test",
+    srcs = ["plan_test.cc"],
+    deps = [":conv"],
 )

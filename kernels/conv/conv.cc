@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <initializer_list>
-#include <optional>
 
 #include "kernelgate/kernels/conv/implicit_gemm.h"
-#include "kernelgate/kernels/conv/padding.h"
+#include "kernelgate/kernels/conv/plan.h"
 #include "kernelgate/kernels/gemm/execute.h"
 
 namespace kernelgate::kernels {
@@ -75,12 +74,9 @@ LaunchStatus conv::Check(const ConvProblem& problem) {
     return LaunchStatus::InvalidArgument(
         "conv: a stride is negative, or a tensor spans more than 2^48 elements");
   }
-  const bool has_epilogue =
-      problem.alpha != 1 ||
-      !std::all_of(std::begin(problem.epilogue), std::end(problem.epilogue), gemm::IsNoOp);
   const bool by_pixel = std::ranges::any_of(
       problem.epilogue, [](const GemmEpilogueOp& op) { return op.operand.row_stride != 0; });
-  if (has_epilogue && problem.pass != ConvPass::kForward &&
+  if (HasEpilogue(problem) && problem.pass != ConvPass::kForward &&
       (by_pixel || problem.pass == ConvPass::kBackwardWeight)) {
     return LaunchStatus::Unsupported(
         "conv: w's gradient has no epilogue, and that of x's must be the same for every pixel");
@@ -101,67 +97,47 @@ LaunchStatus conv::Check(const ConvProblem& problem) {
   return LaunchStatus::Ok();
 }
 
-namespace {
-
-LaunchStatus QueryGemmsWorkspace(const ConvProblem& problem, const GemmOptions& options,
-                                 int64_t& workspace_bytes) {
-  for (const gemm::Problem& part : conv::ToImplicitGemms(problem)) {
-    int64_t bytes = 0;
-    if (const LaunchStatus status = gemm::QueryWorkspace({part}, options, bytes); !status.ok())
-      return status;
-    workspace_bytes = std::max(workspace_bytes, bytes);
-  }
-  return LaunchStatus::Ok();
-}
-
-LaunchStatus RunGemms(const ConvProblem& problem, const GemmOptions& options, Stream stream) {
-  for (const gemm::Problem& part : conv::ToImplicitGemms(problem)) {
-    if (const LaunchStatus status = gemm::Execute({part}, options, stream); !status.ok())
-      return status;
-  }
-  return LaunchStatus::Ok();
-}
-
-int64_t BytesOf(const conv::Padding& padding) {
-  return CeilDiv(padding.elements() * SizeOf(padding.tensor.type), 256) * 256;
-}
-
-// The copies take the start of the workspace.
-LaunchStatus RunPadded(conv::PaddedConv padded_conv, GemmOptions options, Stream stream) {
-  ConvProblem& problem = padded_conv.problem;
-  char* x = static_cast<char*>(options.workspace);
-  char* w = x + BytesOf(padded_conv.x);
-  problem.x.data = x;
-  problem.w.data = w;
-  options.workspace = w + BytesOf(padded_conv.w);
-  options.workspace_bytes -= BytesOf(padded_conv.x) + BytesOf(padded_conv.w);
-  const bool forward = problem.pass == ConvPass::kForward;
-  LaunchStatus status = Pad(padded_conv.x, x, stream);
-  if (status.ok() && forward) status = Pad(padded_conv.w, w, stream);
-  if (status.ok()) status = RunGemms(problem, options, stream);
-  return status.ok() && !forward ? Unpad(padded_conv.w, w, stream) : status;
-}
-
-}  // namespace
-
 LaunchStatus QueryConvWorkspace(const ConvProblem& problem, const GemmOptions& options,
                                 int64_t& workspace_bytes) {
   workspace_bytes = 0;
   if (const LaunchStatus status = conv::Check(problem); !status.ok()) return status;
-  const std::optional<conv::PaddedConv> padded_conv = conv::PadFewChannels(problem);
-  const LaunchStatus status =
-      QueryGemmsWorkspace(padded_conv ? padded_conv->problem : problem, options, workspace_bytes);
-  if (padded_conv) workspace_bytes += BytesOf(padded_conv->x) + BytesOf(padded_conv->w);
-  return status;
+  const conv::Plan plan =
+      conv::MakePlan(problem, {.allow_wgmma = options.allow_wgmma, .workspace_bytes = INT64_MAX},
+                     gemm::CurrentDevice());
+  for (const gemm::Problem& part : plan.gemms) {
+    int64_t bytes = 0;
+    if (const LaunchStatus status = gemm::QueryWorkspace({part}, options, bytes); !status.ok())
+      return status;
+    workspace_bytes = std::max(workspace_bytes, plan.copy_bytes + bytes);
+  }
+  return LaunchStatus::Ok();
 }
 
 LaunchStatus Conv(const ConvProblem& problem, const GemmOptions& options, Stream stream) {
-  if (const LaunchStatus status = conv::Check(problem); !status.ok()) return status;
-  const std::optional<conv::PaddedConv> padded_conv = conv::PadFewChannels(problem);
-  const bool has_room =
-      padded_conv && AreElementPointers({options.workspace}, 256) &&
-      options.workspace_bytes >= BytesOf(padded_conv->x) + BytesOf(padded_conv->w);
-  return has_room ? RunPadded(*padded_conv, options, stream) : RunGemms(problem, options, stream);
+  LaunchStatus status = conv::Check(problem);
+  if (status.ok()) status = gemm::CheckWorkspace(options);
+  if (!status.ok()) return status;
+  const conv::Plan plan = conv::MakePlan(problem, options, gemm::CurrentDevice());
+  const auto is_bad = [](const conv::Padding& padding) {
+    return !AreElementPointers({padding.tensor.data}, 2);
+  };
+  if (std::ranges::any_of(plan.inputs, is_bad) || (plan.result && is_bad(*plan.result)) ||
+      (plan.zeroed_bytes > 0 && problem.x.data == nullptr)) {
+    return LaunchStatus::InvalidArgument("conv: a pointer is null, or not aligned to its elements");
+  }
+  GemmOptions rest = options;
+  rest.workspace = static_cast<char*>(options.workspace) + plan.copy_bytes;
+  rest.workspace_bytes -= plan.copy_bytes;
+  if (plan.zeroed_bytes > 0) status = conv::Zero(problem.x.data, plan.zeroed_bytes, stream);
+  if (status.ok() && !plan.inputs.empty()) {
+    status = Pad(plan.inputs, stream);
+    rest.dependent_launch = true;
+  }
+  for (const gemm::Problem& part : plan.gemms) {
+    if (status.ok()) status = gemm::Execute({part}, rest, stream);
+    rest.dependent_launch = true;
+  }
+  return status.ok() && plan.result ? Unpad(*plan.result, stream) : status;
 }
 
 }  // namespace kernelgate::kernels

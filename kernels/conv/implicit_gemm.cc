@@ -153,11 +153,6 @@ View Outputs(const ConvProblem& conv) {
   return view;
 }
 
-void Offset(ConvTensor& tensor, int64_t elements) {
-  if (tensor.data != nullptr)
-    tensor.data = static_cast<char*>(tensor.data) + elements * SizeOf(tensor.type);
-}
-
 // Returns the GEMM for the gradient at the input positions phases[i] + p * stride. Only a regular
 // subset of the taps reaches them, and those taps form a reversed convolution of y with stride 1.
 gemm::Problem DgradPhase(const ConvProblem& conv, const std::array<int64_t, kConvAxes>& phases) {
@@ -201,6 +196,15 @@ gemm::Problem DgradPhase(const ConvProblem& conv, const std::array<int64_t, kCon
 }
 
 }  // namespace
+
+void Offset(ConvTensor& tensor, int64_t elements) {
+  if (tensor.data != nullptr)
+    tensor.data = static_cast<char*>(tensor.data) + elements * SizeOf(tensor.type);
+}
+
+bool HasEpilogue(const ConvProblem& problem) {
+  return problem.alpha != 1 || !std::ranges::all_of(problem.epilogue, gemm::IsNoOp);
+}
 
 std::vector<gemm::Problem> ToImplicitGemms(const ConvProblem& conv) {
   if (conv.pass == ConvPass::kBackwardData) {

@@ -10,6 +10,10 @@
 namespace kernelgate::kernels::conv {
 
 LaunchStatus Check(const ConvProblem& problem);
+bool HasEpilogue(const ConvProblem& problem);
+
+// Advances the address of a tensor, unless it is null.
+void Offset(ConvTensor& tensor, int64_t elements);
 
 // The problem must have passed Check(), so that every count fits an int.
 std::vector<gemm::Problem> ToImplicitGemms(const ConvProblem& problem);

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cstdint>
 
 #include "kernelgate/kernels/conv/padding.h"
@@ -10,13 +9,13 @@
 namespace kernelgate::kernels::conv {
 namespace {
 
-// A k-tile of the wgmma mainloop has this many 16-bit elements.
-constexpr int64_t kTileK = 64;
 constexpr int kThreads = 256;
 using Vector = device::Vector<device::Half>;
 constexpr int kWidth = device::kVectorWidth<device::Half>;
 
-struct Divisors {
+struct PadParams {
+  Padding padding;
+  uint32_t count;
   device::Divisor vectors;
   device::Divisor inner;
   device::Divisor middle;
@@ -25,101 +24,94 @@ struct Divisors {
 
 // Each thread moves one vector of the padded copy.
 template <bool kUnpad>
-__global__ void __launch_bounds__(kThreads)
-    PadKernel(Padding padding, Divisors divisors, Vector* copy, uint32_t count) {
-  const uint32_t index = blockIdx.x * kThreads + threadIdx.x;
-  if (index >= count) return;
+KERNELGATE_DEVICE void MoveVector(const PadParams& params, uint32_t block) {
+  const uint32_t index = block * kThreads + threadIdx.x;
+  if (index >= params.count) return;
+  const Padding& padding = params.padding;
   const ConvTensor& tensor = padding.tensor;
   uint32_t outer = index;
-  const uint32_t first = divisors.vectors.DivMod(outer) * kWidth;
-  const uint32_t inner = divisors.inner.DivMod(outer);
-  const uint32_t middle = divisors.middle.DivMod(outer);
-  uint16_t* line = static_cast<uint16_t*>(tensor.data) + outer * tensor.outer_stride +
-                   middle * tensor.axis_strides[0] + inner * tensor.axis_strides[1];
-  Vector vector = kUnpad ? copy[index] : Vector{};
+  uint32_t padded_pixel = params.vectors.DivMod(outer) * kWidth;
+  uint32_t channel = params.padded_channels.DivMod(padded_pixel);
+  const uint32_t inner = params.inner.DivMod(outer);
+  const uint32_t middle = params.middle.DivMod(outer);
+  Vector& copy = static_cast<Vector*>(padding.copy)[index];
+  Vector vector = kUnpad ? copy : Vector{};
+  // A pixel may be as small as half a vector. One in the padding before the line wraps around.
+  uint32_t pixel = padded_pixel - static_cast<uint32_t>(padding.pad_before);
 #pragma unroll
-  for (int i = 0; i < kWidth; ++i) {
-    uint32_t padded_pixel = first + i;
-    const uint32_t channel = divisors.padded_channels.DivMod(padded_pixel);
-    const int64_t pixel = padded_pixel - padding.pad_before;
-    if (channel >= padding.lines.channels || pixel < 0 || pixel >= padding.lines.pixels) continue;
-    uint16_t& element = line[pixel * tensor.axis_strides[2] + channel * tensor.channel_stride];
-    if (kUnpad) {
-      element = static_cast<uint16_t>(vector.Bits(i));
-    } else {
-      vector.Insert(i, element);
+  for (int first = 0; first < kWidth; first += kWidth / 2) {
+    const int count = pixel < padding.lines.pixels
+                          ? static_cast<int>(padding.lines.channels) - static_cast<int>(channel)
+                          : 0;
+    const int64_t offset = outer * tensor.outer_stride + middle * tensor.axis_strides[0] +
+                           inner * tensor.axis_strides[1] +
+                           (count > 0 ? pixel : 0) * tensor.axis_strides[2] +
+                           channel * tensor.channel_stride;
+#pragma unroll
+    for (int i = 0; i < kWidth / 2; ++i) {
+      if (i >= count) continue;
+      uint16_t& element = static_cast<uint16_t*>(tensor.data)[offset + i * tensor.channel_stride];
+      if (kUnpad) {
+        element = static_cast<uint16_t>(vector.Bits(first + i));
+      } else {
+        vector.Insert(first + i, element);
+      }
+    }
+    channel += kWidth / 2;
+    if (channel == params.padded_channels.value()) {
+      channel = 0;
+      ++pixel;
     }
   }
-  if (!kUnpad) copy[index] = vector;
+  if (!kUnpad) copy = vector;
 }
 
-template <bool kUnpad>
-LaunchStatus LaunchPad(const Padding& padding, void* copy, Stream stream) {
-  if (!AreElementPointers({padding.tensor.data}, 2)) {
-    return LaunchStatus::InvalidArgument("conv: a pointer is null, or not aligned to its elements");
+__global__ void __launch_bounds__(kThreads)
+    PadKernel(PadParams first, PadParams second, uint32_t first_blocks) {
+  device::LaunchDependentGrids();
+  if (blockIdx.x < first_blocks) {
+    MoveVector<false>(first, blockIdx.x);
+  } else {
+    MoveVector<false>(second, blockIdx.x - first_blocks);
   }
-  using device::Divisor;
-  const Divisors divisors = {Divisor(padding.padded_pixels * padding.padded_channels / kWidth),
-                             Divisor(padding.lines.counts[2]), Divisor(padding.lines.counts[1]),
-                             Divisor(padding.padded_channels)};
-  const auto count = static_cast<uint32_t>(padding.elements() / kWidth);
-  return device::Launch(PadKernel<kUnpad>, {CeilDiv(count, kThreads), kThreads}, stream, padding,
-                        divisors, static_cast<Vector*>(copy), count);
 }
 
-// `step` is the distance from one position of the last axis to the next.
-ConvTensor CopyOf(const Padding& padding, int64_t step) {
-  const int64_t line = padding.padded_pixels * padding.padded_channels;
-  const int64_t plane = padding.lines.counts[2] * line;
-  return {padding.tensor.type, nullptr, 0, padding.lines.counts[1] * plane, {plane, line, step}};
+__global__ void __launch_bounds__(kThreads) UnpadKernel(PadParams params) {
+  device::GridDependencySync();
+  MoveVector<true>(params, blockIdx.x);
+}
+
+PadParams ParamsOf(const Padding& padding) {
+  using device::Divisor;
+  return {padding,
+          static_cast<uint32_t>(padding.line_count() * padding.pitch / kWidth),
+          Divisor(padding.pitch / kWidth),
+          Divisor(padding.lines.counts[2]),
+          Divisor(padding.lines.counts[1]),
+          Divisor(padding.padded_channels)};
 }
 
 }  // namespace
 
-LaunchStatus Pad(const Padding& padding, void* copy, Stream stream) {
-  return LaunchPad<false>(padding, copy, stream);
+LaunchStatus Pad(std::span<const Padding> paddings, Stream stream) {
+  const PadParams first = ParamsOf(paddings.front()), second = ParamsOf(paddings.back());
+  const auto first_blocks = static_cast<uint32_t>(CeilDiv(first.count, kThreads));
+  const int64_t second_blocks = paddings.size() > 1 ? CeilDiv(second.count, kThreads) : 0;
+  return device::Launch(PadKernel, {first_blocks + second_blocks, kThreads}, stream, first, second,
+                        first_blocks);
 }
 
-LaunchStatus Unpad(const Padding& padding, const void* copy, Stream stream) {
-  return LaunchPad<true>(padding, const_cast<void*>(copy), stream);
+LaunchStatus Unpad(const Padding& padding, Stream stream) {
+  const PadParams params = ParamsOf(padding);
+  const device::Grid grid = {
+      .blocks = CeilDiv(params.count, kThreads), .threads = kThreads, .dependent_launch = true};
+  return device::Launch(UnpadKernel, grid, stream, params);
 }
 
-std::optional<PaddedConv> PadFewChannels(const ConvProblem& problem) {
-  const ConvAxis(&axes)[kConvAxes] = problem.axes;
-  const ConvAxis& last = axes[2];
-  // Each output's k-tile must start on a whole vector.
-  const int64_t padded_channels =
-      problem.channels <= kWidth / 2 && last.stride % 2 == 0 ? kWidth / 2 : kWidth;
-  const int64_t tile_pixels = kTileK / padded_channels;
-  // Fewer pixels than this for each compute unit are not worth two more launches.
-  constexpr int64_t kMinPixels = 64;
-  const int64_t pixels = problem.images * axes[0].output() * axes[1].output() * last.output();
-  if (problem.pass == ConvPass::kBackwardData || problem.groups != 1 || problem.channels < 1 ||
-      problem.channels >= kWidth || problem.filters < 1 || SizeOf(problem.x.type) != 2 ||
-      SizeOf(problem.w.type) != 2 || last.dilation != 1 || last.taps < 3 ||
-      last.taps > tile_pixels || std::min({axes[0].input, axes[1].input}) < 1 ||
-      pixels < kMinPixels * CurrentLaunchTarget().compute_units) {
-    return std::nullopt;
-  }
-  PaddedConv padded_conv = {
-      {problem.x,
-       {{problem.images, axes[0].input, axes[1].input}, last.input, problem.channels},
-       padded_channels,
-       (last.output() - 1) * last.stride + tile_pixels,
-       last.pad_before},
-      {problem.w,
-       {{problem.filters, axes[0].taps, axes[1].taps}, last.taps, problem.channels},
-       padded_channels,
-       tile_pixels,
-       0},
-      problem};
-  if (std::max(padded_conv.x.elements(), padded_conv.w.elements()) > device::Divisor::kMax)
-    return std::nullopt;
-  padded_conv.problem.channels = kTileK;
-  padded_conv.problem.axes[2] = {.input = last.output()};
-  padded_conv.problem.x = CopyOf(padded_conv.x, last.stride * padded_channels);
-  padded_conv.problem.w = CopyOf(padded_conv.w, kTileK);
-  return padded_conv;
+LaunchStatus Zero(void* data, int64_t bytes, Stream stream) {
+  // A failure is also kept as the runtime's last error.
+  static_cast<void>(hipMemsetAsync(data, 0, bytes, stream));
+  return LastLaunchStatus();
 }
 
 }  // namespace kernelgate::kernels::conv

@@ -7,8 +7,12 @@
 
 #include "kernelgate/kernels/gemm/gemm.h"
 #include "kernelgate/kernels/gemm/params.h"
+#include "kernelgate/kernels/gemm/plan.h"
 
 namespace kernelgate::kernels::gemm {
+
+Device CurrentDevice();
+LaunchStatus CheckWorkspace(const GemmOptions& options);
 
 LaunchStatus QueryWorkspace(std::vector<Problem> groups, GemmOptions options,
                             int64_t& workspace_bytes);

@@ -16,16 +16,12 @@ namespace {
 
 LaunchStatus CheckAndPlan(std::vector<Problem> groups, const GemmOptions& options, Plan& plan) {
   if (const LaunchStatus status = Check(groups); !status.ok()) return status;
-  return MakePlan(std::move(groups), options, {CurrentLaunchTarget(), HasWgmma()}, plan);
+  return MakePlan(std::move(groups), options, CurrentDevice(), plan);
 }
 
 LaunchStatus PlanLaunch(std::vector<Problem> groups, const GemmOptions& options, Plan& plan) {
-  if (options.workspace_bytes < 0 ||
-      (options.workspace_bytes > 0 && !AreElementPointers({options.workspace}, 256))) {
-    return LaunchStatus::InvalidArgument(
-        "gemm: the workspace is null, negative or not aligned to 256 bytes");
-  }
-  LaunchStatus status = CheckAndPlan(std::move(groups), options, plan);
+  LaunchStatus status = CheckWorkspace(options);
+  if (status.ok()) status = CheckAndPlan(std::move(groups), options, plan);
   for (const Problem& problem : plan.groups) {
     if (status.ok()) status = CheckPointers(problem);
   }
@@ -64,6 +60,17 @@ std::vector<Problem> ToProblems(std::span<const GemmProblem> groups) {
 }
 
 }  // namespace
+
+Device CurrentDevice() { return {CurrentLaunchTarget(), HasWgmma()}; }
+
+LaunchStatus CheckWorkspace(const GemmOptions& options) {
+  if (options.workspace_bytes < 0 ||
+      (options.workspace_bytes > 0 && !AreElementPointers({options.workspace}, 256))) {
+    return LaunchStatus::InvalidArgument(
+        "gemm: the workspace is null, negative or not aligned to 256 bytes");
+  }
+  return LaunchStatus::Ok();
+}
 
 LaunchStatus QueryWorkspace(std::vector<Problem> groups, GemmOptions options,
                             int64_t& workspace_bytes) {

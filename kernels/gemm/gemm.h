@@ -34,6 +34,8 @@ struct GemmOptions {
   // tiles. The wgmma kernel is always persistent.
   bool persistent = false;
   bool allow_wgmma = true;
+  // The wgmma kernel may set itself up while the previous kernel on the stream is ending.
+  bool dependent_launch = false;
   // The workspace is aligned to 256 bytes. Split-K, stream-K, row sums and groups need it. Other
   // problems run without it, but may be slower.
   void* workspace = nullptr;

@@ -24,8 +24,14 @@ bool NeedsNoConversion(const Problem& problem, const GemmOperand& operand, DType
 // cuTensorMapEncodeIm2col sets these limits for a tensor of rank 5.
 bool CanUseTmaIm2col(const Problem& problem, Side side) {
   const GemmOperand& operand = problem.operand(side);
-  const Im2col& im2col = problem.im2col(side);
-  if (im2col.channel_stride != 1 || im2col.channels() * SizeOf(operand.type) % 128 != 0 ||
+  // One load takes 128 bytes of channels, which must not reach into the next tap or group.
+  const int channels = problem.im2col(side).channels();
+  if (channels * int64_t{SizeOf(operand.type)} % 128 != 0 &&
+      (problem.batches > 1 || ColumnsOf(problem, side) != channels)) {
+    return false;
+  }
+  const Im2col im2col = AsStored(problem, side);
+  if (im2col.channel_stride != 1 ||
       (problem.batches > 1 && operand.batch_stride != im2col.channels()) ||
       !IsTmaStride(im2col.image_stride, operand.type)) {
     return false;
@@ -33,7 +39,7 @@ bool CanUseTmaIm2col(const Problem& problem, Side side) {
   // A tensor map cannot broadcast an element, or be empty.
   int64_t pixels = 1;
   for (int axis = 0; axis < kSpatialAxes; ++axis) {
-    pixels *= im2col.rows.sizes[axis].value();
+    pixels *= problem.im2col(side).rows.sizes[axis].value();
     if (im2col.extents[axis] != 1 && (im2col.extents[axis] == 0 || im2col.axis_strides[axis] == 0))
       return false;
     const Corners corners = CornersOf(im2col, axis);
@@ -56,6 +62,19 @@ bool CanUseTmaInEpilogue(const Problem& problem, const Tensor& tensor) {
 }
 
 }  // namespace
+
+Im2col AsStored(const Problem& problem, Side side) {
+  Im2col im2col = problem.im2col(side);
+  if (problem.stored_channels == 0) return im2col;
+  constexpr int kLast = kSpatialAxes - 1;
+  if (problem.a.k_major && !problem.operand(side).k_major) {
+    im2col.rows.sizes[kLast] = device::Divisor(problem.stored_channels);
+    im2col.extents[kLast] = problem.stored_channels;
+  } else {
+    im2col.columns.sizes[kLast] = device::Divisor(problem.stored_channels);
+  }
+  return im2col;
+}
 
 bool CanUseCpAsync(const Problem& problem, Side side, DType type) {
   const GemmOperand& operand = problem.operand(side);

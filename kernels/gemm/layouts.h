@@ -24,6 +24,11 @@ KERNELGATE_HOST_DEVICE constexpr bool HasTmaOperand(const GemmEpilogueOp& op) {
   return op.combine != GemmCombine::kNone && op.operand.type != kF32;
 }
 
+// Returns an operand's im2col view without the rounding of Problem::stored_channels. TMA reads the
+// channels past the stored ones as zeros. The exception is B in a data gradient, whose rows are
+// rounded instead. TMA fills those with the next tap's weights, which meet the zeros of A.
+Im2col AsStored(const Problem& problem, Side side);
+
 // These are the corners of the bounding box of an im2col tensor map, on one axis: the first tap's
 // lowest position from the start of the axis, and its highest from the end. TMA's offsets cannot be
 // negative, so taps that run backwards count from their other end, and tap 0 is at `first_offset`.

@@ -30,6 +30,9 @@ struct Problem : GemmProblem {
   uint32_t first_tile = 0;
   TileRaster raster = {};
   bool identity_epilogue = false;
+  // If this is not 0, the im2col views round each tap's channels up to whole k-tiles, and memory
+  // holds only this many. Only TMA can load such a problem. See AsStored() in layouts.h.
+  int stored_channels = 0;
   // If row sums are wanted, this holds [batches][columns / kSumColumns][m].
   RowSum* partial_row_sums = nullptr;
   // Only convolutions use these. An im2col operand ignores its leading dimension, and a C with a

@@ -85,6 +85,14 @@ std::optional<Plan> ForWgmma(const std::vector<Problem>& groups, Plan plan, int6
 
 bool HasIm2col(const Problem& problem) { return problem.a_im2col.used || problem.b_im2col.used; }
 
+// The second block's half of a k-tile could start past the stored rows of a data gradient's B, and
+// an im2col load faults if it starts outside its bounding box.
+bool CanMulticastB(const Problem& problem) {
+  constexpr int kLast = kSpatialAxes - 1;
+  return AsStored(problem, Side::kB).extents[kLast] == problem.b_im2col.extents[kLast] ||
+         !problem.b_im2col.used;
+}
+
 // Returns a plan for each mainloop, tile and multicast that can run the groups.
 std::vector<Plan> CandidateKernels(const std::vector<Problem>& groups, const Plan& base,
                                    const GemmOptions& options, const Device& device) {
@@ -113,6 +121,7 @@ std::vector<Plan> CandidateKernels(const std::vector<Problem>& groups, const Pla
       const bool simplest = first.a.type != kBF8 && first.b.type != kBF8 && !HasFloat8Scales(first);
       if (hopper->mma_type == kF8 && (tile.n == 192 || (tile.n == 256 && !simplest))) continue;
       for (const Multicast multicast : {Multicast::kNone, Multicast::kA, Multicast::kB}) {
+        if (multicast == Multicast::kB && !CanMulticastB(first)) continue;
         add(*hopper, Mainloop::kWgmma, tile, 128, multicast);
       }
     }
@@ -251,6 +260,7 @@ LaunchStatus MakePlan(std::vector<Problem> groups, const GemmOptions& options, c
   }
   if (!status.ok()) return status;
 
+  plan.dependent_launch = options.dependent_launch || plan.packed[0] || plan.packed[1];
   plan.blocks = int64_t{plan.schedule.work_units()} * ClusterSize(plan);
   if (options.persistent || plan.mainloop == Mainloop::kWgmma) {
     plan.blocks =

@@ -44,6 +44,8 @@ struct Plan {
   bool register_producer = false;
   // The caller gave several groups, although all but one may be empty.
   bool one_launch = false;
+  // The wgmma kernel uses programmatic dependent launch.
+  bool dependent_launch = false;
   Schedule schedule;
   int64_t blocks = 0;
   // These are the groups that are not empty, by falling k.

@@ -26,7 +26,7 @@ LaunchStatus LaunchTile(const Plan& plan, const hopper::WgmmaParams& args, Strea
                              .threads = Config::kThreads,
                              .shared_bytes = Config::kSharedBytes,
                              .cluster_size = plan.multicast == Multicast::kNone ? 1 : 2,
-                             .dependent_launch = plan.packed[0] || plan.packed[1]};
+                             .dependent_launch = plan.dependent_launch};
   return device::Launch(hopper::WgmmaKernel<Config, kGrouped>, grid, stream, args);
 }
 

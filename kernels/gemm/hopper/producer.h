@@ -120,8 +120,8 @@ class TmaLoader {
 #pragma unroll
     for (int tma_tile = 0; tma_tile < kTmaTiles; ++tma_tile) {
       // No tap exists past the last column, so this repeats one. The epilogue drops those results.
-      taps[tma_tile] =
-          TapOf(min(first_ + tma_tile * kTmaTileSize, problem_.extent(kSide) - kTmaTileSize));
+      const int column = first_ + tma_tile * kTmaTileSize;
+      taps[tma_tile] = TapOf(column < problem_.extent(kSide) ? column : 0);
     }
     IndexDecoder::Indices pixel = PixelOf(work_.k_begin + skipped);
     for_each_k_tile([&](int k, device::TmaDestination to) {

@@ -53,7 +53,7 @@ bool EncodeIm2col(CUtensorMap& map, const Problem& problem, Side side, int tile_
   static auto* const encode =
       FromDriver<decltype(cuTensorMapEncodeIm2col)>("cuTensorMapEncodeIm2col");
   const GemmOperand& operand = problem.operand(side);
-  const Im2col& im2col = problem.im2col(side);
+  const Im2col im2col = AsStored(problem, side);
   constexpr int kRank = kSpatialAxes + 2;
   cuuint64_t extents[kRank] = {static_cast<cuuint64_t>(problem.batches * im2col.channels())};
   cuuint64_t strides[kRank - 1];
@@ -68,7 +68,7 @@ bool EncodeIm2col(CUtensorMap& map, const Problem& problem, Side side, int tile_
     element_strides[1 + i] = im2col.traversal_strides[axis];
     lower[i] = static_cast<int>(CornersOf(im2col, axis).lower);
     upper[i] = static_cast<int>(CornersOf(im2col, axis).upper);
-    images /= im2col.rows.sizes[axis].value();
+    images /= problem.im2col(side).rows.sizes[axis].value();
   }
   extents[kRank - 1] = images;
   strides[kRank - 2] = Axis{images, im2col.image_stride}.Bytes(operand.type);

@@ -49,6 +49,11 @@ DefaultCases DeclareConv(Op& op, const std::vector<std::string>& types,
       one);
   // This has few channels, and enough pixels that they are padded first.
   cases.Test("n=2 k=9 c=3 input=13x23 filter=2x5 stride=1,1x2 pad=0x2" + first);
+  // These are padded to whole vectors of channels and of filters, with and without taps.
+  cases.Test("n=2 k=19 c=13 input=11x10 filter=3 stride=1,2 pad=1" + one);
+  cases.Test("n=3 k=21 c=27 input=9x10 filter=1" + one);
+  // This has enough pixels, and few enough filters, that dgrad runs as fprop.
+  cases.Test("n=2 k=5 c=9 input=19x17 filter=2x3 dilation=2x1 pad=1x0 pad_more=0x1" + one);
   // The filter is larger than the input, so there are no outputs.
   cases.Test("n=2 k=3 c=2 input=2x5 filter=3" + one);
   cases.Test("n=2 k=3 c=0 input=4 filter=3" + one);
@@ -61,6 +66,15 @@ DefaultCases DeclareConv(Op& op, const std::vector<std::string>& types,
                 one);
   cases.GpuTest("n=9 k=64 c=64 input=301 filter=1,5 stride=3 pad=0,20" + one);
   cases.GpuTest("n=32 k=64 c=3 input=64x64 filter=7 stride=2 pad=3" + one);
+  // TMA fills the end of each tap's last k-tile with zeros, in place or in a padded copy.
+  op.GpuTest("n=5 k=72,123 c=88,150 input=23x19 filter=3 stride=1,2 pad=1" + one);
+  cases.GpuTest("n=9 k=3,40 c=5,24,187 input=37x41 filter=1,3 stride=1,2" + one);
+  cases.GpuTest("n=3 k=24 c=40 input=9x8x11 filter=3x2x3 stride=1,2x3x1 dilation=1,2 pad=1" + one);
+  // These are large enough that aligned tensors are copied to merge taps, and dgrad runs as fprop.
+  cases.GpuTest("n=7 k=24 c=16 input=75x71 filter=3 pad=1" + rest);
+  cases.GpuTest("n=5 k=13 c=56 input=75x71 filter=2x5 dilation=2x1,1x2 pad=0x3 pad_more=1x0" + one);
+  // The rows of dgrad's weights end in the half of a k-tile that a cluster's first block loads.
+  op.GpuTest("n=6 k=16,80 c=120 input=61x63 filter=5 stride=2 pad=2" + one);
   if (AreGrouped(layouts)) {
     // The second is depthwise.
     cases.Test("n=2 g=3 k=8 c=16 input=5x6 filter=3 pad=1" + first)
