@@ -97,6 +97,34 @@ class Epilogue {
     });
   }
 
+  KERNELGATE_DEVICE bool CanRunStoreOnly(const Problem& problem) const {
+    return first_.identity_epilogue && !SumsAreIntegers() && problem.c.column_stride == 1 &&
+           (first_.c.type == kF16 || first_.c.type == kBF16);
+  }
+
+  // This path only rounds the sums, and writes them to a 16-bit C that TMA cannot store.
+  KERNELGATE_DEVICE void RunStoreOnly(Accumulators& accumulators, const Problem& problem,
+                                      const WorkTile& work) {
+    Fragments rounded[Config::kSubtiles];
+    ForEachSubtile(accumulators,
+                   [&](int subtile, Subtile& values) { Round(values, rounded[subtile]); });
+#pragma unroll 1
+    for (int subtile = 0; subtile < Config::kSubtiles; ++subtile) {
+      const Coord corner = CornerOf(work, subtile);
+      if (corner.column >= problem.extent(Side::kB)) break;
+      StoreRows(Stage(rounded[0]), problem, corner);
+      // Registers cannot be indexed at run time, so the other subtiles move down.
+#pragma unroll
+      for (int i = 0; i < (Config::kSubtiles - 1) * 16; ++i)
+        rounded[i / 16][i / 4 % 4][i % 4] = rounded[i / 16 + 1][i / 4 % 4][i % 4];
+    }
+    __syncwarp();
+    // The next wgmma counts as reading the accumulators. Overwriting them frees their registers
+    // for the loop above.
+#pragma unroll
+    for (uint32_t& accumulator : accumulators) accumulator = 0;
+  }
+
   // This path handles any types and strides. It rearranges each subtile through the staging buffer,
   // so that each lane has neighbouring columns for ApplyEpilogue().
   KERNELGATE_DEVICE void RunGeneric(const Accumulators& accumulators, const Problem& problem,
@@ -161,6 +189,8 @@ class Epilogue {
  private:
   static constexpr int kSubtileValues = kSubtileColumns / 2;
   using Subtile = float[kSubtileValues];
+  // These hold a subtile in C's 16-bit type.
+  using Fragments = uint32_t[4][4];
 
   KERNELGATE_DEVICE bool SumsAreIntegers() const {
     return !Config::kRegisterProducer && first_.a.type == kI8;
@@ -259,32 +289,7 @@ class Epilogue {
     });
   }
 
-  // Copies a staged subtile to rows of any alignment, with neighbouring lanes at neighbouring
-  // elements.
-  KERNELGATE_DEVICE void StoreUnaligned(const char* tile, const Problem& problem,
-                                        const Coord& corner) const {
-    const int64_t row_stride = problem.c.row_stride;
-    uint16_t* to = static_cast<uint16_t*>(problem.c.data) + corner.batch * problem.c.batch_stride +
-                   corner.row * row_stride + corner.column;
-    const int rows = ClampCount(problem.m - corner.row, kWarpRows);
-    const int columns = problem.extent(Side::kB) - corner.column;
-#pragma unroll 4
-    for (int row = 0; row < rows; ++row, to += row_stride) {
-#pragma unroll
-      for (int first = 0; first < kSubtileColumns; first += kWarpSize) {
-        const int column = first + Lane();
-        const auto* vector =
-            reinterpret_cast<const uint16_t*>(tile + device::SwizzledOffset(row, column / 8));
-        if (column < columns) __stcg(to + column, vector[column % 8]);
-      }
-    }
-  }
-
-  // Rounds a subtile to C's type, writes it to the staging buffer with stmatrix, and stores it with
-  // TMA. The buffer holds two subtiles, so one is written while the other is stored.
-  KERNELGATE_DEVICE void Store(const Subtile& values, const Problem& problem,
-                               const TensorMaps& maps, const WorkTile& work, int subtile) {
-    uint32_t fragments[4][4];
+  KERNELGATE_DEVICE void Round(const Subtile& values, Fragments& fragments) const {
     if (first_.c.type == kF16) {
 #pragma unroll
       for (int i = 0; i < 16; ++i)
@@ -294,8 +299,13 @@ class Epilogue {
       for (int i = 0; i < 16; ++i)
         fragments[i / 4][i % 4] = device::EncodeWord<device::BFloat16>(values + 2 * i);
     }
-    const char* written = staging_ + next_buffer_;
-    const uint32_t tile = device::SharedAddress(written);
+  }
+
+  // Writes a subtile to the staging buffer with stmatrix, and returns where. The buffer holds two
+  // subtiles, so one is written while the other is stored.
+  KERNELGATE_DEVICE const char* Stage(const Fragments& fragments) {
+    const char* staged = staging_ + next_buffer_;
+    const uint32_t tile = device::SharedAddress(staged);
     next_buffer_ ^= kWarpStagingBytes / 2;
     device::TmaStoreWait<1>();
     __syncwarp();
@@ -304,16 +314,80 @@ class Epilogue {
       device::StMatrix(tile + device::SwizzledOffset(Lane() % 16, 2 * i + Lane() / 16),
                        fragments[i]);
     }
-    const Coord corner = {work.batch, work.row + warp_row_,
-                          work.column + subtile * kSubtileColumns};
+    return staged;
+  }
+
+  // Copies a staged subtile to rows that TMA cannot store, because they are unaligned or unevenly
+  // spaced. Neighbouring lanes write neighbouring addresses.
+  KERNELGATE_DEVICE void StoreRows(const char* staged, const Problem& problem,
+                                   const Coord& corner) const {
+    // Lane r finds the start of row r, and passes it to the others by shuffles.
+    const int own_row = corner.row + Lane() % kWarpRows;
+    int64_t offset = own_row * problem.c.row_stride;
+    if (!Config::kRegisterProducer && problem.c_pixels.used) {
+      const IndexDecoder::Indices pixel = problem.c_pixels.rows.Decode(own_row);
+      offset = problem.c_pixels.Offset(pixel.outer, pixel.inner);
+    }
+    offset += corner.batch * problem.c.batch_stride + corner.column;
+    auto* c = static_cast<uint16_t*>(problem.c.data);
+    const int rows = ClampCount(problem.m - corner.row, kWarpRows);
+    const int columns = problem.extent(Side::kB) - corner.column;
+    __syncwarp();
+    if (__all_sync(~0u, reinterpret_cast<uintptr_t>(c + offset) % 16 == 0 && columns % 8 == 0)) {
+#pragma unroll
+      for (int first = 0; first < kWarpRows; first += 4) {
+        const int row = first + Lane() / 8, vector = Lane() % 8;
+        uint16_t* to = c + __shfl_sync(~0u, offset, row) + 8 * vector;
+        if (row >= rows || 8 * vector >= columns) continue;
+        __stcg(reinterpret_cast<uint4*>(to),
+               *reinterpret_cast<const uint4*>(staged + device::SwizzledOffset(row, vector)));
+      }
+      return;
+    }
+    // As many rows as the registers allow are read before any is stored, to overlap their
+    // latencies.
+    constexpr int kBatch = Config::kRegisterProducer ? 2 : Config::kN == 256 ? 4 : 8;
+#pragma unroll 1
+    for (int first = 0; first < rows; first += kBatch) {
+      uint16_t* to[kBatch];
+      uint16_t values[kBatch][2];
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) {
+        to[i] = c + __shfl_sync(~0u, offset, first + i) + Lane();
+#pragma unroll
+        for (int half = 0; half < 2; ++half) {
+          values[i][half] = reinterpret_cast<const uint16_t*>(
+              staged + device::SwizzledOffset(first + i, 4 * half + Lane() / 8))[Lane() % 8];
+        }
+      }
+#pragma unroll
+      for (int i = 0; i < 2 * kBatch; ++i) {
+        const int column = i % 2 * kWarpSize;
+        if (first + i / 2 < rows && column + Lane() < columns)
+          __stcg(to[i / 2] + column, values[i / 2][i % 2]);
+      }
+    }
+  }
+
+  KERNELGATE_DEVICE Coord CornerOf(const WorkTile& work, int subtile) const {
+    return {work.batch, work.row + warp_row_, work.column + subtile * kSubtileColumns};
+  }
+
+  KERNELGATE_DEVICE void Store(const Subtile& values, const Problem& problem,
+                               const TensorMaps& maps, const WorkTile& work, int subtile) {
+    Fragments fragments;
+    Round(values, fragments);
+    const char* staged = Stage(fragments);
+    const Coord corner = CornerOf(work, subtile);
     if constexpr (Config::kRegisterProducer) {
-      __syncwarp();
-      StoreUnaligned(written, problem, corner);
+      StoreRows(staged, problem, corner);
     } else {
       device::FenceProxyAsync();
       __syncwarp();
-      if (device::ElectOne())
-        device::TmaStore(&maps.c, corner.column, corner.row, corner.batch, tile);
+      if (device::ElectOne()) {
+        device::TmaStore(&maps.c, corner.column, corner.row, corner.batch,
+                         device::SharedAddress(staged));
+      }
       __syncwarp();
     }
   }

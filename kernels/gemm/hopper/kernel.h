@@ -115,6 +115,8 @@ KERNELGATE_DEVICE void RunConsumer(const WgmmaParams& args, char* shared, int wa
                                 params.schedule.tile_n);
     } else if (args.register_epilogue) {
       epilogue.RunInRegisters(accumulators, problem, maps, work, pipeline);
+    } else if (!kGrouped && epilogue.CanRunStoreOnly(problem)) {
+      epilogue.RunStoreOnly(accumulators, problem, work);
     } else {
       epilogue.RunGeneric(accumulators, problem, work);
     }
