@@ -1,23 +1,15 @@
-#include <algorithm>
-#include <cmath>
-#include <cstdio>
 #include <filesystem>
 #include <memory>
 
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/duration_flag.h"
-#include "kernelgate/common/exit_codes.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/subprocess.h"
-#include "kernelgate/common/text.h"
-#include "kernelgate/common/units.h"
 #include "kernelgate/perf_gates/runner/check.h"
-#include "kernelgate/perf_gates/verdict/conclude.h"
-#include "kernelgate/tools/bisect/bisection.h"
-#include "kernelgate/tools/bisect/commit_builder.h"
-#include "kernelgate/tools/bisect/marks.h"
+#include "kernelgate/tools/bisect/search.h"
 #include "kernelgate/tools/cli/commands.h"
+#include "kernelgate/tools/project/git.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -29,167 +21,10 @@ constexpr char kBisectExamples[] = R"(Examples:
 Arguments after -- go to the program. Exit codes: 0 one commit was found, 1 a result is wrong
 at --bad, 2 no commit was found.)";
 
-struct BisectFlags {
-  std::string good;
-  std::string bad = "HEAD";
-  CaseFilter filter;
-  std::optional<double> tolerance;
+struct BisectFlags : SearchOptions {
   BuildFlags build;
   std::string build_command;
   std::string program_path;
-  ProgramOptions program = {.tier = "full"};
-  Schedule schedule = {};
-};
-
-std::string SummaryOf(const CaseReport& row) {
-  if (!row.base().has_time_ns() || !row.head().has_time_ns())
-    return row.message().empty() ? "unchanged" : row.message();
-  return absl::StrCat(FormatDuration(row.base().time_ns()), " -> ",
-                      FormatDuration(row.head().time_ns()), ", ", FormatChange(row.change()),
-                      row.message().empty() ? "" : "; ", row.message());
-}
-
-class Search {
- public:
-  Search(const BisectFlags& flags, const Words& arguments, CommitBuilder& builder,
-         std::string scratch)
-      : flags_(flags), arguments_(arguments), builder_(builder), scratch_(std::move(scratch)) {}
-
-  absl::StatusOr<int> Run(const std::string& good, const std::string& bad) {
-    KG_ASSIGN_OR_RETURN(Bisection bisection, Bisection::Start(git_, good, bad, scratch_ + "/git"));
-    KG_ASSIGN_OR_RETURN(const Program base, Open(good, "base"));
-    KG_ASSIGN_OR_RETURN(const Report ends, Gate(base, bad, flags_.filter, Tolerance()));
-    if (ends.verdict() == Report::WRONG) {
-      Say(absl::StrCat("WRONG at ", flags_.bad, ": ", ends.cases(0).id(), ": ",
-                       ends.cases(0).message()));
-      Say("The time of a wrong result means nothing. Mend it, or choose other cases with --case.");
-      return kExitFail;
-    }
-    KG_RETURN_IF_ERROR(ChooseCase(ends));
-    // Half way between the two ends, where noise is least likely to put a commit on the wrong side.
-    // A further metric has tolerances of its own, which the case's usual one sets.
-    const double dividing_line =
-        flags_.tolerance.value_or(metric_ ? Tolerance() : std::sqrt(1 + target_.change()) - 1);
-    while (!bisection.IsOver()) {
-      KG_ASSIGN_OR_RETURN(const std::string commit, bisection.Next());
-      KG_ASSIGN_OR_RETURN(const Bisection::Mark mark, Try(base, commit, dividing_line));
-      KG_RETURN_IF_ERROR(bisection.Record(commit, mark));
-    }
-    if (bisection.suspects().size() == 1) return Confirm(bisection.suspects()[0]);
-    Say("Commits were skipped, so the first slow one is any of these:");
-    for (const std::string& commit : bisection.suspects()) Say("  " + Title(commit));
-    return kExitCouldNotJudge;
-  }
-
- private:
-  static void Say(const std::string& line) {
-    WriteOutput("-", Printable(line) + "\n").IgnoreError();
-  }
-
-  std::string Title(const std::string& commit) const {
-    return git_.Run({"log", "-1", "--no-show-signature", "--format=%h %s", commit, "--"})
-        .value_or(commit);
-  }
-
-  double Tolerance() const { return flags_.tolerance.value_or(kDefaultPairedTolerance); }
-
-  absl::StatusOr<Program> Open(const std::string& commit, const char* side) {
-    std::fprintf(stderr, "kernelgate: building %s\n", Printable(Title(commit)).c_str());
-    const absl::StatusOr<std::string> path = builder_.Build(commit, scratch_ + "/" + side);
-    if (!path.ok()) {
-      return absl::Status(
-          path.status().code(),
-          absl::StrCat(commit.substr(0, 12), " does not build: ", path.status().message()));
-    }
-    return Program::Open(Concatenate({{*path}, arguments_}), flags_.program);
-  }
-
-  absl::StatusOr<Report> Gate(const Program& base, const std::string& commit,
-                              const CaseFilter& filter, double tolerance) {
-    KG_ASSIGN_OR_RETURN(const Program head, Open(commit, "head"));
-    GateRequest request = {.head = &head, .base = &base, .filter = filter};
-    request.rules.paired_tolerance = tolerance;
-    request.rules.forgive_old_leak = true;  // no commit in the range is to blame for it
-    request.schedule = flags_.schedule;
-    KG_ASSIGN_OR_RETURN(GateRun run, RunGate(request));
-    Conclude(run.report);
-    return std::move(run.report);
-  }
-
-  absl::StatusOr<CaseReport> GateTarget(const Program& base, const std::string& commit,
-                                        double tolerance) {
-    KG_ASSIGN_OR_RETURN(const Report report,
-                        Gate(base, commit, {.patterns = {target_.id()}}, tolerance));
-    for (const CaseReport& row : report.cases()) {
-      if (row.id() == target_.id() && row.device() == target_.device()) return row;
-    }
-    return absl::NotFoundError("it lacks the case");
-  }
-
-  absl::Status ChooseCase(const Report& report) {
-    if (report.cases().empty()) {
-      return absl::NotFoundError(report.errors().empty() ? "no case was compared"
-                                                         : report.errors(0));
-    }
-    target_ = report.cases(0);
-    const std::string finding = absl::StrCat(target_.id(), ": ", SummaryOf(target_));
-    if (target_.verdict() != CaseReport::REGRESSION) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("no case is shown to be slower at ", flags_.bad, " than at ", flags_.good,
-                       ", so there is nothing to bisect; ", Printable(finding)));
-    }
-    metric_ = RegressedMetric(target_);
-    const int others = report.totals().regressions() - 1;
-    Say(absl::StrCat(
-        "bisecting ", finding,
-        others > 0 ? absl::StrCat(" (the worst of ", others + 1, " regressions)") : ""));
-    return absl::OkStatus();
-  }
-
-  absl::StatusOr<Bisection::Mark> Try(const Program& base, const std::string& commit,
-                                      double dividing_line) {
-    const absl::StatusOr<CaseReport> row = GateTarget(base, commit, dividing_line);
-    if (CaughtInterrupt() != 0) return absl::CancelledError("interrupted");
-    const Bisection::Mark mark = row.ok() ? MarkOf(*row, metric_) : Bisection::Mark::kSkip;
-    const bool bad = mark == Bisection::Mark::kBad, good = mark == Bisection::Mark::kGood;
-    const std::string why =
-        !row.ok() ? std::string(row.status().message())
-        : bad || good
-            ? SummaryOf(*row)
-            : (row->verdict() == CaseReport::WRONG ? "WRONG: " : "not judged: ") + row->message();
-    Say(absl::StrCat(bad    ? "bad   "
-                     : good ? "good  "
-                            : "skip  ",
-                     Title(commit), ": ", why.substr(0, why.find('\n'))));
-    return mark;
-  }
-
-  // On new measurements: one wrong step, or many small slowdowns, would blame an innocent commit.
-  absl::StatusOr<int> Confirm(const std::string& commit) {
-    const auto against_parent = [&]() -> absl::StatusOr<CaseReport> {
-      KG_ASSIGN_OR_RETURN(const std::string parent, git_.Run({"rev-parse", commit + "^"}));
-      KG_ASSIGN_OR_RETURN(const Program base, Open(parent, "base"));
-      return GateTarget(base, commit, Tolerance());
-    };
-    const absl::StatusOr<CaseReport> row = against_parent();
-    if (CaughtInterrupt() != 0) return absl::CancelledError("interrupted");
-    const bool confirmed = row.ok() && MarkOf(*row, metric_) == Bisection::Mark::kBad;
-    Say((confirmed ? "The first slow commit is " : "The search ended at ") + Title(commit));
-    Say("  against its parent: " +
-        (row.ok() ? SummaryOf(*row) : std::string(row.status().message())));
-    Say("  over the whole range: " + SummaryOf(target_));
-    if (confirmed) return kExitPass;
-    Say("That does not confirm it: the slowdown may have built up over several commits.");
-    return kExitCouldNotJudge;
-  }
-
-  const BisectFlags& flags_;
-  const Words& arguments_;
-  CommitBuilder& builder_;
-  const std::string scratch_;
-  const Git git_{"."};
-  CaseReport target_;  // the worst regression between the two ends
-  FollowedMetric metric_;
 };
 
 absl::StatusOr<std::string> ResolveCommit(const std::string& flag, const std::string& name) {
@@ -227,8 +62,8 @@ absl::StatusOr<int> Bisect(const BisectFlags& flags, const Invocation& invocatio
   CatchInterrupts();
   KG_ASSIGN_OR_RETURN(const TemporaryDirectory scratch, TemporaryDirectory::Create());
   KG_ASSIGN_OR_RETURN(const auto builder, ChooseBuilder(flags, invocation));
-  return Search(flags, invocation.after_dashes, *builder, std::filesystem::absolute(scratch.path()))
-      .Run(good, bad);
+  return SearchCommits(flags, invocation.after_dashes, *builder,
+                       std::filesystem::absolute(scratch.path()), good, bad);
 }
 
 }  // namespace
