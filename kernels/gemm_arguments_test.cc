@@ -5,7 +5,7 @@
 #include "kernelgate/kernels/gemm/gemm.h"
 #include "kernelgate/kernels/refusals.h"
 
-namespace kernelgate::kernels {
+namespace kernelgate::kernels::gemm_test {
 namespace {
 
 constexpr int64_t kHuge = int64_t{1} << 62;
@@ -70,4 +70,4 @@ TEST_F(Arguments, Conv) {
 }
 
 }  // namespace
-}  // namespace kernelgate::kernels
+}  // namespace kernelgate::kernels::gemm_test

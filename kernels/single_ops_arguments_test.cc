@@ -15,7 +15,7 @@
 #include "kernelgate/kernels/transfer/transfer.h"
 #include "kernelgate/kernels/window/depthwise.h"
 
-namespace kernelgate::kernels {
+namespace kernelgate::kernels::single_ops_test {
 namespace {
 
 constexpr int64_t kHuge = int64_t{1} << 62;
@@ -106,4 +106,4 @@ TEST_F(Arguments, LoadFile) {
 }
 
 }  // namespace
-}  // namespace kernelgate::kernels
+}  // namespace kernelgate::kernels::single_ops_test

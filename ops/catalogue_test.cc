@@ -165,7 +165,8 @@ TEST(CatalogueTest, NamesAMissingTypeShapeVariantOrParameter) {
   EXPECT_THAT(missing("dtype=f32,f16 $B"), ElementsAre("op/f16/m3_n4"));
   EXPECT_THAT(missing("dtype=f32 $A\n  dtype=f32 m=5 n=6"), ElementsAre("op/f32/m5_n6"));
   EXPECT_THAT(missing("dtype=f32 $A variant=tiled"), ElementsAre("op/f32/m1_n2/tiled"));
-  EXPECT_THAT(missing("dtype=i8 $A"), ElementsAre(HasSubstr("must be one of f32, f16")));
+  EXPECT_THAT([&] { missing("dtype=i8 $A"); },
+              ::testing::ThrowsMessage<std::exception>(HasSubstr("must be one of f32, f16")));
   EXPECT_FALSE(Parse("op $C").ok());
 }
 

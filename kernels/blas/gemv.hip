@@ -23,8 +23,8 @@ struct SplitK {
   int64_t part_length;
 };
 
-// On an H100, one wave of blocks is fastest, unless sums across the columns are so many and long
-// that the wave's ragged end costs more than adding further parts does.
+// On an H100, it is fastest to launch only as many blocks as are resident at once. A very large
+// untransposed A is split further, because the last blocks to finish would leave the device idle.
 int BlocksPerCu(const Gemv& call) {
   constexpr int64_t kLargeBytes = int64_t{384} << 20;
   if (call.transpose != Transpose::kNo) return 3;

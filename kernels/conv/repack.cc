@@ -35,7 +35,7 @@ struct Repacking {
 
   void Add(Copy copy) {
     ConvTensor& tensor = problem.*copy.tensor;
-    // With less than a vector of channels, an operand gains nothing.
+    // An input with under 16 bytes of channels cannot be loaded in vectors, even if repacked.
     const bool narrow = !copy.is_result && copy.extents.back() * SizeOf(tensor.type) < 16;
     if (tensor.channel_stride == 1 || narrow || std::ranges::count(copy.extents, 0) > 0) return;
     Axes strides;

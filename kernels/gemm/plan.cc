@@ -118,8 +118,9 @@ std::vector<Plan> CandidateKernels(const std::vector<Problem>& groups, const Pla
          {TileSize{128, 256}, {128, 192}, {128, 128}, {128, 64}, {64, 128}, {64, 64}}) {
       if (groups.size() > 1 && (tile.m != 128 || tile.n % 128 != 0)) continue;
       // 8-bit floats need a second set of accumulators, for which wide tiles lack the registers.
-      const bool simplest = first.a.type != kBF8 && first.b.type != kBF8 && !HasFloat8Scales(first);
-      if (hopper->mma_type == kF8 && (tile.n == 192 || (tile.n == 256 && !simplest))) continue;
+      const bool unscaled_e4m3 =
+          first.a.type != kBF8 && first.b.type != kBF8 && !HasFloat8Scales(first);
+      if (hopper->mma_type == kF8 && (tile.n == 192 || (tile.n == 256 && !unscaled_e4m3))) continue;
       for (const Multicast multicast : {Multicast::kNone, Multicast::kA, Multicast::kB}) {
         if (multicast == Multicast::kB && !CanMulticastB(first)) continue;
         add(*hopper, Mainloop::kWgmma, tile, 128, multicast);

@@ -63,7 +63,7 @@ struct SharedLayout {
   static constexpr int kKeyPitch = kKeys * sizeof(T) + kVectorBytes;
   static constexpr int kScorePitch = kKeys * sizeof(float) + kVectorBytes;
   static constexpr int kQ = 0;
-  // The weights take the place of the keys.
+  // P, the output of the softmax, reuses K's shared memory.
   static constexpr int kK = kQ + kRows * kHeadPitch;
   // V is stored transposed, so that its rows run along the keys.
   static constexpr int kV = kK + kKeys * kHeadPitch;

@@ -50,8 +50,8 @@ struct Reader<T, kWidth, true> {
     device::Prefetch(static_cast<const Word*>(args.x) + vector);
     device::Prefetch(static_cast<const uint16_t*>(args.x_scales) + vector / kPerScale);
   }
-  // A conversion from an integer is slow. With its sign flipped, as the top byte of the mantissa of
-  // 128, a nibble is 136 more than its value. Every step is exact.
+  // A conversion from an integer is slow. So the int4's sign bit is flipped and it is put in the
+  // mantissa of 128.0f, which gives its value plus 136. Every step is exact.
   static KERNELGATE_DEVICE float Value(const Raw& raw, int i) {
     const uint32_t bytes = (raw.nibbles ^ 0x88888888) >> i % 2 * 4 & 0x0f0f0f0f;
     const uint32_t placed = __byte_perm(bytes, 0x43000000, 0x7044 | i / 2 << 8);

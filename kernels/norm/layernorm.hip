@@ -26,7 +26,7 @@ struct ForwardOp : rows::RowOp<T> {
   using Statistics = Moments<float>;
   struct Row {
     int64_t number;
-    uint32_t weights;
+    uint32_t weight_offset;
   };
   struct Coefficients {
     float mean;
@@ -77,7 +77,8 @@ struct ForwardOp : rows::RowOp<T> {
   KERNELGATE_DEVICE Operands<kWidth> LoadOperands(const Row& row, int64_t column,
                                                   const T* /*y*/) const {
     using Vector = device::Vector<T, kWidth>;
-    return {Vector::Load(gamma + row.weights + column), Vector::Load(beta + row.weights + column)};
+    return {Vector::Load(gamma + row.weight_offset + column),
+            Vector::Load(beta + row.weight_offset + column)};
   }
 
   static KERNELGATE_DEVICE float Normalize(const rows::Sample<float>& sample,

@@ -2,7 +2,7 @@
 
 namespace kernelgate::kernels {
 
-// NVIDIA advises 32 MB for Hopper, but with no more than that a large symv takes twice as long.
+// A large symv takes twice as long if it has only the 32 MB that NVIDIA advises for Hopper.
 int64_t CublasWorkspaceBytes(const BlasCall& call) {
   const auto* symv = std::get_if<blas::Symv>(&call);
   return (int64_t{32} << 20) + (symv ? symv->n * symv->n * symv->precision.bytes() / 8 : 0);

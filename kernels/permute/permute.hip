@@ -40,7 +40,8 @@ struct Tile {
   uint32_t last;
   uint32_t guard_bits;
 
-  // One subtraction checks every axis, because a coordinate past the last borrows its guard bit.
+  // The coordinates are packed in one word, with a guard bit above each. One subtraction checks
+  // every axis, because a coordinate that is out of range clears its guard bit.
   KERNELGATE_DEVICE bool Contains(const Position& position) const {
     return (~(last - position.coordinates) & guard_bits) == 0;
   }

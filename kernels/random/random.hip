@@ -63,7 +63,7 @@ KERNELGATE_DEVICE float Fraction16(uint32_t word) {
   return device::BitCast<float>((word >> 9 & kDigits) | 0x3f800000) - 1;
 }
 
-// The low 8 bits of a fraction decide for one element in 65,536, and only then are they drawn. The
+// The top 16 of a fraction's 24 bits are compared first, and the low 8 are drawn only on a tie. The
 // rest is in floats, because Philox keeps the integer pipeline busy.
 KERNELGATE_DEVICE void Bernoulli16(float probability, const RoundKeys& keys, uint64_t vector,
                                    const PhiloxBlock& high, float (&values)[8]) {

@@ -25,8 +25,8 @@ struct FusedSumOp : reduce::SumOp<T> {
   }
 };
 
-// The function increases with u = x + shift, so the key is -u, and the function is evaluated only
-// for the minimum.
+// The function increases with u = x + shift, so its minimum is found as the maximum of -u, and it
+// is evaluated only there.
 template <class T>
 struct FusedArgminOp : reduce::IndexedExtremeOp<T> {
   using typename reduce::IndexedExtremeOp<T>::Context;

@@ -83,7 +83,8 @@ struct Indexer {
 struct Plan {
   Vectorization vectorization = Vectorization::kScalar;
   int vector_bytes = 0;
-  // These four count vectors, so the vectorized axis has a smaller extent and larger strides.
+  // Both indexers, `rows` and `length` count in vectors, so the vectorized axis has a smaller
+  // extent and larger strides.
   Indexer invariant;
   Indexer reduced;
   int64_t rows = 0;

@@ -15,20 +15,20 @@ using device::Divisor;
 constexpr int kThreads = 256;
 constexpr int kSteps = 4;
 
-// `row` counts the words of the inner axes, and `count` those of y.
+// A row is the inner axes, which are contiguous. `count` is the number of words in y.
 template <class Word>
 __global__ void __launch_bounds__(kThreads)
-    SelectKernel(SelectArgs args, Divisor row, Divisor picks, uint32_t count) {
+    SelectKernel(SelectArgs args, Divisor words_per_row, Divisor picks, uint32_t count) {
   const uint32_t first = blockIdx.x * (kThreads * kSteps) + threadIdx.x;
   int64_t sources[kSteps];
 #pragma unroll
   for (int step = 0; step < kSteps; ++step) {
     // Past the end, the last word is read again: loads with no condition all start at once.
     uint32_t outer = min(first + step * kThreads, count - 1);
-    const uint32_t word = row.DivMod(outer);
+    const uint32_t word = words_per_row.DivMod(outer);
     const int32_t index = args.indices[picks.DivMod(outer)];
     const bool inside = index >= 0 && index < args.extent;
-    sources[step] = inside ? (outer * args.extent + index) * row.value() + word : -1;
+    sources[step] = inside ? (outer * args.extent + index) * words_per_row.value() + word : -1;
   }
   Word words[kSteps] = {};
 #pragma unroll

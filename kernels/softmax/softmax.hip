@@ -30,7 +30,7 @@ struct SoftmaxOp : rows::RowOp<T> {
   using Statistics = SoftmaxStatistics;
   using typename rows::RowOp<T>::Row;
   static constexpr int kOperandsAhead = sizeof(T) == 1 ? 1 : 2;
-  // A vector across rows of bytes has 16 sets of statistics.
+  // With bytes, a thread may keep the statistics of 16 rows, so it is allowed more registers.
   static constexpr int kBlocksPerCu = sizeof(T) == 1 ? 3 : 4;
 
   struct Coefficients {

@@ -55,7 +55,7 @@ LaunchStatus LoadFile(const FileArgs& args, Stream stream) {
     char* half = static_cast<char*>(args.staging) + offset / piece % 2 * piece;
     const int64_t bytes = std::min(piece, args.bytes - offset);
     status = Read(args.descriptor, half, offset, bytes);
-    // The other half is read into next, so it must have been sent.
+    // The next read refills the other half of the buffer, so that half's upload must have finished.
     if (status.ok()) status = Wait(stream);
     if (status.ok()) status = Transfer(static_cast<char*>(args.to) + offset, half, bytes, stream);
   }

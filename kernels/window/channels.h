@@ -23,8 +23,8 @@ LaunchStatus WithElementType(DType type, Function function) {
   return device::WithFloatType(type, function);
 }
 
-// Floats near this are one apart, so their low bits are an integer's. Adding or subtracting it is
-// several times faster than a conversion.
+// At this magnitude a float's ulp is 1, so its low bits hold an integer. Adding or subtracting the
+// bias is several times faster than a conversion.
 inline constexpr float kIntegerBias = 0x1.8p23f;
 
 // Returns the result in the low byte.

@@ -40,8 +40,8 @@ KERNELGATE_OP(conv_depthwise) {
   op.Test("shape=2x8x11x5,2x3x5x7 window=3 stride=1,2 pad=1");
   op.Test("shape=2x8x11x7 window=3x2,5 stride=1x3 dilation=2x1 pad=2x0 pad_end=1x4 dtype=f16");
   op.Test("shape=2x8x5x7 window=5 pad=2");
-  // These are large enough for the kernel that works in strips, on the emulator and then on a GPU.
-  // The last strip along each axis is partial, and some windows lie wholly in the padding.
+  // These cases are large enough for the pipelined kernel, on the emulator and then on a GPU.
+  // The last tile along each axis is partial, and some windows lie wholly in the padding.
   op.Test("shape=1x120x37x48 window=3,5 pad=6x1 pad_end=0x6 dtype=f16,bf16");
   op.GpuTest("shape=24x184x63x76 window=3,5 pad=6x1 pad_end=0x6 dtype=f16,bf16");
   // Whole strips lie above the image, and below it.

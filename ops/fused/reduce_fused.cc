@@ -40,7 +40,7 @@ Minimum MinimumOf(const Tensor& x, const Slice& slice, const Intermediate& store
   Minimum minimum = {function(inputs[first]), static_cast<double>(first)};
   std::set<double> rivals = {inputs[first]};
   for (int64_t j = 0; j < slice.size(); ++j) {
-    // This much further on, the function is clear of any bound.
+    // An input more than 0.05 above the minimum cannot tie with it within the error bound.
     if (inputs[j] > inputs[first] + 0.05 || !rivals.insert(inputs[j]).second) continue;
     const Bounded rival = function(inputs[j]);
     if (rival.value - rival.error <= minimum.value.value + minimum.value.error)

@@ -18,7 +18,8 @@ class Divisor {
   constexpr Divisor() = default;
   constexpr explicit Divisor(int64_t value) : value_(static_cast<uint32_t>(value)) {
     while ((uint64_t{1} << shift_) < value_) ++shift_;
-    // 2^(32 + shift) / value, rounded up, has 33 bits. The top one becomes an addition.
+    // 2^(32 + shift) / value, rounded up, has 33 bits. The top bit is applied by adding the
+    // dividend.
     multiplier_ = static_cast<uint32_t>((((uint64_t{1} << shift_) - value_) << 32) / value_ + 1);
   }
 

@@ -80,7 +80,7 @@ class TensorState {
   // Returns a transformed input's elements, packed in the order of their numbers, or else null.
   const std::byte* custom_elements() const { return custom_elements_.get(); }
 
-  // Gives up its own memory and values for those of `source`, from an offset in elements. An input
+  // Makes this tensor a view of `source`, from an offset in elements. An input
   // that is the source must be packed, or laid out as this is.
   void ViewOf(TensorState& source, int64_t offset);
   TensorState* source() const { return source_; }

@@ -44,7 +44,7 @@ says 'not both'
 # The reference's values are the same on any number of threads.
 for threads in 1 5; do
   expect 0 env KERNELGATE_THREADS=$threads profiler dump softmax --case='*/f32/shape130x300_*' --values=$threads.f64
-  says '"params": \{"dtype": "f32", "shape": \[130, 300\], "axes": \[1\]' '"reference_at": 117000'
+  says '"params":\{"dtype":"f32","shape":\[130,300\],"axes":\[1\]' '"reference_at":117000'
 done
 expect 0 cmp 1.f64 5.f64
 

@@ -44,8 +44,8 @@ class Epilogue {
 
   // This is the fast path, which needs CanUseRegisterEpilogue(). The accumulators stay in their
   // registers, the operands arrive through the pipeline, and the TMA stores overlap the next tile's
-  // mainloop. Each branch is taken once for the whole tile, because two warps on a scheduler cannot
-  // hide the cost of branches.
+  // mainloop. Each branch is taken once for the whole tile, because a warp scheduler has only two
+  // consumer warps, too few to hide the latency of branches.
   KERNELGATE_DEVICE void RunInRegisters(Accumulators& accumulators, const Problem& problem,
                                         const TensorMaps& maps, const WorkTile& work,
                                         Pipeline<Config>& pipeline) {

@@ -1,7 +1,7 @@
 // This is Hopper's persistent, warp-specialised GEMM kernel. In each block, two producer threads
 // issue TMA loads into a pipeline, and one or two consumer warpgroups multiply with wgmma and run
-// the epilogue. Types, layouts and epilogues are chosen at run time, so there is one kernel for
-// each tile size. README.md in this folder gives an overview.
+// the epilogue. Types, layouts and epilogues are chosen at run time, so the kernel is instantiated
+// only for each tile size and for grouped GEMMs. README.md in this folder gives an overview.
 #ifndef KERNELGATE_KERNELS_GEMM_HOPPER_KERNEL_H_
 #define KERNELGATE_KERNELS_GEMM_HOPPER_KERNEL_H_
 
@@ -84,15 +84,16 @@ KERNELGATE_DEVICE void PrefetchParams(const WgmmaParams& args, int warp) {
              (warp < Config::kConsumerWarps + 3 || args.register_epilogue)) {
     device::PrefetchTensorMap(&args.first_maps.a + (warp - Config::kConsumerWarps - 1));
   }
+  // The warps touch each cache line of the parameters, so that later reads of them do not miss.
   constexpr int kLineWords = 16;
   constexpr int kWords = sizeof(KernelParams) / 4;
-  int seen = 0;
+  int load_sink = 0;
 #pragma unroll
   for (int word = 0; word < kWords; word += kAllWarps * kLineWords) {
-    seen |= reinterpret_cast<const int*>(&params)[min(word + warp * kLineWords, kWords - 1)];
+    load_sink |= reinterpret_cast<const int*>(&params)[min(word + warp * kLineWords, kWords - 1)];
   }
   // This is never true, but the compiler cannot know that, so it keeps the loads.
-  if (seen == args.tma_operands && seen < 0) __trap();
+  if (load_sink == args.tma_operands && load_sink < 0) __trap();
 }
 
 template <class Config, bool kGrouped>

@@ -159,16 +159,16 @@ class Mainloop {
 
   static KERNELGATE_DEVICE void MultiplyFloat8(int types, uint32_t (&sums)[kPartColumns / 2],
                                                uint32_t a, uint32_t b) {
-    const auto vector = [&]<WgmmaTypes kTypes>() {
+    const auto multiply = [&]<WgmmaTypes kTypes>() {
       device::FenceAccumulators(sums);
       IssueWgmmas<kTypes, false, false>(sums, a, b, false);
       device::WgmmaWait<0>();
       device::FenceAccumulators(sums);
     };
-    if (types == 0) return vector.template operator()<WgmmaTypes::kF8F8>();
-    if (types == 1) return vector.template operator()<WgmmaTypes::kF8BF8>();
-    if (types == 2) return vector.template operator()<WgmmaTypes::kBF8F8>();
-    vector.template operator()<WgmmaTypes::kBF8BF8>();
+    if (types == 0) return multiply.template operator()<WgmmaTypes::kF8F8>();
+    if (types == 1) return multiply.template operator()<WgmmaTypes::kF8BF8>();
+    if (types == 2) return multiply.template operator()<WgmmaTypes::kBF8F8>();
+    multiply.template operator()<WgmmaTypes::kBF8BF8>();
   }
 
   Pipeline<Config>& pipeline_;

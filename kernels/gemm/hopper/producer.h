@@ -192,18 +192,20 @@ KERNELGATE_DEVICE void Produce(Side side, const Problem& problem, const TensorMa
   if (side == Side::kA) {
     // All blocks reach their epilogues at about the same time, and DRAM could not serve them all at
     // once. So every other one of the last k-tiles prefetches a subtile of the epilogue's operands
-    // into the L2 cache.
-    int next = tma_operands % 2 == 1 ? 0 : Config::kSubtiles;
+    // into the L2 cache. They start three k-tiles early for each subtile, so the last has time to
+    // arrive.
+    int subtile = tma_operands % 2 == 1 ? 0 : Config::kSubtiles;
     const int end = tma_operands >= 2 ? 2 * Config::kSubtiles : Config::kSubtiles;
-    int next_at = next == end ? INT32_MAX
-                              : max(work.k_begin + tile_k,
-                                    work.k_end - (3 * (end - next) + Config::kStages) * tile_k);
+    int prefetch_k = subtile == end
+                         ? INT32_MAX
+                         : max(work.k_begin + tile_k,
+                               work.k_end - (3 * (end - subtile) + Config::kStages) * tile_k);
     TmaLoader<Config, Side::kA>(problem, maps.a, work, tile_k, multicast == Multicast::kA, pipeline)
         .Run([&](int k) {
-          if (k < next_at) return;
-          EpilogueOperandLoader<Config>(problem, maps, work, next / Config::kSubtiles)
-              .Prefetch(next % Config::kSubtiles);
-          next_at = ++next == end ? INT32_MAX : k + 2 * tile_k;
+          if (k < prefetch_k) return;
+          EpilogueOperandLoader<Config>(problem, maps, work, subtile / Config::kSubtiles)
+              .Prefetch(subtile % Config::kSubtiles);
+          prefetch_k = ++subtile == end ? INT32_MAX : k + 2 * tile_k;
         });
   } else {
     TmaLoader<Config, Side::kB>(problem, maps.b, work, tile_k, multicast == Multicast::kB, pipeline)

@@ -77,7 +77,8 @@ enum class WgmmaTypes { kF16, kBF16, kI8, kF8F8, kF8BF8, kBF8F8, kBF8BF8 };
 #define KERNELGATE_TO_89 KERNELGATE_TO_59 KERNELGATE_TENS(6) KERNELGATE_TENS(7) KERNELGATE_TENS(8)
 #define KERNELGATE_TO_119 KERNELGATE_TO_89 KERNELGATE_TENS(9) KERNELGATE_TENS(10) KERNELGATE_TENS(11)
 
-// `ab`, `adding` and `transposes` number the inputs, which follow the accumulators.
+// `ab`, `adding` and `tail` hold the asm operand numbers of the descriptors, the accumulate flag and
+// the transpose flags, which follow those of the accumulators.
 #define KERNELGATE_WGMMA(n, types, tail, list, ab, adding, ...)                                  \
   asm volatile("{ .reg .pred adding; setp.ne.b32 adding, " adding ", 0;\n"                      \
                "wgmma.mma_async.sync.aligned.m64n" #n types " {" list "}, " ab ", adding" tail "; }" \
