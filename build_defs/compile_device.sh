@@ -43,14 +43,15 @@ compile_cuda() {
     # sm_90a is machine code, and compute_80 is PTX for the driver to compile.
     flags+=("-gencode=arch=${architecture/sm_/compute_},code=$architecture")
   done
-  for flag in "${portable_flags[@]}" "$@"; do
+  for flag in "${portable_flags[@]}"; do
     case $flag in
-      -Werror | -Werror=all-warnings) flags+=(-Werror=all-warnings -Xcompiler=-Werror) ;;
-      -Werror=*) flags+=("-Xcompiler=$flag") ;;
-      -iquote) flags+=(-I) ;;
+      -Werror) flags+=(-Werror=all-warnings -Xcompiler=-Werror) ;;
+      -W*) flags+=("-Xcompiler=$flag") ;;
       *) flags+=("$flag") ;;
     esac
   done
+  # nvcc has no -iquote.
+  flags+=("${@/#-iquote/-I}")
   exec "$compiler" "${flags[@]}" "${dependencies[@]}" -c "$source" -o "$object"
 }
 

@@ -77,7 +77,11 @@ def _compile(ctx, cc_toolchain, features, context, source):
         "object": output.path,
         "source": source.path,
     }
-    flags = toolkit.flags
+    host_flags = list(cc_common.get_memory_inefficient_command_line(variables = variables, **for_cpp))
+    flags = list(toolkit.flags)
+    for flag in ctx.attr.copts:
+        # nvcc has a -Werror of its own, which takes other values than the one in a cc_library's copts.
+        (host_flags if toolkit.backend == "cuda" and flag.startswith("-Werror") else flags).append(flag)
     if toolkit.backend == "emu":
         settings.update(instrument = str(ctx.attr.instrument).lower(), rewriter = ctx.executable._rewriter.path)
     else:
@@ -89,8 +93,7 @@ def _compile(ctx, cc_toolchain, features, context, source):
         executable = "/bin/bash",
         arguments = (
             [ctx.file._script.path] + ["%s=%s" % setting for setting in settings.items()] + ["--"] +
-            list(cc_common.get_memory_inefficient_command_line(variables = variables, **for_cpp)) + ["--"] +
-            flags + ctx.attr.copts + _preprocessor_flags(context, ctx.attr.local_defines)
+            host_flags + ["--"] + flags + _preprocessor_flags(context, ctx.attr.local_defines)
         ),
         inputs = depset([ctx.file._script, source], transitive = [context.headers, cc_toolchain.all_files]),
         outputs = [output],

@@ -1,8 +1,13 @@
-# The layout that tools/install makes, but against the host's libraries, so it carries none.
+# The layout that tools/install makes, but it carries only the libraries that the host lacks.
 
 set(package lib/cmake/kernelgate)
 list(TRANSFORM libraries PREPEND kernelgate_ OUTPUT_VARIABLE targets)
 set_target_properties(kernelgate_cli kernelgate_rewrite_hip PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_property(TARGET kernelgate_cli APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../lib/kernelgate")
+foreach(file IN LISTS carried_libraries)
+  install(CODE "file(INSTALL [[${file}]] DESTINATION \"\${CMAKE_INSTALL_PREFIX}/lib/kernelgate\"
+    FOLLOW_SYMLINK_CHAIN)")
+endforeach()
 install(TARGETS ${targets} kernelgate_cli EXPORT kernelgateTargets ARCHIVE DESTINATION lib
   RUNTIME DESTINATION bin)
 install(TARGETS kernelgate_rewrite_hip EXPORT kernelgateTargets DESTINATION libexec/kernelgate)

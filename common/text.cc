@@ -25,7 +25,7 @@ Character TakeCharacter(std::string_view& text) {
   rapidjson::MemoryStream stream(text.data(), text.size());
   unsigned code_point = 0;
   const bool valid = rapidjson::UTF8<>::Decode(stream, &code_point);
-  const std::string_view bytes(text.data(), valid ? stream.Tell() : 1);
+  const std::string_view bytes = text.substr(0, valid ? stream.Tell() : 1);
   text.remove_prefix(bytes.size());
   return {bytes, valid ? code_point : static_cast<uint8_t>(bytes[0]), valid};
 }
@@ -51,14 +51,13 @@ int Columns(const Character& c) {
 std::string DecodeUnicode(std::string_view bytes) {
   rapidjson::MemoryStream memory(bytes.data(), bytes.size());
   rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(memory);
-  // Transcoding takes several times as long as all the rest of reading a file.
-  if (input.GetType() == rapidjson::kUTF8) return ValidUtf8(bytes.substr(input.HasBOM() ? 3 : 0));
+  if (input.GetType() == rapidjson::kUTF8) return std::string(bytes.substr(input.HasBOM() ? 3 : 0));
   rapidjson::StringBuffer text;
   while (input.Peek() != 0 || memory.Tell() < bytes.size()) {
     unsigned c = 0;
     rapidjson::UTF8<>::Encode(text, rapidjson::AutoUTF<unsigned>::Decode(input, &c) ? c : 0xfffd);
   }
-  return ValidUtf8({text.GetString(), text.GetSize()});
+  return {text.GetString(), text.GetSize()};
 }
 
 // Inlining the decoder makes this several times faster.

@@ -9,8 +9,8 @@
 
 namespace kernelgate {
 
-// A file's bytes as UTF-8 with no byte-order mark. They may be UTF-8, UTF-16 or UTF-32, and what is
-// not valid in their encoding becomes U+FFFD.
+// Returns a file of UTF-8, UTF-16 or UTF-32 as UTF-8 with no byte-order mark. UTF-8 is not checked,
+// so that a file which is read and written again loses no byte.
 std::string DecodeUnicode(std::string_view bytes);
 
 // `text` with U+FFFD, the replacement character, in place of each byte that is not UTF-8.

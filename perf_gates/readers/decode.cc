@@ -34,7 +34,7 @@ void SkipColourCode(StringView& text) {
 }  // namespace
 
 absl::StatusOr<std::string> DecodeText(StringView bytes) {
-  const std::string decoded = DecodeUnicode(bytes);
+  const std::string decoded = ValidUtf8(DecodeUnicode(bytes));
   StringView text = decoded;
   std::string out;
   out.reserve(text.size());

@@ -10,8 +10,8 @@
 
 namespace kernelgate::perf_gates {
 
-// DecodeUnicode(bytes) with "\n" line ends, and with no colour codes, and no time stamps at the
-// starts of lines.
+// Returns valid UTF-8 with "\n" line ends, and with no colour codes, and no time stamps at the
+// starts of lines. What is not Unicode becomes U+FFFD.
 absl::StatusOr<std::string> DecodeText(StringView bytes);
 
 }  // namespace kernelgate::perf_gates

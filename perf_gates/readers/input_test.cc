@@ -71,11 +71,12 @@ TEST(Input, NamesKeepTheirScript) {
       "🚀ضرب: 1\n");
 }
 
-TEST(Input, WhatIsNotUnicodeShowsInTheName) {
+TEST(Input, ANameThatIsNotUnicodeIsAnError) {
+  const std::string error = ": ERROR: its name is not valid Unicode; save the file as UTF-8\n";
   EXPECT_EQ(Summary("{\"benchmarks\": [{\"name\": \"caf\xe9\", \"real_time\": 1}]}"),
-            "caf\ufffd: 1\n");
+            "caf\ufffd" + error);
   EXPECT_EQ(Summary(Bytes(u"{\"benchmarks\": [{\"name\": \"x\xdc00y\", \"real_time\": 1}]}", true)),
-            "x\ufffdy: 1\n");
+            "x\ufffdy" + error);
 }
 
 // A gate fails on a refused file, and on a case that failed or is missing.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -58,6 +59,9 @@ absl::Status ResultsBuilder::Add(const Observation& observation) {
   const bool other_work = Differs(result.flops(), flops) || Differs(result.bytes(), bytes);
   if (observation.status != CaseResult::OK) {
     FailCase(result, observation.status, observation.message);
+  } else if (absl::StrContains(id, "\ufffd")) {
+    // Names that differ only in such bytes would be taken for one case.
+    FailCase(result, CaseResult::ERROR, "its name is not valid Unicode; save the file as UTF-8");
   } else if (auto why = ImpossibleTime(observation.nanoseconds)) {
     FailCase(result, CaseResult::ERROR, *std::move(why));
   } else if (entry.origin != observation.origin || (options_.work_is_fixed && other_work)) {

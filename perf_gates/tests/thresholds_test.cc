@@ -47,6 +47,14 @@ TEST(ThresholdsFile, ErrorsGiveTheLineAndTheCause) {
   }
 }
 
+TEST(ThresholdsWriter, KeepsTheBytesOfACommentThatIsNotUtf8) {
+  const std::string comment = "# Gr\xf6\xdf\x65\n";
+  const std::string before = comment + "version: 1\ncases { id: 'a' time_ns: 5 }\n";
+  Thresholds wanted = *ParseThresholds(before, "f");
+  wanted.mutable_cases(0)->set_time_ns(7);
+  EXPECT_TRUE(RewriteThresholds(before, wanted, "f")->starts_with(comment));
+}
+
 TEST(ThresholdsWriter, KeepsCommentsAndLayoutAndSortsCases) {
   const std::string before = R"(# About the file.
 version: 1  # trailing

@@ -43,7 +43,8 @@ bool PairsAgree(const Request& request, int bit) {
   return true;
 }
 
-// As many lanes as can fill the banks once are served together.
+// As many lanes as can fill the banks once are served together. NVIDIA serves twice as many for a
+// load, other than ldmatrix, in which every lane l reads what lane l ^ 1 does, or lane l ^ 2.
 int LanesInGroup(const Request& request, bool nvidia) {
   const int lanes = kBanks * kBankBytes / std::max(request.bytes, kBankBytes);
   const bool doubled = nvidia && lanes < 32 && request.access == Access::kRead &&
