@@ -16,6 +16,9 @@ constexpr Side kSides[] = {Side::kA, Side::kB};
 // hide another launch.
 constexpr int64_t kMinReuse = 192;
 constexpr double kMinMultiplyAdds = 2e8;
+// The pipelined mainloop is slow on unaligned rows. From this K on, an H100 is faster if it packs a
+// 16-bit matrix first, however little the matrix is reused.
+constexpr int64_t kMinUnalignedK = 128;
 
 double MultiplyAdds(const Problem& problem) {
   return static_cast<double>(problem.batches * problem.m * problem.n) *
@@ -49,8 +52,11 @@ bool WorthPacking(const Problem& problem, Side side) {
   const Im2col& im2col = problem.im2col(side);
   const int64_t distinct =
       im2col.used ? im2col.channels() : problem.operand(side).leading_dimension;
-  return distinct >= ColumnsOf(problem, side) &&
-         problem.extent(side == Side::kA ? Side::kB : Side::kA) >= kMinReuse &&
+  if (distinct < ColumnsOf(problem, side)) return false;
+  const bool only_unaligned =
+      !im2col.used && !problem.round_to_f8 && SizeOf(problem.operand(side).type) == 2;
+  if (only_unaligned && problem.k >= kMinUnalignedK) return true;
+  return problem.extent(side == Side::kA ? Side::kB : Side::kA) >= kMinReuse &&
          MultiplyAdds(problem) >= kMinMultiplyAdds;
 }
 

@@ -69,7 +69,12 @@ TEST(PlanTest, TilesAndSplitsFillTheDevice) {
 TEST(PlanTest, OddOperandsArePackedOnlyWhereItPays) {
   const Plan large = Planned({Sized(4096, 4096, 4095)});
   EXPECT_TRUE(large.mainloop == Mainloop::kWgmma && large.packed[0] && large.packed[1]);
-  EXPECT_EQ(Planned({Sized(16, 4096, 4095)}).mainloop, Mainloop::kPipelined);
+  EXPECT_EQ(Planned({Sized(16, 4096, 4095)}).mainloop, Mainloop::kWgmma);
+  EXPECT_EQ(Planned({Sized(16, 4096, 95)}).mainloop, Mainloop::kPipelined);
+  // Widening weights that are hardly reused would multiply the bytes that are moved.
+  Problem narrow_weights = Sized(16, 4096, 4096);
+  narrow_weights.b.type = kI8;
+  EXPECT_EQ(Planned({narrow_weights}).mainloop, Mainloop::kPipelined);
   // A grouped GEMM must stay one launch, so it is not packed.
   const Plan groups = Planned({Sized(4096, 4096, 4095), Sized(4096, 4096, 4096)});
   EXPECT_TRUE(groups.register_producer && !groups.packed[0] && !groups.packed[1]);

@@ -13,6 +13,8 @@ KERNELGATE_OP(gemm) {
       .Test("m=37 n=43 k=203 lda=208 ldb=208 ldc=48")
       .Test("m=2100 n=72 k=8 dtype=f16 layout=rc")
       .GpuTest("m=3840 n=4096 k=4096 dtype=f16")
+      // Hopper packs these unaligned operands although they are small.
+      .GpuTest("m=1,49 n=3,857 k=769 dtype=f16,bf16")
       // First C and then A passes 2^31 elements and 2^32 bytes.
       .GpuTest("m=65600 n=32784 k=16 dtype=f16 layout=rc")
       .GpuTest("m=65600 n=16 k=32784 dtype=f16 layout=rr,cc")
