@@ -44,6 +44,7 @@ kg_device_library(
         "pool.h",
         "scatter.h",
         "sliding_sum.h",
+        "small_max.h",
     ],
     visibility = [
         "//benchmarks/memory_probes:__pkg__",

@@ -7,6 +7,7 @@
 #include "kernelgate/kernels/window/reducers.h"
 #include "kernelgate/kernels/window/scatter.h"
 #include "kernelgate/kernels/window/sliding_sum.h"
+#include "kernelgate/kernels/window/small_max.h"
 #include "kernelgate/kernels/window/sums.h"
 #include "kernelgate/kernels/words.h"
 
@@ -70,6 +71,13 @@ LaunchStatus MeanForward(const PoolArgs& args, Stream stream) {
 }
 
 LaunchStatus Max(const PoolArgs& args, Stream stream) {
+  if (SizeOf(args.type) > 1 && SupportsSmallMax(args.geometry)) {
+    return device::WithFloatType(args.type, [&](auto element) {
+      using T = decltype(element);
+      const auto launch = FitsVectors(args) ? SmallMax<T, device::kVectorWidth<T>> : SmallMax<T, 1>;
+      return launch(args.geometry, args.from, args.to, stream);
+    });
+  }
   const auto gather = [&](auto channels) {
     const MaxReducer<decltype(channels)> reducer = {{channels, args.from, args.to}};
     return Gather(args.geometry, Source::kPixels, /*groups=*/1, reducer, stream);

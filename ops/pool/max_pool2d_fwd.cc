@@ -18,6 +18,9 @@ KERNELGATE_OP(max_pool2d_fwd) {
   op.Test("shape=3x32x11x13 window=2 stride=2 pad=1 dtype=f16,i8");
   op.Test("shape=2x8x11x7 window=3x2 stride=1x3 dilation=2x3 pad=2x0 pad_end=1x4 dtype=f16");
   op.Test("shape=1x8x3x2 window=2 stride=1 dilation=1x4 pad=3 dtype=f32,i8,f8");
+  // These small windows are unrolled, and their taps in the padding are clamped.
+  op.Test("shape=2x13x6x5,2x8x6x5 window=3x2,1x3,2 pad=0x1 pad_end=0x1 mode=max dtype=bf16");
+  op.Test("shape=1x5x4x4,1x8x1x1 window=3 pad=2 mode=max dtype=f32");
   op.Test("shape=2x8x7x7 window=7 misalign=0,1,4,8 dtype=f16,i8");
   // These offsets pass 2^31 elements and 2^32 bytes.
   op.GpuTest("shape=257x128x256x256 window=2 stride=2 dtype=f16 mode=argmax");
