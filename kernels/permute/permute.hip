@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 
 #include "kernelgate/kernels/permute/permute.h"
@@ -229,6 +230,81 @@ __global__ void __launch_bounds__(kThreads)
   vector.Store(y + at * device::kVectorBytes);
 }
 
+// In x the rows of the matrix are contiguous, and in y its columns. Pitches are in elements.
+struct TransposePlan {
+  static constexpr int kTileRows = 64, kTileColumns = 32;
+
+  device::Divisor tiles_across;
+  int rows, columns;
+  int64_t x_pitch, y_pitch;
+};
+
+// Transposes a matrix one element at a time. This is faster than PermuteKernel if that cannot use
+// vectors, or if the matrix is so small that instruction cache misses dominate.
+template <class Word>
+__global__ void __launch_bounds__(kThreads)
+    ScalarTransposeKernel(TransposePlan plan, Scale scale, const Word* x, Word* y) {
+  constexpr int kRows = TransposePlan::kTileRows, kColumns = TransposePlan::kTileColumns;
+  constexpr int kCount = kRows * kColumns / kThreads;
+  // The padding avoids bank conflicts when a wave reads a column.
+  __shared__ uint32_t tile[kRows][kColumns + 1];
+  uint32_t tile_row = blockIdx.x;
+  const int first_column = static_cast<int>(plan.tiles_across.DivMod(tile_row)) * kColumns;
+  const int first_row = static_cast<int>(tile_row) * kRows;
+  const int rows = plan.rows - first_row, columns = plan.columns - first_column;
+
+  int row = threadIdx.x / kColumns, column = threadIdx.x % kColumns;
+  x += (first_row + row) * plan.x_pitch + first_column + column;
+  Word loaded[kCount] = {};
+#pragma unroll
+  for (int i = 0; i < kCount; ++i, x += kThreads / kColumns * plan.x_pitch) {
+    if (row + i * (kThreads / kColumns) < rows && column < columns) loaded[i] = *x;
+  }
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) tile[row + i * (kThreads / kColumns)][column] = loaded[i];
+  __syncthreads();
+
+  row = threadIdx.x % kRows, column = threadIdx.x / kRows;
+  y += (first_column + column) * plan.y_pitch + first_row + row;
+  device::Vector<Word, kCount> values = {};
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) values.Insert(i, tile[row][column + i * (kThreads / kRows)]);
+  scale.Apply(values);
+#pragma unroll
+  for (int i = 0; i < kCount; ++i, y += kThreads / kRows * plan.y_pitch) {
+    if (row < rows && column + i * (kThreads / kRows) < columns)
+      *y = static_cast<Word>(values.Bits(i));
+  }
+}
+
+// Returns nothing, and launches nothing, unless the permutation is a transpose that suits this
+// kernel.
+template <class Word>
+std::optional<LaunchStatus> LaunchScalarTranspose(const rows::Axes& axes, const PermuteArgs& args,
+                                                  Stream stream) {
+  // This was tuned on an H100.
+  constexpr int kSmallTilesPerCu = 16;
+  constexpr int kTileElements = TransposePlan::kTileRows * TransposePlan::kTileColumns;
+  const rows::Axes merged = rows::Merged(axes);
+  const rows::Axis &down = merged.axes[0], &across = merged.axes[1];
+  if (merged.rank != 2 || down.y_stride != 1 || across.x_stride != 1) return std::nullopt;
+  const int64_t tiles_across = CeilDiv(across.extent, TransposePlan::kTileColumns);
+  const int64_t tiles = tiles_across * CeilDiv(down.extent, TransposePlan::kTileRows);
+  const bool is_small = tiles <= int64_t{kSmallTilesPerCu} * CurrentLaunchTarget().compute_units;
+  const bool fills_tiles = merged.Count() >= tiles * (kTileElements / 2);
+  const bool has_vectors = (down.extent | across.extent | down.x_stride | across.y_stride) %
+                                   device::kVectorWidth<Word> ==
+                               0 &&
+                           AreElementPointers({args.x, args.y}, device::kVectorBytes);
+  if (!is_small && (has_vectors || !fills_tiles || tiles > UINT32_MAX / kThreads))
+    return std::nullopt;
+  const TransposePlan plan = {device::Divisor(tiles_across), static_cast<int>(down.extent),
+                              static_cast<int>(across.extent), down.x_stride, across.y_stride};
+  return device::Launch(ScalarTransposeKernel<Word>, {tiles, kThreads}, stream, plan,
+                        Scale{args.type, args.scale}, static_cast<const Word*>(args.x),
+                        static_cast<Word*>(args.y));
+}
+
 template <class Word>
 LaunchStatus Launch(const Plan& plan, const PermuteArgs& args, Stream stream) {
   const Scale scale = {args.type, args.scale};
@@ -283,7 +359,10 @@ LaunchStatus Permute(const PermuteArgs& args, Stream stream) {
   return WithWordOfSize(request.element_bytes, [&](auto word) {
     const LaunchStatus status = permute::Check(args, request.axes);
     if (!status.ok() || request.axes.Count() == 0) return status;
-    return permute::Launch<decltype(word)>(permute::MakePlan(request), args, stream);
+    using Word = decltype(word);
+    if (const auto launched = permute::LaunchScalarTranspose<Word>(request.axes, args, stream))
+      return *launched;
+    return permute::Launch<Word>(permute::MakePlan(request), args, stream);
   });
 }
 

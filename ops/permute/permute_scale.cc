@@ -66,6 +66,9 @@ KERNELGATE_OP(permute_scale) {
   op.Test("shape=1,1009,136x72,67x31,0x8,8x3x40");
   op.Test("shape=10000,8x2x2x2x5x24,3x2x5x7x11 dtype=f32,f16");
   op.Test("shape=6x40 xs=48x1,1x7,0x1,1x0 ys=48x1,43x1,1x8 layout=rc dtype=f16");
+  // A transpose takes the tiles of PermuteKernel only if it is large, and has vectors or is narrow.
+  op.Test("shape=131x67 xs=70x1 ys=1x133 layout=rc").Test("shape=40000x3 dtype=f16");
+  op.GpuTest("shape=2500x2001,2504x2000,200000x3 dtype=f32,f16");
   op.Test("shape=24x40 misalign=0,1 scale=1,-0.3 layout=rc");
   // These offsets pass 2^31 elements and 2^32 bytes.
   op.GpuTest("shape=8x32776x8192,2147483656 dtype=f16 layout=rc");
