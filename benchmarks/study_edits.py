@@ -5,7 +5,7 @@ from planting import Edit
 COPY = "kernels/copy/copy.hip"
 PERMUTE = "kernels/permute/permute.hip"
 PERMUTE_PLAN = "kernels/permute/plan.cc"
-SHORT_ROWS = "kernels/norm/short_rows.h"
+SHORT_ROWS = "kernels/rows/short_rows.h"
 
 COPY_TAIL = (
     "  const int64_t tail = whole + threadIdx.x;\n"
@@ -29,8 +29,15 @@ REGRESSIONS = {
     "strided_loads": Edit(
         "layernorm_fwd",
         SHORT_ROWS,
-        "(step * blockDim.x + threadIdx.x) * kWidth",
-        "(threadIdx.x * kSteps + step) * kWidth",
+        "(kManySteps ? kWave : threads()) * kWidth;",
+        "kWidth;",
+        also=(
+            ("kManySteps ? kSteps / 4 : 0", "0"),
+            (
+                "    x += min(",
+                "    first_ = lane_ * kSteps;\n    steps_ = plan.length - first_;\n    x += min(",
+            ),
+        ),
     ),
     # The swizzle is dropped.
     "bank_conflict": Edit(
@@ -154,13 +161,9 @@ HARMLESS = {
     ),
     "rewritten_arithmetic": Edit(
         "layernorm_fwd",
-        SHORT_ROWS,
-        "for (int j = 0; j < kWidth; ++j) deviations += "
-        "(vectors[i][j] - mean) * (vectors[i][j] - mean);",
-        "for (int j = 0; j < kWidth; ++j) {\n"
-        "      const float deviation = vectors[i][j] - mean;\n"
-        "      deviations = fmaf(deviation, deviation, deviations);\n    }",
-        also=(("threadIdx.x % kMaxWaves", "threadIdx.x & (kMaxWaves - 1)"),),
+        "kernels/norm/layernorm.hip",
+        "return (x - row_mean) * (x - row_mean);",
+        "const float deviation = row_mean - x; return deviation * deviation;",
     ),
 }
 

@@ -13,6 +13,7 @@ kg_cc_library(
     deps = [
         "//kernels:sizes",
         "//kernels/rows",
+        "//kernels/rows:short_rows",
         "//runtime:dtype",
         "//runtime/kernel",
     ],

@@ -1,5 +1,6 @@
 // Implements the forward pass of layer and group normalisation, which share one op.
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -7,8 +8,9 @@
 #include "kernelgate/kernels/norm/groups.h"
 #include "kernelgate/kernels/norm/layernorm.h"
 #include "kernelgate/kernels/norm/moments.h"
-#include "kernelgate/kernels/norm/short_rows.h"
+#include "kernelgate/kernels/norm/narrow_groups.h"
 #include "kernelgate/kernels/rows/kernel.h"
+#include "kernelgate/kernels/rows/short_rows.h"
 #include "kernelgate/kernels/sizes.h"
 #include "kernelgate/runtime/kernel/element.h"
 #include "kernelgate/runtime/kernel/fast_math.h"
@@ -91,6 +93,28 @@ struct ForwardOp : rows::RowOp<T> {
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) values[i] = values[i] * operands.gamma[i] + operands.beta[i];
   }
+
+  // A short row is in registers, so its mean can come first. It is the only group of its image.
+  template <int kWidth, int kSteps, bool kManySteps>
+  KERNELGATE_DEVICE void Process(rows::RowFragment<T, kWidth, kSteps, kManySteps>& fragment,
+                                 T* y) const {
+    const Row row = {fragment.row(), 0};
+    // Gamma and beta are loaded now, so that their latency overlaps that of x.
+    Operands<kWidth> operands[kSteps] = {};
+    fragment.ForEachStep(
+        [&](int step, int64_t column) { operands[step] = LoadOperands<kWidth>(row, column, y); });
+    const auto count = static_cast<float>(fragment.length());
+    const float inverse_count = Inverse(count);
+    const float row_mean = inverse_count * fragment.Sum([](float x) { return x; });
+    const float squares = fragment.Sum([&](float x) { return (x - row_mean) * (x - row_mean); });
+    const Coefficients coefficients =
+        Finalize(row, {count, row_mean, squares}, fragment.IsLeader());
+    fragment.Store(y, [&](float (&values)[kWidth], int step) {
+#pragma unroll
+      for (float& value : values) value = Normalize({value, 0}, coefficients);
+      Epilogue(values, operands[step]);
+    });
+  }
 };
 
 LaunchStatus CheckShape(const LayerNormArgs& args) {
@@ -149,8 +173,12 @@ LaunchStatus ForwardOf(const GroupNormArgs& args, const rows::Geometry& geometry
   const rows::Buffers<T> buffers = {static_cast<const T*>(args.x), nullptr, static_cast<T*>(args.y),
                                     args.workspace, args.workspace_bytes};
   const bool aligned = AreElementPointers(tensors, rows::kVectorBytes);
-  if (aligned && short_rows::Supports<T>(geometry)) {
-    return short_rows::Launch(geometry, op, buffers.x, buffers.y, stream);
+  if (const auto status = rows::LaunchShortRows<rows::Mode::kNormalize>(
+          geometry, aligned, op, buffers.x, buffers.y, stream)) {
+    return *status;
+  }
+  if (const auto plan = narrow_groups::MakePlan(args.shape, sizeof(T), aligned)) {
+    return narrow_groups::Launch(*plan, op, buffers, stream);
   }
   return rows::LaunchRows(geometry, aligned, op, buffers, stream);
 }
@@ -177,7 +205,13 @@ LaunchStatus LayerNormForward(const LayerNormArgs& args, Stream stream) {
 }
 
 int64_t GroupNormWorkspaceBytes(const GroupNormArgs& args) {
-  return CheckGroupShape(args.shape).ok() ? WorkspaceBytes(args.type, GeometryOf(args.shape)) : 0;
+  if (!CheckGroupShape(args.shape).ok()) return 0;
+  int64_t bytes = WorkspaceBytes(args.type, GeometryOf(args.shape));
+  for (const bool aligned : {false, true}) {
+    const auto plan = narrow_groups::MakePlan(args.shape, args.type == kF32 ? 4 : 2, aligned);
+    if (plan) bytes = std::max(bytes, plan->workspace_bytes());
+  }
+  return bytes;
 }
 
 LaunchStatus GroupNormForward(const GroupNormArgs& args, Stream stream) {

@@ -14,6 +14,7 @@ kg_device_library(
     deps = [
         "//kernels:sizes",
         "//kernels/rows",
+        "//kernels/rows:short_rows",
         "//runtime:dtype",
         "//runtime/kernel",
     ],

@@ -4,10 +4,12 @@
 
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 #include "kernelgate/kernels/reduce/reduce.h"
 #include "kernelgate/kernels/rows/geometry.h"
 #include "kernelgate/kernels/rows/reduction.h"
+#include "kernelgate/kernels/rows/short_rows.h"
 #include "kernelgate/kernels/sizes.h"
 #include "kernelgate/runtime/kernel/element.h"
 
@@ -42,6 +44,12 @@ struct SumOp : PlainOp<T> {
   }
   KERNELGATE_DEVICE void Save(int64_t row, float sum) const {
     rows::StoreValue(sum / divisor, y + row);
+  }
+
+  template <class Fragment>
+  KERNELGATE_DEVICE void Process(Fragment& fragment, T* /*none*/) const {
+    const float sum = fragment.Sum([](float x) { return x; });
+    if (fragment.IsLeader()) Save(fragment.row(), sum);
   }
 };
 
@@ -92,6 +100,13 @@ struct ExtremeOp : PlainOp<T> {
   }
   KERNELGATE_DEVICE void Save(int64_t row, float best) const {
     rows::StoreValue(keys(best), y + row);
+  }
+
+  template <class Fragment>
+  KERNELGATE_DEVICE void Process(Fragment& fragment, T* /*none*/) const {
+    const float best =
+        fragment.AllReduce(Identity(), keys, [this](float a, float b) { return Merge(a, b); });
+    if (fragment.IsLeader()) Save(fragment.row(), best);
   }
 };
 
@@ -151,10 +166,16 @@ LaunchStatus Launch(const ReduceArgs& args, const Op& op, Stream stream) {
   if (args.index != nullptr && length > int64_t{INT32_MAX} + 1) {
     return LaunchStatus::Unsupported("reduce: an i32 cannot index more than 2^31 elements");
   }
-  return rows::LaunchReduction(
-      geometry, IsAligned(args.x, rows::kVectorBytes), op,
-      {static_cast<const T*>(args.x), nullptr, nullptr, args.workspace, args.workspace_bytes},
-      stream);
+  const bool aligned = IsAligned(args.x, rows::kVectorBytes);
+  const auto* x = static_cast<const T*>(args.x);
+  if constexpr (std::is_same_v<Op, SumOp<T>> || std::is_same_v<Op, ExtremeOp<T>>) {
+    if (const auto status =
+            rows::LaunchShortRows<rows::Mode::kReduce>(geometry, aligned, op, x, nullptr, stream)) {
+      return *status;
+    }
+  }
+  return rows::LaunchReduction(geometry, aligned, op,
+                               {x, nullptr, nullptr, args.workspace, args.workspace_bytes}, stream);
 }
 
 }  // namespace kernelgate::kernels::reduce

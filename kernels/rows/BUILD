@@ -47,11 +47,29 @@ kg_cc_library(
     ],
 )
 
+kg_cc_library(
+    name = "short_rows",
+    srcs = ["short_rows_plan.cc"],
+    hdrs = [
+        "short_rows.h",
+        "short_rows_plan.h",
+    ],
+    visibility = ["//kernels:__subpackages__"],
+    deps = [
+        ":plan",
+        "//kernels:sizes",
+        "//runtime/kernel",
+    ],
+)
+
 kg_cc_test(
     name = "plan_test",
     srcs = [
         "geometry_test.cc",
         "plan_test.cc",
     ],
-    deps = [":plan"],
+    deps = [
+        ":plan",
+        ":short_rows",
+    ],
 )

@@ -1,9 +1,11 @@
 #include "kernelgate/kernels/rows/plan.h"
 
 #include <cstdint>
+#include <optional>
 
 #include "gtest/gtest.h"
 #include "kernelgate/kernels/rows/reduction_plan.h"
+#include "kernelgate/kernels/rows/short_rows_plan.h"
 
 namespace kernelgate::kernels::rows {
 namespace {
@@ -116,6 +118,31 @@ TEST(Plan, RefusesAxesThatItCannotTellApart) {
   Request request = Matrix(1, 1);
   request.geometry = GeometryOf({3, {1 << 16, 2, (1 << 16) + 1}, 0b101});
   EXPECT_EQ(CheckLimits(MakePlan(request, kH100)).code, LaunchStatus::kUnsupported);
+}
+
+TEST(ShortRowsPlan, GivesEveryThreadTheStepsThatTheKernelAssumes) {
+  for (const int64_t rows : {3, 1 << 16}) {
+    for (int64_t length = 1; length <= 16384; ++length) {
+      SCOPED_TRACE(testing::Message() << rows << " x " << length);
+      const std::optional<ShortRowsPlan> found = MakeShortRowsPlan(Matrix(rows, length), kH100);
+      ASSERT_TRUE(found.has_value());
+      const ShortRowsPlan plan = found.value_or(ShortRowsPlan());
+      const int threads = static_cast<int>(plan.threads_per_row.value());
+      if (!plan.many_steps) {
+        ASSERT_GE(threads * FewSteps(Mode::kNormalize, plan.vectorized), plan.length);
+        continue;
+      }
+      ASSERT_EQ(threads / 32 * plan.wave_steps + plan.longer_waves, CeilDiv(plan.length, 32));
+      ASSERT_LE(plan.wave_steps + (plan.longer_waves > 0 ? 1 : 0), ManySteps(plan.vectorized));
+      ASSERT_GE(plan.wave_steps - (plan.length % 32 > 0 ? 1 : 0), ManySteps(plan.vectorized) / 4);
+    }
+  }
+}
+
+TEST(ShortRowsPlan, LeavesLongRowsAndColumnsToTheGeneralKernels) {
+  EXPECT_FALSE(MakeShortRowsPlan(Matrix(3, 16385), kH100).has_value());
+  EXPECT_FALSE(MakeShortRowsPlan(Matrix(3, 16392), kH100).has_value());
+  EXPECT_FALSE(MakeShortRowsPlan(Matrix(64, 64, true), kH100).has_value());
 }
 
 TEST(ReductionPlan, UsesFewRegistersWhereOneRoundOfBlocksFillsTheDevice) {

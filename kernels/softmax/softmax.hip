@@ -7,6 +7,7 @@
 #include "kernelgate/kernels/rows/geometry.h"
 #include "kernelgate/kernels/rows/kernel.h"
 #include "kernelgate/kernels/rows/plan.h"
+#include "kernelgate/kernels/rows/short_rows.h"
 #include "kernelgate/kernels/sizes.h"
 #include "kernelgate/kernels/softmax/softmax.h"
 #include "kernelgate/runtime/kernel/element.h"
@@ -91,6 +92,19 @@ struct SoftmaxOp : rows::RowOp<T> {
 #pragma unroll
     for (int i = 0; i < kWidth; ++i) values[i] += beta * rows::ValueAt(operands.y, i);
   }
+
+  // A short row is in registers, so its maximum can come first. Beta must be 0.
+  template <class Fragment>
+  KERNELGATE_DEVICE void Process(Fragment& fragment, T* y) const {
+    const float max = fragment.AllReduce(
+        -FLT_MAX, [](float x) { return x; }, [](float a, float b) { return fmaxf(a, b); });
+    const float sum = fragment.Sum([&](float x) { return Normalize({x, 0}, {max, 1}); });
+    const Coefficients coefficients = Finalize({}, {max, sum}, false);
+    fragment.Store(y, [&](auto& values, int /*step*/) {
+#pragma unroll
+      for (float& value : values) value = Normalize({value, 0}, coefficients);
+    });
+  }
 };
 
 LaunchStatus CheckShape(const SoftmaxArgs& args) {
@@ -155,12 +169,21 @@ LaunchStatus SoftmaxOf(const SoftmaxArgs& args, Stream stream) {
     return LaunchStatus::InvalidArgument("softmax: x or y is null, or not aligned to its elements");
   }
   const float one = args.type == kI8 ? kSoftmaxIntegerOne : 1;
-  return rows::LaunchRows(GeometryOf(args),
-                          AreElementPointers({args.x, args.y}, rows::kVectorBytes),
-                          SoftmaxOp<T>{{}, args.alpha * one, args.beta},
-                          {static_cast<const T*>(args.x), nullptr, static_cast<T*>(args.y),
-                           args.workspace, args.workspace_bytes},
-                          stream);
+  const SoftmaxOp<T> op = {{}, args.alpha * one, args.beta};
+  const rows::Geometry geometry = GeometryOf(args);
+  const bool aligned = AreElementPointers({args.x, args.y}, rows::kVectorBytes);
+  const auto* x = static_cast<const T*>(args.x);
+  auto* y = static_cast<T*>(args.y);
+  if constexpr (!std::is_same_v<T, int8_t>) {
+    if (args.beta == 0) {
+      if (const auto status =
+              rows::LaunchShortRows<rows::Mode::kNormalize>(geometry, aligned, op, x, y, stream)) {
+        return *status;
+      }
+    }
+  }
+  return rows::LaunchRows(geometry, aligned, op,
+                          {x, nullptr, y, args.workspace, args.workspace_bytes}, stream);
 }
 
 }  // namespace

@@ -42,6 +42,12 @@ KERNELGATE_OP(groupnorm) {
   op.Test("shape=1x1x1x1x1,2x3x5x5x7,3x7x5x3x16,2x5x5x2x40 save=1");
   op.Test("shape=0x2x2x2x8,2x7x7x1x8,3x1x1x5x24,2x7x3x37x1,1x3x3x2x2056 dtype=f16");
   op.Test("shape=1x25x25x2x32,1x23x23x2x36 dtype=f32 save=1");
+  // These groups are not whole vectors. An image is whole vectors in the first line, and not after
+  // it.
+  op.Test("shape=2x20x18x4x3,2x40x30x1x7 save=1").Test("shape=1x12x10x32x10,1x4x4x1x301 dtype=f16");
+  op.Test("shape=2x19x19x3x3,1x15x15x1x5 dtype=f16 save=1");
+  op.Test("shape=1x20x18x4x3 misalign=1 dtype=f16");
+  op.GpuTest("shape=9x64x64x32x20,3x224x224x1x5,5x75x75x1x227 dtype=bf16,f32 save=1");
   op.Test("shape=2x4x4x2x16 misalign=1 dtype=f16");
   // These cases exchange statistics through a cluster, and then through the workspace.
   op.GpuTest("shape=2x64x61x3x64,1x64x64x2x160,2x64x64x32x10 dtype=f16,f32 save=1");

@@ -53,6 +53,8 @@ KERNELGATE_OP(layernorm_fwd) {
   op.Test("m=9 n=1,7,64,250,1024 save=1").Test("m=0,1,300 n=40 variant=exact");
   // These rows just fit in registers, or just do not.
   op.Test("m=2 n=2056 stride=2064 save=1").Test("m=2 n=8192,8196,4099 dtype=f32 variant=exact");
+  op.Test("m=3 n=515,4099,8200 dtype=bf16 variant=exact save=1");
+  op.GpuTest("m=9001 n=197,1000,1370 dtype=f32,bf16 variant=exact save=1");
   op.Test("m=2 n=20000,40001 dtype=f32,f16 variant=exact");
   op.Test("m=5 n=100,1000 stride=1008,1011 dtype=f32,f16 variant=exact");
   op.Test("m=5 n=512 misalign=1 variant=exact");

@@ -76,6 +76,12 @@ KERNELGATE_OP(softmax) {
 
   op.Test("shape=9x250,1x1,9x7,67x64 axes=0,1");
   op.Test("shape=5x1024,3x4099,0x8,8x0 axes=0,1 dtype=f16");
+  // These rows stay in registers: scalars and vectors, with few steps and with many, and just too
+  // long.
+  op.Test("shape=5x1,37x3,3x515,2x4099,2x8200,1x16385,1x16392 axes=1 dtype=f16");
+  op.Test("shape=701x131,1001x264 axes=1 dtype=bf16");
+  op.Test("shape=6x40 axes=1 xs=48x1,0x1 ys=44x1,43x1 dtype=f32");
+  op.GpuTest("shape=9001x197,4099x1370,4099x1000 axes=1 dtype=f32,bf16");
   op.Test("shape=130x300 axes=0,1 dtype=f32");
   op.Test("shape=100x128,2x8192 axes=1").Test("shape=16x528,100x80,100x67 axes=0");
   op.Test("shape=2x20000,1x40001 axes=1 dtype=f32").Test("shape=4096x16 axes=0 dtype=f16");

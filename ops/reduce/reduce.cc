@@ -178,6 +178,8 @@ KERNELGATE_OP(reduce) {
     op.GpuTest("dtype=f32 shape=64x4x280x82 axes=0x1x2x3,0x1x2,0x2x3,0x1x3" + how);
   }
   op.Test("dtype=f16 op=absmax shape=13x7,8192x3,20001x2 axes=0");
+  // These rows stay in registers, or are just too long to.
+  op.Test("dtype=f16 op=sum,absmax shape=67x4,9x92,3x1048,2x8191,2x8193,2x8200 axes=1");
   op.Test("shape=0x8 axes=1 dtype=f16 op=mean");
   // These offsets pass 2^31 elements and 2^32 bytes.
   op.GpuTest("shape=262200x8192 axes=0,1 dtype=f16 op=mean");
