@@ -21,6 +21,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 OWN_INCLUDE = re.compile(r'^#include "kernelgate/([^"]+)"', re.MULTILINE)
+HEAVY_INCLUDE = re.compile(r'^#include "(absl|gmock|google|gtest)/', re.MULTILINE)
 GENERATED_HEADERS = ["common/version_number.h"]
 REWRITER = "runtime/emu/rewrite/rewrite_hip"
 # The examples are projects of their own, so they borrow these files' flags.
@@ -164,7 +165,9 @@ class Checker:
         compiler += ["-isystem", f"{base}/include", "libraries.h", "-o", "libraries.pch"]
         subprocess.check_call(compiler, cwd=scratch)
 
-    def stamp(self, batch: Batch) -> Path:
+    @staticmethod
+    def own_files(batch: Batch) -> dict[str, str]:
+        """The text of each file of the checkout on which the findings depend."""
         pending = [".clang-tidy", "tools/clang_tidy.py", "tools/env/lint.txt", *batch.sources]
         texts: dict[str, str] = {}
         while pending:
@@ -172,18 +175,20 @@ class Checker:
             if path not in texts and path not in GENERATED_HEADERS:
                 texts[path] = (ROOT / path).read_text()
                 pending += OWN_INCLUDE.findall(texts[path])
-        state = repr((batch, self.flags, sorted(texts.items())))
-        return self.cache / hashlib.sha256(state.encode()).hexdigest()
+        return texts
 
     def run(self, batch: Batch) -> str:
         """Returns the findings."""
-        stamp = self.stamp(batch)
+        texts = self.own_files(batch)
+        state = repr((batch, self.flags, sorted(texts.items())))
+        stamp = self.cache / hashlib.sha256(state.encode()).hexdigest()
         if stamp.exists():
             return ""
         unit = self.scratch / f"{stamp.name}.cc"
         language = ["-xc++"]
-        # A precompiled header is for one processor.
-        if batch.sources[0].endswith(".cc") and "-march=" not in " ".join(batch.flags):
+        # The precompiled header is for one processor, and loads more slowly than small ones parse.
+        heavy = any(map(HEAVY_INCLUDE.search, texts.values()))
+        if heavy and batch.sources[0].endswith(".cc") and "-march=" not in " ".join(batch.flags):
             language += ["-include-pch", "libraries.pch"]
         text = "".join(f'#include "kernelgate/{source}"  // NOLINT\n' for source in batch.sources)
         if batch.sources[0].endswith(".hip") and batch.backend == "rocm":
