@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kernelgate/testing/spec/op_spec.h"
+#include "kernelgate/testing/op_spec.h"
 
 namespace kernelgate::cpu {
 

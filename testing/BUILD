@@ -1,34 +1,40 @@
-# The public API. Its layers, from the bottom, are spec, problem, device, verify, timing and mains.
+# The headers here are the public API. The subfolders implement it, in layers: spec, problem, device,
+# verify, timing and mains, from the bottom.
 
 load("//build_defs:cc.bzl", "kg_cc_library")
+load("//build_defs:rules.bzl", "cc_library")
 
-package(default_visibility = ["//visibility:public"])
-
-# An op is written with this.
+# CPU ops use these too.
 kg_cc_library(
-    name = "op",
-    srcs = ["tabulate.cc"],
+    name = "spec_headers",
     hdrs = [
-        "op.h",
-        "tabulate.h",
+        "bounded.h",
+        "op_spec.h",
+        "params.h",
     ],
+    visibility = ["//testing/spec:__pkg__"],
+    deps = ["//runtime:dtype"],
+)
+
+kg_cc_library(
+    name = "headers",
+    hdrs = glob(["*.h"]),
+    visibility = ["//testing/problem:__pkg__"],
     deps = [
-        "//testing/problem",
-        "//testing/spec",
+        "//runtime:dtype",
+        "//runtime:launch",
     ],
 )
 
-# A model is written with this.
-kg_cc_library(
-    name = "model",
-    srcs = ["model.cc"],
-    hdrs = ["model.h"],
-    deps = [
-        ":op",
-        "//common:status_macros",
-        "//runtime:graph",
-        "//testing/problem",
-        "//testing/spec",
-        "//third_party:abseil",
-    ],
-)
+# Ops and models are written with these.
+[
+    cc_library(
+        name = name,
+        visibility = ["//visibility:public"],
+        deps = ["//testing/problem"],
+    )
+    for name in [
+        "model",
+        "op",
+    ]
+]

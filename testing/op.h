@@ -1,5 +1,5 @@
-// Public. This is the one header that an op needs. `op` is an Op of spec/op_spec.h, which declares
-// parameters and cases, and `q` is a Problem of problem/problem.h, which defines one case.
+// Public. This is the one header that an op needs. `op` is an Op of op_spec.h, which declares
+// parameters and cases, and `q` is a Problem of problem.h, which defines one case.
 //
 //   KERNELGATE_OP(row_scale) {
 //     op.Types({kF32, kF16}).Size("rows").Size("cols");
@@ -13,10 +13,10 @@
 #ifndef KERNELGATE_TESTING_OP_H_
 #define KERNELGATE_TESTING_OP_H_
 
-#include "kernelgate/testing/problem/problem.h"
-#include "kernelgate/testing/problem/tensor.h"
-#include "kernelgate/testing/spec/bounded.h"
-#include "kernelgate/testing/spec/op_spec.h"
-#include "kernelgate/testing/spec/params.h"
+#include "kernelgate/testing/bounded.h"
+#include "kernelgate/testing/op_spec.h"
+#include "kernelgate/testing/params.h"
+#include "kernelgate/testing/problem.h"
+#include "kernelgate/testing/tensor.h"
 
 #endif  // KERNELGATE_TESTING_OP_H_

@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "kernelgate/testing/spec/bounded.h"
+#include "kernelgate/testing/bounded.h"
 
 namespace kernelgate {
 

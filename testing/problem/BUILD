@@ -1,6 +1,6 @@
 load("//build_defs:cc.bzl", "kg_folder_library")
 
-# The tensors, references and input values of one case, on the host.
+# The tensors, references and input values of one case or model, on the host.
 kg_folder_library(
     name = "problem",
     visibility = [
@@ -8,9 +8,10 @@ kg_folder_library(
         "//tools/profiling:__subpackages__",
     ],
     deps = [
-        "//runtime:dtype",
-        "//runtime:launch",
+        "//common:status_macros",
+        "//runtime:graph",
         "//runtime/harness:values",
+        "//testing:headers",
         "//testing/spec",
         "//third_party:abseil",
     ],

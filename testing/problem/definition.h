@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "kernelgate/testing/problem/problem.h"
+#include "kernelgate/testing/problem.h"
 #include "kernelgate/testing/problem/tensor_state.h"
 
 namespace kernelgate::testing {

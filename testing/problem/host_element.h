@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "kernelgate/testing/problem/problem.h"
+#include "kernelgate/testing/problem.h"
 #include "kernelgate/testing/problem/tensor_state.h"
 
 namespace kernelgate::testing {

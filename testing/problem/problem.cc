@@ -1,4 +1,4 @@
-#include "kernelgate/testing/problem/problem.h"
+#include "kernelgate/testing/problem.h"
 
 #include <algorithm>
 #include <memory>

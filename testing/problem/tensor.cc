@@ -1,4 +1,4 @@
-#include "kernelgate/testing/problem/tensor.h"
+#include "kernelgate/testing/tensor.h"
 
 #include <algorithm>
 #include <cmath>

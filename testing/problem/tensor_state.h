@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "kernelgate/runtime/harness/values.h"
-#include "kernelgate/testing/problem/tensor.h"
+#include "kernelgate/testing/tensor.h"
 
 namespace kernelgate::testing {
 

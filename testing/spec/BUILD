@@ -18,5 +18,6 @@ kg_folder_library(
         "//common:string_util",
         "//runtime:dtype",
         "//runtime/harness:values",
+        "//testing:spec_headers",
     ],
 )

@@ -1,4 +1,4 @@
-#include "kernelgate/testing/spec/bounded.h"
+#include "kernelgate/testing/bounded.h"
 
 #include <limits>
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "kernelgate/testing/spec/bounded.h"
+#include "kernelgate/testing/bounded.h"
 
 namespace kernelgate::testing {
 

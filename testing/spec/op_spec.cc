@@ -1,4 +1,4 @@
-#include "kernelgate/testing/spec/op_spec.h"
+#include "kernelgate/testing/op_spec.h"
 
 #include <algorithm>
 #include <utility>

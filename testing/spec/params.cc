@@ -1,4 +1,4 @@
-#include "kernelgate/testing/spec/params.h"
+#include "kernelgate/testing/params.h"
 
 #include <cstdio>
 #include <cstdlib>

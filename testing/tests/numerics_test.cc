@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "gtest/gtest.h"
+#include "kernelgate/testing/bounded.h"
 #include "kernelgate/testing/problem/tensor_state.h"
-#include "kernelgate/testing/spec/bounded.h"
 #include "kernelgate/testing/spec/encoding.h"
 #include "kernelgate/testing/spec/parallel.h"
 #include "kernelgate/testing/spec/sampling.h"

@@ -15,7 +15,6 @@ kg_folder_library(
         "//runtime:device",
         "//runtime:launch_log",
         "//runtime/harness:values",
-        "//testing:op",
         "//testing/device",
         "//testing/problem",
         "//testing/spec",

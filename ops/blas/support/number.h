@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernelgate/testing/spec/bounded.h"
+#include "kernelgate/testing/bounded.h"
 
 namespace kernelgate::ops::blas {
 

@@ -7,7 +7,7 @@
 
 #include "kernelgate/kernels/conv/conv.h"
 #include "kernelgate/ops/gemm/support/arithmetic.h"
-#include "kernelgate/testing/problem/tensor.h"
+#include "kernelgate/testing/tensor.h"
 
 namespace kernelgate::ops {
 

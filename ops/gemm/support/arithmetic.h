@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "kernelgate/ops/gemm/support/types.h"
-#include "kernelgate/testing/spec/bounded.h"
+#include "kernelgate/testing/bounded.h"
 
 namespace kernelgate::ops {
 

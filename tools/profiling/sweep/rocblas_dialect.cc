@@ -13,7 +13,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/status_macros.h"
-#include "kernelgate/testing/problem/problem.h"
+#include "kernelgate/testing/problem.h"
 #include "kernelgate/tools/profiling/sweep/dialects.h"
 #include "kernelgate/tools/profiling/sweep/rocblas_arguments.h"
 #include "kernelgate/tools/profiling/sweep/rocblas_functions.h"

@@ -1,7 +1,7 @@
 // A GPU or CPU op declares its parameters, variants and cases, and a function that defines a case.
 
-#ifndef KERNELGATE_TESTING_SPEC_OP_SPEC_H_
-#define KERNELGATE_TESTING_SPEC_OP_SPEC_H_
+#ifndef KERNELGATE_TESTING_OP_SPEC_H_
+#define KERNELGATE_TESTING_OP_SPEC_H_
 
 #include <cstdint>
 #include <functional>
@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "kernelgate/testing/spec/params.h"
+#include "kernelgate/testing/params.h"
 
 namespace kernelgate {
 
@@ -132,4 +132,4 @@ const std::vector<OpSpec>& RegisteredOps();
       ::kernelgate::testing::RegisterOp(#name, KERNELGATE_OP_LABEL, KernelgateDescribe_##name); \
   static void KernelgateDescribe_##name(::kernelgate::Op& op)
 
-#endif  // KERNELGATE_TESTING_SPEC_OP_SPEC_H_
+#endif  // KERNELGATE_TESTING_OP_SPEC_H_

@@ -1,7 +1,7 @@
 // Public. One case of an op: its tensors, its launch and its CPU reference.
 
-#ifndef KERNELGATE_TESTING_PROBLEM_PROBLEM_H_
-#define KERNELGATE_TESTING_PROBLEM_PROBLEM_H_
+#ifndef KERNELGATE_TESTING_PROBLEM_H_
+#define KERNELGATE_TESTING_PROBLEM_H_
 
 #include <cstdint>
 #include <functional>
@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "kernelgate/runtime/launch.h"
-#include "kernelgate/testing/problem/tensor.h"
+#include "kernelgate/testing/tensor.h"
 
 namespace kernelgate {
 
@@ -191,4 +191,4 @@ class Problem {
 
 }  // namespace kernelgate
 
-#endif  // KERNELGATE_TESTING_PROBLEM_PROBLEM_H_
+#endif  // KERNELGATE_TESTING_PROBLEM_H_

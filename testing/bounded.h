@@ -3,8 +3,8 @@
 // Each operation passes its operands' errors on and adds its own rounding in the kernel's compute
 // type, so a reference written as the plain formula yields a bound for each output element.
 
-#ifndef KERNELGATE_TESTING_SPEC_BOUNDED_H_
-#define KERNELGATE_TESTING_SPEC_BOUNDED_H_
+#ifndef KERNELGATE_TESTING_BOUNDED_H_
+#define KERNELGATE_TESTING_BOUNDED_H_
 
 #include <algorithm>
 #include <cmath>
@@ -96,4 +96,4 @@ Bounded Sum(int64_t count, Term term) {
 
 }  // namespace kernelgate
 
-#endif  // KERNELGATE_TESTING_SPEC_BOUNDED_H_
+#endif  // KERNELGATE_TESTING_BOUNDED_H_

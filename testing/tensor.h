@@ -1,7 +1,7 @@
 // Public. A tensor of a problem: device memory for the launch, and values for the reference.
 
-#ifndef KERNELGATE_TESTING_PROBLEM_TENSOR_H_
-#define KERNELGATE_TESTING_PROBLEM_TENSOR_H_
+#ifndef KERNELGATE_TESTING_TENSOR_H_
+#define KERNELGATE_TESTING_TENSOR_H_
 
 #include <array>
 #include <concepts>
@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "kernelgate/runtime/dtype.h"
-#include "kernelgate/testing/spec/bounded.h"
+#include "kernelgate/testing/bounded.h"
 
 namespace kernelgate {
 
@@ -148,4 +148,4 @@ class Slice {
 
 }  // namespace kernelgate
 
-#endif  // KERNELGATE_TESTING_PROBLEM_TENSOR_H_
+#endif  // KERNELGATE_TESTING_TENSOR_H_

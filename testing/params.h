@@ -1,7 +1,7 @@
 // Public. The parameters of one case of an op.
 
-#ifndef KERNELGATE_TESTING_SPEC_PARAMS_H_
-#define KERNELGATE_TESTING_SPEC_PARAMS_H_
+#ifndef KERNELGATE_TESTING_PARAMS_H_
+#define KERNELGATE_TESTING_PARAMS_H_
 
 #include <cstdint>
 #include <string>
@@ -51,4 +51,4 @@ class Params {
 
 }  // namespace kernelgate
 
-#endif  // KERNELGATE_TESTING_SPEC_PARAMS_H_
+#endif  // KERNELGATE_TESTING_PARAMS_H_
