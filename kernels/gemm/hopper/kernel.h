@@ -14,6 +14,7 @@
 #include "kernelgate/runtime/kernel/cache_hints.h"
 #include "kernelgate/runtime/kernel/cluster.h"
 #include "kernelgate/runtime/kernel/grid.h"
+#include "kernelgate/runtime/kernel/shared_memory.h"
 
 namespace kernelgate::kernels::gemm::hopper {
 
