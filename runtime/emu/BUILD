@@ -7,7 +7,6 @@ package(default_visibility = ["//runtime:__subpackages__"])
 exports_files([
     "backend.cc",
     "launch_target.cc",
-    "request_cost.cc",
 ])
 
 cc_library(
@@ -26,7 +25,10 @@ PUBLIC_HEADERS = [
 kg_cc_library(
     name = "internal_headers",
     hdrs = glob(["*.h"]),
-    deps = ["//runtime:call_watch_header"],
+    deps = [
+        "//runtime:call_watch_header",
+        "//runtime/analysis",
+    ],
 )
 
 kg_cc_library(
@@ -37,7 +39,7 @@ kg_cc_library(
             "backend.cc",
             "launch_target.cc",
         ],
-    ),
+    ) + ["//runtime/analysis:request_cost.cc"],
     hdrs = PUBLIC_HEADERS,
     copts = EMULATOR_COPTS,
     implementation_deps = [

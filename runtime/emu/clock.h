@@ -63,7 +63,7 @@ struct Stamp {
   bool Is(Access kind) const { return access == static_cast<uint64_t>(kind); }
   // PTX's word for the accesses that may race with each other.
   bool IsStrong() const { return is_volatile || Is(Access::kAtomic); }
-  const char* Noun() const { return internal::Noun(static_cast<Access>(access)); }
+  const char* Noun() const { return analysis::Noun(static_cast<Access>(access)); }
 };
 
 [[gnu::always_inline]] inline Stamp StampNow(Access access, Caller caller,

@@ -1,14 +1,8 @@
-// Vector clocks would cost a word for each thread of the grid. Instead, releases form a graph in
-// which each points to those that its thread had acquired, and a query searches that graph.
-
 #include "kernelgate/runtime/emu/happens_before.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <map>
-#include <queue>
-#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -19,43 +13,28 @@
 namespace kernelgate::emu::internal {
 namespace {
 
-// A set of releases is the number of a node of the graph. Parents have lower numbers.
-using Node = Releases;
-constexpr Node kEmpty = 0;
-
-struct Vertex {
-  Node parents[2];
-  uint64_t found_by_search = 0;
-};
-
-// What the block has acquired, what the running wave has, and what the running thread has.
-using View = std::array<Node, 3>;
+using analysis::kNoReleases;
+using analysis::View;
 
 struct Synchronization {
-  struct Released {
-    Moment moment;
-    Node node;
-  };
   struct Acquired {
     uint64_t time;
-    Node node;
+    Releases node;
   };
   struct Wave {
-    Node view = kEmpty;
+    Releases view = kNoReleases;
     // These have not yet passed to the other lanes through a wave operation.
     std::vector<Acquired> unshared;
   };
 
-  // Both are in the order of time.
-  std::vector<Moment> fences;
-  std::vector<Released> releases;
+  analysis::ReleaseLog<Moment> log;
 
-  Node view = kEmpty;
+  Releases view = kNoReleases;
   uint64_t view_barrier = 0;
   // These have not yet passed to the other waves through a barrier.
   std::vector<Acquired> unshared;
   std::map<int, Wave> waves;
-  std::map<int, Node> threads;
+  std::map<int, Releases> threads;
 };
 
 struct Turn {
@@ -69,13 +48,8 @@ struct LaunchOrder {
   std::vector<Turn> turns;
   // Only blocks that have fenced or acquired are here.
   std::unordered_map<uint64_t, Synchronization> blocks;
-  std::vector<Vertex> graph;
-  std::unordered_map<uintptr_t, Node> released_at;
-
-  // A search goes on from where it stopped, for as long as the view is the same.
-  View searched_view = {};
-  uint64_t search = 0;
-  std::priority_queue<Node> frontier;
+  analysis::ReleaseGraph graph;
+  std::unordered_map<uintptr_t, Releases> released_at;
 };
 
 // Never destroyed: static objects may launch late.
@@ -96,14 +70,9 @@ const Turn* TurnOf(const Stamp& stamp) {
   return after == turns.begin() ? nullptr : &after[-1];
 }
 
-Node NewNode(Node first, Node second) {
-  Launched().graph.push_back({{first, second}});
-  return Launched().graph.size() - 1;
-}
+Releases Union(Releases a, Releases b) { return Launched().graph.Union(a, b); }
 
-Node Union(Node a, Node b) { return a == kEmpty || a == b ? b : b == kEmpty ? a : NewNode(a, b); }
-
-void ShareUpTo(uint64_t time, std::vector<Synchronization::Acquired>& unshared, Node& view) {
+void ShareUpTo(uint64_t time, std::vector<Synchronization::Acquired>& unshared, Releases& view) {
   auto each = unshared.begin();
   for (; each != unshared.end() && each->time < time; ++each) view = Union(view, each->node);
   unshared.erase(unshared.begin(), each);
@@ -118,55 +87,15 @@ View ViewOf(Synchronization& block, const Stamp& stamp) {
   Synchronization::Wave& wave = block.waves[stamp.wave];
   ShareUpTo(block_clock.wave_operation, wave.unshared, wave.view);
   const auto own = block.threads.find(stamp.rank);
-  return {block.view, wave.view, own == block.threads.end() ? kEmpty : own->second};
-}
-
-bool Holds(const View& view, Node release) {
-  LaunchOrder& launched = Launched();
-  const auto visit = [&](Node node) {
-    if (std::exchange(launched.graph[node].found_by_search, launched.search) != launched.search) {
-      launched.frontier.push(node);
-    }
-  };
-  if (std::exchange(launched.searched_view, view) != view) {
-    ++launched.search;
-    launched.frontier = {};
-    std::ranges::for_each(view, visit);
-  }
-  while (!launched.frontier.empty() && launched.frontier.top() > release) {
-    const Node node = launched.frontier.top();
-    launched.frontier.pop();
-    std::ranges::for_each(launched.graph[node].parents, visit);
-  }
-  return launched.graph[release].found_by_search == launched.search;
-}
-
-std::span<const Moment> FencesSince(const Synchronization& block, const Stamp& stamp) {
-  return {std::ranges::partition_point(
-              block.fences, [&](const Moment& fence) { return fence.stamp.time < stamp.time; }),
-          block.fences.end()};
-}
-
-bool Publishes(const Moment& release, const Synchronization& block, const Stamp& access) {
-  for (const Moment& fence : FencesSince(block, access)) {
-    if (fence.stamp.time > release.stamp.time) break;
-    if (fence.Follows(access) && release.Follows(fence.stamp)) return true;
-  }
-  return false;
+  return {block.view, wave.view, own == block.threads.end() ? kNoReleases : own->second};
 }
 
 bool IsAcquired(uint64_t block, const Stamp& earlier, const Stamp& later) {
-  const Synchronization* theirs = SynchronizationOf(block);
+  Synchronization* theirs = SynchronizationOf(block);
   Synchronization* ours = SynchronizationOf(block_clock.begin);
-  if (theirs == nullptr || ours == nullptr) return false;
-  const View view = ViewOf(*ours, later);
-  const Node newest = std::ranges::max(view);
-  auto release = std::ranges::partition_point(
-      theirs->releases, [&](const auto& each) { return each.moment.stamp.time < earlier.time; });
-  for (; release != theirs->releases.end() && release->node <= newest; ++release) {
-    if (Holds(view, release->node) && Publishes(release->moment, *theirs, earlier)) return true;
-  }
-  return false;
+  return theirs != nullptr && ours != nullptr &&
+         theirs->log.IsAcquired(earlier, /*needs_fence=*/true, ViewOf(*ours, later),
+                                Launched().graph);
 }
 
 }  // namespace
@@ -174,7 +103,6 @@ bool IsAcquired(uint64_t block, const Stamp& earlier, const Stamp& later) {
 void BeginLaunchOrder() {
   Launched() = {};
   grid_clock = {now, now};
-  NewNode(kEmpty, kEmpty);
 }
 
 void BeginTurn(uint3 block) {
@@ -203,29 +131,27 @@ bool IsOfRunningBlock(const Stamp& stamp) {
 bool IsFenced(const Stamp& stamp) {
   const Turn* turn = TurnOf(stamp);
   const Synchronization* block = turn == nullptr ? nullptr : SynchronizationOf(turn->block);
-  return block != nullptr &&
-         std::ranges::any_of(FencesSince(*block, stamp),
-                             [&](const Moment& fence) { return fence.Follows(stamp); });
+  return block != nullptr && block->log.HasFenceAfter(stamp);
 }
 
 bool FollowsAFence(const Stamp& stamp) {
   const Turn* turn = TurnOf(stamp);
   const Synchronization* block = turn == nullptr ? nullptr : SynchronizationOf(turn->block);
-  return block != nullptr && !block->fences.empty() && block->fences[0].stamp.time < stamp.time;
+  return block != nullptr && block->log.HasFenceBefore(stamp);
 }
 
 Releases ReleasedAt(uintptr_t address) {
   const auto released = Launched().released_at.find(address);
-  return released == Launched().released_at.end() ? kEmpty : released->second;
+  return released == Launched().released_at.end() ? kNoReleases : released->second;
 }
 
 void Acquire(Releases node, const Stamp& stamp) {
-  if (node == kEmpty) return;
+  if (node == kNoReleases) return;
   Synchronization& block = Launched().blocks[block_clock.begin];
-  const Node own = ViewOf(block, stamp)[2];
-  // A thread that polls acquires the same release many times.
-  if (own == node || Launched().graph[own].parents[1] == node) return;
-  block.threads[stamp.rank] = Union(own, node);
+  const Releases own = ViewOf(block, stamp)[2];
+  const Releases both = Union(own, node);
+  if (both == own) return;
+  block.threads[stamp.rank] = both;
   block.waves[stamp.wave].unshared.push_back({stamp.time, node});
   block.unshared.push_back({stamp.time, node});
 }
@@ -238,8 +164,8 @@ void Release(uintptr_t address, const Stamp& stamp) {
     return;
   }
   const View view = ViewOf(*block, stamp);
-  const Node node = NewNode(Union(view[0], view[1]), view[2]);
-  block->releases.push_back({Moment::Of(stamp), node});
+  const Releases node = Launched().graph.NewNode(Union(view[0], view[1]), view[2]);
+  block->log.AddRelease(Moment::Of(stamp), node);
   Launched().released_at[address] = node;
 }
 
@@ -251,12 +177,12 @@ void ShareAcquired(int wave, uint64_t lanes) {
   };
   Stamp stamp = {};
   stamp.wave = wave;
-  Node all = kEmpty;
+  Releases all = kNoReleases;
   for (uint64_t rest = lanes; rest != 0; rest &= rest - 1) {
     stamp.rank = rank_of_lowest(rest);
     all = Union(all, ViewOf(*block, stamp)[2]);
   }
-  for (; all != kEmpty && lanes != 0; lanes &= lanes - 1)
+  for (; all != kNoReleases && lanes != 0; lanes &= lanes - 1)
     block->threads[rank_of_lowest(lanes)] = all;
 }
 
@@ -266,7 +192,7 @@ void Fence(bool beyond_block) {
   const Stamp stamp = StampNow(Access::kRead, nullptr);
   block_clock.fence[stamp.wave] = ++now;
   if (!beyond_block || !checks_races) return;
-  Launched().blocks[block_clock.begin].fences.push_back(Moment::Of(stamp));
+  Launched().blocks[block_clock.begin].log.AddFence(Moment::Of(stamp));
   unused_fences[stamp.rank] = now;
 }
 

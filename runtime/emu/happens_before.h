@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "kernelgate/runtime/analysis/releases.h"
 #include "kernelgate/runtime/emu/clock.h"
 
 namespace kernelgate::emu::internal {
@@ -27,8 +28,8 @@ bool IsFenced(const Stamp& stamp);
 // Whether its block has had a device-wide fence before it.
 bool FollowsAFence(const Stamp& stamp);
 
-// A set of releases, such as those that a flag's present value stands for.
-using Releases = size_t;
+using analysis::Releases;
+// Those that a flag's present value stands for.
 Releases ReleasedAt(uintptr_t address);
 void Acquire(Releases node, const Stamp& stamp);
 void Release(uintptr_t address, const Stamp& stamp);

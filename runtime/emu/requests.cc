@@ -5,12 +5,14 @@
 #include <bit>
 #include <vector>
 
+#include "kernelgate/runtime/analysis/request_cost.h"
 #include "kernelgate/runtime/emu/block.h"
-#include "kernelgate/runtime/emu/request_cost.h"
 #include "kernelgate/runtime/emu/state.h"
 
 namespace kernelgate::emu::internal {
 namespace {
+
+using analysis::Request;
 
 constexpr size_t kWidestAccess = 16;
 // Bounds the memory of a kernel that never ends. Lanes on the two sides of it are counted apart.
@@ -53,10 +55,11 @@ void Count(const Request& request, Space space, const DeviceModel& device) {
   if (request.active == 0) return;
   if (space == Space::kGlobal) {
     ++counts.global_requests;
-    counts.global_sectors += Sectors(request, device);
+    counts.global_sectors += Sectors(request, device.sector_bytes);
   } else {
     ++counts.shared_requests;
-    counts.shared_bank_conflicts += BankConflicts(request, device);
+    counts.shared_bank_conflicts +=
+        BankConflicts(request, device.target.wave_size, !device.is_amd());
   }
 }
 

@@ -41,14 +41,8 @@ Streams& TheStreams() {
 
 Queue& QueueOf(hipStream_t stream) { return TheStreams().queues.at(stream); }
 
-void Merge(const VectorClock& from, VectorClock& into) {
-  for (const auto& [stream, time] : from) into[stream] = std::max(into[stream], time);
-}
-
 auto FirstAfter(const VectorClock& clock, hipStream_t stream, std::deque<Work>& pending) {
-  const auto known = clock.find(stream);
-  if (known == clock.end()) return pending.begin();
-  return std::ranges::upper_bound(pending, known->second, {}, &Work::begin);
+  return std::ranges::upper_bound(pending, clock.TimeOf(stream), {}, &Work::begin);
 }
 
 std::vector<const Work*> WorkAfter(const VectorClock& clock) {
@@ -77,7 +71,7 @@ void Retire(const VectorClock* clock) {
   });
   if (!idle) return;
   std::erase_if(streams.queues, [](const auto& entry) { return entry.second.destroyed; });
-  for (auto& [stream, queue] : streams.queues) queue.clock.clear();
+  for (auto& [stream, queue] : streams.queues) queue.clock = {};
   ClearShadow();
 }
 
@@ -130,18 +124,18 @@ bool IsBlocking(hipStream_t stream) { return (QueueOf(stream).flags & hipStreamN
 const VectorClock& TailOf(hipStream_t stream) {
   Queue& queue = QueueOf(stream);
   if (stream != nullptr) {
-    if (IsBlocking(stream)) Merge(QueueOf(nullptr).clock, queue.clock);
+    if (IsBlocking(stream)) queue.clock.Merge(QueueOf(nullptr).clock);
     return queue.clock;
   }
   for (const auto& [handle, other] : TheStreams().queues) {
-    if (handle != nullptr && IsBlocking(handle)) Merge(other.clock, queue.clock);
+    if (handle != nullptr && IsBlocking(handle)) queue.clock.Merge(other.clock);
   }
   return queue.clock;
 }
 
 void WaitOnStream(hipStream_t stream, const VectorClock& clock) {
   TailOf(stream);
-  Merge(clock, QueueOf(stream).clock);
+  QueueOf(stream).clock.Merge(clock);
 }
 
 const Work& BeginWork(hipStream_t stream, Work work) {
@@ -154,7 +148,7 @@ const Work& BeginWork(hipStream_t stream, Work work) {
   streams.concurrent = WorkAfter(TailOf(stream));
   has_concurrent_work = !streams.concurrent.empty();
   ordered_before = has_concurrent_work ? streams.concurrent.front()->begin : work.begin;
-  queue.clock[stream] = work.begin;
+  queue.clock.Advance(stream, work.begin);
   return *(streams.running = &queue.pending.emplace_back(work));
 }
 

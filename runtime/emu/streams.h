@@ -4,11 +4,11 @@
 #define KERNELGATE_RUNTIME_EMU_STREAMS_H_
 
 #include <cstdint>
-#include <map>
 #include <string>
 #include <vector>
 
 #include "hip/hip_runtime_api.h"
+#include "kernelgate/runtime/analysis/vector_clock.h"
 #include "kernelgate/runtime/emu/memory.h"
 #include "kernelgate/runtime/emu/state.h"
 
@@ -35,8 +35,8 @@ struct Work {
   }
 };
 
-// For each stream, when the last work began that is known to come first.
-using VectorClock = std::map<hipStream_t, uint64_t>;
+// Its times are those at which work began.
+using VectorClock = analysis::VectorClock<hipStream_t>;
 
 inline bool launching_graph = false;
 

@@ -19,10 +19,11 @@ constexpr unsigned kMaxThreads = 256;
 #endif
 
 // The simulator pays for each wave that it starts, and hides no latency by having many.
-unsigned Threads() { return runtime::FindSimulator() != nullptr ? 64 : kMaxThreads; }
+bool IsSimulated() { return runtime::FindSimulator() != nullptr; }
+unsigned Threads() { return IsSimulated() ? 64 : kMaxThreads; }
 
 unsigned Blocks(int64_t items) {
-  if (Threads() <= 64) return 1;
+  if (kMaxThreads == 1 || IsSimulated()) return 1;
   constexpr int64_t kBlocksPerUnit = 8;
   const int64_t most = kBlocksPerUnit * CurrentLaunchTarget().compute_units;
   return static_cast<unsigned>(std::max<int64_t>(1, std::min(most, items / kMaxThreads + 1)));

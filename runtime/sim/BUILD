@@ -15,7 +15,7 @@ kg_cc_library(
 # The instructions' tables reuse their private names, so these files are compiled one by one.
 kg_cc_library(
     name = "isa",
-    srcs = glob(["isa/*.cc"]) + ["//runtime/emu:request_cost.cc"],
+    srcs = glob(["isa/*.cc"]) + ["//runtime/analysis:request_cost.cc"],
     hdrs = glob(["isa/*.h"]) + [
         "address_space.h",
         "chip.h",
@@ -24,6 +24,7 @@ kg_cc_library(
     copts = SIMULATOR_COPTS + SIMULATED_ARITHMETIC_COPTS,
     deps = [
         "//runtime:launch_headers",
+        "//runtime/analysis",
         "//runtime/emu:internal_headers",
     ],
 )

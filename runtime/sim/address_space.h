@@ -8,13 +8,13 @@
 #include <set>
 #include <string>
 
-#include "kernelgate/runtime/emu/memory.h"
+#include "kernelgate/runtime/analysis/memory.h"
 
 namespace kernelgate::sim {
 
-using emu::internal::Access;
-using emu::internal::AddressOf;
-using emu::internal::Span;
+using analysis::Access;
+using analysis::AddressOf;
+using analysis::Span;
 
 // Flat addresses reach shared and private memory through these windows of 4 GiB.
 inline constexpr uint64_t kSharedAperture = uint64_t{1} << 48;

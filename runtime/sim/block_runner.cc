@@ -39,12 +39,11 @@ BlockRunner::BlockRunner(GridRun& run, SpareBlocks& spare)
                                  dispatch_.kernel().descriptor.wave_size())) {
   Kernel& kernel = dispatch_.kernel();
   worker_.memory = &run.memory;
-  // The harness's own kernels fill and inspect the guards around tensors.
-  worker_.keeps_to_tensors = !kernel.symbol.starts_with("_ZN10kernelgate7harness");
-  checks_ = ChecksAreOn() && worker_.keeps_to_tensors;
+  worker_.runs_harness = kernel.symbol.starts_with("_ZN10kernelgate7harness");
+  checks_ = ChecksAreOn() && !worker_.runs_harness;
   reverses_waves_ = (run.options.schedule == runtime::Schedule::kReverse) != run.is_second;
   // A GPU starts blocks in order, and one that waits for another may rely on that.
-  reverses_blocks_ = reverses_waves_ && worker_.keeps_to_tensors && dispatch_.blocks() > 1 &&
+  reverses_blocks_ = reverses_waves_ && !worker_.runs_harness && dispatch_.blocks() > 1 &&
                      !code_.DependsOnOrder(kernel);
   if (!run.options.counts_requests && !CountsAreWanted()) return;
   worker_.cost_model = std::ranges::find(
@@ -67,7 +66,7 @@ void BlockRunner::Run(size_t max_resident) {
       }
       running = resident.front().number;
       if (TakeTurn(resident.front())) {
-        if (checks_) CheckEnded(resident.front());
+        if (checks_ && run_.shadow == nullptr) CheckEnded(resident.front());
         spare_.push_back(std::move(resident.front()));
       } else {
         resident.push_back(std::move(resident.front()));
@@ -95,7 +94,7 @@ Block BlockRunner::Start(uint64_t number) {
   if (checks_) {
     block.history->StartBlock(block.shared.size());
     block.history->is_second_run = run_.is_second;
-    block.global_history->StartBlock(block.waves.size(), run_.backup);
+    block.global_history->StartBlock(block.waves.size(), run_.backup, run_.shadow);
   }
   for (int i = 0; auto& slot : block.waves) {
     if (slot == nullptr) slot = std::make_unique<Block::Slot>();
@@ -104,6 +103,7 @@ Block BlockRunner::Start(uint64_t number) {
     slot->wave.shared = {AddressOf(block.shared.data()), block.shared.size()};
     slot->wave.history = checks_ && !block.shared.empty() ? block.history.get() : nullptr;
     slot->wave.global_history = checks_ ? block.global_history.get() : nullptr;
+    slot->wave.order = checks_ ? block.global_history->order() : nullptr;
     slot->next = &entry_;
   }
   return block;
@@ -132,7 +132,7 @@ bool BlockRunner::TakeTurn(Block& block) {
     if (running || !waiting) return !running;
     ++worker_.counts.barriers;
     block.history->PassBarrier();
-    block.global_history->PassBarrier();
+    if (checks_) block.global_history->PassBarrier();
     for (const auto& slot : block.waves) {
       if (slot->wave.state == Wave::kAtBarrier) slot->wave.state = Wave::kRunning;
     }
@@ -190,7 +190,7 @@ void BlockRunner::CheckEnded(Block& block) {
   std::optional<Conflict> between_blocks;
   {
     const std::lock_guard lock(run_.footprint_mutex);
-    between_blocks = history.footprint().ConflictWith(run_.footprint, /*reads_poll_atomics=*/true);
+    between_blocks = history.footprint().ConflictWith(run_.footprint);
     run_.footprint.Merge(history.footprint());
     run_.blocks_overlap |= run_.is_parallel && between_blocks;
   }
@@ -200,14 +200,12 @@ void BlockRunner::CheckEnded(Block& block) {
 }
 
 void BlockRunner::Report(const Conflict& conflict, const char* other, const Block& block) {
-  // Footprints do not say which of two writes came first, and only a second run would show it.
-  if (!RacesAreChecked() ||
-      (conflict.severity < Conflict::kReads && code_.DependsOnOrder(dispatch_.kernel())))
+  if (!RacesAreChecked()) return;
+  if (code_.DependsOnOrder(dispatch_.kernel())) {
+    run_.needs_shadow = true;
     return;
-  const Fault fault = {std::string("global-memory race: nothing orders this ") +
-                           Noun(conflict.access) + " of " + run_.memory.Describe(conflict.address) +
-                           " and another " + other + "'s " + Noun(conflict.other_access),
-                       conflict.other_site.instruction};
+  }
+  const Fault fault = conflict.Describe(run_.memory, other);
   if (conflict.severity == Conflict::kCertain)
     throw Explained(fault, conflict.site.instruction, block, conflict.site.wave);
   Suspect({fault, conflict.site.instruction, static_cast<int>(conflict.site.wave)}, block);
@@ -216,7 +214,7 @@ void BlockRunner::Report(const Conflict& conflict, const char* other, const Bloc
 void BlockRunner::Suspect(const Suspicion& suspicion, const Block& block) {
   if (suspicion_ || run_.is_second) return;
   Fault fault = Explained(suspicion.fault, suspicion.instruction, block, suspicion.wave);
-  // Work with atomics or flags cannot be undone and run again.
+  // Work with atomics or flags may rightly give other results in another order.
   if (code_.DependsOnOrder(dispatch_.kernel())) throw Fault(fault);
   suspicion_ = {BlockAt(block.number), std::move(fault)};
 }

@@ -47,11 +47,15 @@ struct GridRun {
   bool is_second = false;
   // A block that takes more is a fault.
   uint64_t max_turns = UINT64_MAX;
+  // If it is set, the launch is being run again in the same order, and leaves no footprint.
+  Shadow* shadow = nullptr;
 
   std::atomic<uint64_t> next_block = 0;
   std::mutex footprint_mutex = {};
   // Whether blocks that ran on several threads have a conflict. Timing then decides what it is.
   bool blocks_overlap = false;
+  // Whether there is a conflict that a flag may order.
+  bool needs_shadow = false;
 };
 
 // A fault, and its block's place in the order in which blocks start.

@@ -77,7 +77,7 @@ uint64_t Dispatch::HiddenArgument(const std::string& kind, AddressSpace& memory)
   if (kind == "multigrid_sync_arg") return AddressOf(&grid_info_);
   if (kind == "heap_v1") return kDeviceHeap;
   if (kind == "hostcall_buffer")
-    return (hostcalls_ = std::make_unique<Hostcalls>(memory))->address();
+    return (hostcalls_ = std::make_unique<Hostcalls>(memory))->memory().begin;
   // HIP leaves these null too.
   if (kind.starts_with("global_offset_") || kind == "none" || kind == "default_queue" ||
       kind == "completion_action")

@@ -65,6 +65,18 @@ std::string FormatDeviceMessage(std::span<const uint64_t> words) {
 
 Hostcalls::Hostcalls(AddressSpace& memory)
     : region_(memory, &shared_, sizeof(shared_), Region::kPinned) {
+  Start();
+}
+
+void Hostcalls::RestartSilently() {
+  std::memset(&shared_, 0, sizeof(shared_));
+  messages_.clear();
+  last_id_ = 0;
+  is_silent_ = true;
+  Start();
+}
+
+void Hostcalls::Start() {
   shared_.headers = shared_.header_storage;
   shared_.payloads = shared_.payload_storage;
   shared_.doorbell = shared_.signal;
@@ -86,7 +98,7 @@ void Hostcalls::AppendToMessage(uint64_t* slot) {
   std::span<const U64> words = message;
   std::FILE* stream = (TakeWord(words) & 1) != 0 ? stderr : stdout;
   const std::string text = FormatDeviceMessage(words);
-  slot[0] = std::fwrite(text.data(), 1, text.size(), stream);
+  slot[0] = is_silent_ ? text.size() : std::fwrite(text.data(), 1, text.size(), stream);
   messages_.erase(id);
 }
 

@@ -15,7 +15,9 @@ class Hostcalls {
  public:
   explicit Hostcalls(AddressSpace& memory);
 
-  uint64_t address() const { return AddressOf(&shared_); }
+  Span memory() const { return {AddressOf(&shared_), sizeof(shared_)}; }
+  // A launch that is run again has printed already.
+  void RestartSilently();
   // Answers the waves that wait. It throws Unsupported for any service but printing.
   void Serve();
 
@@ -42,12 +44,14 @@ class Hostcalls {
     Payload payload_storage[kPackets];
   };
 
+  void Start();
   void AppendToMessage(uint64_t* slot);
 
   alignas(kAllocationAlignment) Shared shared_ = {};
   ScopedRegion region_;
   std::map<uint64_t, std::vector<uint64_t>> messages_;
   uint64_t last_id_ = 0;
+  bool is_silent_ = false;
 };
 
 }  // namespace kernelgate::sim

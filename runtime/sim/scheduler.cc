@@ -42,7 +42,7 @@ struct Outcome {
   uint64_t max_turns = 0;
   std::optional<Finding<std::exception_ptr>> error;
   std::optional<Finding<Fault>> suspicion;
-  bool blocks_overlap = false;
+  bool blocks_overlap = false, needs_shadow = false;
 };
 
 // Blocks start in order and each runs to its end, so the first that fails is always found.
@@ -53,10 +53,12 @@ void KeepFirst(std::optional<Finding<T>>& first, const std::optional<Finding<T>>
 
 // A second run is given the outcome of the first.
 Outcome RunGrid(const Dispatch& dispatch, const AddressSpace& memory, const LaunchOptions& options,
-                size_t threads, size_t max_resident, const Outcome* first = nullptr) {
+                size_t threads, size_t max_resident, const Outcome* first = nullptr,
+                Shadow* shadow = nullptr) {
   Workspace& workspace = TheWorkspace();
-  workspace.footprint.Clear();
+  if (shadow == nullptr) workspace.footprint.Clear();
   GridRun run = {dispatch, memory, options, workspace.backup, workspace.footprint, threads > 1};
+  run.shadow = shadow;
   if (first != nullptr) {
     run.is_second = true;
     run.max_turns = 2 * first->max_turns;
@@ -71,6 +73,7 @@ Outcome RunGrid(const Dispatch& dispatch, const AddressSpace& memory, const Laun
   Outcome outcome;
   outcome.counts.launches = 1;
   outcome.blocks_overlap = run.blocks_overlap;
+  outcome.needs_shadow = run.needs_shadow;
   for (const BlockRunner& runner : runners) {
     outcome.counts += runner.worker().counts;
     outcome.unwritten_reads.insert(runner.worker().unwritten_reads.begin(),
@@ -116,7 +119,7 @@ Counts RunLaunch(const Launch& launch, AddressSpace& memory, const LaunchOptions
       size_t{kComputeUnits} * BlocksPerComputeUnit(launch.kernel->code_object->chip(),
                                                    Volume(launch.block), dispatch.shared_bytes());
   Backup& backup = TheWorkspace().backup;
-  const Footprint& footprint = TheWorkspace().footprint;
+  Footprint& footprint = TheWorkspace().footprint;
   backup.Clear();
   size_t threads = ThreadsFor(dispatch, options);
   Outcome outcome = RunGrid(dispatch, memory, options, threads, max_resident);
@@ -129,6 +132,15 @@ Counts RunLaunch(const Launch& launch, AddressSpace& memory, const LaunchOptions
     if (options.unwritten_reads != nullptr) options.unwritten_reads->emplace(read, launch.kernel);
   }
   if (outcome.error) std::rethrow_exception(outcome.error->fault);
+  if (outcome.needs_shadow) {
+    backup.Restore(footprint);
+    if (dispatch.hostcalls() != nullptr) dispatch.hostcalls()->RestartSilently();
+    const Isa isa = launch.kernel->code_object->chip().isa;
+    Shadow shadow(memory, footprint, /*hides_releases=*/isa == Isa::kCdna2 || isa == Isa::kRdna3);
+    if (const auto error =
+            RunGrid(dispatch, memory, options, 1, max_resident, nullptr, &shadow).error)
+      std::rethrow_exception(error->fault);
+  }
   if (outcome.suspicion) {
     const uint64_t results = backup.Digest(footprint);
     backup.Restore(footprint);
@@ -137,6 +149,8 @@ Counts RunLaunch(const Launch& launch, AddressSpace& memory, const LaunchOptions
       throw Fault(outcome.suspicion->fault);
     }
   }
+  // Another stream's launch may get the same addresses.
+  for (const Span span : dispatch.WritableMemory()) footprint.Forget(span);
   return outcome.counts;
 }
 

@@ -12,7 +12,7 @@ namespace {
 // The values of hipMemcpyKind.
 enum CopyKind { kHostToHost, kHostToDevice, kDeviceToHost, kDeviceToDevice, kInferred };
 
-using emu::internal::Rows;
+using analysis::Rows;
 
 // Memory that the runtime does not know is the host's, and it cannot check that.
 bool IsValidRange(Span span) {
@@ -36,8 +36,8 @@ void AddRows(Access access, const Rows& rows, Footprint& footprint) {
 // A memset reads no rows.
 void FinishCopy(const Rows& read, const Rows& written) {
   const char* name = read.Count() == 0 ? "memset" : "memcpy";
-  CheckAccesses({nullptr, name, [&] {
-                   Footprint footprint;
+  Footprint footprint;
+  CheckAccesses({nullptr, name, [&]() -> const Footprint& {
                    AddRows(Access::kRead, read, footprint);
                    AddRows(Access::kWrite, written, footprint);
                    return footprint;

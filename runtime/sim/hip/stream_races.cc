@@ -1,7 +1,7 @@
 #include "kernelgate/runtime/sim/hip/stream_races.h"
 
-#include <algorithm>
 #include <string>
+#include <vector>
 
 #include "kernelgate/runtime/sim/hip/runtime.h"
 #include "kernelgate/runtime/sim/scheduler.h"
@@ -9,14 +9,12 @@
 namespace kernelgate::sim {
 namespace {
 
-// Beyond 256 MiB of touched memory, the oldest footprints go.
-constexpr size_t kMaxKeptPages = (256 << 20) / kPageBytes;
-
-struct KeptWork {
+struct KeptUse {
+  size_t chain;
   uint64_t number;
   const Kernel* kernel;
   const char* name;
-  Footprint footprint;
+  Footprint::Page page;
 
   std::string Describe(Access access, Site site) const {
     return std::string("\n  the ") + Noun(access) +
@@ -25,67 +23,64 @@ struct KeptWork {
   }
 };
 
-std::vector<KeptWork>& KeptFootprints() {
-  static auto& kept = *new std::vector<KeptWork>;
+// What races with a use also races with a later one that repeats it, so only the last is kept.
+struct KeptPage {
+  U64 address;
+  std::vector<KeptUse> uses;
+};
+
+struct Kept {
+  PageTable<KeptPage> pages;
+  Clock clock;
+};
+
+// It is never destroyed, because a program may launch a kernel as it exits.
+Kept& TheKept() {
+  static auto& kept = *new Kept;
   return kept;
+}
+
+void CheckUse(const KeptUse& use, const KeptUse& other) {
+  std::optional<Conflict> conflict;
+  // Two launches of one kernel share its atomics as its blocks do.
+  use.page.FindConflict(other.page, /*reads_poll_atomics=*/use.kernel == other.kernel, conflict);
+  if (!conflict || conflict->severity == Conflict::kRepeats) return;
+  throw Fault{"race between streams on " + DeviceMemory().Describe(conflict->address) +
+              ": a missing event or edge leaves these in no order" +
+              use.Describe(conflict->access, conflict->site) +
+              other.Describe(conflict->other_access, conflict->other_site)};
 }
 
 }  // namespace
 
-Ancestry Ancestry::Only(uint64_t number) {
-  Ancestry ancestry;
-  ancestry.newest_ = number;
-  ancestry.recent_.set(0);
-  return ancestry;
-}
-
-Ancestry Ancestry::AllUpTo(uint64_t number) {
-  Ancestry ancestry = Only(number);
-  ancestry.recent_.set();
-  return ancestry;
-}
-
-bool Ancestry::Has(uint64_t number) const {
-  return number <= newest_ && (newest_ - number >= kWindow || recent_[newest_ - number]);
-}
-
-void Ancestry::Join(const Ancestry& other) {
-  const uint64_t newest = std::max(newest_, other.newest_);
-  recent_ = recent_ << (newest - newest_) | other.recent_ << (newest - other.newest_);
-  newest_ = newest;
-}
-
-void CheckAgainstOtherStreams(uint64_t number, const Ancestry& ancestry, const Accesses& accesses,
-                              bool keeps) {
-  const auto is_ordered = [&](const KeptWork& other) { return ancestry.Has(other.number); };
-  if (!RacesAreChecked() || (!keeps && std::ranges::all_of(KeptFootprints(), is_ordered))) return;
-  KeptWork work = {number, accesses.kernel, accesses.name, accesses.footprint()};
-  for (const KeptWork& other : KeptFootprints()) {
-    if (is_ordered(other)) continue;
-    const auto conflict =
-        work.footprint.ConflictWith(other.footprint, /*reads_poll_atomics=*/false);
-    if (!conflict || conflict->severity == Conflict::kRepeats) continue;
-    throw Fault{"race between streams on " + DeviceMemory().Describe(conflict->address) +
-                ": a missing event or edge leaves these in no order" +
-                work.Describe(conflict->access, conflict->site) +
-                other.Describe(conflict->other_access, conflict->other_site)};
+void CheckAgainstOtherStreams(const Ancestry& ancestry, const Accesses& accesses, bool keeps) {
+  Kept& kept = TheKept();
+  if (!RacesAreChecked() || (!keeps && ancestry.clock.Covers(kept.clock))) return;
+  const auto is_ordered = [&](const KeptUse& other) {
+    return ancestry.clock.TimeOf(other.chain) >= other.number;
+  };
+  if (keeps) kept.clock.Advance(ancestry.chain, ancestry.number);
+  for (const Footprint::Page& page : accesses.footprint().pages()) {
+    if (!keeps && kept.pages.Find(page.address) == nullptr) continue;
+    const KeptUse use = {ancestry.chain, ancestry.number, accesses.kernel, accesses.name, page};
+    std::vector<KeptUse>& uses = kept.pages.At(page.address).uses;
+    for (size_t i = uses.size(); i-- > 0;) {
+      if (!is_ordered(uses[i])) {
+        CheckUse(use, uses[i]);
+      } else if (keeps && !uses[i].page.Subtract(page)) {
+        uses.erase(uses.begin() + static_cast<ptrdiff_t>(i));
+      }
+    }
+    if (keeps) uses.push_back(use);
   }
-  if (!keeps) return;
-  size_t pages = 0;
-  for (const KeptWork& other : KeptFootprints()) pages += other.footprint.pages();
-  while (pages > kMaxKeptPages) {
-    pages -= KeptFootprints().front().footprint.pages();
-    KeptFootprints().erase(KeptFootprints().begin());
-  }
-  KeptFootprints().push_back(std::move(work));
 }
 
 void ForgetAllocation(Span allocation) {
-  for (KeptWork& work : KeptFootprints()) work.footprint.Forget(allocation);
+  TheKept().pages.ForEachIn(allocation, [](KeptPage& page) { page.uses = std::vector<KeptUse>(); });
 }
 
-void ForgetFootprints(const std::function<bool(uint64_t number)>& is_settled) {
-  std::erase_if(KeptFootprints(), [&](const KeptWork& work) { return is_settled(work.number); });
+void ForgetAccessesIf(const std::function<bool(const Clock& all_kept)>& is_settled) {
+  if (!TheKept().pages.pages().empty() && is_settled(TheKept().clock)) TheKept() = {};
 }
 
 }  // namespace kernelgate::sim

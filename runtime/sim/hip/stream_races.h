@@ -3,32 +3,24 @@
 #ifndef KERNELGATE_RUNTIME_SIM_HIP_STREAM_RACES_H_
 #define KERNELGATE_RUNTIME_SIM_HIP_STREAM_RACES_H_
 
-#include <bitset>
 #include <cstdint>
 #include <functional>
-#include <vector>
 
+#include "kernelgate/runtime/analysis/vector_clock.h"
 #include "kernelgate/runtime/sim/isa/footprint.h"
 #include "kernelgate/runtime/sim/kernel.h"
 
 namespace kernelgate::sim {
 
-// The work that is known to come first. Work is numbered as it is queued.
-class Ancestry {
- public:
-  static Ancestry Only(uint64_t number);
-  static Ancestry AllUpTo(uint64_t number);
+// Work is numbered as it is queued, and put on a chain in which each waits for the one before. A
+// graph's branches are such chains, as streams are.
+using Clock = analysis::VectorClock<size_t>;
 
-  bool Has(uint64_t number) const;
-  void Join(const Ancestry& other);
-
- private:
-  // Older work than this is taken to come first.
-  static constexpr uint64_t kWindow = 1024;
-
-  uint64_t newest_ = 0;
-  // Bit 0 is the newest.
-  std::bitset<kWindow> recent_;
+struct Ancestry {
+  size_t chain = 0;
+  uint64_t number = 0;
+  // It has the work itself too.
+  Clock clock = {};
 };
 
 struct Accesses {
@@ -36,16 +28,15 @@ struct Accesses {
   const Kernel* kernel;
   const char* name;
   // Most work has nothing beside it, and then this is not called.
-  std::function<Footprint()> footprint;
+  std::function<const Footprint&()> footprint;
 };
 
-// Checks work that has just run, and keeps its footprint if other work may yet race with it. It
+// Checks work that has just run, and keeps its accesses if other work may yet race with it. It
 // throws Fault.
-void CheckAgainstOtherStreams(uint64_t number, const Ancestry& ancestry, const Accesses& accesses,
-                              bool keeps);
+void CheckAgainstOtherStreams(const Ancestry& ancestry, const Accesses& accesses, bool keeps);
 // Its addresses may come back as another stream's allocation.
 void ForgetAllocation(Span allocation);
-void ForgetFootprints(const std::function<bool(uint64_t number)>& is_settled);
+void ForgetAccessesIf(const std::function<bool(const Clock& all_kept)>& is_settled);
 
 }  // namespace kernelgate::sim
 

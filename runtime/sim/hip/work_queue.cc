@@ -14,9 +14,21 @@ constexpr size_t kMaxQueuedWork = 256;
 
 bool has_fault = false;
 uint64_t last_number = 0;
-// All that the host has waited for comes before what it queues later.
-constinit Ancestry awaited;
 const Work* running = nullptr;
+
+// These are never destroyed, because a program may call HIP as it exits.
+
+// All that the host has waited for comes before what it queues later.
+Clock& Awaited() {
+  static auto& awaited = *new Clock;
+  return awaited;
+}
+
+// It has the number of each chain's last work.
+std::vector<uint64_t>& Chains() {
+  static auto& chains = *new std::vector<uint64_t>;
+  return chains;
+}
 
 // The oldest is first.
 std::vector<WorkHandle>& QueuedWork() {
@@ -24,22 +36,37 @@ std::vector<WorkHandle>& QueuedWork() {
   return queued;
 }
 
-// Whether all other work, queued or yet to come, is in some order with this.
-bool IsSettled(uint64_t number) {
-  return awaited.Has(number) && std::ranges::all_of(QueuedWork(), [&](const WorkHandle& work) {
-           return work->is_done || work->ancestry.Has(number);
+// Whether all other work, queued or yet to come, follows this.
+bool IsSettled(const Clock& clock) {
+  return Awaited().Covers(clock) && std::ranges::all_of(QueuedWork(), [&](const WorkHandle& work) {
+           return work->is_done || work->ancestry.clock.Covers(clock);
          });
+}
+
+// The work goes on any chain whose end it follows, which keeps the chains few.
+Ancestry AncestryOfNext(const std::vector<WorkHandle>& after) {
+  Ancestry ancestry = {0, ++last_number, Awaited()};
+  for (const WorkHandle& earlier : after) ancestry.clock.Merge(earlier->ancestry.clock);
+  std::vector<uint64_t>& chains = Chains();
+  while (ancestry.chain < chains.size() &&
+         ancestry.clock.TimeOf(ancestry.chain) != chains[ancestry.chain])
+    ++ancestry.chain;
+  if (ancestry.chain == chains.size()) chains.emplace_back();
+  chains[ancestry.chain] = ancestry.number;
+  ancestry.clock.Advance(ancestry.chain, ancestry.number);
+  return ancestry;
 }
 
 void RunWork(Work& work) {
   if (work.is_done) return;
-  std::ranges::sort(work.after, std::greater(), &Work::number);
+  std::ranges::sort(work.after, std::greater(),
+                    [](const WorkHandle& each) { return each->ancestry.number; });
   for (const WorkHandle& earlier : work.after) RunWork(*earlier);
   work.is_done = true;
   work.after.clear();
   running = &work;
   // A host function may tell the host's threads that its stream has got this far.
-  if (work.on_host) awaited.Join(work.ancestry);
+  if (work.on_host) Awaited().Merge(work.ancestry.clock);
   try {
     if (work.run) std::exchange(work.run, nullptr)();
   } catch (const Fault& fault) {
@@ -87,7 +114,12 @@ void RunNeededWork() {
     if (work->is_needed) RunWork(*work);
   }
   std::erase_if(queued, [](const WorkHandle& work) { return work->is_done; });
-  ForgetFootprints(IsSettled);
+  ForgetAccessesIf(IsSettled);
+}
+
+void RunAllWork() {
+  for (const WorkHandle& work : QueuedWork()) work->is_needed = true;
+  RunNeededWork();
 }
 
 }  // namespace
@@ -100,12 +132,9 @@ DeviceState& TheDevice() {
 WorkHandle Enqueue(Work work) {
   // Work that the program never waits for may fault too, and must be counted.
   [[maybe_unused]] static const int registered = std::atexit([] { Call(FinishAllWork); });
-  if (QueuedWork().size() >= kMaxQueuedWork) FinishAllWork();
-  work.number = ++last_number;
-  work.ancestry = Ancestry::Only(work.number);
-  work.ancestry.Join(awaited);
+  if (QueuedWork().size() >= kMaxQueuedWork) RunAllWork();
   std::erase(work.after, nullptr);
-  for (const WorkHandle& earlier : work.after) work.ancestry.Join(earlier->ancestry);
+  work.ancestry = AncestryOfNext(work.after);
   std::erase_if(work.after, [](const WorkHandle& each) { return each->is_done; });
   return QueuedWork().emplace_back(std::make_shared<Work>(std::move(work)));
 }
@@ -113,7 +142,7 @@ WorkHandle Enqueue(Work work) {
 Error WaitFor(const WorkHandle& work) {
   if (work != nullptr) {
     work->is_needed = true;
-    awaited.Join(work->ancestry);
+    Awaited().Merge(work->ancestry.clock);
   }
   RunNeededWork();
   // An op may ignore the error, so it stays until the harness has stopped watching.
@@ -128,14 +157,13 @@ Error QueryWork(const WorkHandle& work) {
 }
 
 void FinishAllWork() {
-  for (const WorkHandle& work : QueuedWork()) work->is_needed = true;
-  awaited = Ancestry::AllUpTo(last_number);
-  RunNeededWork();
+  for (size_t chain = 0; chain < Chains().size(); ++chain)
+    Awaited().Advance(chain, Chains()[chain]);
+  RunAllWork();
 }
 
 void CheckAccesses(const Accesses& accesses) {
-  CheckAgainstOtherStreams(running->number, running->ancestry, accesses,
-                           !IsSettled(running->number));
+  CheckAgainstOtherStreams(running->ancestry, accesses, !IsSettled(running->ancestry.clock));
 }
 
 void CountWork(std::string_view name, std::string_view compiler, const Counts& counts) {

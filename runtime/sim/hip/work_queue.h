@@ -24,8 +24,6 @@ struct Work {
   // Whether it only records an event.
   bool is_marker = false;
 
-  uint64_t number = 0;
-  // It has the work itself too.
   Ancestry ancestry = {};
   bool is_done = false;
   bool is_needed = false;

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "kernelgate/runtime/sim/isa/bits.h"
+#include "kernelgate/runtime/sim/isa/happens_before.h"
 #include "kernelgate/runtime/sim/isa/instruction.h"
 
 namespace kernelgate::sim {
@@ -29,14 +30,15 @@ constexpr BranchRow kBranches[] = {
 // These change only timing, caches or counters that guard no register.
 constexpr std::string_view kHints =
     "s_nop s_setprio s_clause s_delay_alu s_wakeup s_inst_prefetch s_set_inst_prefetch_distance "
-    "s_waitcnt_depctr s_waitcnt_vscnt s_waitcnt_expcnt s_icache_inv s_dcache_inv s_dcache_inv_vol "
+    "s_waitcnt_depctr s_waitcnt_expcnt s_icache_inv s_dcache_inv s_dcache_inv_vol "
     "s_dcache_wb s_dcache_wb_vol s_gl1_inv s_incperflevel s_decperflevel s_ttracedata v_nop "
     "v_pipeflush buffer_gl0_inv";
 
 constexpr uint32_t kNoWait = ~0U;
 
-Semantics WaitCount(uint32_t vector_memory, uint32_t lgkm) {
+Semantics WaitCount(uint32_t vector_memory, uint32_t lgkm, bool covers_stores = false) {
   return [=](Wave& wave) {
+    if (wave.order != nullptr && covers_stores) wave.order->Wait(wave.number);
     wave.pending.Wait(Queue::kVectorMemory, vector_memory);
     wave.pending.Wait(Queue::kLds, lgkm);
     if (lgkm == 0) wave.pending.Wait(Queue::kScalarMemory, 0);
@@ -133,8 +135,11 @@ Semantics BindControl(Binding& binding) {
   }
   if (name == "s_waitcnt") {
     syntax.Flag("expcnt");
-    return WaitCount(syntax.Number("vmcnt", kNoWait), syntax.Number("lgkmcnt", kNoWait));
+    const U32 vector_memory = syntax.Number("vmcnt", kNoWait);
+    return WaitCount(vector_memory, syntax.Number("lgkmcnt", kNoWait),
+                     vector_memory != kNoWait && binding.isa != Isa::kRdna3);
   }
+  if (name == "s_waitcnt_vscnt") return WaitCount(kNoWait, kNoWait, /*covers_stores=*/true);
   if (first.kind == Operand::kNull) {
     if (name == "s_waitcnt_vmcnt") return WaitCount(last.bits, kNoWait);
     if (name == "s_waitcnt_lgkmcnt") return WaitCount(kNoWait, last.bits);

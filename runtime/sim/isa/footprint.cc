@@ -4,22 +4,29 @@
 
 namespace kernelgate::sim {
 
-bool Footprint::Add(Access access, U64 line, U64 bytes, U64 changed, Site site) {
+Fault Conflict::Describe(const AddressSpace& memory, const char* other) const {
+  return {std::string("global-memory race: nothing orders this ") + Noun(access) + " of " +
+              memory.Describe(address) + " and another " + other + "'s " + Noun(other_access),
+          other_site.instruction};
+}
+
+bool Footprint::Add(Use use, U64 line, U64 bytes, U64 changed, Site site) {
   Page& page = table_.At(line / kPageBytes * kPageBytes);
-  const int use = static_cast<int>(access);
+  const bool writes = use == kWritten || use == kAtomic;
   const bool was_written =
       (page.sites[kWritten].instruction | page.sites[kAtomic].instruction) != 0;
   if (page.sites[use].instruction == 0) page.sites[use] = site;
   page.uses[use][line % kPageBytes / kLineBytes] |= bytes;
   page.uses[kChanged][line % kPageBytes / kLineBytes] |= changed;
-  has_writes_ |= access != Access::kRead;
-  return access != Access::kRead && !was_written;
+  has_writes_ |= writes;
+  return writes && !was_written;
 }
 
 void Footprint::Add(Access access, Span span) {
   for (U64 line = span.begin / kLineBytes * kLineBytes; line < span.end(); line += kLineBytes) {
     const U64 bytes = LowBits(span.end() - line) & ~LowBits(std::max(span.begin, line) - line);
-    Add(access, line, bytes, access == Access::kRead ? 0 : bytes, {});
+    const bool reads = access == Access::kRead;
+    Add(reads ? kRead : kWritten, line, bytes, reads ? 0 : bytes, {});
   }
 }
 
@@ -35,9 +42,7 @@ void Footprint::Merge(const Footprint& other) {
 }
 
 void Footprint::Forget(Span allocation) {
-  for (Page& page : table_.pages()) {
-    if (allocation.Holds(page.address, 1)) std::ranges::fill(page.uses, Masks());
-  }
+  table_.ForEachIn(allocation, [](Page& page) { std::ranges::fill(page.uses, Masks()); });
 }
 
 void Footprint::Clear() {
@@ -45,8 +50,13 @@ void Footprint::Clear() {
   has_writes_ = false;
 }
 
-std::optional<Conflict> Footprint::ConflictWith(const Footprint& earlier,
-                                                bool reads_poll_atomics) const {
+bool Footprint::WritesPageOf(U64 address) const {
+  const Page* page = table_.Find(address / kPageBytes * kPageBytes);
+  return page != nullptr && Either(page->uses[kWritten], page->uses[kAtomic]) != Masks();
+}
+
+void Footprint::Page::FindConflict(const Page& earlier, bool reads_poll_atomics,
+                                   std::optional<Conflict>& worst) const {
   static constexpr struct {
     Use use, earlier_use;
     Conflict::Severity severity;
@@ -54,32 +64,50 @@ std::optional<Conflict> Footprint::ConflictWith(const Footprint& earlier,
       {kChanged, kChanged, Conflict::kCertain}, {kWritten, kAtomic, Conflict::kCertain},
       {kAtomic, kWritten, Conflict::kCertain},  {kRead, kChanged, Conflict::kReads},
       {kChanged, kRead, Conflict::kReads},      {kRead, kAtomic, Conflict::kReads},
-      {kAtomic, kRead, Conflict::kReads},       {kChanged, kWritten, Conflict::kOverwrites},
+      {kAtomic, kRead, Conflict::kReads},       {kPolled, kChanged, Conflict::kReads},
+      {kChanged, kPolled, Conflict::kReads},    {kChanged, kWritten, Conflict::kOverwrites},
       {kWritten, kChanged, Conflict::kRepeats},
   };
-  const auto access_of = [](Use use) { return use == kChanged ? kWritten : use; };
+  static constexpr Access kAccesses[kUses] = {Access::kRead, Access::kWrite, Access::kAtomic,
+                                              Access::kRead, Access::kWrite};
+  const auto site_of = [](const Page& page, Use use) {
+    return page.sites[use == kChanged ? kWritten : use];
+  };
+  for (const auto& [use, earlier_use, severity] : kRules) {
+    if (worst && worst->severity >= severity) break;
+    const bool polls = std::min(use, earlier_use) == kRead && std::max(use, earlier_use) == kAtomic;
+    if (polls && reads_poll_atomics) continue;
+    for (size_t line = 0; line < Masks().size(); ++line) {
+      U64 both = uses[use][line] & earlier.uses[earlier_use][line];
+      // A compare-and-swap loop begins with a read.
+      if (polls) both &= ~(uses[kAtomic][line] & earlier.uses[kAtomic][line]);
+      if (both == 0) continue;
+      worst = {severity,
+               address + line * kLineBytes + std::countr_zero(both),
+               kAccesses[use],
+               kAccesses[earlier_use],
+               site_of(*this, use),
+               site_of(earlier, earlier_use)};
+      break;
+    }
+  }
+}
+
+bool Footprint::Page::Subtract(const Page& later) {
+  U64 left = 0;
+  for (int use = 0; use < kUses; ++use) {
+    for (size_t line = 0; line < Masks().size(); ++line)
+      left |= uses[use][line] &= ~later.uses[use][line];
+  }
+  return left != 0;
+}
+
+std::optional<Conflict> Footprint::ConflictWith(const Footprint& earlier) const {
   std::optional<Conflict> worst;
   if (!has_writes_ && !earlier.has_writes_) return worst;
   for (const Page& page : table_.pages()) {
-    const Page* other = earlier.table_.Find(page.address);
-    if (other == nullptr) continue;
-    for (const auto& [use, earlier_use, severity] : kRules) {
-      if (worst && worst->severity >= severity) break;
-      const bool polls =
-          std::min(use, earlier_use) == kRead && std::max(use, earlier_use) == kAtomic;
-      if (polls && reads_poll_atomics) continue;
-      for (size_t line = 0; line < Masks().size(); ++line) {
-        const U64 both = page.uses[use][line] & other->uses[earlier_use][line];
-        if (both == 0) continue;
-        worst = {severity,
-                 page.address + line * kLineBytes + std::countr_zero(both),
-                 static_cast<Access>(access_of(use)),
-                 static_cast<Access>(access_of(earlier_use)),
-                 page.sites[access_of(use)],
-                 other->sites[access_of(earlier_use)]};
-        break;
-      }
-    }
+    if (const Page* other = earlier.table_.Find(page.address))
+      page.FindConflict(*other, /*reads_poll_atomics=*/true, worst);
   }
   return worst;
 }

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "kernelgate/runtime/sim/address_space.h"
+#include "kernelgate/runtime/sim/chip.h"
 #include "kernelgate/runtime/sim/isa/page_table.h"
 
 namespace kernelgate::sim {
@@ -33,6 +34,9 @@ struct Conflict {
   Access access, other_access;
   // Each is the first to touch the page in that way.
   Site site, other_site;
+
+  // `other` is "wave" or "block".
+  Fault Describe(const AddressSpace& memory, const char* other) const;
 };
 
 class Footprint {
@@ -40,18 +44,37 @@ class Footprint {
   // A mask covers this many bytes.
   static constexpr U64 kLineBytes = 64;
 
-  // `changed` has the bytes to which a write gives new values. Returns whether the page is new to
-  // writes and atomics.
-  bool Add(Access access, U64 line, U64 bytes, U64 changed, Site site);
+  using Masks = std::array<U64, kPageBytes / kLineBytes>;
+
+  // A coherent load polls, and a coherent store is atomic. A write that gives a byte a new value
+  // changes it too.
+  enum Use { kRead, kWritten, kAtomic, kPolled, kChanged, kUses };
+
+  struct Page {
+    U64 address;
+    Masks uses[kUses];
+    Site sites[kChanged];
+
+    // It replaces `worst` only by a worse conflict.
+    void FindConflict(const Page& earlier, bool reads_poll_atomics,
+                      std::optional<Conflict>& worst) const;
+    // Drops the uses that a later page repeats, and returns whether any are left.
+    bool Subtract(const Page& later);
+  };
+
+  // Returns whether the page is new to writes and atomics.
+  bool Add(Use use, U64 line, U64 bytes, U64 changed, Site site);
+  // It is for a copy.
   void Add(Access access, Span span);
   void Merge(const Footprint& other);
   void Forget(Span allocation);
   void Clear();
 
-  size_t pages() const { return table_.pages().size(); }
+  const std::vector<Page>& pages() const { return table_.pages(); }
   bool has_writes() const { return has_writes_; }
-  // It gives the worst, or the first of those.
-  std::optional<Conflict> ConflictWith(const Footprint& earlier, bool reads_poll_atomics) const;
+  bool WritesPageOf(U64 address) const;
+  // It gives the worst, or the first of those. A read may poll an atomic.
+  std::optional<Conflict> ConflictWith(const Footprint& earlier) const;
 
   // Calls it with each page's address, and a mask for each line.
   template <typename Visit>
@@ -63,15 +86,6 @@ class Footprint {
   }
 
  private:
-  using Masks = std::array<U64, kPageBytes / kLineBytes>;
-  // The first three are in the order of Access.
-  enum Use { kRead, kWritten, kAtomic, kChanged, kUses };
-  struct Page {
-    U64 address;
-    Masks uses[kUses];
-    Site sites[kChanged];
-  };
-
   static Masks Either(Masks a, const Masks& b) {
     for (size_t i = 0; i < a.size(); ++i) a[i] |= b[i];
     return a;

@@ -4,21 +4,24 @@
 
 namespace kernelgate::sim {
 
-void GlobalHistory::StartBlock(size_t waves, Backup& backup) {
+void GlobalHistory::StartBlock(size_t waves, Backup& backup, Shadow* shadow) {
   waves_.resize(waves);
   for (Footprint& wave : waves_) wave.Clear();
   block_.Clear();
   conflict_.reset();
   backup_ = &backup;
-  has_acquired_ = may_lock_ = false;
+  shadow_ = shadow;
+  order_ = shadow == nullptr ? nullptr : std::make_unique<BlockOrder>(shadow->order(), waves);
+  may_lock_ = false;
 }
 
 void GlobalHistory::PassBarrier() {
+  if (order_) return order_->PassBarrier();
   const bool may_race =
       !may_lock_ && waves_.size() > 1 && std::ranges::any_of(waves_, &Footprint::has_writes);
   for (Footprint& wave : waves_) {
     if (may_race) {
-      const auto found = wave.ConflictWith(since_barrier_, /*reads_poll_atomics=*/true);
+      const auto found = wave.ConflictWith(since_barrier_);
       if (found && (!conflict_ || found->severity > conflict_->severity)) conflict_ = found;
       if (&wave != &waves_.back()) since_barrier_.Merge(wave);
     }
@@ -29,9 +32,22 @@ void GlobalHistory::PassBarrier() {
   may_lock_ = false;
 }
 
+void GlobalHistory::NoteSharedAtomic() {
+  may_lock_ = true;
+  if (order_) order_->PassBarrier();
+}
+
+GlobalHistory::Recorder::Recorder(GlobalHistory& history, const GlobalAccess& access)
+    : history_(history), use_(access.use), site_(access.site) {
+  if (history.order_) history.shadow_->BeginInstruction(*history.order_, access);
+}
+
 void GlobalHistory::Recorder::StartLine(U64 line) {
-  if (bytes_ != 0 && history_.waves_[site_.wave].Add(access_, line_, bytes_, changed_, site_))
+  if (bytes_ != 0 && history_.shadow_ != nullptr) {
+    history_.shadow_->Touch(line_, bytes_, changed_);
+  } else if (bytes_ != 0 && history_.waves_[site_.wave].Add(use_, line_, bytes_, changed_, site_)) {
     history_.backup_->Save(line_);
+  }
   line_ = line;
   bytes_ = changed_ = 0;
 }

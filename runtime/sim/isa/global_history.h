@@ -1,43 +1,41 @@
-// The footprints of a block's waves since its last barrier, and of the whole block.
-//
-// Machine code does not show a release, so blocks that hand data over cannot be checked. But
-// nothing can order a block after another until it has acquired, and it is checked up to there.
+// The footprints of a block's waves since its last barrier, and of the whole block. If a launch is
+// run again with a shadow, accesses go to that in their place.
 
 #ifndef KERNELGATE_RUNTIME_SIM_ISA_GLOBAL_HISTORY_H_
 #define KERNELGATE_RUNTIME_SIM_ISA_GLOBAL_HISTORY_H_
 
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "kernelgate/runtime/sim/isa/backup.h"
 #include "kernelgate/runtime/sim/isa/footprint.h"
+#include "kernelgate/runtime/sim/isa/shadow.h"
 
 namespace kernelgate::sim {
 
 class GlobalHistory {
  public:
-  void StartBlock(size_t waves, Backup& backup);
+  // The shadow may be null.
+  void StartBlock(size_t waves, Backup& backup, Shadow* shadow);
   // Call it at the block's end too.
   void PassBarrier();
-
-  // The block has made a coherent load or an atomic that returns a value, or invalidated its cache.
-  void Acquire() { has_acquired_ = true; }
-  bool has_acquired() const { return has_acquired_; }
   // An atomic in shared memory may be a lock's, which orders the block's waves.
-  void NoteSharedAtomic() { may_lock_ = true; }
+  void NoteSharedAtomic();
 
+  // Null unless there is a shadow.
+  BlockOrder* order() const { return order_.get(); }
   const Footprint& footprint() const { return block_; }
   // It is the worst between two waves.
   const std::optional<Conflict>& conflict() const { return conflict_; }
 
-  // Joins the lanes of one instruction into lines. It must end before a write is made.
+  // Joins the lanes of one instruction into lines. It throws Fault.
   class Recorder {
    public:
-    Recorder(GlobalHistory& history, Access access, Site site)
-        : history_(history), access_(access), site_(site) {}
-    Recorder(const Recorder&) = delete;
-    Recorder& operator=(const Recorder&) = delete;
-    ~Recorder() { StartLine(0); }
+    Recorder(GlobalHistory& history, const GlobalAccess& access);
+
+    // Call it before a write is made.
+    void Finish() { StartLine(0); }
 
     // `changed` has a bit for each byte.
     void Add(U64 address, int bytes, U64 changed = 0) {
@@ -55,7 +53,7 @@ class GlobalHistory {
     void StartLine(U64 line);
 
     GlobalHistory& history_;
-    Access access_;
+    Footprint::Use use_;
     Site site_;
     U64 line_ = 0, bytes_ = 0, changed_ = 0;
   };
@@ -65,7 +63,9 @@ class GlobalHistory {
   Footprint since_barrier_, block_;
   std::optional<Conflict> conflict_;
   Backup* backup_ = nullptr;
-  bool has_acquired_ = false, may_lock_ = false;
+  Shadow* shadow_ = nullptr;
+  std::unique_ptr<BlockOrder> order_;
+  bool may_lock_ = false;
 };
 
 }  // namespace kernelgate::sim

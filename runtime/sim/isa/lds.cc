@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "kernelgate/runtime/sim/isa/atomics.h"
-#include "kernelgate/runtime/sim/isa/global_history.h"
+#include "kernelgate/runtime/sim/isa/happens_before.h"
 #include "kernelgate/runtime/sim/isa/instruction.h"
 #include "kernelgate/runtime/sim/isa/memory_access.h"
 
@@ -132,8 +132,8 @@ Semantics BindGridBarrier(Binding& binding) {
     return [](Wave& wave) { wave.worker->grid_arrivals = 0; };
   return [others = binding.syntax.operands.at(0)](Wave& wave) {
     U64& arrivals = wave.worker->grid_arrivals;
-    if (wave.global_history != nullptr) wave.global_history->Acquire();
     if (!wave.grid_barrier) {
+      if (wave.order != nullptr) wave.order->ReachGridBarrier(wave.number);
       const U64 waves = wave.ReadLane(others, std::countr_zero(wave.exec()) % kLanes) + 1;
       wave.grid_barrier = (arrivals++ / waves + 1) * waves;
     }
@@ -141,6 +141,7 @@ Semantics BindGridBarrier(Binding& binding) {
       wave.state = Wave::kRetrying;
     } else {
       wave.grid_barrier.reset();
+      if (wave.order != nullptr) wave.order->LeaveGridBarrier(wave.number);
     }
   };
 }

@@ -75,7 +75,7 @@ char* GlobalBytes(Worker& worker, Access access, U64 address, int bytes) {
   if (!worker.recent.span.Holds(address, bytes)) {
     const Region* region = worker.memory->Find(address);
     worker.recent = region == nullptr ? Region() : *region;
-    if (worker.keeps_to_tensors && worker.recent.tensor_name != nullptr)
+    if (!worker.runs_harness && worker.recent.tensor_name != nullptr)
       worker.recent.span = worker.recent.tensor;
     if (!worker.recent.span.Holds(address, bytes)) {
       if (address >> 48 == kDeviceHeap >> 48)
@@ -149,26 +149,32 @@ void MemoryAccess::Issue() {
   request_.by_matrix = false;
   if ((request_.active = global_) != 0) {
     ++counts.global_requests;
-    counts.global_sectors += Sectors(request_, *model);
+    counts.global_sectors += Sectors(request_, model->sector_bytes);
   }
   if ((request_.active = shared_) != 0) {
     ++counts.shared_requests;
-    counts.shared_bank_conflicts += BankConflicts(request_, *model);
+    counts.shared_bank_conflicts +=
+        BankConflicts(request_, model->target.wave_size, /*nvidia=*/false);
   }
 }
 
-void MemoryAccess::Record(Access as, const Transfer& transfer, int first_register) const {
-  if (global_ == 0 || wave_.global_history->has_acquired()) return;
-  GlobalHistory::Recorder recorder(*wave_.global_history, as,
-                                   {wave_.worker->instruction, static_cast<U64>(wave_.number)});
+void MemoryAccess::Record(GlobalAccess access, const Transfer& transfer, int first_register) const {
+  if (global_ == 0) return;
+  if (wave_.order != nullptr) {
+    const U64 first = request_.addresses[std::countr_zero(global_)];
+    access.is_uniform = bytes_ <= 8;
+    for (const int lane : LanesOf(global_)) access.is_uniform &= request_.addresses[lane] == first;
+  }
+  GlobalHistory::Recorder recorder(*wave_.global_history, access);
   for (const int lane : LanesOf(global_)) {
     U64 changed = 0;
-    for (int at = 0; as == Access::kWrite && at < valid_[lane]; at += 4) {
+    for (int at = 0; access.use == Footprint::kWritten && at < valid_[lane]; at += 4) {
       const U32 word = wave_.v[first_register + at / 4][lane] >> (transfer.high ? 16 : 0);
       changed |= ChangedBytes(where_[lane] + at, word, std::min(valid_[lane] - at, 4)) << at;
     }
     recorder.Add(request_.addresses[lane], valid_[lane], changed);
   }
+  recorder.Finish();
 }
 
 void MemoryAccess::Load(const Transfer& transfer, int first_register) const {

@@ -6,8 +6,9 @@
 #include <optional>
 #include <string_view>
 
-#include "kernelgate/runtime/emu/request_cost.h"
+#include "kernelgate/runtime/analysis/request_cost.h"
 #include "kernelgate/runtime/sim/isa/bits.h"
+#include "kernelgate/runtime/sim/isa/shadow.h"
 #include "kernelgate/runtime/sim/isa/wave.h"
 
 namespace kernelgate::sim {
@@ -71,7 +72,7 @@ class MemoryAccess {
   // Call it when all lanes are located. It counts the request, and checks a read for races.
   void Issue();
   // Notes the lanes in global memory. A plain write gives the registers that it is about to store.
-  void Record(Access as, const Transfer& transfer, int first_register) const;
+  void Record(GlobalAccess access, const Transfer& transfer, int first_register) const;
   void Load(const Transfer& transfer, int first_register) const;
   void Store(const Transfer& transfer, int first_register) const;
 
@@ -89,7 +90,7 @@ class MemoryAccess {
   U64 global_ = 0, shared_ = 0, global_bytes_ = 0, scratch_bytes_ = 0;
   char* where_[kLanes];
   int valid_[kLanes];
-  emu::internal::Request request_;
+  analysis::Request request_;
 };
 
 }  // namespace kernelgate::sim

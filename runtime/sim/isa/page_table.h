@@ -4,15 +4,15 @@
 #define KERNELGATE_RUNTIME_SIM_ISA_PAGE_TABLE_H_
 
 #include <bit>
-#include <span>
 #include <vector>
 
+#include "kernelgate/runtime/sim/address_space.h"
 #include "kernelgate/runtime/sim/isa/bits.h"
 
 namespace kernelgate::sim {
 
-// Allocations are aligned to it, so a page has bytes of only one.
-inline constexpr U64 kPageBytes = 256;
+// A page here is the unit of allocation, not the hardware's, so it has bytes of only one.
+inline constexpr U64 kPageBytes = kAllocationAlignment;
 
 // A Page starts with its `address`. Waves fill and clear these all the time, so the table allocates
 // nothing for each page.
@@ -20,7 +20,6 @@ template <typename Page>
 class PageTable {
  public:
   const std::vector<Page>& pages() const { return pages_; }
-  std::span<Page> pages() { return pages_; }
 
   const Page* Find(U64 address) const {
     const U32 number = slots_[SlotOf(address)];
@@ -36,6 +35,19 @@ class PageTable {
       number = static_cast<U32>(pages_.size());
     }
     return pages_[number - 1];
+  }
+
+  template <typename Visit>
+  void ForEachIn(Span allocation, Visit visit) {
+    if (allocation.bytes / kPageBytes > pages_.size()) {
+      for (Page& page : pages_) {
+        if (allocation.Holds(page.address, 1)) visit(page);
+      }
+      return;
+    }
+    for (U64 address = allocation.begin; address < allocation.end(); address += kPageBytes) {
+      if (const U32 number = slots_[SlotOf(address)]) visit(pages_[number - 1]);
+    }
   }
 
   void Clear() {

@@ -21,11 +21,17 @@ struct ScalarAccess {
   void Record(const Wave& wave, U64 address, int moved) const {
     GlobalHistory* history = wave.global_history;
     if (history == nullptr || wave.worker->recent.kind == Region::kConstants) return;
-    if (acquires) history->Acquire();
-    if (history->has_acquired()) return;
-    GlobalHistory::Recorder(*history, access == Access::kRead ? access : Access::kAtomic,
-                            {wave.worker->instruction, static_cast<U64>(wave.number)})
-        .Add(address, moved);
+    const Footprint::Use use = access != Access::kRead ? Footprint::kAtomic
+                               : acquires              ? Footprint::kPolled
+                                                       : Footprint::kRead;
+    GlobalHistory::Recorder recorder(*history,
+                                     {use,
+                                      {wave.worker->instruction, static_cast<U64>(wave.number)},
+                                      acquires,
+                                      atomic.has_value(),
+                                      /*is_uniform=*/bytes <= 8});
+    recorder.Add(address, moved);
+    recorder.Finish();
   }
 
   void Count(Worker& worker, U64 address, int moved) const {

@@ -29,8 +29,13 @@ struct VectorAccess {
   bool is_strong = false;
 
   void Record(const Wave& wave, const MemoryAccess& lanes) const {
-    if (is_strong && destination.count != 0 && lanes.has_global()) wave.global_history->Acquire();
-    lanes.Record(is_strong && !to_lds ? Access::kAtomic : access, transfer, data.first);
+    const Footprint::Use use = access == Access::kRead
+                                   ? (is_strong ? Footprint::kPolled : Footprint::kRead)
+                                   : (is_strong ? Footprint::kAtomic : Footprint::kWritten);
+    const bool polls = is_strong && (access == Access::kRead || destination.count != 0);
+    lanes.Record(
+        {use, {wave.worker->instruction, static_cast<U64>(wave.number)}, polls, atomic.has_value()},
+        transfer, data.first);
   }
 
   void LocateInBuffer(const Wave& wave, MemoryAccess& lanes) const {
@@ -175,7 +180,7 @@ Semantics BindVectorMemory(Binding& binding) {
   if (invalidates || name == "wbl2") {
     binding.instruction.depends_on_order = invalidates;
     return [invalidates, isa = binding.isa](Wave& wave) {
-      if (invalidates && wave.global_history != nullptr) wave.global_history->Acquire();
+      if (wave.order != nullptr) wave.order->Fence(wave.number, /*writes_back=*/!invalidates);
       if (isa != Isa::kRdna3)
         wave.pending.Issue(Queue::kVectorMemory, {}, MaxInFlight(Queue::kVectorMemory, isa));
     };

@@ -22,6 +22,7 @@ namespace kernelgate::sim {
 // A register has room for this many lanes, whatever the size of the wave.
 inline constexpr int kLanes = emu::kMaxWaveSize;
 
+class BlockOrder;
 class GlobalHistory;
 class SharedHistory;
 
@@ -30,7 +31,8 @@ struct Worker {
   const AddressSpace* memory = nullptr;
   // Null unless sectors and bank conflicts are counted.
   const emu::DeviceModel* cost_model = nullptr;
-  bool keeps_to_tensors = false;
+  // The harness's own kernels fill and inspect the guards around tensors, and are not checked.
+  bool runs_harness = false;
   Counts counts = {};
   // The address of the running instruction.
   uint64_t instruction = 0;
@@ -74,6 +76,8 @@ struct Wave {
   SharedHistory* history;
   // Null if the checks are off.
   GlobalHistory* global_history;
+  // Null unless the launch is being run again with a shadow.
+  BlockOrder* order;
   // Lane after lane, each with `private_bytes`.
   std::vector<char> scratch;
   uint32_t private_bytes;

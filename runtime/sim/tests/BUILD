@@ -11,6 +11,7 @@ kg_device_library(
     testonly = True,
     srcs = [
         "global_races.hip",
+        "hand_over.hip",
         "narrow_floats.hip",
         "program.hip",
     ],

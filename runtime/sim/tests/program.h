@@ -45,7 +45,8 @@ inline __host__ __device__ int ElementOfB(int depth, int column) {
 
 // It runs what the device has of the sparse, scaled and stochastic instructions.
 void TestNarrowFloats(const hipDeviceProp_t& properties);
-// Returns whether it knows the name.
+// These return whether they know the name.
 bool RunGlobalRace(const char* name);
+bool RunHandOver(const char* name);
 
 #endif  // KERNELGATE_RUNTIME_SIM_TESTS_PROGRAM_H_

@@ -58,6 +58,19 @@ for architecture in gfx90a gfx942 gfx950 gfx1100; do
   simulate 1 -- late_clear
   says "this atomic of .* another block's write"
 
+  # A launch that is run again to check its flags prints only once.
+  expect 0 sh -c '"$@" | grep -c summed' sh "$kernelgate" sim --arch $architecture -- "$program" hand_over
+  says '^1$'
+  simulate 0 -- hand_over
+  for mistake in early_flag no_writer_barrier no_reader_barrier far_flag own_lock forgotten_reader overlapping_tickets; do
+    simulate 1 -- $mistake
+    says "global-memory race: nothing orders this .* another block's"
+  done
+  simulate 1 -- no_fence
+  says 'no fence lies between that and the flag' 'SumAndReset'
+  simulate 1 -- distant_streams
+  says 'race between streams' 'the write at .*SetAfterTicket'
+
   simulate 0 -- wait
   simulate 1 -- no_wait
   says 'missing s_waitcnt vmcnt: a load may still be writing v[0-9]+' 'v_xor_b32' 'LoadByHand<false>'

@@ -1,11 +1,11 @@
 // docs/emulator.md has the sources of these rules, and docs/evaluation.md checks them on an H100.
 
-#include "kernelgate/runtime/emu/request_cost.h"
+#include "kernelgate/runtime/analysis/request_cost.h"
 
 #include <algorithm>
 #include <bit>
 
-namespace kernelgate::emu::internal {
+namespace kernelgate::analysis {
 namespace {
 
 constexpr int kBanks = 32;
@@ -27,7 +27,7 @@ class DistinctValues {
   int count() const { return count_; }
 
  private:
-  uintptr_t values_[kMaxWaveSize];
+  uintptr_t values_[kMaxLanes];
   uintptr_t largest_ = 0;
   int count_ = 0;
 };
@@ -75,8 +75,8 @@ int Passes(const Request& request, uint64_t lanes) {
 
 }  // namespace
 
-int Sectors(const Request& request, const DeviceModel& device) {
-  const int shift = std::countr_zero(static_cast<unsigned>(device.sector_bytes));
+int Sectors(const Request& request, int sector_bytes) {
+  const int shift = std::countr_zero(static_cast<unsigned>(sector_bytes));
   DistinctValues sectors;
   for (uint64_t lanes = request.active; lanes != 0; lanes &= lanes - 1) {
     sectors.Insert(request.addresses[std::countr_zero(lanes)] >> shift);
@@ -84,12 +84,11 @@ int Sectors(const Request& request, const DeviceModel& device) {
   return sectors.count();
 }
 
-int BankConflicts(const Request& request, const DeviceModel& device) {
-  const bool nvidia = device.target.matrix_isa == MatrixIsa::kMmaSync;
+int BankConflicts(const Request& request, int wave_size, bool nvidia) {
   const bool wide_read = !nvidia && request.bytes == 16 && request.access == Access::kRead;
   const int size = LanesInGroup(request, nvidia);
   int conflicts = 0;
-  for (int group = 0; group < device.target.wave_size / size; ++group) {
+  for (int group = 0; group < wave_size / size; ++group) {
     const uint64_t lanes =
         wide_read ? WideReadGroup(group) : ((uint64_t{1} << size) - 1) << group * size;
     conflicts += std::max(Passes(request, lanes & request.active) - 1, 0);
@@ -97,4 +96,4 @@ int BankConflicts(const Request& request, const DeviceModel& device) {
   return conflicts;
 }
 
-}  // namespace kernelgate::emu::internal
+}  // namespace kernelgate::analysis

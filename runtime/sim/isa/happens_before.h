@@ -1,0 +1,89 @@
+// What orders the accesses of a launch's waves: barriers, and releases that a wave has acquired.
+//
+// LLVM's "User Guide for AMDGPU Backend" says what a fence becomes. From gfx942 on, only
+// buffer_wbl2 shows a block's stores to all others. On the other chips a wave need only wait for
+// its stores.
+
+#ifndef KERNELGATE_RUNTIME_SIM_ISA_HAPPENS_BEFORE_H_
+#define KERNELGATE_RUNTIME_SIM_ISA_HAPPENS_BEFORE_H_
+
+#include <vector>
+
+#include "kernelgate/runtime/analysis/releases.h"
+#include "kernelgate/runtime/sim/isa/bits.h"
+
+namespace kernelgate::sim {
+
+using analysis::kNoReleases;
+using analysis::Releases;
+
+struct Stamp {
+  U64 time : 56;
+  U64 wave : 8;
+  U64 block;
+};
+
+// A point in a wave's run.
+struct Moment {
+  Stamp stamp;
+  // The time of the block's last barrier.
+  U64 barrier;
+
+  // `earlier` is of the same block.
+  bool Follows(const Stamp& earlier) const {
+    return earlier.time < barrier || (earlier.wave == stamp.wave && earlier.time <= stamp.time);
+  }
+};
+
+// Its waves run on one host thread, so one counter orders all that they do.
+struct LaunchOrder {
+  // Whether an atomic store looks like a plain one, and a fence like a wait.
+  bool hides_releases;
+  U64 now = 0;
+  analysis::ReleaseGraph graph = {};
+  // There is one for each block, in the order in which they started.
+  std::vector<analysis::ReleaseLog<Moment>> logs = {};
+  Releases grid_barrier = kNoReleases;
+};
+
+class BlockOrder {
+ public:
+  BlockOrder(LaunchOrder& launch, size_t waves);
+
+  void PassBarrier();
+  // The wave has waited for vector memory instructions.
+  void Wait(int wave);
+  // The wave has written its cache back, or invalidated it.
+  void Fence(int wave, bool writes_back);
+  void ReachGridBarrier(int wave);
+  void LeaveGridBarrier(int wave) { Acquire(wave, launch_.grid_barrier); }
+
+  Stamp StampNow(int wave) { return {++launch_.now, static_cast<U64>(wave), block_}; }
+  // Returns whether it is the wave's first write since a fence, which may set a plain flag.
+  bool NoteWrite(int wave);
+  Releases Release(const Stamp& stamp);
+  void Acquire(int wave, Releases releases);
+  void NotePoll(int wave) { waves_[wave].has_polled = true; }
+
+  bool has_polled(int wave) const { return waves_[wave].has_polled; }
+  bool HasAcquired(int wave, Releases release) const;
+  // Another block's plain store needs a fence before the release.
+  bool HappensBefore(const Stamp& earlier, bool is_plain_store, const Stamp& later) const;
+
+ private:
+  struct WaveOrder {
+    Releases acquired = kNoReleases;
+    bool has_polled = false, has_unfenced_writes = false, follows_fence = false;
+  };
+
+  void AddFence(int wave);
+
+  LaunchOrder& launch_;
+  U64 block_;
+  U64 barrier_ = 0;
+  std::vector<WaveOrder> waves_;
+};
+
+}  // namespace kernelgate::sim
+
+#endif  // KERNELGATE_RUNTIME_SIM_ISA_HAPPENS_BEFORE_H_
