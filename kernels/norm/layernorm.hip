@@ -99,20 +99,23 @@ struct ForwardOp : rows::RowOp<T> {
   KERNELGATE_DEVICE void Process(rows::RowFragment<T, kWidth, kSteps, kManySteps>& fragment,
                                  T* y) const {
     const Row row = {fragment.row(), 0};
-    // Gamma and beta are loaded now, so that their latency overlaps that of x.
-    Operands<kWidth> operands[kSteps] = {};
-    fragment.ForEachStep(
-        [&](int step, int64_t column) { operands[step] = LoadOperands<kWidth>(row, column, y); });
+    // Gamma and beta are loaded now, so that their latency overlaps that of x. A row of 16-bit
+    // vectors takes more registers once it is widened, and all of them would not fit beside it.
+    constexpr int kAhead = kManySteps && kWidth > 4 ? kSteps - 1 : kSteps;
+    Operands<kWidth> operands[kAhead] = {};
+    fragment.ForEachStep([&](int step, int64_t column) {
+      if (step < kAhead) operands[step] = LoadOperands<kWidth>(row, column, y);
+    });
     const auto count = static_cast<float>(fragment.length());
     const float inverse_count = Inverse(count);
     const float row_mean = inverse_count * fragment.Sum([](float x) { return x; });
     const float squares = fragment.Sum([&](float x) { return (x - row_mean) * (x - row_mean); });
     const Coefficients coefficients =
         Finalize(row, {count, row_mean, squares}, fragment.IsLeader());
-    fragment.Store(y, [&](float (&values)[kWidth], int step) {
+    fragment.Store(y, [&](float (&values)[kWidth], int step, int64_t column) {
 #pragma unroll
       for (float& value : values) value = Normalize({value, 0}, coefficients);
-      Epilogue(values, operands[step]);
+      Epilogue(values, step < kAhead ? operands[step] : LoadOperands<kWidth>(row, column, y));
     });
   }
 };

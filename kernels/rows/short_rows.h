@@ -98,7 +98,7 @@ class RowFragment {
     return AllReduce(0, term, [](float a, float b) { return a + b; });
   }
 
-  // Stores the row in y, after transform(values, step) has changed each vector's values.
+  // Stores the row in y, after transform(values, step, column) has changed each vector's values.
   template <class Transform>
   KERNELGATE_DEVICE void Store(T* y, Transform transform) const {
     if (row_ >= plan_.rows) return;
@@ -107,7 +107,7 @@ class RowFragment {
       float values[kWidth];
 #pragma unroll
       for (int i = 0; i < kWidth; ++i) values[i] = vectors_[step][i];
-      transform(values, step);
+      transform(values, step, column);
       if constexpr (Vector::kBytes == 2) {
         // NVIDIA converts a pair to bf16 in one instruction, where Encode() takes six.
         const float pair[2] = {values[0], values[0]};

@@ -100,7 +100,7 @@ struct SoftmaxOp : rows::RowOp<T> {
         -FLT_MAX, [](float x) { return x; }, [](float a, float b) { return fmaxf(a, b); });
     const float sum = fragment.Sum([&](float x) { return Normalize({x, 0}, {max, 1}); });
     const Coefficients coefficients = Finalize({}, {max, sum}, false);
-    fragment.Store(y, [&](auto& values, int /*step*/) {
+    fragment.Store(y, [&](auto& values, int /*step*/, int64_t /*column*/) {
 #pragma unroll
       for (float& value : values) value = Normalize({value, 0}, coefficients);
     });
