@@ -118,6 +118,23 @@ def convolution(random: Random) -> Problem:
     }
 
 
+def upsampling(random: Random) -> Problem:
+    """A decoder's transposed convolution, which doubles the side."""
+    images, side, filters, channels = feature_map(random)
+    taps = random.choice([2, 4])
+    return {
+        "dtype": "f16",
+        "layout": random.choice(["nchw", "nhwc"]),
+        "n": images,
+        "c": channels,
+        "k": filters,
+        "input": [(side + 1) // 2] * 2,
+        "filter": taps,
+        "pad": taps // 2 - 1,
+        "stride": 2,
+    }
+
+
 def rows_of(random: Random, length: int, per_token: int = 1) -> int:
     return min(tokens(random) * per_token, MAX_ELEMENTS // length)
 

@@ -76,6 +76,10 @@ FAMILIES = [
     ),
     Family("conv_bwd_data", with_choices(shapes.convolution, layout="nhwc"), GRADIENT),
     Family("grouped_conv_bwd_weight", with_choices(shapes.convolution, layout="nhwgc"), GRADIENT),
+    Family("conv_nchw", shapes.convolution, PyTorch(conv.with_bias, "cuDNN", mean=0.85, each=0.55)),
+    Family(
+        "conv_transpose", shapes.upsampling, PyTorch(conv.transposed, "cuDNN", mean=0.85, each=0.55)
+    ),
     Family("softmax", shapes.softmax, faster_pytorch(softmax)),
     Family("layernorm_fwd", shapes.layer_norm, faster_pytorch(norm.layernorm_fwd)),
     Family("groupnorm", shapes.group_norm, faster_pytorch(norm.groupnorm)),

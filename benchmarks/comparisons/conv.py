@@ -25,6 +25,18 @@ def forward(case: Case) -> Call:
     return lambda: functional.conv2d(x, w, bias, *settings).relu_()
 
 
+def transposed(case: Case) -> Call:
+    x, w = channels_last(case, "x"), channels_last(case, "w")
+    bias = random_tensor(case, "bias")[0]
+    return lambda: functional.conv_transpose2d(x, w, bias, case["stride"][0], case["pad"][0])
+
+
+def with_bias(case: Case) -> Call:
+    x, w = channels_last(case, "x"), channels_last(case, "w")
+    bias = random_tensor(case, "bias")[0]
+    return lambda: functional.conv2d(x, w, bias, case["stride"][0], case["pad"][0])
+
+
 def backward(case: Case) -> Call:
     dy, x, w = (
         channels_last(case, "dy"),
