@@ -46,12 +46,13 @@ class ReleaseGraph {
       frontier_ = {};
       std::ranges::for_each(view, visit);
     }
-    while (!frontier_.empty() && frontier_.top() > release) {
+    const auto is_found = [&] { return nodes_[release].found_by_search == search_; };
+    while (!is_found() && !frontier_.empty() && frontier_.top() > release) {
       const Releases node = frontier_.top();
       frontier_.pop();
       std::ranges::for_each(nodes_[node].parents, visit);
     }
-    return nodes_[release].found_by_search == search_;
+    return is_found();
   }
 
  private:
@@ -88,8 +89,8 @@ class ReleaseLog {
   // Whether the view holds a release that comes after the access, with a fence between if need be.
   bool IsAcquired(const Stamp& access, bool needs_fence, const View& view, ReleaseGraph& graph) {
     const auto orders = [&](const Release& release) {
-      return graph.Holds(view, release.node) &&
-             (needs_fence ? Publishes(release.moment, access) : release.moment.Follows(access));
+      return (needs_fence ? Publishes(release.moment, access) : release.moment.Follows(access)) &&
+             graph.Holds(view, release.node);
     };
     // One flag usually stands for many accesses.
     if (last_found_ < releases_.size() && orders(releases_[last_found_])) return true;

@@ -23,6 +23,9 @@ struct Chip {
   int minor;
   int wave_size;
   int shared_bytes;
+
+  // Whether an atomic store looks like a plain one, and a fence like a wait.
+  bool hides_releases() const { return isa == Isa::kCdna2 || isa == Isa::kRdna3; }
 };
 
 inline constexpr Chip kChips[] = {

@@ -169,26 +169,62 @@ std::string CodeObject::Describe(uint64_t address) const {
          (line.empty() ? "" : " (" + line + ")");
 }
 
-bool CodeObject::DependsOnOrder(Kernel& kernel) {
-  if (kernel.depends_on_order) return *kernel.depends_on_order;
+// No wave need reach the end of the code, so leaving it is a fault only when one does.
+bool CodeObject::MayLeaveCode(const Instruction& instruction) const {
+  return (instruction.falls_through && !code_.Holds(instruction.end, 4)) ||
+         !code_.Holds(instruction.target_address.value_or(code_.begin), 4);
+}
+
+template <typename Visit>
+void CodeObject::Walk(Instruction& start, int wave_size, Visit visit) {
   std::unordered_set<uint64_t> seen;
-  std::vector<Instruction*> pending;
+  std::vector<Instruction*> pending = {&start};
   const auto reach = [&](uint64_t address) {
-    Instruction* instruction = &InstructionAt(address, kernel.descriptor.wave_size());
-    if (seen.insert(address).second) pending.push_back(instruction);
+    Instruction* instruction = &InstructionAt(address, wave_size);
+    if (seen.insert(address).second && visit(*instruction)) pending.push_back(instruction);
     return instruction;
   };
-  for (reach(kernel.entry()); !pending.empty();) {
+  while (!pending.empty()) {
     Instruction& instruction = *pending.back();
     pending.pop_back();
-    // No wave need reach the end of the code, so leaving it is a fault only when one does.
-    const bool leaves = (instruction.falls_through && !code_.Holds(instruction.end, 4)) ||
-                        !code_.Holds(instruction.target_address.value_or(code_.begin), 4);
-    if (instruction.depends_on_order || leaves) return *(kernel.depends_on_order = true);
+    if (MayLeaveCode(instruction)) continue;
     if (instruction.falls_through) instruction.next = reach(instruction.end);
     if (instruction.target_address) instruction.target = reach(*instruction.target_address);
   }
-  return *(kernel.depends_on_order = false);
+}
+
+bool CodeObject::DependsOnOrder(Kernel& kernel) {
+  if (kernel.depends_on_order) return *kernel.depends_on_order;
+  const int wave_size = kernel.descriptor.wave_size();
+  bool depends = false;
+  const auto visit = [&](const Instruction& instruction) {
+    depends |= instruction.depends_on_order || MayLeaveCode(instruction);
+    return !depends;
+  };
+  Instruction& entry = InstructionAt(kernel.entry(), wave_size);
+  if (visit(entry)) Walk(entry, wave_size, visit);
+  return *(kernel.depends_on_order = depends);
+}
+
+bool CodeObject::PollsPlainly(Kernel& kernel) {
+  if (kernel.polls_plainly) return *kernel.polls_plainly;
+  const int wave_size = kernel.descriptor.wave_size();
+  std::vector<Instruction*> fences;
+  bool polls = false;
+  Walk(InstructionAt(kernel.entry(), wave_size), wave_size, [&](Instruction& instruction) {
+    if (instruction.invalidates) fences.push_back(&instruction);
+    // The code that it calls is not known, and may have such a loop.
+    polls |= instruction.text.starts_with("s_swappc");
+    return !polls;
+  });
+  for (Instruction* fence : fences) {
+    Walk(*fence, wave_size, [&](const Instruction& instruction) {
+      polls |= &instruction == fence;
+      return !polls && !instruction.writes_memory &&
+             (instruction.invalidates || !instruction.depends_on_order);
+    });
+  }
+  return *(kernel.polls_plainly = polls);
 }
 
 }  // namespace kernelgate::sim

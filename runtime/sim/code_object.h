@@ -38,11 +38,19 @@ class CodeObject {
   Instruction& InstructionAt(uint64_t address, int wave_size);
   // If this is false, all that the kernel can reach has been decoded.
   bool DependsOnOrder(Kernel& kernel);
+  // Whether it has a loop of only plain loads and a fence, as where rocBLAS waits for a flag that
+  // is neither atomic nor volatile.
+  bool PollsPlainly(Kernel& kernel);
   // Such as "0x1a0c: global_load_dword v1, v[0:1], off (scan.hip:12)", for a decoded instruction.
   // The address is the one that llvm-objdump shows.
   std::string Describe(uint64_t address) const;
 
  private:
+  // Visits all that follows an instruction, once each. A visit returns whether to go on from there.
+  template <typename Visit>
+  void Walk(Instruction& start, int wave_size, Visit visit);
+  bool MayLeaveCode(const Instruction& instruction) const;
+
   void LoadSegments(const char* file, AddressSpace& memory);
   void ReadSections(const char* file);
   void ReadNotes(std::string_view notes);

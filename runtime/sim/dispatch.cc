@@ -85,6 +85,12 @@ uint64_t Dispatch::HiddenArgument(const std::string& kind, AddressSpace& memory)
   throw Unsupported{"the simulator lacks the argument hidden_" + kind + " of " + kernel().symbol};
 }
 
+std::array<Span, 5> Dispatch::OwnMemory() const {
+  const auto span_of = [](const auto& object) { return Span{AddressOf(&object), sizeof(object)}; };
+  return {Span{AddressOf(kernarg_.data()), kernarg_.size()}, span_of(packet_), span_of(grid_info_),
+          span_of(queue_), hostcalls_ ? hostcalls_->memory() : Span()};
+}
+
 Size3 Dispatch::BlockIndex(uint64_t number) const {
   return {static_cast<U32>(number % blocks_[0]), static_cast<U32>(number / blocks_[0] % blocks_[1]),
           static_cast<U32>(number / blocks_[0] / blocks_[1])};

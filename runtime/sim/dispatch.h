@@ -41,11 +41,8 @@ class Dispatch {
   uint32_t shared_bytes() const { return packet_.shared_bytes; }
   // Null unless the kernel can print.
   Hostcalls* hostcalls() const { return hostcalls_.get(); }
-  // It has the grid's barrier, and the buffer for printing.
-  std::array<Span, 2> WritableMemory() const {
-    return {Span{AddressOf(&grid_info_), sizeof(grid_info_)},
-            hostcalls_ ? hostcalls_->memory() : Span()};
-  }
+  // It lasts only as long as the launch.
+  std::array<Span, 5> OwnMemory() const;
 
   // Blocks are numbered with x running fastest.
   Size3 BlockIndex(uint64_t number) const;

@@ -46,6 +46,7 @@ struct Kernel {
   uint32_t registers;
   // Whether the order of its blocks can matter. It is found when a launch first needs to know.
   std::optional<bool> depends_on_order = {};
+  std::optional<bool> polls_plainly = {};
 
   // The compiler puts code before the entry for firmware that cannot preload arguments.
   uint64_t entry() const {

@@ -135,8 +135,10 @@ Counts RunLaunch(const Launch& launch, AddressSpace& memory, const LaunchOptions
   if (outcome.needs_shadow) {
     backup.Restore(footprint);
     if (dispatch.hostcalls() != nullptr) dispatch.hostcalls()->RestartSilently();
-    const Isa isa = launch.kernel->code_object->chip().isa;
-    Shadow shadow(memory, footprint, /*hides_releases=*/isa == Isa::kCdna2 || isa == Isa::kRdna3);
+    CodeObject& code = *launch.kernel->code_object;
+    Shadow shadow(memory, footprint,
+                  {code.chip().hides_releases(), code.PollsPlainly(*launch.kernel),
+                   dispatch.hostcalls() != nullptr ? dispatch.hostcalls()->memory() : Span()});
     if (const auto error =
             RunGrid(dispatch, memory, options, 1, max_resident, nullptr, &shadow).error)
       std::rethrow_exception(error->fault);
@@ -150,7 +152,7 @@ Counts RunLaunch(const Launch& launch, AddressSpace& memory, const LaunchOptions
     }
   }
   // Another stream's launch may get the same addresses.
-  for (const Span span : dispatch.WritableMemory()) footprint.Forget(span);
+  for (const Span span : dispatch.OwnMemory()) footprint.Forget(span);
   return outcome.counts;
 }
 

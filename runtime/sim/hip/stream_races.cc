@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "kernelgate/runtime/sim/code_object.h"
 #include "kernelgate/runtime/sim/hip/runtime.h"
 #include "kernelgate/runtime/sim/scheduler.h"
 
@@ -40,10 +41,21 @@ Kept& TheKept() {
   return kept;
 }
 
+// It leaves out the reads that may rightly meet another launch's atomics.
+Footprint::Page WithoutPolls(Footprint::Page page, const Kernel* kernel) {
+  for (size_t line = 0; line < Footprint::Masks().size(); ++line) {
+    // A compare-and-swap loop begins with a read.
+    page.uses[Footprint::kRead][line] &= ~page.uses[Footprint::kAtomic][line];
+  }
+  if (kernel != nullptr && kernel->code_object->chip().hides_releases())
+    page.uses[Footprint::kPolled] = {};
+  return page;
+}
+
 void CheckUse(const KeptUse& use, const KeptUse& other) {
+  if (!use.page.HasWrites() && !other.page.HasWrites()) return;
   std::optional<Conflict> conflict;
-  // Two launches of one kernel share its atomics as its blocks do.
-  use.page.FindConflict(other.page, /*reads_poll_atomics=*/use.kernel == other.kernel, conflict);
+  use.page.FindConflict(other.page, /*reads_poll_atomics=*/false, conflict);
   if (!conflict || conflict->severity == Conflict::kRepeats) return;
   throw Fault{"race between streams on " + DeviceMemory().Describe(conflict->address) +
               ": a missing event or edge leaves these in no order" +
@@ -62,12 +74,13 @@ void CheckAgainstOtherStreams(const Ancestry& ancestry, const Accesses& accesses
   if (keeps) kept.clock.Advance(ancestry.chain, ancestry.number);
   for (const Footprint::Page& page : accesses.footprint().pages()) {
     if (!keeps && kept.pages.Find(page.address) == nullptr) continue;
-    const KeptUse use = {ancestry.chain, ancestry.number, accesses.kernel, accesses.name, page};
+    const KeptUse use = {ancestry.chain, ancestry.number, accesses.kernel, accesses.name,
+                         WithoutPolls(page, accesses.kernel)};
     std::vector<KeptUse>& uses = kept.pages.At(page.address).uses;
     for (size_t i = uses.size(); i-- > 0;) {
       if (!is_ordered(uses[i])) {
         CheckUse(use, uses[i]);
-      } else if (keeps && !uses[i].page.Subtract(page)) {
+      } else if (keeps && !uses[i].page.Subtract(use.page)) {
         uses.erase(uses.begin() + static_cast<ptrdiff_t>(i));
       }
     }

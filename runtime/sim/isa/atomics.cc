@@ -68,6 +68,16 @@ std::optional<Atomic> Atomic::Parse(std::string_view name) {
   return row == nullptr ? std::nullopt : std::optional(Atomic{bytes, row->function});
 }
 
+uint8_t Atomic::ChangedBytes(const char* where, U64 data, U64 second) const {
+  if (where == nullptr) return 0;
+  char after[8];
+  std::memcpy(after, where, bytes);
+  Apply(after, data, second);
+  uint8_t changed = 0;
+  for (int i = 0; i < bytes; ++i) changed |= (after[i] != where[i] ? 1 : 0) << i;
+  return changed;
+}
+
 U64 Atomic::Apply(char* where, U64 data, U64 second) const {
   if (where == nullptr) return 0;
   if (AddressOf(where) % bytes != 0)

@@ -21,6 +21,8 @@ struct Atomic {
 
   // Returns the old value, or zero if `where` is null.
   U64 Apply(char* where, U64 data, U64 second) const;
+  // Has a bit for each byte that Apply would change.
+  uint8_t ChangedBytes(const char* where, U64 data, U64 second) const;
 };
 
 }  // namespace kernelgate::sim

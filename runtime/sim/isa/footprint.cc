@@ -52,7 +52,12 @@ void Footprint::Clear() {
 
 bool Footprint::WritesPageOf(U64 address) const {
   const Page* page = table_.Find(address / kPageBytes * kPageBytes);
-  return page != nullptr && Either(page->uses[kWritten], page->uses[kAtomic]) != Masks();
+  return page != nullptr && page->HasWrites();
+}
+
+U64 Footprint::AtomicBytesOf(U64 line) const {
+  const Page* page = table_.Find(line / kPageBytes * kPageBytes);
+  return page == nullptr ? 0 : page->uses[kAtomic][line % kPageBytes / kLineBytes];
 }
 
 void Footprint::Page::FindConflict(const Page& earlier, bool reads_poll_atomics,
@@ -78,9 +83,7 @@ void Footprint::Page::FindConflict(const Page& earlier, bool reads_poll_atomics,
     const bool polls = std::min(use, earlier_use) == kRead && std::max(use, earlier_use) == kAtomic;
     if (polls && reads_poll_atomics) continue;
     for (size_t line = 0; line < Masks().size(); ++line) {
-      U64 both = uses[use][line] & earlier.uses[earlier_use][line];
-      // A compare-and-swap loop begins with a read.
-      if (polls) both &= ~(uses[kAtomic][line] & earlier.uses[kAtomic][line]);
+      const U64 both = uses[use][line] & earlier.uses[earlier_use][line];
       if (both == 0) continue;
       worst = {severity,
                address + line * kLineBytes + std::countr_zero(both),

@@ -58,6 +58,7 @@ class Footprint {
     // It replaces `worst` only by a worse conflict.
     void FindConflict(const Page& earlier, bool reads_poll_atomics,
                       std::optional<Conflict>& worst) const;
+    bool HasWrites() const { return Either(uses[kWritten], uses[kAtomic]) != Masks(); }
     // Drops the uses that a later page repeats, and returns whether any are left.
     bool Subtract(const Page& later);
   };
@@ -73,6 +74,7 @@ class Footprint {
   const std::vector<Page>& pages() const { return table_.pages(); }
   bool has_writes() const { return has_writes_; }
   bool WritesPageOf(U64 address) const;
+  U64 AtomicBytesOf(U64 line) const;
   // It gives the worst, or the first of those. A read may poll an atomic.
   std::optional<Conflict> ConflictWith(const Footprint& earlier) const;
 

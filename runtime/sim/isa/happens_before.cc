@@ -6,7 +6,7 @@
 namespace kernelgate::sim {
 
 BlockOrder::BlockOrder(LaunchOrder& launch, size_t waves)
-    : launch_(launch), block_(launch.logs.size()), waves_(waves) {
+    : launch_(launch), block_(launch.logs.size()), waves_(waves), read_(waves) {
   launch.logs.emplace_back();
 }
 
@@ -41,8 +41,8 @@ void BlockOrder::ReachGridBarrier(int wave) {
   launch_.grid_barrier = launch_.graph.Union(launch_.grid_barrier, Release(StampNow(wave)));
 }
 
-bool BlockOrder::NoteWrite(int wave) {
-  waves_[wave].has_unfenced_writes = true;
+bool BlockOrder::NoteWrite(int wave, bool is_plain) {
+  waves_[wave].has_unfenced_writes |= is_plain;
   return std::exchange(waves_[wave].follows_fence, false);
 }
 
@@ -53,6 +53,8 @@ Releases BlockOrder::Release(const Stamp& stamp) {
 }
 
 void BlockOrder::Acquire(int wave, Releases releases) {
+  // A wave that spins reads the same flags many times.
+  if (releases == kNoReleases || !read_[wave].insert(releases).second) return;
   waves_[wave].acquired = launch_.graph.Union(waves_[wave].acquired, releases);
 }
 

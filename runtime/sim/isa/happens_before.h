@@ -7,6 +7,7 @@
 #ifndef KERNELGATE_RUNTIME_SIM_ISA_HAPPENS_BEFORE_H_
 #define KERNELGATE_RUNTIME_SIM_ISA_HAPPENS_BEFORE_H_
 
+#include <unordered_set>
 #include <vector>
 
 #include "kernelgate/runtime/analysis/releases.h"
@@ -37,7 +38,6 @@ struct Moment {
 
 // Its waves run on one host thread, so one counter orders all that they do.
 struct LaunchOrder {
-  // Whether an atomic store looks like a plain one, and a fence like a wait.
   bool hides_releases;
   U64 now = 0;
   analysis::ReleaseGraph graph = {};
@@ -60,12 +60,14 @@ class BlockOrder {
 
   Stamp StampNow(int wave) { return {++launch_.now, static_cast<U64>(wave), block_}; }
   // Returns whether it is the wave's first write since a fence, which may set a plain flag.
-  bool NoteWrite(int wave);
+  bool NoteWrite(int wave, bool is_plain);
   Releases Release(const Stamp& stamp);
   void Acquire(int wave, Releases releases);
   void NotePoll(int wave) { waves_[wave].has_polled = true; }
 
   bool has_polled(int wave) const { return waves_[wave].has_polled; }
+  // This is quick, and covers only what the wave has read itself.
+  bool HasRead(int wave, Releases releases) const { return read_[wave].contains(releases); }
   bool HasAcquired(int wave, Releases release) const;
   // Another block's plain store needs a fence before the release.
   bool HappensBefore(const Stamp& earlier, bool is_plain_store, const Stamp& later) const;
@@ -82,6 +84,7 @@ class BlockOrder {
   U64 block_;
   U64 barrier_ = 0;
   std::vector<WaveOrder> waves_;
+  std::vector<std::unordered_set<Releases>> read_;
 };
 
 }  // namespace kernelgate::sim

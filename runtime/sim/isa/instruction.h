@@ -35,6 +35,8 @@ struct Instruction {
   bool falls_through = true;
   // Whether its result can depend on the order in which blocks run.
   bool depends_on_order = false;
+  // Whether it invalidates a cache, and whether it is a store or an atomic of vector memory.
+  bool invalidates = false, writes_memory = false;
   std::string text;
 };
 

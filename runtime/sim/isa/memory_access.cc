@@ -158,7 +158,8 @@ void MemoryAccess::Issue() {
   }
 }
 
-void MemoryAccess::Record(GlobalAccess access, const Transfer& transfer, int first_register) const {
+void MemoryAccess::Record(GlobalAccess access, const Transfer& transfer, int first_register,
+                          const uint8_t* changed_by_atomic) const {
   if (global_ == 0) return;
   if (wave_.order != nullptr) {
     const U64 first = request_.addresses[std::countr_zero(global_)];
@@ -167,7 +168,7 @@ void MemoryAccess::Record(GlobalAccess access, const Transfer& transfer, int fir
   }
   GlobalHistory::Recorder recorder(*wave_.global_history, access);
   for (const int lane : LanesOf(global_)) {
-    U64 changed = 0;
+    U64 changed = changed_by_atomic == nullptr ? 0 : changed_by_atomic[lane];
     for (int at = 0; access.use == Footprint::kWritten && at < valid_[lane]; at += 4) {
       const U32 word = wave_.v[first_register + at / 4][lane] >> (transfer.high ? 16 : 0);
       changed |= ChangedBytes(where_[lane] + at, word, std::min(valid_[lane] - at, 4)) << at;

@@ -72,7 +72,9 @@ class MemoryAccess {
   // Call it when all lanes are located. It counts the request, and checks a read for races.
   void Issue();
   // Notes the lanes in global memory. A plain write gives the registers that it is about to store.
-  void Record(GlobalAccess access, const Transfer& transfer, int first_register) const;
+  // For a shadow, an atomic gives the bytes that each lane will change.
+  void Record(GlobalAccess access, const Transfer& transfer, int first_register,
+              const uint8_t* changed_by_atomic) const;
   void Load(const Transfer& transfer, int first_register) const;
   void Store(const Transfer& transfer, int first_register) const;
 

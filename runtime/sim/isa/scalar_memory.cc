@@ -24,13 +24,10 @@ struct ScalarAccess {
     const Footprint::Use use = access != Access::kRead ? Footprint::kAtomic
                                : acquires              ? Footprint::kPolled
                                                        : Footprint::kRead;
-    GlobalHistory::Recorder recorder(*history,
-                                     {use,
-                                      {wave.worker->instruction, static_cast<U64>(wave.number)},
-                                      acquires,
-                                      atomic.has_value(),
-                                      /*is_uniform=*/bytes <= 8});
-    recorder.Add(address, moved);
+    const Site site = {wave.worker->instruction, static_cast<U64>(wave.number)};
+    GlobalHistory::Recorder recorder(
+        *history, {use, site, acquires, atomic.has_value(), /*is_uniform=*/bytes <= 8});
+    recorder.Add(address, moved, atomic && wave.order != nullptr ? LowBits(moved) : 0);
     recorder.Finish();
   }
 

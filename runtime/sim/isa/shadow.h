@@ -27,9 +27,17 @@ struct GlobalAccess {
 
 class Shadow {
  public:
+  struct Rules {
+    bool hides_releases;
+    // Whether the kernel waits for a flag that is neither atomic nor volatile.
+    bool polls_plainly;
+    // Printing has atomics of its own, which must not order the kernel's data.
+    Span print_buffer;
+  };
+
   // The footprint is that of the launch's first run. Reads of what it never wrote are left out.
-  Shadow(const AddressSpace& memory, const Footprint& footprint, bool hides_releases)
-      : memory_(memory), footprint_(footprint), order_{hides_releases} {}
+  Shadow(const AddressSpace& memory, const Footprint& footprint, const Rules& rules)
+      : memory_(memory), footprint_(footprint), rules_(rules), order_{rules.hides_releases} {}
 
   LaunchOrder& order() { return order_; }
 
@@ -41,8 +49,8 @@ class Shadow {
   struct Write {
     Stamp stamp;
     U64 instruction;
-    // It is the last write of the first bytes, and the last plain one of the second.
-    U64 last, last_plain;
+    // It is the last write of the first bytes. It changed the second, and no plain store has since.
+    U64 last, changed;
     // A read of it acquires the second, which has those of the writes that an atomic added to.
     Releases release, sequence;
     bool is_atomic, follows_fence;
@@ -72,6 +80,7 @@ class Shadow {
 
   const AddressSpace& memory_;
   const Footprint& footprint_;
+  Rules rules_;
   LaunchOrder order_;
   std::unordered_map<U64, Line> lines_;
 
@@ -79,6 +88,7 @@ class Shadow {
   BlockOrder* block_ = nullptr;
   GlobalAccess access_ = {};
   Stamp stamp_ = {};
+  // It is made at the first change, so that a lock which stays taken costs no memory.
   Releases release_ = kNoReleases;
   bool follows_fence_ = false;
 };

@@ -28,14 +28,25 @@ struct VectorAccess {
   // Whether it is an atomic or a volatile access, which may race with others of its kind.
   bool is_strong = false;
 
+  // These are an atomic's operands.
+  Operand Value() const { return {Operand::kVector, data.first, atomic->bytes / 4}; }
+  Operand Second() const {
+    return {Operand::kVector, data.first + data.count - Value().count, Value().count};
+  }
+
   void Record(const Wave& wave, const MemoryAccess& lanes) const {
     const Footprint::Use use = access == Access::kRead
                                    ? (is_strong ? Footprint::kPolled : Footprint::kRead)
                                    : (is_strong ? Footprint::kAtomic : Footprint::kWritten);
     const bool polls = is_strong && (access == Access::kRead || destination.count != 0);
+    uint8_t changed[kLanes];
+    const bool predicts = atomic && wave.order != nullptr;
+    for (const int lane : LanesOf(predicts ? wave.exec() : 0))
+      changed[lane] = atomic->ChangedBytes(lanes.where(lane), wave.ReadLane(Value(), lane),
+                                           wave.ReadLane(Second(), lane));
     lanes.Record(
         {use, {wave.worker->instruction, static_cast<U64>(wave.number)}, polls, atomic.has_value()},
-        transfer, data.first);
+        transfer, data.first, predicts ? changed : nullptr);
   }
 
   void LocateInBuffer(const Wave& wave, MemoryAccess& lanes) const {
@@ -93,12 +104,10 @@ struct VectorAccess {
   }
 
   void ApplyAtomic(Wave& wave, const MemoryAccess& lanes) const {
-    const Operand value = {Operand::kVector, data.first, atomic->bytes / 4};
-    const Operand second = {Operand::kVector, data.first + data.count - value.count, value.count};
     for (const int lane : LanesOf(wave.exec())) {
       wave.WriteLane(destination, lane,
-                     atomic->Apply(lanes.where(lane), wave.ReadLane(value, lane),
-                                   wave.ReadLane(second, lane)));
+                     atomic->Apply(lanes.where(lane), wave.ReadLane(Value(), lane),
+                                   wave.ReadLane(Second(), lane)));
     }
   }
 
@@ -178,7 +187,7 @@ Semantics BindVectorMemory(Binding& binding) {
   const bool coherent = TakeCachePolicy(syntax);
   const bool invalidates = HasName(kInvalidations, syntax.name);
   if (invalidates || name == "wbl2") {
-    binding.instruction.depends_on_order = invalidates;
+    binding.instruction.depends_on_order = binding.instruction.invalidates = invalidates;
     return [invalidates, isa = binding.isa](Wave& wave) {
       if (wave.order != nullptr) wave.order->Fence(wave.number, /*writes_back=*/!invalidates);
       if (isa != Isa::kRdna3)
@@ -209,6 +218,7 @@ Semantics BindVectorMemory(Binding& binding) {
   }
   TakeMemoryOperands(syntax.operands, binding.loads || (access.atomic && atomic_returns), access);
   binding.instruction.depends_on_order = access.is_strong || (coherent && kind == Access::kRead);
+  binding.instruction.writes_memory = kind != Access::kRead && addressing != Addressing::kScratch;
   binding.loads |= access.atomic && atomic_returns && addressing != Addressing::kBuffer;
   return access;
 }

@@ -73,12 +73,45 @@ __global__ void FillByTicket(int* tickets, int* out, int step) {
 
 __global__ void SetAfterTicket(int* tickets, int* out) { *out = atomicAdd(tickets, 1) + 1; }
 
-__global__ void RaiseTo(int* maximum, int value) {
-  for (int seen = *maximum; seen < value;) {
-    const int old = atomicCAS(maximum, seen, value);
-    seen = old == seen ? value : old;
+__global__ void AddBySwapping(int* total, int value) {
+  for (int seen = *total, old = 0; (old = atomicCAS(total, seen, seen + value)) != seen;)
+    seen = old;
+  printf("added\n");
+}
+
+__global__ void AddRow(const int* from, int* to) {
+  atomicAdd(to + threadIdx.x, from[threadIdx.x] + 1);
+}
+
+// A fence is no barrier, and nor is printing.
+__global__ void ReadEarlierBlock(int* parts, int* out, bool prints) {
+  __threadfence();
+  parts[blockIdx.x] = 1;
+  __threadfence();
+  if (prints) printf("stored\n");
+  if (blockIdx.x > 0) out[blockIdx.x] = parts[blockIdx.x - 1];
+}
+
+// Each lane has a lock of its own, and other blocks try it while it is held.
+__global__ void AddUnderLaneLocks(int* locks, int* totals) {
+  for (bool done = false; !done;) {
+    const bool holds = atomicCAS(locks + threadIdx.x, 0, 1) == 0;
+    __builtin_amdgcn_s_sleep(1);
+    if (!holds) continue;
+    __threadfence();
+    ++totals[threadIdx.x];
+    __hip_atomic_store(locks + threadIdx.x, 0, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
+    done = true;
   }
-  printf("raised\n");
+}
+
+// The compiler makes the atomic a compare-and-swap of both halves.
+__global__ void ShareWord(uint16_t* halves) {
+  if (blockIdx.x == 1) {
+    halves[1] = 7;
+  } else {
+    __hip_atomic_fetch_add(halves, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+  }
 }
 
 __global__ void Nothing() {}
@@ -98,13 +131,15 @@ void TestRightHandOvers() {
   AddUnderLock<<<kBlocks, 1>>>(Zeros<int>(kBlocks), words + 2, /*shares_lock=*/true);
   Overwrite<<<kBlocks, 2>>>(Zeros<int>(2), Zeros<int>(kBlocks), Zeros<int>(2 * kBlocks), 0);
   FillByTicket<<<kBlocks, 1>>>(Zeros<int>(1), Zeros<int>(2 * kBlocks), 2);
+  AddUnderLaneLocks<<<kBlocks, 4>>>(Zeros<int>(4), Zeros<int>(4));
+  ShareWord<<<kBlocks, 1>>>(Zeros<uint16_t>(2));
   for (const int value : {3, 5}) {
     hipStream_t stream = nullptr;
     Check(hipStreamCreate(&stream));
-    RaiseTo<<<1, 1, 0, stream>>>(words + 3, value);
+    AddBySwapping<<<1, 1, 0, stream>>>(words + 3, value);
   }
   Finish();
-  Expect(words[0] == 0 && words[1] == kBlocks && words[2] == kBlocks && words[3] == 5, "the sums");
+  Expect(words[0] == 0 && words[1] == kBlocks && words[2] == kBlocks && words[3] == 8, "the sums");
 }
 
 // Many launches, and a large memset, come between the two that write one word.
@@ -150,6 +185,15 @@ bool RunHandOver(const char* text) {
     Overwrite<<<kBlocks, 2>>>(Zeros<int>(2), Zeros<int>(kBlocks), Zeros<int>(2 * kBlocks), 1);
   } else if (name == "overlapping_tickets") {
     FillByTicket<<<kBlocks, 1>>>(Zeros<int>(1), Zeros<int>(2 * kBlocks), 1);
+  } else if (name == "fence_as_barrier" || name == "print_as_barrier") {
+    ReadEarlierBlock<<<kBlocks, 1>>>(Zeros<int>(kBlocks), Zeros<int>(kBlocks), name[0] == 'p');
+  } else if (name == "one_kernel_twice") {
+    int* rows = Zeros<int>(3 * 64);
+    for (const int first : {0, 64}) {
+      hipStream_t stream = nullptr;
+      Check(hipStreamCreate(&stream));
+      AddRow<<<1, 64, 0, stream>>>(rows + first, rows + first + 64);
+    }
   } else if (name == "distant_streams") {
     TestDistantStreams(/*waits=*/false);
   } else {

@@ -62,12 +62,15 @@ for architecture in gfx90a gfx942 gfx950 gfx1100; do
   expect 0 sh -c '"$@" | grep -c summed' sh "$kernelgate" sim --arch $architecture -- "$program" hand_over
   says '^1$'
   simulate 0 -- hand_over
-  for mistake in early_flag no_writer_barrier no_reader_barrier far_flag own_lock forgotten_reader overlapping_tickets; do
+  for mistake in early_flag no_writer_barrier no_reader_barrier far_flag own_lock forgotten_reader \
+    overlapping_tickets fence_as_barrier print_as_barrier; do
     simulate 1 -- $mistake
     says "global-memory race: nothing orders this .* another block's"
   done
   simulate 1 -- no_fence
   says 'no fence lies between that and the flag' 'SumAndReset'
+  simulate 1 -- one_kernel_twice
+  says 'race between streams' AddRow
   simulate 1 -- distant_streams
   says 'race between streams' 'the write at .*SetAfterTicket'
 
