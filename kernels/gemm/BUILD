@@ -53,11 +53,9 @@ kg_cc_library(
     deps = ["//runtime/kernel"],
 )
 
-kg_device_library(
-    name = "kernels",
-    srcs = glob(["*.hip"]),
+kg_cc_library(
+    name = "mainloops",
     hdrs = [
-        "atom_dispatch.h",
         "block_scaled_mainloop.h",
         "cp_async_loader.h",
         "kernel.h",
@@ -67,7 +65,16 @@ kg_device_library(
         "simt_mainloop.h",
         "tiled_mma.h",
     ],
-    deps = [":parts"],
+    deps = [
+        ":atom_dispatch",
+        ":parts",
+    ],
+)
+
+kg_device_library(
+    name = "kernels",
+    srcs = glob(["*.hip"]),
+    deps = [":mainloops"],
 )
 
 kg_cc_library(

@@ -1,5 +1,5 @@
-// The constants of the wgmma mainloop are fitted to an H100, and the others are rough.
-// `profiler run gemm --all-variants` shows how well they choose.
+// The constants of the wgmma mainloop are fitted to an H100, those of Hopper's f64 to an H200, and
+// the others are rough. `profiler run gemm --all-variants` shows how well they choose.
 
 #include "kernelgate/kernels/gemm/cost.h"
 
@@ -16,6 +16,8 @@ constexpr double kPartialsBandwidth = 1080;
 constexpr double kCacheBytes = 32e6;
 constexpr double kSecondLaunchCycles = 4500;
 constexpr double kClusterCycles = 1000;
+// An f64 block that is alone on its compute unit waits this long for each k-tile.
+constexpr double kLoneDmmaKTileCycles = 450;
 
 double Area(const Plan& plan) { return plan.tile.m * plan.tile.n; }
 
@@ -24,6 +26,7 @@ double KTileCycles(const Plan& plan, double busy_cus) {
   const TileSize tile = plan.tile;
   if (plan.mainloop == Mainloop::kSimt) return Area(plan) * plan.schedule.tile_k / 100;
   const double edges = tile.m + tile.n;
+  if (plan.mainloop == Mainloop::kDmma) return Area(plan) / 8 + edges + 80;
   if (plan.mainloop == Mainloop::kMultistage) return Area(plan) / 20;
   if (plan.mainloop == Mainloop::kPipelined) return Area(plan) / 48 + edges * 1.5;
   // A row of B costs less than one of A, because more blocks ask for it at once. A multicast row
@@ -33,9 +36,18 @@ double KTileCycles(const Plan& plan, double busy_cus) {
   return std::max(Area(plan) / 32 + 83, rows * 128 * busy_cus / kCacheBandwidth);
 }
 
+// Blocks at different places in K do not find each other's operands in the cache.
+double MissPenalty(const Plan& plan, double operand_bytes) {
+  if (plan.mainloop == Mainloop::kDmma) return 1.15;
+  if (plan.mainloop != Mainloop::kWgmma) return 1;
+  return operand_bytes < kCacheBytes ? 1.3 : 2.5;
+}
+
 }  // namespace
 
 int64_t ResidentBlocks(const Plan& plan, const Device& device) {
+  if (plan.mainloop == Mainloop::kDmma)
+    return int64_t{device.compute_units} * DmmaBlocksPerCu(plan.tile);
   const int occupancy = plan.mainloop == Mainloop::kWgmma                            ? 1
                         : plan.mainloop == Mainloop::kPipelined && plan.tile.m == 64 ? 4
                                                                                      : 2;
@@ -48,7 +60,10 @@ double EstimateCycles(const Plan& plan, const Problem& largest, const Device& de
   const int64_t clusters = device.compute_units / cluster_size;
   const double busy =
       static_cast<double>(std::min<int64_t>(clusters, schedule.work_units()) * cluster_size);
-  const double k_tile = KTileCycles(plan, busy);
+  const bool dmma = plan.mainloop == Mainloop::kDmma;
+  const double k_tile =
+      std::max(KTileCycles(plan, busy),
+               dmma && schedule.work_units() <= clusters ? kLoneDmmaKTileCycles : 0);
   const double epilogue = 20 + Area(plan) / 15;
   const auto waves = [&](int64_t work_units) {
     return static_cast<double>(CeilDiv(work_units, clusters));
@@ -60,15 +75,13 @@ double EstimateCycles(const Plan& plan, const Problem& largest, const Device& de
     const bool crossing = schedule.k_tiles % schedule.k_tiles_per_unit != 0;
     const double segments = schedule.split_units + (crossing ? schedule.split_tiles : 0);
     const double filled = std::min(1.0, static_cast<double>(largest.m) / schedule.tile_m);
-    // Blocks at different places in K do not find each other's operands in the cache.
-    const double operand_bytes = static_cast<double>(largest.m + largest.n) * k_tiles * 128;
-    const double miss_penalty = !crossing || plan.mainloop != Mainloop::kWgmma ? 1
-                                : operand_bytes < kCacheBytes                  ? 1.3
-                                                                               : 2.5;
+    const double miss_penalty =
+        crossing ? MissPenalty(plan, static_cast<double>(largest.m + largest.n) * k_tiles * 128)
+                 : 1;
     cycles += waves(schedule.split_units) *
                   (schedule.k_tiles_per_unit * k_tile * miss_penalty + epilogue) +
               kSecondLaunchCycles +
-              segments * cluster_size * Area(plan) * filled * 4 / kPartialsBandwidth;
+              segments * cluster_size * Area(plan) * filled * (dmma ? 8 : 4) / kPartialsBandwidth;
   }
   // Other blocks hide a block's waits, so one that is alone runs below the full rate.
   if (plan.mainloop != Mainloop::kWgmma && schedule.work_units() <= clusters) cycles *= 1.3;

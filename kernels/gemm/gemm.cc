@@ -35,7 +35,8 @@ LaunchStatus PackOperands(const Plan& plan, char* workspace, Problem& problem, S
     if (!packed) continue;
     GemmOperand copy = packed->operand;
     copy.data = workspace + packed->offset;
-    if (const LaunchStatus status = LaunchPack(problem, side, copy, stream); !status.ok())
+    const bool both = plan.packed[0] && plan.packed[1];
+    if (const LaunchStatus status = LaunchPack(problem, side, copy, both, stream); !status.ok())
       return status;
     (side == Side::kA ? problem.a : problem.b) = copy;
     (side == Side::kA ? problem.a_im2col : problem.b_im2col) = {};
@@ -46,6 +47,7 @@ LaunchStatus PackOperands(const Plan& plan, char* workspace, Problem& problem, S
 LaunchStatus LaunchMainloop(const Plan& plan, const KernelParams& params, const void* maps,
                             Stream stream) {
   if (plan.mainloop == Mainloop::kWgmma) return LaunchWgmma(plan, params, maps, stream);
+  if (plan.mainloop == Mainloop::kDmma) return LaunchDmma(plan, params, stream);
   if (plan.mainloop == Mainloop::kSimt) return LaunchSimt(plan, params, stream);
   if (plan.mainloop == Mainloop::kMultistage) return LaunchMultistage(plan, params, stream);
   return params.first.a_im2col.used ? LaunchPipelinedIm2col(plan, params, stream)
@@ -155,7 +157,7 @@ LaunchStatus PreshuffleGemmOperand(const GemmOperand& operand, int64_t extent, i
                      .data = panels,
                      .leading_dimension = extent * kGemmPanelBytes,
                      .packing = GemmPacking::kPanels},
-                    stream);
+                    /*both=*/false, stream);
 }
 
 }  // namespace kernelgate::kernels

@@ -30,8 +30,10 @@ struct Epilogue {
   static constexpr int kVectorsPerRow = Mma::kN / kOutputWidth;
   static_assert(kRows * kVectorsPerRow % Mma::kThreads == 0, "whole warps call ApplyEpilogue");
 
+  // `problem` is a Problem, or has its `m` and an ApplyEpilogue() of its own.
+  template <class Output>
   static KERNELGATE_DEVICE void Run(const typename Mma::Accumulators& accumulators,
-                                    const KernelParams& params, const Problem& problem,
+                                    const KernelParams& params, const Output& problem,
                                     const WorkTile& work, char* shared) {
     auto* sums = reinterpret_cast<Accumulator*>(shared);
     const int column = threadIdx.x % kVectorsPerRow * kOutputWidth;

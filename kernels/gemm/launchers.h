@@ -23,14 +23,17 @@ LaunchStatus EncodeTensorMaps(const Plan& plan, std::span<const Problem> groups,
 // With several groups, `maps` is the device's copy of their tensor maps.
 LaunchStatus LaunchWgmma(const Plan& plan, const KernelParams& params, const void* maps,
                          Stream stream);
+// This runs f64 on Hopper's tensor cores.
+LaunchStatus LaunchDmma(const Plan& plan, const KernelParams& params, Stream stream);
 
 // Adds the partial sums of each split tile, and runs the epilogue.
 LaunchStatus LaunchSplitKReduction(const Plan& plan, const KernelParams& params, Stream stream);
 LaunchStatus LaunchRowSumReduction(const Problem& problem, Stream stream);
 
 // Packs A or B into `to`, which is K-major, aligned and of the MMA's type, and has room for K in
-// whole k-tiles.
-LaunchStatus LaunchPack(const Problem& problem, Side side, const GemmOperand& to, Stream stream);
+// whole k-tiles. With `both`, the caller packs A and then B, and their kernels overlap.
+LaunchStatus LaunchPack(const Problem& problem, Side side, const GemmOperand& to, bool both,
+                        Stream stream);
 
 // Copies host memory to the device, and waits for the copy.
 LaunchStatus Upload(void* device, const void* host, int64_t bytes, Stream stream);

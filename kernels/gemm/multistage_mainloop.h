@@ -96,16 +96,15 @@ struct MultistageMainloop {
     }
 
     KERNELGATE_DEVICE void ReadA(int k_block, int i) {
-      a[i] = ALoader::Read(shared + read_stage, Mma::AtomRow(i), k_block,
-                           Atom::QuadrantOfA(Mma::Lane()));
+      a[i] =
+          ALoader::Tile::Read(shared + read_stage, Side::kA, Mma::Lane(), Mma::AtomRow(i), k_block);
     }
 
     KERNELGATE_DEVICE void ReadB(int k_block) {
 #pragma unroll
       for (int j = 0; j < Mma::kAtomsN; ++j) {
-        b[k_block % 2][j] =
-            BLoader::Read(shared + read_stage + ALoader::kTileBytes, Mma::AtomColumn(j), k_block,
-                          Atom::QuadrantOfB(Mma::Lane()));
+        b[k_block % 2][j] = BLoader::Tile::Read(shared + read_stage + ALoader::kTileBytes, Side::kB,
+                                                Mma::Lane(), Mma::AtomColumn(j), k_block);
       }
     }
 

@@ -18,7 +18,8 @@ constexpr int kTileBytes = PaddedRowOffset(kRows);
 // A block packs kPackedKBytes of kRows rows, which takes the loader two k-tiles.
 template <class T, template <class, int> class Iterator>
 __global__ void __launch_bounds__(kThreads)
-    PackKernel(const KERNELGATE_GRID_CONSTANT Problem problem, Side side, GemmOperand to) {
+    PackKernel(const KERNELGATE_GRID_CONSTANT Problem problem, Side side, GemmOperand to,
+               bool both) {
   using Loader = PipelinedLoader<T, Iterator, kRows>;
   constexpr uint32_t kTileK = 2 * Loader::kTileK;
   static_assert(kTileK * sizeof(T) == kPackedKBytes && kPackedKBytes == kGemmPanelBytes);
@@ -29,6 +30,7 @@ __global__ void __launch_bounds__(kThreads)
   const int first = static_cast<int>(blockIdx.x / k_tiles % row_blocks * kRows);
   const int batch = static_cast<int>(blockIdx.x / k_tiles / row_blocks);
 
+  if (both) device::LaunchDependentGrids();
   char* shared = device::DynamicShared();
   Loader loader(problem, side, {{batch, first, first}, k, static_cast<int>(problem.k), 0});
 #pragma unroll 1
@@ -60,6 +62,8 @@ __global__ void __launch_bounds__(kThreads)
     }
     loaded.Store(data + offset * sizeof(T));
   }
+  // B's kernel runs beside A's, so whatever waits for it must wait for both.
+  device::GridDependencySync();
 }
 
 template <class T>
@@ -69,7 +73,8 @@ auto PackFrom(const Im2col& im2col) {
 
 }  // namespace
 
-LaunchStatus LaunchPack(const Problem& problem, Side side, const GemmOperand& to, Stream stream) {
+LaunchStatus LaunchPack(const Problem& problem, Side side, const GemmOperand& to, bool both,
+                        Stream stream) {
   const DType loaded_type = problem.round_to_f8 ? kF16 : to.type;
   const int64_t batches = to.batch_stride == 0 ? 1 : problem.batches;
   const int64_t blocks = batches * CeilDiv(problem.extent(side), kRows) *
@@ -81,7 +86,11 @@ LaunchStatus LaunchPack(const Problem& problem, Side side, const GemmOperand& to
   return device::Launch(loaded_type == kF16    ? PackFrom<device::Half>(im2col)
                         : loaded_type == kBF16 ? PackFrom<device::BFloat16>(im2col)
                                                : PackFrom<int8_t>(im2col),
-                        {blocks, kThreads, 2 * kTileBytes}, stream, unrounded, side, to);
+                        {.blocks = blocks,
+                         .threads = kThreads,
+                         .shared_bytes = 2 * kTileBytes,
+                         .dependent_launch = both && side == Side::kB},
+                        stream, unrounded, side, to, both);
 }
 
 }  // namespace kernelgate::kernels::gemm

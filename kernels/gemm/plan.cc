@@ -20,6 +20,11 @@ constexpr double kMinMultiplyAdds = 2e8;
 // The pipelined mainloop is slow on unaligned rows. From this K on, an H100 is faster if it packs a
 // 16-bit matrix first, however little the matrix is reused.
 constexpr int64_t kMinUnalignedK = 128;
+// That holds for a shorter K too, if the copy is small enough to stay in the L2 cache.
+constexpr int64_t kMinSmallUnalignedK = 32;
+constexpr int64_t kMaxSmallRows = 8192;
+// Hopper has six tiles, each with three kinds of multicast.
+constexpr int kMaxCandidates = 18;
 
 double MultiplyAdds(const Problem& problem) {
   return static_cast<double>(problem.batches * problem.m * problem.n) *
@@ -37,7 +42,7 @@ DType MmaType(const Problem& problem, bool has_float8) {
   return SizeOf(problem.a.type) >= SizeOf(problem.b.type) ? problem.a.type : problem.b.type;
 }
 
-// Only MFMA multiplies f32 and f64.
+// Apart from Hopper's f64, only MFMA multiplies f32 and f64.
 bool NeedsSimt(DType type, const Device& device) {
   if (type == kF64) return !runtime::HasF64Mfma(device.architecture);
   return SizeOf(type) >= 4 && device.matrix_isa != MatrixIsa::kMfma;
@@ -57,7 +62,8 @@ bool WorthPacking(const Problem& problem, Side side) {
   if (distinct < ColumnsOf(problem, side)) return false;
   const bool only_unaligned =
       !im2col.used && !problem.round_to_f8 && SizeOf(problem.operand(side).type) == 2;
-  if (only_unaligned && problem.k >= kMinUnalignedK) return true;
+  const bool small = problem.batches * problem.extent(side) <= kMaxSmallRows;
+  if (only_unaligned && problem.k >= (small ? kMinSmallUnalignedK : kMinUnalignedK)) return true;
   return problem.extent(side == Side::kA ? Side::kB : Side::kA) >= kMinReuse &&
          MultiplyAdds(problem) >= kMinMultiplyAdds;
 }
@@ -106,16 +112,17 @@ std::vector<Plan> CandidateKernels(const std::vector<Problem>& groups, const Pla
                                    const GemmOptions& options, const Device& device) {
   const Problem& first = groups.front();
   std::vector<Plan> plans;
-  const auto add = [&](Plan plan, Mainloop mainloop, TileSize tile, int k_bytes,
+  plans.reserve(kMaxCandidates);
+  const auto add = [&](const Plan& common, Mainloop mainloop, TileSize tile, int k_bytes,
                        Multicast multicast = Multicast::kNone) {
     if (options.tile_m != 0 && tile != TileSize{options.tile_m, options.tile_n}) return;
+    Plan& plan = plans.emplace_back(common);
     plan.mainloop = mainloop;
     plan.tile = tile;
     plan.multicast = multicast;
     plan.schedule.tile_m = tile.m * (multicast == Multicast::kB ? 2 : 1);
     plan.schedule.tile_n = tile.n * (multicast == Multicast::kA ? 2 : 1);
     plan.schedule.tile_k = k_bytes / SizeOf(plan.mma_type);
-    plans.push_back(std::move(plan));
   };
 
   const std::optional<Plan> hopper = device.wgmma && options.allow_wgmma
@@ -141,6 +148,11 @@ std::vector<Plan> CandidateKernels(const std::vector<Problem>& groups, const Pla
   plan.mma_type = runtime::HasFnuzMfma(device.architecture) && CanUseFnuz(first)
                       ? kF8Fnuz
                       : MmaType(first, false);
+  if (plan.mma_type == kF64 && device.wgmma && options.allow_wgmma) {
+    for (const TileSize tile : {TileSize{128, 64}, {64, 64}, {32, 32}})
+      add(plan, Mainloop::kDmma, tile, 128);
+    return plans;
+  }
   if (NeedsSimt(plan.mma_type, device)) {
     const int size = plan.mma_type == kF64 ? 64 : 128;
     add(plan, Mainloop::kSimt, {size, size}, plan.mma_type == kF64 ? 64 : 32);
@@ -170,34 +182,33 @@ int64_t TilesOf(const Problem& problem, const Schedule& schedule) {
 
 int ClusterSize(const Plan& plan) { return plan.multicast == Multicast::kNone ? 1 : 2; }
 
-// Returns each way to divide K among blocks that the options allow.
-std::vector<Schedule> CandidateSchedules(const Plan& plan, const std::vector<Problem>& groups,
-                                         const GemmOptions& options, const Device& device) {
+// Calls `visit` with each way to divide K among blocks that the options allow.
+template <class Visit>
+void ForEachSchedule(const Plan& plan, const std::vector<Problem>& groups,
+                     const GemmOptions& options, const Device& device, Visit visit) {
   int64_t tiles = 0;
   for (const Problem& problem : groups) tiles += TilesOf(problem, plan.schedule);
-  if (tiles > INT32_MAX / 4) return {};
+  if (tiles > INT32_MAX / 4) return;
   Schedule data_parallel = plan.schedule;
   data_parallel.tiles = static_cast<uint32_t>(tiles);
   const int64_t k = groups.front().k;
   const int64_t resident = ResidentBlocks(plan, device) / ClusterSize(plan);
   const bool automatic = options.split == GemmSplit::kAuto;
-  if (options.split == GemmSplit::kNone || plan.one_launch) return {data_parallel};
+  if (options.split == GemmSplit::kNone || plan.one_launch) return visit(data_parallel);
 
-  std::vector<Schedule> schedules;
-  if (automatic) schedules.push_back(data_parallel);
+  if (automatic) visit(data_parallel);
   // The automatic choice splits only the tiles of a last, partial wave.
   const int64_t last_wave = tiles % resident;
   if (Schedule split = data_parallel;
       automatic ? last_wave > 0 && split.SplitK(last_wave, k, resident / last_wave)
                 : options.split == GemmSplit::kSplitK && split.SplitK(tiles, k, options.splits)) {
-    schedules.push_back(split);
+    visit(split);
   }
   if (Schedule stream_k = data_parallel;
       options.split != GemmSplit::kSplitK &&
       stream_k.StreamK(k, resident, options.split == GemmSplit::kStreamKTwoTiles ? 1 : 0)) {
-    schedules.push_back(stream_k);
+    visit(stream_k);
   }
-  return schedules;
 }
 
 // The im2col kernels read both operands as im2col views, so this makes one of a plain matrix.
@@ -233,8 +244,10 @@ LaunchStatus MakePlan(std::vector<Problem> groups, const GemmOptions& options, c
   std::erase_if(groups, IsEmpty);
   if (groups.empty()) return LaunchStatus::Ok();
   // The longest tiles go first, so that the short ones even out the end.
-  std::stable_sort(groups.begin(), groups.end(),
-                   [](const Problem& a, const Problem& b) { return a.k > b.k; });
+  if (groups.size() > 1) {
+    std::stable_sort(groups.begin(), groups.end(),
+                     [](const Problem& a, const Problem& b) { return a.k > b.k; });
+  }
 
   const Problem& first = groups.front();
   if (first.row_sums.wanted) {
@@ -252,11 +265,12 @@ LaunchStatus MakePlan(std::vector<Problem> groups, const GemmOptions& options, c
   LaunchStatus status = LaunchStatus::Unsupported(
       "gemm: no kernel for this device, these types and this alignment has that tile");
   double least = std::numeric_limits<double>::infinity();
-  for (const Plan& kernel : CandidateKernels(groups, base, options, device)) {
+  for (Plan& next : CandidateKernels(groups, base, options, device)) {
     if (!status.ok())
       status = LaunchStatus::Unsupported("gemm: too many tiles, or k-tiles to divide");
-    for (const Schedule& schedule : CandidateSchedules(kernel, groups, options, device)) {
-      Plan next = kernel;
+    const int64_t reserved = next.workspace_bytes;
+    ForEachSchedule(next, groups, options, device, [&](const Schedule& schedule) {
+      next.workspace_bytes = reserved;
       next.schedule = schedule;
       next.partials = Reserve(next, schedule.slots() * schedule.tile_m * schedule.tile_n *
                                         std::max(SizeOf(next.mma_type), 4));
@@ -265,10 +279,10 @@ LaunchStatus MakePlan(std::vector<Problem> groups, const GemmOptions& options, c
           status = LaunchStatus::InvalidArgument("gemm: the workspace is too small");
       } else if (const double cycles = EstimateCycles(next, largest, device); cycles < least) {
         least = cycles;
-        plan = std::move(next);
+        plan = next;
         status = LaunchStatus::Ok();
       }
-    }
+    });
   }
   if (!status.ok()) return status;
 

@@ -13,7 +13,7 @@
 
 namespace kernelgate::kernels::gemm {
 
-enum class Mainloop { kPipelined, kMultistage, kSimt, kWgmma };
+enum class Mainloop { kPipelined, kMultistage, kSimt, kWgmma, kDmma };
 
 struct TileSize {
   int m = 0;
@@ -21,6 +21,9 @@ struct TileSize {
 
   constexpr bool operator==(const TileSize&) const = default;
 };
+
+// The registers of a compute unit hold this many blocks of Hopper's f64 kernel.
+constexpr int DmmaBlocksPerCu(TileSize tile) { return tile.m == 128 ? 2 : tile.m == 64 ? 3 : 4; }
 
 // The two blocks of a Hopper cluster compute neighbouring tiles. Each loads half of the operand
 // that both need, and TMA multicasts it to both.

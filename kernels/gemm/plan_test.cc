@@ -46,6 +46,17 @@ TEST(PlanTest, EachDeviceGetsItsMainloop) {
   EXPECT_EQ(Planned({Sized(4096, 4096, 4096, kF64)}, kMi100).mainloop, Mainloop::kSimt);
 }
 
+TEST(PlanTest, HopperMultipliesF64OnItsTensorCores) {
+  const Plan large = Planned({Sized(4096, 4096, 4095, kF64)});
+  EXPECT_EQ(large.mainloop, Mainloop::kDmma);
+  EXPECT_EQ(large.tile, (TileSize{128, 64}));
+  EXPECT_EQ(Planned({Sized(4096, 4096, 4096, kF64)}, kA100).mainloop, Mainloop::kSimt);
+  // The GpuTest cases of blas_gemm count on these to reach the other tiles.
+  EXPECT_EQ(Planned({Sized(27, 19, 333, kF64)}).tile, (TileSize{32, 32}));
+  EXPECT_EQ(Planned({Sized(701, 749, 333, kF64)}).tile, (TileSize{64, 64}));
+  EXPECT_EQ(Planned({Sized(2047, 2111, 333, kF64)}).tile, (TileSize{128, 64}));
+}
+
 TEST(PlanTest, OnlyGfx942MultipliesFnuz) {
   Device gfx942 = kMi300, gfx90a = kMi300, gfx950 = kMi300;
   gfx950.architecture = 0x950;
@@ -75,7 +86,9 @@ TEST(PlanTest, OddOperandsArePackedOnlyWhereItPays) {
   const Plan large = Planned({Sized(4096, 4096, 4095)});
   EXPECT_TRUE(large.mainloop == Mainloop::kWgmma && large.packed[0] && large.packed[1]);
   EXPECT_EQ(Planned({Sized(16, 4096, 4095)}).mainloop, Mainloop::kWgmma);
-  EXPECT_EQ(Planned({Sized(16, 4096, 95)}).mainloop, Mainloop::kPipelined);
+  EXPECT_EQ(Planned({Sized(16, 4096, 95)}).mainloop, Mainloop::kWgmma);
+  EXPECT_EQ(Planned({Sized(16, 4096, 31)}).mainloop, Mainloop::kPipelined);
+  EXPECT_EQ(Planned({Sized(16, 65536, 95)}).mainloop, Mainloop::kPipelined);
   // Widening weights that are hardly reused would multiply the bytes that are moved.
   Problem narrow_weights = Sized(16, 4096, 4096);
   narrow_weights.b.type = kI8;

@@ -25,11 +25,13 @@ KERNELGATE_OP(gemm_universal) {
       // These are not in CK's suite, and serve the comparison with cuBLASLt.
       .Full("layout=rc dtype=f8_f8_bf16", CkGemmShapes());
   op.Test("m=144 n=136 k=160 layout=rc dtype=f8_f8_bf16,f8fnuz_bf8fnuz_bf16 variant=tile128x128");
-  op.GpuTest("m=1100 n=2200 k=1008 dtype=f8_f8_bf16 layout=rc splits=1,3");
+  op.GpuTest("m=1100 n=2200 k=1008 dtype=f8_f8_bf16 layout=rc splits=0,1,3");
   op.Peer("cublas");
-  op.Size("splits", "parts into which K is cut", 1);
+  op.Size("splits", "parts into which K is cut; with 0, the planner chooses", 1);
   op.Define([](const Params& p, Problem& q) {
-    GemmCase(p, q, {}).RunPlain({.split = kernels::GemmSplit::kSplitK, .splits = p["splits"]});
+    const kernels::GemmOptions split = {.split = kernels::GemmSplit::kSplitK,
+                                        .splits = p["splits"]};
+    GemmCase(p, q, {}).RunPlain(p["splits"] == 0 ? kernels::GemmOptions{} : split);
   });
 }
 

@@ -8,9 +8,10 @@ kg_device_library(
     visibility = [
         "//kernels/attention/hopper:__pkg__",
         "//kernels/gemm:__pkg__",
+        "//kernels/moe:__pkg__",
     ],
     deps = [
-        "//kernels/gemm:parts",
+        "//kernels/gemm:mainloops",
         "//kernels/gemm:plan",
         "//runtime/kernel/hopper",
     ],

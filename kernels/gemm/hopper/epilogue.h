@@ -17,6 +17,8 @@ template <class Config>
 class Epilogue {
  public:
   using Accumulators = typename Config::Accumulators;
+  static constexpr int kSubtileValues = kSubtileColumns / 2;
+  using Subtile = float[kSubtileValues];
 
   // `first` is the first group, whose types and epilogue ops are those of all groups.
   KERNELGATE_DEVICE Epilogue(const Problem& first, char* shared, int warp)
@@ -186,17 +188,6 @@ class Epilogue {
     __syncwarp();
   }
 
- private:
-  static constexpr int kSubtileValues = kSubtileColumns / 2;
-  using Subtile = float[kSubtileValues];
-  // These hold a subtile in C's 16-bit type.
-  using Fragments = uint32_t[4][4];
-
-  KERNELGATE_DEVICE bool SumsAreIntegers() const {
-    return !Config::kRegisterProducer && first_.a.type == kI8;
-  }
-  KERNELGATE_DEVICE int Lane() const { return lane_; }
-
   // Registers cannot be indexed at run time.
   static KERNELGATE_DEVICE void CopySubtile(const Accumulators& accumulators, int subtile,
                                             Subtile& values) {
@@ -208,6 +199,35 @@ class Epilogue {
         values[i] = __uint_as_float(accumulators[each * kSubtileValues + i]);
     }
   }
+
+  // Rounds a subtile to a 16-bit C, and starts to store it.
+  KERNELGATE_DEVICE void Store(const Subtile& values, const Problem& problem,
+                               const TensorMaps& maps, const WorkTile& work, int subtile) {
+    Fragments fragments;
+    Round(values, fragments);
+    const char* staged = Stage(fragments);
+    const Coord corner = CornerOf(work, subtile);
+    if constexpr (Config::kRegisterProducer) {
+      StoreRows(staged, problem, corner);
+    } else {
+      device::FenceProxyAsync();
+      __syncwarp();
+      if (device::ElectOne()) {
+        device::TmaStore(&maps.c, corner.column, corner.row, corner.batch,
+                         device::SharedAddress(staged));
+      }
+      __syncwarp();
+    }
+  }
+
+ private:
+  // These hold a subtile in C's 16-bit type.
+  using Fragments = uint32_t[4][4];
+
+  KERNELGATE_DEVICE bool SumsAreIntegers() const {
+    return !Config::kRegisterProducer && first_.a.type == kI8;
+  }
+  KERNELGATE_DEVICE int Lane() const { return lane_; }
 
   // Lets `change` modify the accumulators of each subtile, as floats.
   template <class Change>
@@ -371,25 +391,6 @@ class Epilogue {
 
   KERNELGATE_DEVICE Coord CornerOf(const WorkTile& work, int subtile) const {
     return {work.batch, work.row + warp_row_, work.column + subtile * kSubtileColumns};
-  }
-
-  KERNELGATE_DEVICE void Store(const Subtile& values, const Problem& problem,
-                               const TensorMaps& maps, const WorkTile& work, int subtile) {
-    Fragments fragments;
-    Round(values, fragments);
-    const char* staged = Stage(fragments);
-    const Coord corner = CornerOf(work, subtile);
-    if constexpr (Config::kRegisterProducer) {
-      StoreRows(staged, problem, corner);
-    } else {
-      device::FenceProxyAsync();
-      __syncwarp();
-      if (device::ElectOne()) {
-        device::TmaStore(&maps.c, corner.column, corner.row, corner.batch,
-                         device::SharedAddress(staged));
-      }
-      __syncwarp();
-    }
   }
 
   // Past the last column, sums and operands are zero, and so is every activation of them.

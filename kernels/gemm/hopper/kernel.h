@@ -109,7 +109,7 @@ KERNELGATE_DEVICE void RunConsumer(const WgmmaParams& args, char* shared, int wa
     const bool full_tile = kGrouped || work.slot == Segment::kFullTile;
     if (full_tile && !params.first.identity_epilogue)
       Epilogue<Config>::PrefetchOperands(problem, work, args.tma_operands);
-    mainloop.Run(params.first, problem, work, accumulators);
+    mainloop.template Run<kGrouped>(params.first, problem, work, accumulators);
     epilogue.ReadLaneId();
     if (!full_tile) {
       epilogue.StorePartialSums(accumulators, work,

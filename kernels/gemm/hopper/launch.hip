@@ -3,6 +3,7 @@
 #if defined(KERNELGATE_CUDA)
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "kernelgate/kernels/gemm/hopper/kernel.h"
@@ -33,10 +34,14 @@ LaunchStatus LaunchTile(const Plan& plan, const hopper::WgmmaParams& args, Strea
 }  // namespace
 
 bool HasWgmma() {
-  cudaFuncAttributes attributes;
-  return CurrentLaunchTarget().architecture == 90 &&
-         cudaFuncGetAttributes(&attributes, Sm90aProbe) == cudaSuccess &&
-         attributes.maxThreadsPerBlock == 64;
+  if (CurrentLaunchTarget().architecture != 90) return false;
+  // Every launch needs this, so it is kept once the runtime has given it.
+  static std::atomic<int> probe_threads = 0;
+  if (cudaFuncAttributes attributes;
+      probe_threads == 0 && cudaFuncGetAttributes(&attributes, Sm90aProbe) == cudaSuccess) {
+    probe_threads = attributes.maxThreadsPerBlock;
+  }
+  return probe_threads == 64;
 }
 
 LaunchStatus EncodeTensorMaps(const Plan& plan, std::span<const Problem> groups, void* maps) {

@@ -46,6 +46,7 @@ class Mainloop {
       : pipeline_(pipeline), warp_(warp), a_offset_(warp / 4 * device::kWgmmaRows * kRowVectors) {}
 
   // `first` is the first group, whose types and layouts are those of all groups.
+  template <bool kGrouped>
   KERNELGATE_DEVICE void Run(const Problem& first, const Problem& problem, const WorkTile& work,
                              Accumulators& accumulators) {
     const int k = work.k_end - work.k_begin;
@@ -59,24 +60,12 @@ class Mainloop {
     } else if (first.a.type == kI8) {
       RunPipelined<WgmmaTypes::kI8, false, false>((k + 127) / 128, accumulators);
     } else if constexpr (Config::kN % kPartColumns == 0) {
+      // Wide tiles and grouped GEMMs lack the registers for this.
+      if constexpr (Config::kN == kPartColumns && !kGrouped) {
+        if (first.a.type == kF8 && first.b.type == kF8 && first.a.scales.block_mn == 0)
+          return RunFloat8Pipelined((k + 127) / 128, accumulators);
+      }
       RunFloat8(first, problem, work, accumulators);
-    }
-  }
-
- private:
-  static constexpr int kRowVectors = kSwizzledRowBytes / 16;
-  static constexpr int kBOffset = Config::kM * kRowVectors;
-  static constexpr int kPartColumns = Config::kN < 128 ? Config::kN : 128;
-
-  template <WgmmaTypes kTypes>
-  KERNELGATE_DEVICE void DispatchLayout(const Problem& first, int k_tiles,
-                                        Accumulators& accumulators) {
-    if (first.a.k_major) {
-      first.b.k_major ? RunPipelined<kTypes, false, false>(k_tiles, accumulators)
-                      : RunPipelined<kTypes, false, true>(k_tiles, accumulators);
-    } else {
-      first.b.k_major ? RunPipelined<kTypes, true, false>(k_tiles, accumulators)
-                      : RunPipelined<kTypes, true, true>(k_tiles, accumulators);
     }
   }
 
@@ -101,6 +90,23 @@ class Mainloop {
     device::WgmmaWait<0>();
     device::FenceAccumulators(accumulators);
     pipeline_.ConsumerRelease(previous);
+  }
+
+ private:
+  static constexpr int kRowVectors = kSwizzledRowBytes / 16;
+  static constexpr int kBOffset = Config::kM * kRowVectors;
+  static constexpr int kPartColumns = Config::kN < 128 ? Config::kN : 128;
+
+  template <WgmmaTypes kTypes>
+  KERNELGATE_DEVICE void DispatchLayout(const Problem& first, int k_tiles,
+                                        Accumulators& accumulators) {
+    if (first.a.k_major) {
+      first.b.k_major ? RunPipelined<kTypes, false, false>(k_tiles, accumulators)
+                      : RunPipelined<kTypes, false, true>(k_tiles, accumulators);
+    } else {
+      first.b.k_major ? RunPipelined<kTypes, true, false>(k_tiles, accumulators)
+                      : RunPipelined<kTypes, true, true>(k_tiles, accumulators);
+    }
   }
 
   // The 8-bit float instructions keep only about 14 bits of a sum. So each k-tile is summed on its
@@ -154,6 +160,51 @@ class Mainloop {
                                         __uint_as_float(sums[i]), __uint_as_float(result)));
         }
       }
+    }
+  }
+
+  // This is for unscaled E4M3. With two sets of sums, it promotes one k-tile while the next is
+  // multiplied.
+  KERNELGATE_DEVICE void RunFloat8Pipelined(int k_tiles, Accumulators& accumulators) {
+    int oldest = pipeline_.stage();
+    const auto issue = [&](Accumulators& sums) {
+      const uint32_t stage = device::DescriptorAddress(pipeline_.data());
+      pipeline_.ConsumerWait();
+      device::FenceAccumulators(sums);
+      IssueWgmmas<WgmmaTypes::kF8F8, false, false>(sums, stage + a_offset_, stage + kBOffset,
+                                                   false);
+      pipeline_.Advance();
+    };
+    const auto promote = [&]<int kPending>(Accumulators& sums) {
+      device::WgmmaWait<kPending>();
+      device::FenceAccumulators(sums);
+      pipeline_.ConsumerRelease(oldest);
+      oldest = oldest + 1 == Config::kStages ? 0 : oldest + 1;
+#pragma unroll
+      for (int i = 0; i < Config::kN / 2; ++i) {
+        accumulators[i] =
+            __float_as_uint(__uint_as_float(accumulators[i]) + __uint_as_float(sums[i]));
+      }
+    };
+#pragma unroll
+    for (uint32_t& result : accumulators) result = 0;
+    Accumulators even = {}, odd = {};
+    // An iteration takes four k-tiles, and leaves no wgmma in flight.
+#pragma unroll 1
+    for (; k_tiles >= 4; k_tiles -= 4) {
+      issue(even);
+      issue(odd);
+      promote.template operator()<1>(even);
+      issue(even);
+      promote.template operator()<1>(odd);
+      issue(odd);
+      promote.template operator()<1>(even);
+      promote.template operator()<0>(odd);
+    }
+#pragma unroll 1
+    for (; k_tiles > 0; --k_tiles) {
+      issue(even);
+      promote.template operator()<0>(even);
     }
   }
 

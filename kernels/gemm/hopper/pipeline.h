@@ -88,7 +88,11 @@ class Pipeline {
   KERNELGATE_DEVICE void ProducerCommit(int bytes) const {
     device::MbarrierArriveExpectTx(FullBarrier(stage_), bytes);
   }
-  // Does both steps, and returns the mbarrier that the TMA loads must signal.
+  // A producer that loads with cp.async arrives with this instead, once its copies are complete.
+  KERNELGATE_DEVICE void ProducerCommitCopies() const {
+    device::MbarrierArriveAfterCopies(FullBarrier(stage_));
+  }
+  // Waits and commits, and returns the mbarrier that the TMA loads must signal.
   KERNELGATE_DEVICE uint32_t ProducerAcquire(int bytes) const {
     WaitUntilEmpty();
     ProducerCommit(bytes);

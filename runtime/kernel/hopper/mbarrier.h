@@ -41,6 +41,12 @@ KERNELGATE_DEVICE void MbarrierArriveExpectTx(uint32_t mbarrier, int bytes) {
                : "memory");
 }
 
+// Arrives once the copies that this thread has started with cp.async are complete. It does not
+// wait.
+KERNELGATE_DEVICE void MbarrierArriveAfterCopies(uint32_t mbarrier) {
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(mbarrier) : "memory");
+}
+
 // Arrives at the corresponding mbarrier in block `rank` of the cluster.
 KERNELGATE_DEVICE void MbarrierArriveCluster(uint32_t mbarrier, int rank) {
   asm volatile(
