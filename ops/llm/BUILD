@@ -13,6 +13,7 @@ package(default_visibility = ["//ops:__pkg__"])
             "//kernels/attention:forward",
             "//ops/llm/support:attention",
         ],
+        "fused_moe": ["//kernels/moe"],
         "paged_attention": [
             "//kernels/attention:paged",
             "//ops/llm/support:attention",
