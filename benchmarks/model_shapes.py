@@ -52,6 +52,20 @@ HEADS = [
     (16, 8, 256),
     (16, 16, 256),
 ]
+# Mixtures of experts: the experts, those that a token takes, the width, and that of an expert.
+MIXTURES = [
+    (8, 2, 4096, 14336),  # Mixtral 8x7B
+    (16, 2, 4096, 6400),  # Phi-3.5-MoE
+    (32, 4, 2880, 2880),  # gpt-oss-20b
+    (40, 8, 1536, 512),  # Granite 3B-A800M
+    (60, 4, 2048, 1408),  # Qwen1.5-MoE
+    (64, 6, 2048, 1408),  # DeepSeek-V2-Lite
+    (64, 8, 2048, 1024),  # OLMoE
+    (128, 8, 2048, 768),  # Qwen3-30B
+    (128, 8, 4096, 384),  # Qwen3-235B, on one of 4 GPUs
+    (256, 8, 7168, 256),  # DeepSeek-V3, on one of 8 GPUs
+    (512, 10, 2048, 512),  # Qwen3-Next
+]
 MAX_ELEMENTS = 2**27
 ODD_SHARE = 0.25
 
@@ -92,6 +106,22 @@ def gemm(random: Random) -> Problem:
     if random.random() < ODD_SHARE:
         problem |= {name: log_uniform(random, 32, 8192) for name in ("m", "n", "k")}
     return problem | {"layout": random.choice(["rc", "rc", "rr", "cr"])}
+
+
+def f64_gemm(random: Random) -> Problem:
+    """For BLAS. Half are odd, and a layer has fewer rows where it would take over a few ms."""
+    m, (n, k) = tokens(random), random.sample(random.choice(WIDTHS), 2)
+    if random.random() < 0.5:
+        m, n, k = (log_uniform(random, 32, 8192) for _ in range(3))
+    return {
+        "precision": "f64_r",
+        "transa": random.choice("nt"),
+        "transb": random.choice("nt"),
+        "m": min(m, 2**36 // (n * k)),
+        "n": n,
+        "k": k,
+        "beta": random.randint(0, 1),
+    }
 
 
 def feature_map(random: Random) -> tuple[int, int, int, int]:
@@ -208,6 +238,20 @@ def silu_mul(random: Random) -> Problem:
     n = usual_or_odd(random, random.choice(WIDTHS)[1])
     m = step_tokens(random, 2 * n)
     return {"dtype": half(random), "output": output_type(random), "m": m, "n": n}
+
+
+def mixture(random: Random) -> Problem:
+    """In bf16, the one type for which PyTorch has a grouped GEMM."""
+    experts, top_k, hidden, intermediate = random.choice(MIXTURES)
+    return {
+        "dtype": "bf16",
+        "tokens": rows_of(random, top_k * max(hidden, intermediate)),
+        "experts": experts,
+        "top_k": top_k,
+        "hidden": hidden,
+        "intermediate": intermediate,
+        "skew": random.choice([0, 0.5, 1.5]),
+    }
 
 
 def attention_heads(random: Random) -> dict[str, object]:

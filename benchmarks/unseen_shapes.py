@@ -26,6 +26,7 @@ from comparisons import (
     Workload,
     conv,
     llm,
+    moe,
     norm,
 )
 from comparisons.permute import permute, scale_and_transpose
@@ -66,9 +67,10 @@ FAMILIES = [
     Family("gemm", shapes.gemm, Variant("cublas", mean=1.0, each=0.85)),
     Family(
         "gemm_universal",
-        with_choices(shapes.projection, dtype="f8_f8_bf16"),
+        with_choices(shapes.projection, dtype="f8_f8_bf16", splits="0"),
         Variant("cublas", mean=0.9, each=0.7),
     ),
+    Family("blas_gemm", shapes.f64_gemm, Variant("cublas", mean=0.9, each=0.7), kind="f64"),
     Family(
         "conv_fwd",
         with_choices(shapes.convolution, layout="nhwc"),
@@ -76,6 +78,7 @@ FAMILIES = [
     ),
     Family("conv_bwd_data", with_choices(shapes.convolution, layout="nhwc"), GRADIENT),
     Family("grouped_conv_bwd_weight", with_choices(shapes.convolution, layout="nhwgc"), GRADIENT),
+    Family("fused_moe", shapes.mixture, moe.FASTEST),
     Family("softmax", shapes.softmax, faster_pytorch(softmax)),
     Family("layernorm_fwd", shapes.layer_norm, faster_pytorch(norm.layernorm_fwd)),
     Family("groupnorm", shapes.group_norm, faster_pytorch(norm.groupnorm)),
