@@ -7,6 +7,7 @@ Run it as peers.py is run. Tune on one seed, and report on another.
 from __future__ import annotations
 
 import argparse
+import itertools
 import math
 import sys
 from collections.abc import Callable, Sequence
@@ -56,6 +57,13 @@ def with_choices(draw: Callable[[Random], Problem], **choices: str) -> Callable[
     return lambda random: {**draw(random), **choices}
 
 
+def with_small_heads(draw: Callable[[Random], Problem]) -> Callable[[Random], Problem]:
+    """Draws again until the heads are of a size that attention_bwd takes."""
+    return lambda random: next(
+        each for each in map(draw, itertools.repeat(random)) if each["head_size"] in (64, 128)
+    )
+
+
 def faster_pytorch(make: MakeCall, to_compile: MakeCall | None = None) -> Peer:
     peers = [PyTorch(make), Compiled(to_compile or make)]
     return Fastest("the faster PyTorch", peers, mean=1.15, each=0.9)
@@ -84,6 +92,13 @@ FAMILIES = [
     Family("permute_scale", shapes.permutation, faster_pytorch(permute, scale_and_transpose)),
     Family("attention_fwd", shapes.attention, llm.SDPA),
     Family("attention_fwd", shapes.sparse_attention, llm.SDPA, kind="windows and ragged batches"),
+    Family("attention_bwd", with_small_heads(shapes.attention), llm.SDPA_GRADIENT),
+    Family(
+        "attention_bwd",
+        with_small_heads(shapes.sparse_attention),
+        llm.SDPA_GRADIENT,
+        kind="windows and ragged batches",
+    ),
     Family("paged_attention", shapes.paged_attention, llm.CACHE_COPY),
     Family("rmsnorm", shapes.rms_norm, llm.compiled(llm.rmsnorm), [llm.STEP_COPY]),
     Family("rope", shapes.rope, llm.compiled(llm.rope), [llm.STEP_COPY]),

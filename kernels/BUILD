@@ -37,6 +37,7 @@ kg_cc_test(
     target_compatible_with = EMULATOR_ONLY,
     deps = [
         ":refusals",
+        "//kernels/attention:backward",
         "//kernels/attention:forward",
         "//kernels/attention:paged",
         "//kernels/conv",

@@ -13,6 +13,7 @@
 namespace kernelgate::kernels::llm {
 namespace {
 
+using attention::BackwardArgs;
 using attention::ForwardArgs;
 using attention::PagedArgs;
 
@@ -21,6 +22,7 @@ alignas(16) float memory[16];
 int32_t indices[2];
 
 LaunchStatus Call(const ForwardArgs& args) { return attention::Forward(args, {}); }
+LaunchStatus Call(const BackwardArgs& args) { return attention::Backward(args, {}); }
 LaunchStatus Call(const PagedArgs& args) { return attention::Paged(args, {}); }
 LaunchStatus Call(const RmsNormArgs& args) { return RmsNorm(args, {}); }
 LaunchStatus Call(const RopeArgs& args) { return Rope(args, {}); }
@@ -37,6 +39,15 @@ TEST_F(Arguments, Attention) {
   EXPECT_REFUSED(forward, a.window = 1, "causal");
   EXPECT_REFUSED(forward, a.query_offsets = indices, "both need");
   EXPECT_REFUSED(forward, a.v.token_stride = 4, "16 bytes");
+
+  BackwardArgs backward = {forward, {memory}, {memory}, {memory}, {memory}, memory, 1 << 20};
+  backward.forward.log_sums = memory;
+  EXPECT_REFUSED(backward.forward, a.sequences = a.queries = 1 << 15, "2^32");
+  EXPECT_REFUSED(backward, a.forward.heads.size = 136, "up to 128");
+  EXPECT_REFUSED(backward, a.forward.keys = 1 << 27, "2^28");
+  EXPECT_REFUSED(backward, a.forward.log_sums = nullptr, "log_sums");
+  EXPECT_REFUSED(backward, a.dk.data = nullptr, "null");
+  EXPECT_REFUSED(backward, a.workspace_bytes = 4, "workspace");
 
   const PagedArgs paged = {heads,  1,     memory,  memory,  1, 16,     memory,
                            memory, false, nullptr, indices, 1, indices};

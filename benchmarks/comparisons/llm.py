@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable, Sequence
 
 import torch
 from cases import Case
@@ -72,6 +73,19 @@ def attention_inputs(case: Case) -> list[torch.Tensor]:
     return [4 * random_tensor(case, "q"), random_tensor(case, "k"), random_tensor(case, "v")]
 
 
+def attention_call(
+    case: Case, inputs: Sequence[torch.Tensor], forward: Callable[[], list[torch.Tensor]]
+) -> Call:
+    """The forward pass, or for attention_bwd the gradients of one that has already run."""
+    if case.op == "attention_fwd":
+        return forward
+    for each in inputs:
+        each.requires_grad_()
+    outputs = forward()
+    dy = [torch.empty_like(each).uniform_(-1, 1) for each in outputs]
+    return lambda: torch.autograd.grad(outputs, inputs, dy, retain_graph=True)
+
+
 def lengths_of(case: Case) -> list[int]:
     return list(itertools.islice(itertools.cycle(case["tokens"]), case["batch"]))
 
@@ -89,7 +103,7 @@ def cudnn_attention(case: Case) -> Call:
     masks = [window(part[0]) if case["window"] else None for part in parts]
     causal = case["mask"] == "causal" and not case["window"]
 
-    def call() -> object:
+    def forward() -> list[torch.Tensor]:
         with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
             return [
                 functional.scaled_dot_product_attention(
@@ -98,7 +112,7 @@ def cudnn_attention(case: Case) -> Call:
                 for (q, k, v), mask in zip(parts, masks)
             ]
 
-    return call
+    return attention_call(case, [each for part in parts for each in part], forward)
 
 
 def flash_attention(case: Case) -> Call:
@@ -112,26 +126,32 @@ def flash_attention(case: Case) -> Call:
         {"window_size_left": case["window"] - 1, "window_size_right": 0} if case["window"] else {}
     )
     longest, causal = max(lengths), case["mask"] == "causal"
-    return lambda: torch.ops.aten._flash_attention_forward(
-        q, k, v, offsets, offsets, longest, longest, 0.0, causal, False, **window
-    )
+
+    def forward() -> list[torch.Tensor]:
+        y, *_ = torch.ops.aten._flash_attention_forward(
+            q, k, v, offsets, offsets, longest, longest, 0.0, causal, False, **window
+        )
+        return [y]
+
+    return attention_call(case, [q, k, v], forward)
 
 
 def compiled(make: MakeCall) -> Compiled:
     return Compiled(make, mean=1.0, each=1.0)
 
 
-SDPA = Fastest(
-    "the faster of cuDNN and FlashAttention",
-    [PyTorch(cudnn_attention), PyTorch(flash_attention)],
-    mean=0.95,
-    each=0.95,
-)
+def sdpa(target: float) -> Fastest:
+    peers = [PyTorch(cudnn_attention), PyTorch(flash_attention)]
+    return Fastest("the faster of cuDNN and FlashAttention", peers, mean=target, each=target)
+
+
+SDPA, SDPA_GRADIENT = sdpa(0.95), sdpa(0.8)
 STEP_COPY = Copy(mean=0.9, each=0.9, where=large)
 CACHE_COPY = Copy(mean=0.85, each=0.85, where=large)
 
 WORKLOADS = [
     Workload("attention_fwd", ["attention_fwd/*"], [SDPA]),
+    Workload("attention_bwd", ["attention_bwd/*"], [SDPA_GRADIENT]),
     Workload("paged_attention", ["paged_attention/*"], [CACHE_COPY]),
     Workload("rmsnorm", ["rmsnorm/*"], [compiled(rmsnorm), STEP_COPY]),
     Workload("rope", ["rope/*"], [compiled(rope), STEP_COPY]),

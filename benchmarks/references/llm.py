@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator
 
 import torch
 from cases import Case
@@ -42,35 +43,75 @@ def rope(case: Case) -> Outputs:
     return {"y": torch.stack([y.real, y.imag], axis).flatten(-2)}
 
 
+def visible_keys(queries: int, keys: int, causal: bool, window: int) -> torch.Tensor:
+    visible = torch.ones(queries, keys, dtype=torch.bool)
+    if causal:
+        visible = visible.tril(keys - queries)
+    if window:
+        visible = visible.triu(keys - queries - window + 1)
+    return visible
+
+
 def attend(
-    q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, causal: bool = False, window: int = 0
+    q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, visible: torch.Tensor | None = None
 ) -> torch.Tensor:
     """On one sequence, as [token][head][channel]."""
     if len(q) == 0 or len(k) == 0:
         return torch.zeros_like(q)
-    visible = torch.ones(len(q), len(k), dtype=torch.bool)
-    if causal:
-        visible = visible.tril(len(k) - len(q))
-    if window:
-        visible = visible.triu(len(k) - len(q) - window + 1)
     q, k, v = (each.transpose(0, 1) for each in (q, k, v))
     y = functional.scaled_dot_product_attention(q, k, v, visible, enable_gqa=True)
     return y.transpose(0, 1)
 
 
+def sequences(case: Case) -> Iterator[dict[str, torch.Tensor]]:
+    """Each one's inputs with the token axis first, and its mask as "visible"."""
+    parts = {}
+    for name in ("q", "k", "v", *(("y", "dy", "log_sums") if case.has("dy") else ())):
+        values = case.values(name).mT if name == "log_sums" else case.values(name)
+        lengths = (name in ("k", "v") and case["keys"]) or case["tokens"]
+        split = list(itertools.islice(itertools.cycle(lengths), case["batch"]))
+        parts[name] = values.flatten(0, 1).split(split or [0])
+    for tensors in zip(*parts.values()):
+        each = dict(zip(parts, tensors))
+        causal = case["mask"] == "causal"
+        yield each | {
+            "visible": visible_keys(len(each["q"]), len(each["k"]), causal, case["window"])
+        }
+
+
 @reference("attention_fwd")
 def attention_fwd(case: Case) -> Outputs:
-    def sequences(name: str, lengths: list[int]) -> tuple[torch.Tensor, ...]:
-        tokens = case.values(name).flatten(0, 1)
-        return tuple(tokens.split(list(itertools.islice(itertools.cycle(lengths), case["batch"]))))
+    def log_sums(q: torch.Tensor, k: torch.Tensor, visible: torch.Tensor) -> torch.Tensor:
+        k = k.repeat_interleave(case["heads"] // case["key_heads"], 1)
+        scores = torch.einsum("ihc,jhc->ihj", q, k) / case["head_size"] ** 0.5
+        return scores.where(visible[:, None], -torch.inf).logsumexp(-1)
 
-    y = torch.zeros(case.tensors["y"].shape, dtype=torch.float64)
-    if case["batch"] == 0:
-        return {"y": y}
-    keys = case["keys"] or case["tokens"]
-    inputs = zip(sequences("q", case["tokens"]), sequences("k", keys), sequences("v", keys))
-    parts = [attend(q, k, v, case["mask"] == "causal", case["window"]) for q, k, v in inputs]
-    return {"y": torch.cat(parts).reshape(y.shape)}
+    shape, inputs = case.tensors["y"].shape, list(sequences(case))
+    outputs = {"y": torch.cat([attend(**each) for each in inputs]).reshape(shape)}
+    if case.has("log_sums"):
+        sums = torch.cat([log_sums(each["q"], each["k"], each["visible"]) for each in inputs])
+        outputs["log_sums"] = sums.reshape(shape[:3]).mT
+    return outputs
+
+
+@reference("attention_bwd")
+def attention_bwd(case: Case) -> Outputs:
+    """By the function behind SDPA's gradient, which also takes y and log_sums as they are given."""
+
+    def backward(each: dict[str, torch.Tensor]) -> list[torch.Tensor]:
+        if each["visible"].numel() == 0:
+            return [torch.zeros_like(each[name]) for name in "qkv"]
+        # PyTorch saves 0 for a query that sees no key.
+        each["log_sums"] = each["log_sums"].nan_to_num(neginf=0)
+        names = ("dy", "q", "k", "v", "y", "log_sums")
+        mask = torch.where(each["visible"], 0, -torch.inf).double()
+        results = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu_backward(
+            *(each[name][None].transpose(1, 2) for name in names), 0.0, False, attn_mask=mask
+        )
+        return [result[0].transpose(0, 1) for result in results]
+
+    parts = zip(("dq", "dk", "dv"), zip(*map(backward, sequences(case))))
+    return {name: torch.cat(part).reshape(case.tensors[name].shape) for name, part in parts}
 
 
 @reference("paged_attention")

@@ -10,6 +10,7 @@ kg_cc_library(
     name = "headers",
     hdrs = [
         "attention.h",
+        "backward_plan.h",
         "check.h",
         "online_softmax.h",
         "schedule.h",
@@ -34,7 +35,17 @@ kg_device_library(
     srcs = ["forward.hip"],
     deps = [
         ":mainloop",
-        "//kernels/attention/hopper",
+        "//kernels/attention/hopper:forward",
+    ],
+)
+
+kg_device_library(
+    name = "backward",
+    srcs = ["backward.hip"],
+    hdrs = ["backward_mainloop.h"],
+    deps = [
+        ":mainloop",
+        "//kernels/attention/hopper:backward",
     ],
 )
 

@@ -28,7 +28,9 @@ KERNELGATE_DEVICE void SyncWave() {
 template <class T>
 struct FmaAtom {
   using Element = T;
-  static constexpr int kLanes = 32, kDepthBytes = kVectorBytes, kResults = 8;
+  // With a greater depth, the compiler would keep more of A than there are registers for.
+  static constexpr int kDepth = 4;
+  static constexpr int kLanes = 32, kDepthBytes = kDepth * sizeof(T), kResults = 8;
   static constexpr bool kCompiled = true;
 
   // The rows of A are read as they are used, because they would take too many registers.
@@ -36,7 +38,7 @@ struct FmaAtom {
     const char* rows;
     int row_bytes;
   };
-  using FragmentB = Vector<T>;
+  using FragmentB = Vector<T, kDepth>;
 
   static KERNELGATE_DEVICE int ResultRow(int lane, int slot) { return 2 * slot + lane / kAtomSize; }
   static KERNELGATE_DEVICE int ResultColumn(int lane, int /*slot*/) { return lane % kAtomSize; }
@@ -50,9 +52,9 @@ struct FmaAtom {
                                          const FragmentB& b) {
 #pragma unroll
     for (int slot = 0; slot < kResults; ++slot) {
-      const auto row = Vector<T>::Load(a.rows + slot * a.row_bytes);
+      const auto row = Vector<T, kDepth>::Load(a.rows + slot * a.row_bytes);
 #pragma unroll
-      for (int i = 0; i < kVectorWidth<T>; ++i) results[slot] += row[i] * b[i];
+      for (int i = 0; i < kDepth; ++i) results[slot] += row[i] * b[i];
     }
   }
 };

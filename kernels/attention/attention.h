@@ -1,4 +1,5 @@
-// Computes y = softmax(scale * q k^T) v without writing the scores to global memory.
+// Computes y = softmax(scale * q k^T) v, and its gradients, without writing the scores to global
+// memory.
 //
 // Scores and sums are in f32, and the weights are rounded to the type of q before they meet v. A
 // query that sees no key gives zeros. Consecutive heads of queries share a head of keys and values.
@@ -57,9 +58,38 @@ struct ForwardArgs {
   // the tokens from offsets[i] up to offsets[i + 1]. Offsets that leave the tensor are clamped.
   const int32_t* query_offsets = nullptr;
   const int32_t* key_offsets = nullptr;
+  // The backward pass needs the logarithm of each query's sum of exp(scale * q k), which is -inf if
+  // it sees no key. Unless this is null, it gets them, packed as [sequence][head][token]. With
+  // offsets, that is [head][token].
+  float* log_sums = nullptr;
 };
 
 LaunchStatus Forward(const ForwardArgs& args, Stream stream);
+
+inline constexpr int kMaxBackwardHeadBytes = 256;
+
+// With p = exp(scale * q k^T - log_sums) and ds = p * (dy v^T - rowsum(dy * y)), the gradients are
+// dq = scale * ds k, dk = scale * ds^T q and dv = p^T dy. Both p and ds are rounded to the type of
+// q.
+struct BackwardArgs {
+  // This is the forward pass, whose y and log_sums are now only read. A head may take at most
+  // kMaxBackwardHeadBytes, and offsets must leave no token outside a sequence.
+  ForwardArgs forward = {};
+  HeadTensor<const void> dy = {};
+  HeadTensor<void> dq = {};
+  HeadTensor<void> dk = {};
+  HeadTensor<void> dv = {};
+  // The workspace has at least BackwardWorkspaceBytes(), is aligned to 16 bytes, and may hold
+  // anything.
+  void* workspace = nullptr;
+  int64_t workspace_bytes = 0;
+};
+
+// The size is for the current device. The pointers may still be null, so `ragged` says whether
+// there will be offsets.
+int64_t BackwardWorkspaceBytes(const ForwardArgs& forward, bool ragged);
+
+LaunchStatus Backward(const BackwardArgs& args, Stream stream);
 
 // In a decoding step, each sequence has one query, which sees all its keys in a paged cache.
 struct PagedArgs {

@@ -35,7 +35,8 @@ struct ContiguousSource {
 };
 
 template <class Atom>
-__global__ void __launch_bounds__((Mainloop<Atom, kRows>::kThreads))
+__global__ void __launch_bounds__((Mainloop<Atom, kRows>::kThreads),
+                                  (Mainloop<Atom, kRows>::kBlocksPerCu))
     ForwardKernel(const ForwardArgs args, const Schedule schedule) {
   if constexpr (Atom::kCompiled) {
     using T = typename Atom::Element;
@@ -50,38 +51,17 @@ __global__ void __launch_bounds__((Mainloop<Atom, kRows>::kThreads))
                                      HeadAt<const T>(args.v, work.sequence, key, work.key_head)});
     T* y = HeadAt<T>(args.y, work.sequence, query, work.head);
     mainloop.Finish(
-        work.rows, [](int /*row*/, const OnlineSoftmax& softmax) { return softmax.InverseSum(); },
+        work.rows,
+        [&](int row, const OnlineSoftmax& softmax) {
+          if (args.log_sums != nullptr)
+            args.log_sums[QueryNumber(args, work.sequence, query + row, work.head)] =
+                softmax.LogSum();
+          return softmax.InverseSum();
+        },
         [&](int row, int channel, float result) {
           layers::Write<T>(y, row * args.y.token_stride + channel, result);
         });
   }
-}
-
-template <class Void>
-bool IsValid(const HeadTensor<Void>& tensor, const ForwardArgs& args, int64_t tokens) {
-  const int64_t strides = tensor.sequence_stride | tensor.token_stride | tensor.head_stride;
-  return tokens == 0 || (AreElementPointers({tensor.data}, kVectorBytes) &&
-                         strides % (kVectorBytes / SizeOf(args.heads.type)) == 0 &&
-                         ProductFits(args.sequences, tensor.sequence_stride) &&
-                         ProductFits(tokens, tensor.token_stride) &&
-                         ProductFits(args.heads.count, tensor.head_stride));
-}
-
-LaunchStatus CheckLayout(const ForwardArgs& args) {
-  if (args.window > 0 && !args.causal) {
-    return LaunchStatus::InvalidArgument("attention: a window needs a causal mask");
-  }
-  if ((args.query_offsets != nullptr || args.key_offsets != nullptr) &&
-      !AreElementPointers({args.query_offsets, args.key_offsets}, sizeof(int32_t))) {
-    return LaunchStatus::InvalidArgument("attention: queries and keys both need aligned offsets");
-  }
-  if (!IsValid(args.q, args, args.queries) || !IsValid(args.y, args, args.queries) ||
-      !IsValid(args.k, args, args.keys) || !IsValid(args.v, args, args.keys)) {
-    return LaunchStatus::InvalidArgument(
-        "attention: a tensor is null, has a negative or huge stride, or has a head that does not "
-        "start at a multiple of 16 bytes");
-  }
-  return LaunchStatus::Ok();
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 #include "kernelgate/kernels/attention/atoms.h"
 #include "kernelgate/kernels/attention/online_softmax.h"
@@ -64,7 +65,12 @@ class Mainloop {
  public:
   using Atom = MmaAtom;
   using T = typename Atom::Element;
-  static constexpr int kRows = kTileQueries, kWaves = 4, kThreads = kWaves * Atom::kLanes;
+  // Four waves of 32 lanes would run out of registers with FMA, or with WMMA on a taller tile.
+  static constexpr bool kFourWaves =
+      std::is_same_v<Atom, device::MmaSyncAtom<T>> ||
+      (std::is_same_v<Atom, device::WmmaAtom<T>> && kTileQueries == kAtomSize);
+  static constexpr int kThreads = kFourWaves ? 128 : 256;
+  static constexpr int kRows = kTileQueries, kWaves = kThreads / Atom::kLanes;
   static constexpr int kBlocksPerCu = 1;
 
   static int SharedBytes(const Heads& heads) {

@@ -36,6 +36,11 @@ struct OnlineSoftmax {
   }
 
   KERNELGATE_DEVICE float InverseSum() const { return sum == 0 ? 0 : device::FastReciprocal(sum); }
+
+  // Returns the natural logarithm of the sum of the scores' exponentials.
+  KERNELGATE_DEVICE float LogSum() const {
+    return sum == 0 ? -INFINITY : (maximum + device::FastLog2(sum)) * static_cast<float>(M_LN2);
+  }
 };
 
 }  // namespace kernelgate::kernels::attention

@@ -33,6 +33,9 @@ struct Mask {
   KERNELGATE_DEVICE Interval Visible(int row) const {
     return {max(diagonal + row - window, 0), min(diagonal + row, keys)};
   }
+  KERNELGATE_DEVICE Interval VisibleToAny(int first_row, int last_row) const {
+    return {Visible(first_row).begin, Visible(last_row).end};
+  }
 };
 
 struct WorkTile {
@@ -47,16 +50,29 @@ struct WorkTile {
   int rows;
   Mask mask;
 
-  KERNELGATE_DEVICE Interval Keys() const {
-    return {mask.Visible(0).begin, mask.Visible(rows - 1).end};
-  }
+  KERNELGATE_DEVICE Interval Keys() const { return mask.VisibleToAny(0, rows - 1); }
 };
 
-// Returns the address of a token's head, given the token's position in the whole tensor.
+// Returns the extent of the tensors' first axis. Ragged sequences lie along one token axis.
+inline int64_t SequenceAxis(const ForwardArgs& args) {
+  return args.query_offsets != nullptr ? 1 : args.sequences;
+}
+
+// These two locate a token's head, given the token's position in the whole tensor.
+template <class Void>
+KERNELGATE_DEVICE int64_t OffsetOf(const HeadTensor<Void>& tensor, int sequence, int token,
+                                   int head) {
+  return sequence * tensor.sequence_stride + token * tensor.token_stride +
+         head * tensor.head_stride;
+}
 template <class T, class Void>
 KERNELGATE_DEVICE T* HeadAt(const HeadTensor<Void>& tensor, int sequence, int token, int head) {
-  return static_cast<T*>(tensor.data) + sequence * tensor.sequence_stride +
-         token * tensor.token_stride + head * tensor.head_stride;
+  return static_cast<T*>(tensor.data) + OffsetOf(tensor, sequence, token, head);
+}
+
+// Returns a query's place in ForwardArgs::log_sums, given the same position.
+KERNELGATE_DEVICE uint32_t QueryNumber(const ForwardArgs& args, int sequence, int token, int head) {
+  return static_cast<uint32_t>((sequence * args.heads.count + head) * args.queries + token);
 }
 
 // A tile's cost grows with its position under a causal mask, and the schedule gives each compute
@@ -74,11 +90,11 @@ class Schedule {
         group_(args.heads.count / args.heads.key_count),
         two_rounds_(2 * CurrentLaunchTarget().compute_units) {
     const bool ragged = args.query_offsets != nullptr;
-    const int64_t all_heads = args.heads.count * (ragged ? 1 : args.sequences);
+    const int64_t all_heads = args.heads.count * SequenceAxis(args);
     const int64_t tiles =
         ragged ? args.queries / tile_rows + args.sequences : CeilDiv(args.queries, tile_rows);
     count_ = all_heads * tiles;
-    if (count_ > kMaxCount) return;
+    if (count_ == 0 || count_ > kMaxCount) return;
     // The tail has at least four rounds, and leaves an even number of heads. Ragged sequences have
     // no pairs of equal cost, and so are all tail.
     const int64_t two_rounds = two_rounds_.value();
@@ -94,7 +110,12 @@ class Schedule {
   KERNELGATE_HOST_DEVICE int64_t count() const { return count_; }
 
   KERNELGATE_DEVICE WorkTile At(const ForwardArgs& args, uint32_t index) const {
-    uint32_t head = args.causal || args.query_offsets != nullptr ? Balance(index) : index;
+    return HeadByHead(args, args.causal || args.query_offsets != nullptr ? Balance(index) : index);
+  }
+
+  // Returns the same tiles in their plain order.
+  KERNELGATE_DEVICE WorkTile HeadByHead(const ForwardArgs& args, uint32_t index) const {
+    uint32_t head = index;
     int tile = static_cast<int>(tiles_.DivMod(head));
     WorkTile work;
     work.head = static_cast<int>(heads_.DivMod(head));

@@ -1,6 +1,9 @@
 load("//build_defs:defs.bzl", "kernelgate_op", "kernelgate_op_group")
 
-package(default_visibility = ["//ops:__pkg__"])
+package(default_visibility = [
+    "//ops:__pkg__",
+    "//ops/models:__subpackages__",
+])
 
 [
     kernelgate_op(
@@ -9,10 +12,8 @@ package(default_visibility = ["//ops:__pkg__"])
         deps = deps,
     )
     for name, deps in {
-        "attention_fwd": [
-            "//kernels/attention:forward",
-            "//ops/llm/support:attention",
-        ],
+        "attention_bwd": ["//ops/llm/support:backward"],
+        "attention_fwd": ["//ops/llm/support:forward"],
         "paged_attention": [
             "//kernels/attention:paged",
             "//ops/llm/support:attention",
@@ -21,7 +22,10 @@ package(default_visibility = ["//ops:__pkg__"])
             "//kernels/llm:rmsnorm",
             "//ops/llm/support:output",
         ],
-        "rope": ["//kernels/llm:rope"],
+        "rope": [
+            "//kernels/llm:rope",
+            "//ops/llm/support:angles",
+        ],
         "silu_mul": [
             "//kernels/llm:silu_mul",
             "//ops/llm/support:output",

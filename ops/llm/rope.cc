@@ -1,9 +1,8 @@
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 
 #include "kernelgate/kernels/llm/llm.h"
-#include "kernelgate/testing/op.h"
+#include "kernelgate/ops/llm/support/angles.h"
 
 namespace kernelgate::llm {
 namespace {
@@ -21,17 +20,10 @@ void Define(const Params& p, Problem& q) {
                         {.strides = p["stride"] != 0 ? Shape{p["stride"], size, 1} : Shape{}});
   const Tensor positions =
       q.In("positions", kI32, {tokens}, {.range = Range{0, static_cast<double>(p["context"] - 1)}});
-  const Tensor cosines = q.In("cosines", kF32, {p["context"], half});
-  const Tensor sines = q.In("sines", kF32, {p["context"], half});
+  const Angles angles = DeclareAngles(q, p["context"], size);
+  const Tensor cosines = angles.cosines, sines = angles.sines;
   const Tensor y = q.Out("y", p.type(), {tokens, heads, size});
   if (!q.ok()) return;
-  const auto angle = [half](const Index& i) {
-    constexpr double kBase = 10000;
-    return static_cast<double>(i[0]) *
-           std::pow(kBase, -static_cast<double>(i[1]) / static_cast<double>(half));
-  };
-  q.Generate(cosines, [=](const Index& i, double) { return std::cos(angle(i)); });
-  q.Generate(sines, [=](const Index& i, double) { return std::sin(angle(i)); });
   const bool halves = p.Choice("layout") == "halves";
   q.Launch([=](Stream stream) {
     return kernels::llm::Rope(

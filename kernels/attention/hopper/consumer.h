@@ -5,11 +5,10 @@
 
 #include <cmath>
 #include <cstdint>
-#include <type_traits>
 
+#include "kernelgate/kernels/attention/hopper/fragments.h"
 #include "kernelgate/kernels/attention/hopper/tiles.h"
 #include "kernelgate/kernels/attention/online_softmax.h"
-#include "kernelgate/runtime/kernel/element.h"
 #include "kernelgate/runtime/kernel/wave.h"
 
 namespace kernelgate::kernels::attention::hopper {
@@ -27,14 +26,7 @@ class Consumer {
   }
 
  private:
-  static constexpr auto kTypes =
-      std::is_same_v<T, device::Half> ? device::WgmmaTypes::kF16 : device::WgmmaTypes::kBF16;
-  // A lane has parts of two rows, and four lanes share each row.
-  static constexpr int kLaneRows = 2, kRowLanes = 4;
   static constexpr int kScores = Config::kKeys / 2, kResults = Config::kHead / 2;
-  // One wgmma takes kDepth channels or keys. Descriptors count in vectors of 16 bytes.
-  static constexpr int kDepth = device::kWgmmaKBytes / sizeof(T);
-  static constexpr int kRowVectors = kSwizzledRowBytes / device::kVectorBytes;
 
   struct Destination {
     T* y;
@@ -70,7 +62,7 @@ class Consumer {
       }
       const Destination finished = destination_;
       float inverse_sums[kLaneRows];
-      InvertSums(inverse_sums);
+      FinishSums(inverse_sums);
       const bool more = BeginWorkTile();
       if (more) {
         Step();
@@ -79,17 +71,13 @@ class Consumer {
         device::WgmmaWait<0>();
         device::FenceAccumulators(results_);
       }
-      StoreResults(finished, inverse_sums);
+      StoreRows(results_, inverse_sums, warp_, finished.y, args_.y.token_stride, finished.rows,
+                static_cast<int>(args_.heads.size));
       if (!more) return;
     }
   }
 
-  static KERNELGATE_DEVICE int RowOf(int accumulator) { return accumulator / 2 % kLaneRows; }
-  static KERNELGATE_DEVICE int Lane() { return threadIdx.x % kWarpSize; }
   KERNELGATE_DEVICE int warpgroup() const { return warp_ / 4; }
-  KERNELGATE_DEVICE int TileRow(int row) const {
-    return warp_ * kWarpRows + Lane() / kRowLanes + 8 * row;
-  }
 
   // In ping-pong, the warpgroups take turns to issue their products, so that one's softmax overlaps
   // another's wgmma.
@@ -117,20 +105,13 @@ class Consumer {
     mask_ = work.mask;
     first_key_ = Config::FirstKeyTile(work.Keys());
     key_ = Config::LastKeyTile(work.Keys());
-    destination_ = {
-        HeadAt<T>(args_.y, work.sequence, work.query_tokens.begin + work.first_query, work.head),
-        work.rows};
+    const int query = work.query_tokens.begin + work.first_query;
+    destination_ = {HeadAt<T>(args_.y, work.sequence, query, work.head), work.rows};
+    first_query_number_ = QueryNumber(args_, work.sequence, query, work.head);
 #pragma unroll
     for (OnlineSoftmax& softmax : softmax_) softmax = {};
-    if constexpr (Config::kQueriesInRegisters) {
-#pragma unroll
-      for (int i = 0; i < Config::kHead / kDepth; ++i) {
-        device::LdMatrix(
-            pipelines_.q.data() + i / 4 * Config::kQueries * kSwizzledRowBytes +
-                device::SwizzledOffset(warp_ * kWarpRows + Lane() % 16, i % 4 * 2 + Lane() / 16),
-            queries_[i]);
-      }
-    }
+    if constexpr (Config::kQueriesInRegisters)
+      LoadFragments<Config::kQueries>(pipelines_.q.data(), warp_, queries_);
     return true;
   }
 
@@ -149,7 +130,7 @@ class Consumer {
       pipelines_.q.Advance();
     }
     is_first_step_ = false;
-    MaskScores();
+    ApplyMask(scores_, mask_, warp_, key_, -INFINITY);
     Softmax();
     if constexpr (kHasValues) {
       // V has long arrived, but this wait is a loop, and so ends the basic block. Otherwise ptxas
@@ -161,69 +142,22 @@ class Consumer {
       device::FenceAccumulators(weights_);
       Release(pipelines_.v);
     }
-#pragma unroll
-    for (int i = 0; i < kScores / 2; ++i) {
-      const float pair[2] = {__uint_as_float(scores_[2 * i]), __uint_as_float(scores_[2 * i + 1])};
-      weights_[i] = device::EncodeWord<T>(pair);
-    }
+    Round<T>(scores_, weights_);
     key_ -= Config::kKeys;
   }
 
   KERNELGATE_DEVICE void MultiplyKeys() {
-    const uint32_t q = device::DescriptorAddress(
-        pipelines_.q.data() + warpgroup() * device::kWgmmaRows * kSwizzledRowBytes);
-    const uint32_t k = device::DescriptorAddress(pipelines_.k.data());
-    device::FenceAccumulators(scores_);
-    device::WgmmaFence();
-#pragma unroll
-    for (int channel = 0; channel < Config::kHead; channel += kDepth) {
-      const int slab = channel / kSlabChannels;
-      const int vector = channel % kSlabChannels / device::kVectorWidth<T>;
-      const uint64_t b = device::WgmmaDescriptor(k + slab * Config::kKeys * kRowVectors + vector);
-      if constexpr (Config::kQueriesInRegisters) {
-        device::WgmmaFromRegisters<kTypes, false>(scores_, queries_[channel / kDepth], b,
-                                                  channel > 0);
-      } else {
-        device::Wgmma<kTypes, false, false>(
-            scores_, device::WgmmaDescriptor(q + slab * Config::kQueries * kRowVectors + vector), b,
-            channel > 0);
-      }
-    }
-    device::WgmmaCommit();
+    const auto multiply = [&](const auto& q) {
+      MultiplyTransposed<T, Config::kHead, Config::kQueries>(scores_, q, pipelines_.k.data(),
+                                                             warp_);
+    };
+    Config::kQueriesInRegisters ? multiply(queries_) : multiply(pipelines_.q.data());
   }
 
   KERNELGATE_DEVICE void MultiplyValues() {
     const uint32_t v = device::DescriptorAddress(pipelines_.v.data());
     pipelines_.v.ConsumerWait();
-    device::FenceAccumulators(results_);
-    device::FenceAccumulators(weights_);
-    device::WgmmaFence();
-#pragma unroll
-    for (int key = 0; key < Config::kKeys; key += kDepth) {
-      device::WgmmaFromRegisters<kTypes, /*kBMnMajor=*/true>(
-          results_, weights_ + key / kRowLanes,
-          device::WgmmaDescriptor<Config::kKeys>(v + key * kRowVectors), /*accumulate=*/true);
-    }
-    device::WgmmaCommit();
-  }
-
-  // Most key tiles are wholly visible to a warp's rows, and skip this.
-  KERNELGATE_DEVICE void MaskScores() {
-    const int first_row = warp_ * kWarpRows;
-    const bool cuts_end = key_ + Config::kKeys > mask_.Visible(first_row).end;
-    const bool cuts_begin = key_ < mask_.Visible(first_row + kWarpRows - 1).begin;
-    if (!cuts_end && !cuts_begin) return;
-    const int first = key_ + Lane() % kRowLanes * 2;
-    const auto mask = [&](auto hides) {
-#pragma unroll
-      for (int i = 0; i < kScores; ++i) {
-        if (hides(i / 4 * 8 + i % 2, mask_.Visible(TileRow(RowOf(i)))))
-          scores_[i] = __float_as_uint(-INFINITY);
-      }
-    };
-    if (cuts_end) mask([&](int column, Interval visible) { return column >= visible.end - first; });
-    if (cuts_begin)
-      mask([&](int column, Interval visible) { return column < visible.begin - first; });
+    MultiplyAdd<T>(results_, weights_, v);
   }
 
   // Turns the scores into weights. Each lane keeps its own part of a row's sum.
@@ -253,52 +187,18 @@ class Consumer {
       results_[i] = __float_as_uint(__uint_as_float(results_[i]) * factors_[RowOf(i)]);
   }
 
-  KERNELGATE_DEVICE void InvertSums(float (&inverses)[kLaneRows]) {
+  KERNELGATE_DEVICE void FinishSums(float (&inverses)[kLaneRows]) {
 #pragma unroll
     for (int row = 0; row < kLaneRows; ++row) {
       softmax_[row].sum += device::ShuffleXor(softmax_[row].sum, 1);
       softmax_[row].sum += device::ShuffleXor(softmax_[row].sum, 2);
       inverses[row] = softmax_[row].InverseSum();
     }
-  }
-
-  // Transposes 4 x 4 words among the lanes of a row, which gives each 8 consecutive channels.
-  static KERNELGATE_DEVICE void Transpose(uint32_t (&words)[kRowLanes]) {
-#pragma unroll
-    for (int mask = 1; mask < kRowLanes; mask *= 2) {
-      const bool upper = (Lane() & mask) != 0;
-#pragma unroll
-      for (int i = 0; i < kRowLanes; ++i) {
-        if ((i & mask) != 0) continue;
-        const uint32_t other = device::ShuffleXor(upper ? +words[i] : +words[i + mask], mask);
-        words[i] = upper ? other : words[i];
-        words[i + mask] = upper ? words[i + mask] : other;
-      }
-    }
-  }
-
-  // Stores the results from registers, as no shared memory is left to stage them, and clears them.
-  KERNELGATE_DEVICE void StoreResults(const Destination& to,
-                                      const float (&inverse_sums)[kLaneRows]) {
-    constexpr int kWidth = device::kVectorWidth<T>;
-    const int first = Lane() % kRowLanes * kWidth;
-    const int channels = static_cast<int>(args_.heads.size) - first;
+    if (args_.log_sums == nullptr || Lane() % kRowLanes != 0) return;
 #pragma unroll
     for (int row = 0; row < kLaneRows; ++row) {
-      T* y = to.y + TileRow(row) * args_.y.token_stride + first;
-#pragma unroll
-      for (int channel = 0; channel < Config::kHead; channel += kRowLanes * kWidth) {
-        float values[kWidth];
-#pragma unroll
-        for (int i = 0; i < kWidth; ++i) {
-          uint32_t& result = results_[channel / 2 + i / 2 * 4 + 2 * row + i % 2];
-          values[i] = __uint_as_float(result) * inverse_sums[row];
-          result = 0;
-        }
-        auto vector = device::Vector<T>::From(values);
-        Transpose(vector.words);
-        if (TileRow(row) < to.rows && channel < channels) vector.Store(y + channel);
-      }
+      if (TileRow(warp_, row) < destination_.rows)
+        args_.log_sums[first_query_number_ + TileRow(warp_, row)] = softmax_[row].LogSum();
     }
   }
 
@@ -313,6 +213,7 @@ class Consumer {
   bool is_first_step_ = true;
   Mask mask_ = {};
   Destination destination_ = {};
+  uint32_t first_query_number_ = 0;
   OnlineSoftmax softmax_[kLaneRows];
   float factors_[kLaneRows] = {};
   uint32_t (&queries_)[Config::kHead / kDepth][4];

@@ -9,7 +9,6 @@
 #include <cstdint>
 
 #include "kernelgate/kernels/attention/hopper/consumer.h"
-#include "kernelgate/kernels/gemm/launchers.h"
 #include "kernelgate/kernels/layers/common.h"
 #include "kernelgate/runtime/kernel/hopper/tma.h"
 #include "kernelgate/runtime/kernel/shared_memory.h"
@@ -24,47 +23,19 @@ struct WgmmaParams {
   CUtensorMap maps[3];
 };
 
-// The map's last axis steps by `sequences.stride` elements.
-bool Encode(CUtensorMap& map, const Heads& shape, const HeadTensor<const void>& tensor,
-            int64_t tokens, int64_t heads, gemm::hopper::Axis sequences, int tile_rows) {
-  // TMA cannot repeat an element.
-  if (tensor.token_stride == 0 || (heads > 1 && tensor.head_stride == 0) ||
-      (sequences.extent > 1 && sequences.stride == 0)) {
-    return false;
-  }
-  return gemm::hopper::EncodeTiled(
-      map, shape.type, tensor.data, shape.size,
-      {{tokens, tensor.token_stride}, {heads, tensor.head_stride}, sequences}, tile_rows);
-}
-
-// TMA gives zeros before the start of an axis, which keeps a NaN in one sequence's values out of
-// the others. So for ragged keys the last axis steps by one token, and selects where a sequence
-// starts. No key tile passes the end of its sequence.
 bool EncodeMaps(WgmmaParams& params, int tile_queries, int tile_keys) {
-  using gemm::hopper::Axis;
   const ForwardArgs& args = params.args;
-  const bool ragged = args.query_offsets != nullptr;
-  const auto encode_keys = [&](CUtensorMap& map, const HeadTensor<const void>& tensor) {
-    return Encode(map, args.heads, tensor, args.keys, args.heads.key_count,
-                  ragged ? Axis{args.keys + 1, tensor.token_stride}
-                         : Axis{args.sequences, tensor.sequence_stride},
-                  tile_keys);
-  };
-  return Encode(params.maps[0], args.heads, args.q, args.queries, args.heads.count,
-                {ragged ? 1 : args.sequences, args.q.sequence_stride}, tile_queries) &&
-         encode_keys(params.maps[1], args.k) && encode_keys(params.maps[2], args.v);
+  return Encode(params.maps[0], args, args.q, args.queries, args.heads.count, tile_queries) &&
+         Encode(params.maps[1], args, args.k, args.keys, args.heads.key_count, tile_keys) &&
+         Encode(params.maps[2], args, args.v, args.keys, args.heads.key_count, tile_keys);
 }
 
 template <class Operand>
 KERNELGATE_DEVICE void LoadTile(const CUtensorMap& map, int token, int head, int sequence,
                                 Pipeline<Operand>& pipeline) {
-  constexpr int kSlabBytes = Operand::kRows * kSwizzledRowBytes;
   const uint32_t mbarrier = pipeline.ProducerAcquire(Operand::kStageBytes);
-#pragma unroll
-  for (int slab = 0; slab < Operand::kStageBytes / kSlabBytes; ++slab) {
-    device::TmaLoad4d(&map, slab * kSlabChannels, token, head, sequence,
-                      pipeline.data() + slab * kSlabBytes, mbarrier);
-  }
+  LoadSlabs<Operand::kRows, Operand::kStageBytes>(map, token, head, sequence, pipeline.data(),
+                                                  mbarrier);
   pipeline.Advance();
 }
 
@@ -101,8 +72,7 @@ KERNELGATE_DEVICE void ProduceKeyTiles(const WgmmaParams& params, const CUtensor
                                        Pipeline<Operand>& pipeline) {
   ForEachWorkTile(params, [&](const WorkTile& work) {
     const Interval keys = work.Keys();
-    // Ragged tiles are all of sequence 0, and the others all start at token 0.
-    const int sequence = work.sequence + work.key_tokens.begin;
+    const int sequence = SequenceCoordinate(work.sequence, work.key_tokens);
 #pragma unroll 1
     for (int key = Config::LastKeyTile(keys); key >= Config::FirstKeyTile(keys);
          key -= Config::kKeys)
@@ -177,10 +147,7 @@ bool IsLarge(const ForwardArgs& args) {
 }  // namespace
 
 std::optional<LaunchStatus> Launch(const ForwardArgs& args, Stream stream) {
-  if (args.heads.instructions != Instructions::kBest || args.heads.type == kF32 || args.keys == 0 ||
-      !gemm::HasWgmma()) {
-    return std::nullopt;
-  }
+  if (!UsesWgmma(args)) return std::nullopt;
   if (args.heads.size <= 64) {
     return IsLarge(args) ? LaunchTile<kLargeHead64>(args, stream)
                          : LaunchTile<kHead64>(args, stream);

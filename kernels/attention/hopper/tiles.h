@@ -1,22 +1,14 @@
-// Fixes the tile sizes of the wgmma kernel, and the layout of its shared memory.
+// Fixes the tile sizes of the forward kernel, and the layout of its shared memory.
 #ifndef KERNELGATE_KERNELS_ATTENTION_HOPPER_TILES_H_
 #define KERNELGATE_KERNELS_ATTENTION_HOPPER_TILES_H_
 
 #include <cstdint>
 
+#include "kernelgate/kernels/attention/hopper/loads.h"
 #include "kernelgate/kernels/attention/schedule.h"
-#include "kernelgate/kernels/gemm/hopper/pipeline.h"
 #include "kernelgate/runtime/kernel/shared_memory.h"
 
 namespace kernelgate::kernels::attention::hopper {
-
-using device::kSwizzledRowBytes;
-using gemm::hopper::kWarpRows;
-using gemm::hopper::kWarpSize;
-using gemm::hopper::Pipeline;
-
-// A tile in shared memory is cut into slabs of this many channels, each with swizzled rows.
-inline constexpr int kSlabChannels = kSwizzledRowBytes / 2;
 
 struct TileOptions {
   int head;

@@ -1,6 +1,5 @@
 #include "kernelgate/ops/llm/support/attention.h"
 
-#include <limits>
 #include <string>
 
 namespace kernelgate::llm {
@@ -48,16 +47,20 @@ std::vector<int64_t> LengthsOf(const Params& p, Problem& q, std::string_view lis
 }
 
 Weights::Weights(DType type, int64_t keys, const std::function<Bounded(int64_t key)>& score)
-    : weights_(keys),
-      unit_roundoff_(std::ldexp(1, -InfoOf(type).mantissa_bits - 1)),
-      smallest_normal_(type == kF16 ? 0x1p-14 : 0x1p-126) {
-  double maximum = std::numeric_limits<double>::lowest();
+    : type_(type), weights_(keys) {
   for (int64_t key = 0; key < keys; ++key) {
     weights_[key] = score(key);
-    maximum = std::max(maximum, weights_[key].value);
+    maximum_ = std::max(maximum_, weights_[key].value);
   }
-  for (Bounded& weight : weights_) weight = Exp(weight - maximum);
+  for (Bounded& weight : weights_) weight = Exp(weight - maximum_);
   sum_ = Sum(keys, [&](int64_t key) { return weights_[key]; });
+}
+
+Bounded Weights::LogSum() const {
+  if (sum_.value == 0) return -HUGE_VAL;
+  // A kernel may keep its weights up to this much larger, and takes the logarithm of their sum.
+  constexpr double kHeadroom = 0x1p14;
+  return Log(sum_ * kHeadroom) + (Bounded(maximum_) - std::log(kHeadroom));
 }
 
 }  // namespace kernelgate::llm
