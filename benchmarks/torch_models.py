@@ -111,10 +111,6 @@ def tinyllama(net: Net) -> Tensor:
         turns = torch.outer(torch.arange(tokens), speeds).repeat(1, 2)
         return [each.float().to(words) for each in (turns.cos(), turns.sin())]
 
-    def queries_first(w: Tensor) -> Tensor:
-        parts = w.view(key_heads, -1, size, case["width"]).tensor_split([-2, -1], dim=1)
-        return torch.cat([part.flatten(0, 2) for part in parts])
-
     def normed(layer: str, x: Tensor) -> Tensor:
         return F.rms_norm(x, x.shape[-1:], net.weight(layer, "gamma"), NORM_EPSILON)
 
@@ -122,7 +118,7 @@ def tinyllama(net: Net) -> Tensor:
     x = F.embedding(net.once("ids", lambda: net.load("ids").long()), words)
     for number in range(case["blocks"]):
         block = f"blocks.{number}."
-        qkv = F.linear(normed(block + "norm1", x), net.weight(block + "qkv", "w", queries_first))
+        qkv = F.linear(normed(block + "norm1", x), net.weight(block + "qkv", "w"))
         qk, v = qkv.view(1, tokens, -1, size).transpose(1, 2).tensor_split([-key_heads], dim=1)
         low, high = qk.chunk(2, -1)
         q, k = (qk * cosines + torch.cat([-high, low], -1) * sines).tensor_split([heads], dim=1)
@@ -158,7 +154,7 @@ def transformer_encoder(net: Net) -> Tensor:
         x = x + net.linear(block + "out", h)
         h = F.gelu(net.linear(block + "fc1", normed(block + "norm2", x)))
         x = net.note(block + "fc2", x + net.linear(block + "fc2", h), lambda y: y.transpose(0, 1))
-    logits = net.linear("head", x[:, 0])
+    logits = net.linear("head", x[:, -1])
     if not net.training:
         return net.note("softmax", logits.softmax(-1))
     labels = net.once("labels", lambda: net.load("labels").long())

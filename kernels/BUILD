@@ -44,7 +44,6 @@ kg_cc_test(
         "//kernels/conv:repack",
         "//kernels/copy",
         "//kernels/gemm",
-        "//kernels/layers:attention",
         "//kernels/layers:direct",
         "//kernels/layers:rowwise",
         "//kernels/layers:skinny_gemm",

@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "gtest/gtest.h"
-#include "kernelgate/kernels/layers/attention.h"
 #include "kernelgate/kernels/layers/direct.h"
 #include "kernelgate/kernels/layers/rowwise.h"
 #include "kernelgate/kernels/layers/skinny_gemm.h"
@@ -19,7 +18,6 @@ alignas(16) float memory[16];
 LaunchStatus Call(const DenseArgs& args) { return Dense(args, {}); }
 LaunchStatus Call(const DirectConvArgs& args) { return DirectConv(args, {}); }
 LaunchStatus Call(const SkinnyGemmArgs& args) { return SkinnyGemm(args, {}); }
-LaunchStatus Call(const AttentionArgs& args) { return Attention(args, {}); }
 
 TEST_F(Arguments, Layers) {
   const DenseArgs dense = {kF32, 2, 2, 4, memory, memory, memory};
@@ -38,11 +36,6 @@ TEST_F(Arguments, Layers) {
   EXPECT_REFUSED(few, a.k = 6, "multiple of 16 bytes");
   EXPECT_REFUSED(few, a.x = memory + 1, "misaligned");
   EXPECT_REFUSED(few, a.workspace = nullptr, "workspace");
-
-  const AttentionArgs attention = {kF16, 4, 1, 1, 8, false, memory, memory};
-  EXPECT_REFUSED(attention, a.head_size = 72, "at most 64");
-  EXPECT_REFUSED(attention, a.head_size = 4, "multiple of 16 bytes");
-  EXPECT_REFUSED(attention, a.queries = 0, "below 1");
 }
 
 TEST_F(Arguments, AnIdOutsideItsTable) {

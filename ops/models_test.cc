@@ -48,7 +48,7 @@ TEST(ModelsTest, RefuseSizesThatTheyCannotHave) {
   };
   EXPECT_THAT(refusal("ffn", "batch=0"), HasSubstr("batch must be from 1 to"));
   EXPECT_THAT(refusal("mobilenet_v3", "batch=1 thinning=0"), HasSubstr("thinning must be"));
-  EXPECT_THAT(refusal("tinyllama", "tokens=4 heads=16"), HasSubstr("width / heads"));
+  EXPECT_THAT(refusal("tinyllama", "tokens=4 heads=8"), HasSubstr("width / heads"));
   EXPECT_THAT(refusal("tinyllama", "tokens=4 key_heads=5"), HasSubstr("multiple of key_heads"));
   EXPECT_THAT(refusal("tinyllama", "tokens=4 hidden=12"), HasSubstr("a multiple of 8"));
   EXPECT_THAT(refusal("transformer_encoder", "batch=1 tokens=513"), HasSubstr("from 1 to 512"));

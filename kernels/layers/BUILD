@@ -29,16 +29,6 @@ kg_device_library(
     ],
 )
 
-kg_device_library(
-    name = "attention",
-    srcs = ["attention.hip"],
-    hdrs = ["attention.h"],
-    deps = [
-        ":common",
-        "//kernels/gemm:kernels",
-    ],
-)
-
 [
     kg_device_library(
         name = name,

@@ -11,10 +11,10 @@
 
 namespace kernelgate::kernels::layers {
 
-// kGelu is by erf, and ignores b. kGeluGradient is gelu'(a) b. kSwiGlu is silu(a) b.
-enum class Pairwise { kAdd, kGelu, kGeluGradient, kSwiGlu };
+// kGelu is by erf, and ignores b. kGeluGradient is gelu'(a) b.
+enum class Pairwise { kAdd, kGelu, kGeluGradient };
 
-// y[m][n] = function(a, b), where y is packed. Every row is whole vectors of 16 bytes.
+// y[m][n] = function(a, b), on packed matrices. Every row is whole vectors of 16 bytes.
 struct PairwiseArgs {
   DType type = kF16;
   Pairwise function = Pairwise::kAdd;
@@ -22,8 +22,6 @@ struct PairwiseArgs {
   int64_t n = 0;
   const void* a = nullptr;
   const void* b = nullptr;
-  // This is the distance from one row of a or b to the next.
-  int64_t stride = 0;
   void* y = nullptr;
 };
 LaunchStatus MapPairs(const PairwiseArgs& args, Stream stream);
@@ -41,23 +39,6 @@ struct ChannelArgs {
   Epilogue epilogue = {};
 };
 LaunchStatus MapChannels(const ChannelArgs& args, Stream stream);
-
-// Applies the rotary position embedding. It rotates channels i and i + head_size / 2 of each query
-// and key by the token's angle i, and copies the values. x and y have the layout of
-// AttentionArgs::qkv.
-struct RotaryArgs {
-  DType type = kF16;
-  int64_t tokens = 0;
-  int64_t groups = 0;
-  int64_t queries = 0;
-  int64_t head_size = 0;
-  const void* x = nullptr;
-  // The two tables are [token][head_size / 2].
-  const float* cosines = nullptr;
-  const float* sines = nullptr;
-  void* y = nullptr;
-};
-LaunchStatus Rotate(const RotaryArgs& args, Stream stream);
 
 }  // namespace kernelgate::kernels::layers
 

@@ -17,17 +17,10 @@ struct Rows {
   int64_t n = 0;
 };
 
-// y = x / sqrt(mean(x^2) + epsilon) * gamma. Rows are whole vectors of 16 bytes.
-LaunchStatus RmsNorm(Rows rows, const void* x, const void* gamma, float epsilon, void* y,
-                     Stream stream);
-
 // ShortLayerNorm() replaces LayerNormForward() where only latency counts: a few hundred packed rows
 // of whole vectors, up to this long. It always writes the statistics.
 inline constexpr int kMaxShortRowBytes = 2048;
 LaunchStatus ShortLayerNorm(const LayerNormArgs& args, Stream stream);
-
-// dx = y * (dy - sum(y * dy)), where y is a softmax. Rows are whole vectors.
-LaunchStatus SoftmaxGradient(Rows rows, const void* y, const void* dy, void* dx, Stream stream);
 
 // Computes the mean of -log softmax(logits)[label] over a few short rows, and its gradient. A label
 // that is out of range makes the loss NaN.

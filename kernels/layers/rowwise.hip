@@ -6,33 +6,6 @@
 namespace kernelgate::kernels::layers {
 namespace {
 
-// Each block takes one row.
-template <class T>
-__global__ void __launch_bounds__(kThreads)
-    RmsNormKernel(Rows rows, const void* x, const void* gamma, float epsilon, void* y) {
-  constexpr int kWidth = kVectorWidth<T>;
-  BeginDependentLaunch();
-  const int64_t row = blockIdx.x * rows.n;
-  const int first = threadIdx.x * kWidth;
-  // This load is in flight while the row is summed.
-  Vector<T> weights = first < rows.n ? ReadVector<T>(gamma, first) : Vector<T>{};
-  float squares = 0;
-  for (int at = first; at < rows.n; at += kThreads * kWidth) {
-    const Vector<T> values = ReadVector<T>(x, row + at);
-#pragma unroll
-    for (int i = 0; i < kWidth; ++i) squares += values[i] * values[i];
-  }
-  const float scale = rsqrtf(BlockSum(squares) / static_cast<float>(rows.n) + epsilon);
-  for (int at = first; at < rows.n; at += kThreads * kWidth) {
-    if (at > first) weights = ReadVector<T>(gamma, at);
-    const Vector<T> values = ReadVector<T>(x, row + at);
-    float results[kWidth];
-#pragma unroll
-    for (int i = 0; i < kWidth; ++i) results[i] = values[i] * scale * weights[i];
-    WriteVector<T>(y, row + at, results);
-  }
-}
-
 constexpr int kNormLanes = device::kMinWaveSize, kNormThreads = 128;
 
 // A row stays in the registers of its lanes, and every load goes out before the first sum.
@@ -77,32 +50,6 @@ __global__ void __launch_bounds__(kNormThreads) ShortLayerNormKernel(LayerNormAr
   if (first != 0 || n == 0) return;
   args.mean[row] = mean;
   args.inverse_deviation[row] = scale;
-}
-
-constexpr int kRowLanes = 16;
-
-template <class T>
-__global__ void __launch_bounds__(kThreads)
-    SoftmaxGradientKernel(Rows rows, const void* y, const void* dy, void* dx) {
-  constexpr int kWidth = kVectorWidth<T>;
-  BeginDependentLaunch();
-  const int64_t row = GlobalThreadIndex() / kRowLanes;
-  const int64_t first = row * rows.n + threadIdx.x % kRowLanes * kWidth;
-  const int64_t end = row < rows.m ? (row + 1) * rows.n : 0;
-  float dot[1] = {};
-  for (int64_t at = first; at < end; at += kRowLanes * kWidth) {
-    const Vector<T> a = ReadVector<T>(y, at), b = ReadVector<T>(dy, at);
-#pragma unroll
-    for (int i = 0; i < kWidth; ++i) dot[0] += a[i] * b[i];
-  }
-  WaveSum(dot, kRowLanes);
-  for (int64_t at = first; at < end; at += kRowLanes * kWidth) {
-    const Vector<T> a = ReadVector<T>(y, at), b = ReadVector<T>(dy, at);
-    float results[kWidth];
-#pragma unroll
-    for (int i = 0; i < kWidth; ++i) results[i] = a[i] * (b[i] - dot[0]);
-    WriteVector<T>(dx, at, results);
-  }
 }
 
 // A single block runs, and each thread takes whole rows.
@@ -200,15 +147,6 @@ LaunchStatus CheckLookup(Rows rows, Lookup lookup, std::initializer_list<const v
 
 }  // namespace
 
-LaunchStatus RmsNorm(Rows rows, const void* x, const void* gamma, float epsilon, void* y,
-                     Stream stream) {
-  if (const LaunchStatus status = CheckRows(rows, {x, gamma, y}); !status.ok()) return status;
-  return WithType(rows.type, [&](auto element) {
-    return LaunchBlocks(RmsNormKernel<decltype(element)>, rows.m, stream, rows, x, gamma, epsilon,
-                        y);
-  });
-}
-
 LaunchStatus ShortLayerNorm(const LayerNormArgs& args, Stream stream) {
   const LaunchStatus status =
       CheckRows({args.type, args.m, args.n},
@@ -223,14 +161,6 @@ LaunchStatus ShortLayerNorm(const LayerNormArgs& args, Stream stream) {
                              .dependent_launch = true};
   return WithType(args.type, [&](auto element) {
     return device::Launch(ShortLayerNormKernel<decltype(element)>, grid, stream, args);
-  });
-}
-
-LaunchStatus SoftmaxGradient(Rows rows, const void* y, const void* dy, void* dx, Stream stream) {
-  if (const LaunchStatus status = CheckRows(rows, {y, dy, dx}); !status.ok()) return status;
-  return WithType(rows.type, [&](auto element) {
-    return LaunchThreads(SoftmaxGradientKernel<decltype(element)>, rows.m * kRowLanes, stream, rows,
-                         y, dy, dx);
   });
 }
 

@@ -3,8 +3,6 @@ load("//build_defs:defs.bzl", "kernelgate_op", "kernelgate_op_group")
 package(default_visibility = ["//ops:__pkg__"])
 
 _TRANSFORMER = [
-    "//ops/models/support:attention",
-    "//ops/models/support:norms",
     "//ops/models/support:products",
     "//ops/models/support:tokens",
 ]
@@ -27,8 +25,17 @@ _TRANSFORMER = [
             "//ops/models/support:net",
         ],
         "mobilenet_v3": ["//ops/models/support:vision"],
-        "tinyllama": _TRANSFORMER,
-        "transformer_encoder": _TRANSFORMER,
+        "tinyllama": _TRANSFORMER + [
+            "//ops/llm:rmsnorm",
+            "//ops/llm:rope",
+            "//ops/llm:silu_mul",
+            "//ops/llm/support:angles",
+            "//ops/models/support:attention",
+        ],
+        "transformer_encoder": _TRANSFORMER + [
+            "//ops/models/support:encoder_attention",
+            "//ops/models/support:norms",
+        ],
     }.items()
 ]
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "kernelgate/ops/models/support/attention.h"
+#include "kernelgate/ops/models/support/encoder_attention.h"
 #include "kernelgate/ops/models/support/norms.h"
 #include "kernelgate/ops/models/support/products.h"
 #include "kernelgate/ops/models/support/tokens.h"
@@ -16,8 +16,8 @@ struct Block {
   std::string name;
   LayerNorm norm1;
   Linear qkv;
-  // This is empty if the attention is fused.
-  std::optional<Attention> attention;
+  // This is empty if the attention is not fused.
+  std::optional<SelfAttention> attention;
   Linear out;
   LayerNorm norm2;
   Linear fc1;
@@ -25,15 +25,14 @@ struct Block {
 };
 
 Block AddBlock(Net& net, const std::string& name, const Tensor& x, const Heads& heads,
-               int64_t hidden, bool fused) {
+               int64_t hidden, bool training) {
   constexpr bool kBias = true;
   const LayerNorm norm1 = AddLayerNorm(net, name + "norm1", x);
-  const Linear qkv = AddLinear(net, name + "qkv", norm1.y, heads.qkv_width(), kBias);
-  std::optional<Attention> attention;
-  if (!fused) attention = AddAttention(net, name + "attention", qkv.y, heads);
-  const Tensor mixed = fused
-                           ? FusedAttention(net, name + "attention", qkv.y, heads, /*causal=*/false)
-                           : attention->y;
+  const Linear qkv = AddLinear(net, name + "qkv", norm1.y, 3 * heads.width(), kBias);
+  std::optional<SelfAttention> attention;
+  if (net.fused) attention = AddSelfAttention(net, name + "attention", qkv.y, heads, training);
+  const Tensor mixed = attention ? attention->result.rows
+                                 : AddUnfusedAttention(net, name + "attention", qkv.y, heads);
   const Linear out = AddLinear(net, name + "out", mixed, heads.width(), kBias, x);
   const LayerNorm norm2 = AddLayerNorm(net, name + "norm2", out.y);
   const Linear fc1 = AddLinear(net, name + "fc1", norm2.y, hidden, kBias);
@@ -55,33 +54,42 @@ Tensor AddBlockGradients(Net& net, const Block& block, Tensor dy) {
 void DefineEncoder(const Params& p, Problem& q) {
   const bool training = p.Choice("step") == "training";
   if (!Require(p, q, {"batch", "heads", "blocks", "classes", "positions"}, 4096) ||
-      !Require(p, q, {"tokens"}, p["positions"], training ? 8 : 1) ||
+      !Require(p, q, {"tokens"}, p["positions"]) ||
       !Require(p, q, {"width", "hidden"}, 1 << 15, 8) || !Require(p, q, {"vocabulary"}, 1 << 18) ||
       !HeadsFit(p, q, p["heads"])) {
     return;
   }
   Net net(p, q);
-  if (training && !net.fused) return q.Unsupported("a training step's attention is never fused");
+  if (training && !net.fused) return q.Unsupported("a training step's attention is always fused");
   const int64_t batch = p["batch"], width = p["width"], rows = p["tokens"] * batch;
-  const Heads heads = {p["tokens"], batch, p["heads"], 1, width / p["heads"]};
+  const Heads heads = {p["tokens"], batch, p["heads"], width / p["heads"]};
   const Tensor ids = Ids(q, "ids", rows, p["vocabulary"]);
   Tensor x = Embed(net, "embed", ids, p["vocabulary"], width, p["positions"], batch);
   std::vector<Block> blocks;
   for (int i = 0; i < p["blocks"]; ++i) {
     const std::string name = "blocks." + std::to_string(i) + ".";
-    blocks.push_back(AddBlock(net, name, x, heads, p["hidden"], net.fused && !training));
+    blocks.push_back(AddBlock(net, name, x, heads, p["hidden"], training));
     x = blocks.back().fc2.y;
   }
-  // Each sequence is classified by its first token.
+  // Each sequence is classified by its last token, whose gradients are about 1,000 times the
+  // others'. They must come last in the sums of the weights' gradients. NVIDIA's tensor cores
+  // truncate each product to the precision of the sum so far, and small products of one sign would
+  // all lose.
+  const int64_t last_rows = rows - batch;
   const Linear head =
-      AddLinear(net, "head", net.model.View(x, {batch, width}), p["classes"], /*bias=*/true);
+      AddLinear(net, "head", net.model.View(x, {batch, width}, {}, last_rows * width), p["classes"],
+                /*bias=*/true);
   if (!training) {
     Softmax(net, "softmax", head.y);
     return;
   }
 
   Tensor d = CrossEntropy(net, "loss", head.y, Ids(q, "labels", batch, p["classes"]));
-  d = Scatter(net, "first_tokens.dx", AddGradients(net, head, d), {.rows = rows}, 1);
+  const Tensor last_tokens = q.In("last_tokens", kI32, {batch});
+  q.Generate(last_tokens,
+             [=](const Index& i, double) { return static_cast<double>(last_rows + i[0]); });
+  d = Scatter(net, "last_tokens.dx", AddGradients(net, head, d), {.rows = rows, .ids = last_tokens},
+              1);
   for (auto block = blocks.rbegin(); block != blocks.rend(); ++block)
     d = AddBlockGradients(net, *block, d);
   Scatter(net, "embed.dplaces", d, {.rows = p["positions"], .repeat = batch}, 0.5f);
@@ -106,7 +114,7 @@ KERNELGATE_OP(transformer_encoder) {
   op.Test(small + "blocks=2 dtype=f16 variant=graph")
       .Test(small + "blocks=1 dtype=f32 variant=graph");
   op.Test(small + "blocks=1 step=inference dtype=f16 variant=single,unfused");
-  // This case has a head of the largest size, and more than one chunk of keys.
+  // This case has a head of the largest size, and more than one tile of keys.
   op.Test(
       "batch=1 tokens=131 blocks=1 width=64 hidden=8 heads=1 vocabulary=5 step=inference dtype=f16 "
       "variant=graph");

@@ -12,10 +12,14 @@ package(default_visibility = ["//ops/models:__pkg__"])
     )
     for name, deps in {
         "attention": [
+            ":net",
+            "//ops/llm/support:forward",
+        ],
+        "encoder_attention": [
+            ":attention",
             ":norms",
             ":products",
-            "//kernels/layers:attention",
-            "//kernels/layers:pointwise",
+            "//ops/llm/support:backward",
         ],
         "net": ["//testing:model"],
         "norms": [
@@ -52,7 +56,6 @@ cc_test(
     srcs = ["hard_inputs_test.cc"],
     tags = ["kernelgate_correctness"],
     deps = [
-        ":attention",
         ":norms",
         ":tokens",
         "//testing/mains:correctness_main",

@@ -13,7 +13,7 @@ namespace {
 
 namespace layers = kernels::layers;
 
-// TinyLlama and Burn's encoder both use this value.
+// Burn's encoder uses this value.
 constexpr float kEpsilon = 1e-5f;
 
 layers::Rows RowsOf(const Tensor& x) { return {x.type(), x.shape()[0], x.shape()[1]}; }
@@ -64,22 +64,6 @@ kernels::GroupNormGradientArgs WithInputs(kernels::GroupNormGradientArgs args,
 }
 
 }  // namespace
-
-Tensor RmsNorm(Net& net, const std::string& name, const Tensor& x) {
-  const int64_t n = x.shape()[1];
-  return net.model.Add(name, [&](Problem& layer) {
-    const Tensor gamma = net.Factors(layer, "gamma", n), y = layer.Out("y", x.type(), x.shape());
-    layer.Launch([=](Stream stream) {
-      return layers::RmsNorm(RowsOf(x), x.device(), gamma.device(), kEpsilon, y.device(), stream);
-    });
-    layer.ExpectSlices(y, {1}, [=](const Slice& slice) {
-      const int64_t row = slice[0][0];
-      const Bounded root =
-          Sqrt(Mean(n, [&](int64_t j) { return x(row, j) * x(row, j); }) + kEpsilon);
-      return [=](const Index& i) { return x(i) / root * gamma(i[1]); };
-    });
-  })["y"];
-}
 
 LayerNorm AddLayerNorm(Net& net, const std::string& name, const Tensor& x) {
   const int64_t m = x.shape()[0], n = x.shape()[1];
@@ -178,22 +162,6 @@ Tensor Softmax(Net& net, const std::string& name, const Tensor& input) {
     });
   });
   return net.model.View(added["y"], input.shape());
-}
-
-Tensor SoftmaxGradient(Net& net, const std::string& name, const Tensor& output,
-                       const Tensor& gradient) {
-  const Tensor y = net.AsRows(output), dy = net.AsRows(gradient);
-  const Model::Layer added = net.model.Add(name, [&](Problem& layer) {
-    const Tensor dx = layer.Out("y", y.type(), y.shape());
-    layer.Launch([=](Stream stream) {
-      return layers::SoftmaxGradient(RowsOf(y), y.device(), dy.device(), dx.device(), stream);
-    });
-    layer.ExpectSlices(dx, {1}, [=](const Slice& row) {
-      const Bounded dot = Sum(row.size(), [&](int64_t j) { return y(row[j]) * dy(row[j]); });
-      return [=](const Index& i) { return y(i) * (dy(i) - dot); };
-    });
-  });
-  return net.model.View(added["y"], output.shape());
 }
 
 Tensor CrossEntropy(Net& net, const std::string& name, const Tensor& x, const Tensor& labels) {

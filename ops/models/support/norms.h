@@ -8,8 +8,6 @@
 
 namespace kernelgate::models {
 
-Tensor RmsNorm(Net& net, const std::string& name, const Tensor& x);
-
 struct LayerNorm {
   std::string name;
   Tensor x;
@@ -25,7 +23,6 @@ Tensor AddGradients(Net& net, const LayerNorm& norm, const Tensor& dy);
 
 // The softmax runs over the last axis.
 Tensor Softmax(Net& net, const std::string& name, const Tensor& x);
-Tensor SoftmaxGradient(Net& net, const std::string& name, const Tensor& y, const Tensor& dy);
 
 // Writes the mean loss, and returns its gradient in the logits.
 Tensor CrossEntropy(Net& net, const std::string& name, const Tensor& logits, const Tensor& labels);

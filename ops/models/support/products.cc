@@ -1,6 +1,5 @@
 #include "kernelgate/ops/models/support/products.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "kernelgate/kernels/gemm/gemm.h"
@@ -34,44 +33,34 @@ struct Addends {
   std::optional<Tensor> residual = {};
 };
 
-void LaunchOnGemm(Problem& layer, const std::vector<Product>& products, const Addends& addends,
-                  const Tensor& y) {
-  std::vector<kernels::GemmProblem> problems;
-  kernels::GemmOptions options;
-  for (const Product& each : products) {
-    kernels::GemmProblem& problem = problems.emplace_back(kernels::GemmProblem{
-        .m = Extent(y, 1),
-        .n = Extent(y, 0),
-        .k = Extent(each.a, 0),
-        .batches = Extent(y, 2),
-        .a = OperandOf(each.a),
-        .b = OperandOf(each.b),
-        .alpha = each.alpha,
-        .c = {.type = y.type(), .row_stride = Stride(y, 1), .batch_stride = Stride(y, 2)}});
-    if (addends.bias) problem.epilogue[0] = {kernels::GemmCombine::kAdd, {.type = y.type()}};
-    if (addends.residual) {
-      problem.epilogue[1] = {kernels::GemmCombine::kAdd,
-                             {.type = y.type(), .row_stride = problem.n}};
-    }
-    int64_t bytes = 0;
-    const LaunchStatus status = kernels::QueryGemmWorkspace({&problem, 1}, options, bytes);
-    if (!status.ok()) return layer.Invalid(status.message);
-    options.workspace_bytes = std::max(options.workspace_bytes, bytes);
+void LaunchOnGemm(Problem& layer, const Product& product, const Addends& addends, const Tensor& y) {
+  kernels::GemmProblem problem = {
+      .m = Extent(y, 1),
+      .n = Extent(y, 0),
+      .k = Extent(product.a, 0),
+      .batches = Extent(y, 2),
+      .a = OperandOf(product.a),
+      .b = OperandOf(product.b),
+      .alpha = product.alpha,
+      .c = {.type = y.type(), .row_stride = Stride(y, 1), .batch_stride = Stride(y, 2)}};
+  if (addends.bias) problem.epilogue[0] = {kernels::GemmCombine::kAdd, {.type = y.type()}};
+  if (addends.residual) {
+    problem.epilogue[1] = {kernels::GemmCombine::kAdd, {.type = y.type(), .row_stride = problem.n}};
   }
-  const Tensor workspace = layer.Workspace(options.workspace_bytes);
+  kernels::GemmOptions options;
+  int64_t bytes = 0;
+  const LaunchStatus status = kernels::QueryGemmWorkspace({&problem, 1}, options, bytes);
+  if (!status.ok()) return layer.Invalid(status.message);
+  options.workspace_bytes = bytes;
+  const Tensor workspace = layer.Workspace(bytes);
   layer.Launch([=](Stream stream) mutable {
     options.workspace = workspace.device();
-    for (int i = 0; i < std::ssize(problems); ++i) {
-      kernels::GemmProblem& problem = problems[i];
-      problem.a.data = products[i].a.device();
-      problem.b.data = products[i].b.device();
-      problem.epilogue[0].operand.data = DeviceOrNull(addends.bias);
-      problem.epilogue[1].operand.data = DeviceOrNull(addends.residual);
-      problem.c.data = y.device<char>() + i * Stride(y, 3) * SizeOf(y.type());
-      const LaunchStatus status = kernels::Gemm(problem, options, stream);
-      if (!status.ok()) return status;
-    }
-    return LaunchStatus::Ok();
+    problem.a.data = product.a.device();
+    problem.b.data = product.b.device();
+    problem.epilogue[0].operand.data = DeviceOrNull(addends.bias);
+    problem.epilogue[1].operand.data = DeviceOrNull(addends.residual);
+    problem.c.data = y.device();
+    return kernels::Gemm(problem, options, stream);
   });
 }
 
@@ -89,20 +78,18 @@ void LaunchSkinnyGemm(Problem& layer, const Product& product, const std::optiona
   });
 }
 
-void Expect(Problem& layer, const std::vector<Product>& products, const Addends& addends,
-            const Tensor& y) {
+void Expect(Problem& layer, const Product& product, const Addends& addends, const Tensor& y) {
   layer.Expect(y, [=](const Index& i) {
     const int rank = i.rank();
-    const Product& each = products[rank == 4 ? i[0] : 0];
     const int64_t row = i[rank - 2], column = i[rank - 1];
-    Bounded sum = each.alpha * Sum(Extent(each.a, 0), [&](int64_t j) {
-                    return rank == 2 ? each.a(row, j) * each.b(column, j)
-                                     : each.a(i[rank - 3], row, j) * each.b(i[rank - 3], column, j);
+    Bounded sum = product.alpha * Sum(Extent(product.a, 0), [&](int64_t j) {
+                    return rank == 2 ? product.a(row, j) * product.b(column, j)
+                                     : product.a(i[0], row, j) * product.b(i[0], column, j);
                   });
     if (addends.bias) sum = sum + (*addends.bias)(column);
     return addends.residual ? sum + (*addends.residual)(i) : sum;
   });
-  double flops = 2.0 * static_cast<double>(Extent(products[0].a, 0));
+  double flops = 2.0 * static_cast<double>(Extent(product.a, 0));
   for (const int64_t extent : y.shape()) flops *= static_cast<double>(extent);
   layer.Flops(flops);
 }
@@ -126,15 +113,13 @@ void AddColumnSums(Net& net, const std::string& name, const Tensor& x) {
 
 }  // namespace
 
-Tensor Multiply(Net& net, const std::string& name, const std::vector<Product>& products,
-                const Shape& strides) {
-  Shape shape = products[0].a.shape();
-  shape.back() = Extent(products[0].b, 1);
-  if (products.size() > 1) shape.insert(shape.begin(), std::ssize(products));
+Tensor Multiply(Net& net, const std::string& name, const Product& product, const Shape& strides) {
+  Shape shape = product.a.shape();
+  shape.back() = Extent(product.b, 1);
   return net.model.Add(name, [&](Problem& layer) {
     const Tensor y = layer.Out("y", net.type, shape, {.strides = strides});
-    LaunchOnGemm(layer, products, {}, y);
-    Expect(layer, products, {}, y);
+    LaunchOnGemm(layer, product, {}, y);
+    Expect(layer, product, {}, y);
   })["y"];
 }
 
@@ -156,17 +141,17 @@ Linear AddLinear(Net& net, const std::string& name, const Tensor& x, int64_t fea
     if (net.type == kF32 && m <= kMaxSkinnyRows && !bias) {
       LaunchSkinnyGemm(layer, product, residual, y);
     } else {
-      LaunchOnGemm(layer, {product}, addends, y);
+      LaunchOnGemm(layer, product, addends, y);
     }
-    Expect(layer, {product}, addends, y);
+    Expect(layer, product, addends, y);
   });
   return {name, x, added["w"], added["y"]};
 }
 
 Tensor AddGradients(Net& net, const Linear& linear, const Tensor& dy) {
-  Multiply(net, linear.name + ".dw", {{Transposed(net, dy), Transposed(net, linear.x)}});
+  Multiply(net, linear.name + ".dw", {Transposed(net, dy), Transposed(net, linear.x)});
   AddColumnSums(net, linear.name + ".dbias", dy);
-  return Multiply(net, linear.name + ".dx", {{dy, Transposed(net, linear.w)}});
+  return Multiply(net, linear.name + ".dx", {dy, Transposed(net, linear.w)});
 }
 
 }  // namespace kernelgate::models

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "kernelgate/ops/models/support/net.h"
 
@@ -19,9 +18,8 @@ struct Product {
   double alpha = 1;
 };
 
-// Adds a layer whose output y has these strides, or is packed. Several products of one shape are
-// stacked along a first axis.
-Tensor Multiply(Net& net, const std::string& name, const std::vector<Product>& products,
+// Adds a layer whose output y has these strides, or is packed.
+Tensor Multiply(Net& net, const std::string& name, const Product& product,
                 const Shape& strides = {});
 
 // Returns a view with the last two axes exchanged.

@@ -22,7 +22,6 @@ Bounded NormalBelow(Bounded x) {
 
 Bounded Apply(Pairwise function, Bounded a, Bounded b) {
   if (function == Pairwise::kAdd) return a + b;
-  if (function == Pairwise::kSwiGlu) return a * Sigmoid(a) * b;
   if (function == Pairwise::kGelu) return a * NormalBelow(a);
   return (NormalBelow(a) + a * Exp(-0.5 * a * a) / std::sqrt(2 * std::numbers::pi)) * b;
 }
@@ -34,9 +33,9 @@ Tensor MapPairs(Net& net, const std::string& name, Pairwise function, const Tens
   return net.model.Add(name, [&](Problem& layer) {
     const Tensor y = layer.Out("y", a.type(), a.shape());
     layer.Launch([=](Stream stream) {
-      return layers::MapPairs({a.type(), function, a.shape()[0], a.shape()[1], a.device(),
-                               b.device(), a.strides()[0], y.device()},
-                              stream);
+      return layers::MapPairs(
+          {a.type(), function, a.shape()[0], a.shape()[1], a.device(), b.device(), y.device()},
+          stream);
     });
     layer.Expect(y, [=](const Index& i) { return Apply(function, a(i), b(i)); });
   })["y"];

@@ -13,7 +13,7 @@ namespace kernelgate::models {
 
 using kernels::layers::Pairwise;
 
-// a and b must be matrices with the same shape and strides.
+// a and b must be packed matrices of one shape.
 Tensor MapPairs(Net& net, const std::string& name, Pairwise function, const Tensor& a,
                 const Tensor& b);
 
