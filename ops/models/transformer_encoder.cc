@@ -114,7 +114,7 @@ KERNELGATE_OP(transformer_encoder) {
   op.Test(small + "blocks=2 dtype=f16 variant=graph")
       .Test(small + "blocks=1 dtype=f32 variant=graph");
   op.Test(small + "blocks=1 step=inference dtype=f16 variant=single,unfused");
-  // This case has a head of the largest size, and more than one tile of keys.
+  // This case has more than one tile of keys.
   op.Test(
       "batch=1 tokens=131 blocks=1 width=64 hidden=8 heads=1 vocabulary=5 step=inference dtype=f16 "
       "variant=graph");
