@@ -14,6 +14,8 @@ endif()
 
 _kernelgate_sources(definitions cc ops)
 _kernelgate_sources(device_definitions hip ops)
+# A model links the ops that it names as layers.
+set(tinyllama_layers rmsnorm_op rope_op silu_mul_op)
 set(first_op "")
 foreach(file IN LISTS definitions device_definitions)
   file(STRINGS "${file}" lines REGEX "^KERNELGATE_OP\\(")
@@ -21,7 +23,7 @@ foreach(file IN LISTS definitions device_definitions)
   list(TRANSFORM names REPLACE ".*\\(" "")
   list(LENGTH names count)
   if(count EQUAL 1)
-    kernelgate_add_op(${names} SOURCES "${file}" LIBRARIES kernelgate_kernels
+    kernelgate_add_op(${names} SOURCES "${file}" LIBRARIES kernelgate_kernels ${${names}_layers}
       THRESHOLDS perf_gates/thresholds)
     # Half of the time that an op takes to compile goes on this header.
     if(NOT first_op)
