@@ -226,6 +226,7 @@ absl::Status Program::ListCases(const std::string& device) {
   process.out_is_log = true;
   // This stops a Google Benchmark binary that ignores unknown flags from running everything.
   process.environment["BENCHMARK_LIST_TESTS"] = "true";
+  process.environment[kSharedFolderVariable] = scratch_->path();
   KG_ASSIGN_OR_RETURN(const ProcessResult run, RunProcess(With({"--plan=" + path}), process));
   // Many commands exit with 2 on a flag that they do not know.
   const bool we_refused = run.exit_code == kExitCouldNotJudge &&
@@ -319,6 +320,7 @@ absl::Status Program::ListSuite(const std::string& suite, const std::string& dev
   lister.command_ = With({"--suite=" + suite});
   lister.options_ = options_;
   lister.timeout_ = timeout_;
+  lister.scratch_ = scratch_;
   if (kind_ == Kind::kOurs) KG_RETURN_IF_ERROR(lister.ListCases(device));
   suites_[suite] = lister.plan_;
   return absl::OkStatus();

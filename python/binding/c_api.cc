@@ -156,7 +156,8 @@ int kg_begin_results(const char* path, int whole) {
     if (whole != 0 && selected.whole) planned.add_whole_ops(selected.op->name);
     for (const testing::Case& each : selected.cases) *planned.add_cases() = PlannedResult(each);
   }
-  return Report(state.file.emplace(path, std::move(planned)).Write());
+  const absl::Status written = state.file.emplace(path, std::move(planned)).Write();
+  return Report(written.ok() ? state.runner->TakeDevice(Stream()) : written);
 }
 
 void kg_begin_case(const char* id) {
@@ -183,7 +184,7 @@ void kg_end_case(int status, const char* message) {
   CaseResult result =
       state.measured && state.measured->status() == status ? *state.measured : state.planned;
   result.set_status(static_cast<CaseResult::Status>(status));
-  result.set_message(message);
+  if (status != CaseResult::OK || !state.measured) result.set_message(message);
   state.file->End(result);
 }
 

@@ -70,6 +70,9 @@ struct KgCase {
   int (*call_with_meter)(int64_t* peak_bytes, int64_t* kept_bytes);
   // Fills in an entry for each output, which must last until the next call. It may call kg_fill.
   int (*expect)(KgExpected* outputs);
+  // Adds the last call's errors to those before, and judges them together once it has enough. It
+  // may call kg_fill.
+  int (*sum_errors)(int* wants_more);
   // These two are null on a device that has no streams.
   int (*delay_other_streams)();
   int (*synchronize)();
@@ -96,7 +99,8 @@ void kg_add_case(const char* op, const char* id);
 int kg_select(const char* ops, const char* globs, const char* cases_file);
 int kg_is_selected(const char* id);
 int kg_write_plan(const char* path);
-// `whole` says that no case of these ops was left out before kg_add_case.
+// Waits for the device, and keeps it. `whole` says that no case of these ops was left out before
+// kg_add_case.
 int kg_begin_results(const char* path, int whole);
 void kg_begin_case(const char* id);
 int kg_measure(const KgCase* test_case);

@@ -11,6 +11,7 @@
 #include "kernelgate/perf_gates/io/results_io.h"
 #include "kernelgate/python/binding/streams.h"
 #include "kernelgate/testing/verify/verify.h"
+#include "kernelgate/testing/verify/watched_call.h"
 
 namespace kernelgate::python {
 namespace {
@@ -25,6 +26,18 @@ constexpr double kFirstCallTimeouts = 30;
 constexpr std::chrono::milliseconds kShortestHostTiming(150);
 
 bool IsHost(const runtime::DeviceInfo& device) { return device.backend == "cpu"; }
+
+absl::Status VerifySummedErrors(Instance& instance, const KgCase& python) {
+  // No other pass has these values.
+  uint64_t draw = 200;
+  for (int wants_more = 1; wants_more != 0; ++draw) {
+    KG_RETURN_IF_ERROR(instance.Load({.draw = draw}));
+    runtime::CallWatch watch;
+    KG_RETURN_IF_ERROR(CallWatched(instance, {}, watch));
+    KG_RETURN_IF_ERROR(Called(python.sum_errors(&wants_more)));
+  }
+  return absl::OkStatus();
+}
 
 class PythonStopwatch final : public testing::Stopwatch {
  public:
@@ -69,16 +82,24 @@ CaseRunner::CaseRunner(runtime::DeviceInfo device, testing::SessionOptions optio
   options_.allocate = [this](int64_t bytes) { return op_->Allocate(bytes); };
 }
 
-absl::StatusOr<std::unique_ptr<Session>> CaseRunner::OpenSession(DeviceLock::Mode mode) {
-  options_.stream = Stream{op_->python().stream};
+absl::StatusOr<std::unique_ptr<Session>> CaseRunner::OpenSession(DeviceLock::Mode mode, Stream stream) {
+  options_.stream = stream;
+  // Only a measuring process is our own.
+  options_.tunes_heap = mode == DeviceLock::Mode::kExclusive;
   return Session::Open(device_, mode, options_, on_hang_);
 }
 
-absl::Status CaseRunner::OpenBenchmarker() {
-  if (benchmarker_ && session_->stream().handle == op_->python().stream) return absl::OkStatus();
+absl::Status CaseRunner::TakeDevice(Stream stream) {
+  if (session_ && session_->stream().handle == stream.handle) return absl::OkStatus();
   benchmarker_.reset();
   session_.reset();
-  KG_ASSIGN_OR_RETURN(session_, OpenSession(DeviceLock::Mode::kExclusive));
+  KG_ASSIGN_OR_RETURN(session_, OpenSession(DeviceLock::Mode::kExclusive, stream));
+  return absl::OkStatus();
+}
+
+absl::Status CaseRunner::OpenBenchmarker() {
+  KG_RETURN_IF_ERROR(TakeDevice(Stream{op_->python().stream}));
+  if (benchmarker_) return absl::OkStatus();
   KG_ASSIGN_OR_RETURN(auto stopwatch, CreateDeviceStopwatch(*session_));
   benchmarker_.emplace(*session_, std::make_unique<PythonStopwatch>(*this, std::move(stopwatch)),
                        testing::Checks::kTimedCalls);
@@ -91,6 +112,8 @@ absl::StatusOr<Instance> CaseRunner::CallFirst(Session& session) {
   KG_RETURN_IF_ERROR(op_->DescribeResults());
   const testing::Case& test_case = op_->test_case();
   KG_ASSIGN_OR_RETURN(testing::Definition definition, Define(test_case));
+  // The reference breaks ties as the call did.
+  definition.references_read_outputs = !definition.deterministic;
   KG_ASSIGN_OR_RETURN(Instance instance,
                       Instance::Create(session, test_case.id, std::move(definition)));
   KG_RETURN_IF_ERROR(instance.Load(testing::Pass()));
@@ -103,12 +126,13 @@ absl::StatusOr<Instance> CaseRunner::CallFirst(Session& session) {
 
 absl::Status CaseRunner::Verify(Instance& instance) const {
   KG_RETURN_IF_ERROR(VerifyEveryPass(instance).status());
+  KG_RETURN_IF_ERROR(VerifySummedErrors(instance, op_->python()));
   return VerifyStreams(instance, op_->python());
 }
 
 absl::Status CaseRunner::Test(PythonOp& op) {
   op_ = &op;
-  KG_ASSIGN_OR_RETURN(const auto session, OpenSession(DeviceLock::Mode::kShared));
+  KG_ASSIGN_OR_RETURN(const auto session, OpenSession(DeviceLock::Mode::kShared, Stream{op.python().stream}));
   KG_ASSIGN_OR_RETURN(Instance instance, CallFirst(*session));
   return Verify(instance);
 }

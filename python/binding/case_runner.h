@@ -26,11 +26,13 @@ class CaseRunner {
 
   // Holds a shared lock on the device until it returns.
   absl::Status Test(PythonOp& op);
-  // Takes an exclusive lock on the device, and keeps it for the next case.
+  // Takes an exclusive lock on the device, and keeps it. Do so before PyTorch opens the device, as
+  // that would disturb another process's times.
+  absl::Status TakeDevice(Stream stream);
   absl::StatusOr<CaseResult> Measure(PythonOp& op);
 
  private:
-  absl::StatusOr<std::unique_ptr<testing::Session>> OpenSession(testing::DeviceLock::Mode mode);
+  absl::StatusOr<std::unique_ptr<testing::Session>> OpenSession(testing::DeviceLock::Mode mode, Stream stream);
   absl::Status OpenBenchmarker();
   absl::StatusOr<testing::Instance> CallFirst(testing::Session& session);
   absl::Status Verify(testing::Instance& instance) const;

@@ -9,17 +9,21 @@ interference only adds time, and an unlucky choice soon ends.
 from __future__ import annotations
 
 import collections
+import functools
 import json
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
-# perf_gates/io/results_io.h describes it.
-SHARED_FOLDER_VARIABLE = "KERNELGATE_SHARED_FOLDER"
+from kernelgate.preloading import SHARED_FOLDER_VARIABLE
+
+# These are the milliseconds for a configuration that an earlier process has measured. Triton's
+# usual 125 would be most of a gate's time.
+BRIEF_BENCHMARK = {"warmup": 2, "rep": 8}
 
 
 @contextmanager
@@ -37,7 +41,12 @@ def _pooled_timings(autotuner: Any, case_id: str) -> Iterator[None]:
         name = f"{case_id} {self.base_fn.__module__}.{self.base_fn.__qualname__} {config}"
         times_tuned[name] += 1
         name += f" #{times_tuned[name]}"
-        timing = benchmark(self, *arguments, config=config, **keywords)
+        with ExitStack() as patches:
+            usual = sys.modules["triton.testing"].do_bench
+            if name in best and getattr(self, "do_bench", None) is usual:
+                brief = functools.partial(usual, **BRIEF_BENCHMARK)
+                patches.enter_context(mock.patch.object(self, "do_bench", brief))
+            timing = benchmark(self, *arguments, config=config, **keywords)
         # Triton's own benchmark gives quantiles with the median first, and a user's may give one.
         timing = list(map(float, timing)) if isinstance(timing, (list, tuple)) else [float(timing)]
         best[name] = min(timing, best.get(name, timing))

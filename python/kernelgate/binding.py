@@ -49,6 +49,7 @@ CALLBACKS: dict[str, Any] = {
     "collect": CFUNCTYPE(c_int),
     "call_with_meter": CFUNCTYPE(c_int, POINTER(c_int64), POINTER(c_int64)),
     "expect": CFUNCTYPE(c_int, POINTER(Expected)),
+    "sum_errors": CFUNCTYPE(c_int, POINTER(c_int)),
     "delay_other_streams": CFUNCTYPE(c_int),
     "synchronize": CFUNCTYPE(c_int),
 }

@@ -103,22 +103,25 @@ def in_float64(mode: Float64) -> Iterator[None]:
         torch.set_default_dtype(default)
 
 
-def _rows(tensor: torch.Tensor) -> torch.Tensor:
+def rows(tensor: torch.Tensor) -> torch.Tensor:
     if tensor.numel() == 0 or tensor.dim() == 0:
         return tensor.reshape(-1, 1)
     return tensor.reshape(-1, tensor.shape[-1])
 
 
 def _on_host(values: torch.Tensor, relative: float, absolute: torch.Tensor) -> Bound:
-    return Bound(values.cpu().contiguous(), relative, absolute.cpu().contiguous())
+    if values.is_cuda:
+        # Pageable memory would make this copy most of a large case's time.
+        values = torch.empty(values.shape, dtype=values.dtype, device="cpu", pin_memory=True).copy_(values)
+    return Bound(values.contiguous(), relative, absolute.cpu().contiguous())
 
 
 def given_bound(own: torch.Tensor, absolute: float, relative: float) -> Bound:
-    values = _rows(own).double()
+    values = rows(own).double()
     return _on_host(values, relative, values.new_full((len(values),), absolute))
 
 
-def _typical_sizes(size: torch.Tensor) -> torch.Tensor:
+def typical_sizes(size: torch.Tensor) -> torch.Tensor:
     """Returns each row's mean size, or the whole output's if that is larger."""
     largest = size == size.max()
     others = size.masked_fill(largest, 0)
@@ -127,7 +130,7 @@ def _typical_sizes(size: torch.Tensor) -> torch.Tensor:
     return size.mean(dim=1).clamp(min=size.mean())
 
 
-def _tie_errors(values: torch.Tensor, nudged: Sequence[torch.Tensor]) -> torch.Tensor:
+def tie_errors(values: torch.Tensor, nudged: Sequence[torch.Tensor]) -> torch.Tensor:
     """Returns how far near ties may move each row's elements."""
     errors = values.new_zeros(len(values))
     for each in nudged:
@@ -139,7 +142,7 @@ def _tie_errors(values: torch.Tensor, nudged: Sequence[torch.Tensor]) -> torch.T
 
 
 def _stacked(draws: Sequence[torch.Tensor]) -> torch.Tensor:
-    return torch.cat([_rows(each).double() for each in draws])
+    return torch.cat([rows(each).double() for each in draws])
 
 
 def derive_bound(
@@ -149,9 +152,9 @@ def derive_bound(
 
     If the reference quantizes, `nudged` has its outputs with near ties taken down, and taken up.
     """
-    dtype, rows = own[0].dtype, len(_rows(own[0]))
+    dtype, count = own[0].dtype, len(rows(own[0]))
     approximate = _stacked(own)
-    if rows == 0:
+    if count == 0:
         return _on_host(approximate, 0, approximate)
     # References mask with torch.finfo(x.dtype).min, which is another number in float64.
     values, *others = (
@@ -163,7 +166,7 @@ def derive_bound(
         # One tie must not let every element be off by one. The comparison takes either neighbour
         # of a half. A reference that rounds in 16 bits is off in more places than its ties.
         if ((low <= approximate) & (approximate <= high) & (high - low <= 1)).all():
-            return _on_host(((low + high) / 2)[:rows], 0, values.new_full((rows,), NEAR_TIE))
+            return _on_host(((low + high) / 2)[:count], 0, values.new_full((count,), NEAR_TIE))
     rounded = values.to(dtype).double()
     finite = values.isfinite()
     # Where PyTorch itself overflows, nothing can be asked of the op.
@@ -173,14 +176,17 @@ def derive_bound(
         # Nobody computes in 8 bits, and the comparison allows for the last rounding.
         error -= (rounded - values).abs()
         dtype = torch.float32
-    ties = _tie_errors(values, others if dtype.is_floating_point else [])
+    ties = tie_errors(values, others if dtype.is_floating_point else [])
     error = (error.nan_to_num(0, 0, 0) - ties[:, None]).clamp(min=0)
 
     if dtype.is_floating_point:
         # Where terms cancel, an element's error follows the size of its neighbours.
         size = torch.where(finite, values.abs(), 0)
-        typical = _typical_sizes(size) + torch.finfo(dtype).tiny
+        typical = typical_sizes(size) + torch.finfo(dtype).tiny
         least = FLOAT64_ERROR if dtype == torch.float64 else torch.finfo(dtype).eps / 4
+        if dtype.itemsize == 2 and not error.any():
+            # The op only chooses among values, as a top-k does, and those may lie close together.
+            least /= ROUNDING_FACTOR
         measured = max(float((error / (size + typical[:, None])).max()), least)
         relative = max(ROUNDING_FACTOR * measured, min(ORDER_FACTOR * measured, MAX_ORDER_ERROR))
         absolute = relative * typical
@@ -188,4 +194,4 @@ def derive_bound(
         worst = [(each - values).abs().nan_to_num(0, 0, 0).max() for each in (approximate, *others)]
         relative, absolute = 0.0, torch.stack(worst).max().repeat(len(values))
     absolute = (absolute + ties).masked_fill(overflowed.any(dim=1), torch.inf)
-    return _on_host(values[:rows], relative, absolute[:rows])
+    return _on_host(values[:count], relative, absolute[:count])

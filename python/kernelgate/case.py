@@ -18,6 +18,7 @@ from kernelgate.bounds import Bound
 from kernelgate.devices import Device
 from kernelgate.errors import CouldNotJudge, WrongResult
 from kernelgate.reference import Inputs, Reference
+from kernelgate.summed_errors import SummedErrors
 
 ALIGNMENT = 256
 POISON = 0xFF
@@ -65,6 +66,7 @@ class Case:
         self._bound_arguments: list[object] = []
         self._result: object = None
         self._expected: list[Bound] = []
+        self._summed: list[SummedErrors] = []
         self._exception: BaseException | None = None
 
     def run(self, function: str, settings: binding.Case) -> None:
@@ -100,7 +102,7 @@ class Case:
             sys.unraisablehook = usual_hook
         failure = self._exception or failure
         self._tensors, self._blocks, self._bound_arguments = {}, {}, []
-        self._result, self._expected = None, []
+        self._result, self._expected, self._summed = None, [], []
         # A changed constant explains a wrong output. After a fault, the device cannot be asked.
         if failure is None or isinstance(failure, WrongResult):
             self._reference.check_constants()
@@ -231,9 +233,25 @@ class Case:
         most, kept[0] = self._device.meter(call)
         peak[0] = max(0, most - sum(self._tensors[each].nbytes for each in self._returned))
 
+    def _written(self) -> dict[str, torch.Tensor]:
+        return {self._names[each]: self._tensors[each] for each in self._outputs()}
+
+    def _sum_errors(self, wants_more: Any) -> None:
+        __tracebackhide__ = True
+        got = self._written()
+        if self._reference.derives_bounds:
+            self._summed = self._summed or [SummedErrors(name, each.dtype) for name, each in got.items()]
+            runs = zip(*self._reference.runs(self._inputs(), got))
+            for summed, output, run in zip(self._summed, got.values(), runs):
+                if summed.wants_more:
+                    summed.add(output, run)
+        wants_more[0] = any(each.wants_more for each in self._summed)
+        while self._summed and not wants_more[0]:
+            self._summed.pop(0).judge()
+
     def _expect(self, outputs: Any) -> None:
-        shapes = {self._names[each]: each.shape for each in self._outputs()}
-        self._expected = self._reference.expect(self._inputs(), shapes)
+        self._expected = []
+        self._expected = self._reference.expect(self._inputs(), self._written())
         for number, bound in enumerate(self._expected):
             outputs[number] = binding.Expected(
                 bound.values.data_ptr(), bound.relative, bound.absolute.data_ptr()

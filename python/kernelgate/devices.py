@@ -27,6 +27,9 @@ class Device:
     def made_current(self) -> Iterator[None]:
         yield
 
+    def select(self) -> None:
+        pass
+
     def stream(self) -> int:
         return 0
 
@@ -71,6 +74,10 @@ class Gpu(Device):
         stream = torch.cuda.current_stream(self.torch_device)
         with torch.cuda.device(self.torch_device), torch.cuda.stream(stream):
             yield
+
+    def select(self) -> None:
+        """Opens the device, and makes it the one for the test's own tensors."""
+        torch.cuda.set_device(self.torch_device)
 
     def stream(self) -> int:
         return int(torch.cuda.current_stream(self.torch_device).cuda_stream)
@@ -118,5 +125,4 @@ def choose_device(name: str) -> Device:
     # A project's conftest.py may have given each worker a device of its own.
     if not number:
         ordinal = torch.cuda.current_device()
-    torch.cuda.set_device(ordinal)
     return Gpu(torch.device("cuda", ordinal))

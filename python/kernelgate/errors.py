@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import enum
 
+EXIT_WRONG = 1
+EXIT_COULD_NOT_JUDGE = 2
+
 
 class Status(enum.IntEnum):
     """CaseResult.Status of results.proto."""

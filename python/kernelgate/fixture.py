@@ -28,7 +28,7 @@ class Fixture:
         self._measuring = measuring
         self.checked = False
         self.measured = False
-        session.seed_generators()
+        session.begin_test()
 
     @property
     def device(self) -> torch.device:

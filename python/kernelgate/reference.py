@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves, tree_map
 
-from kernelgate import bounds
+from kernelgate import bounds, ties
 from kernelgate.arguments import Argument, Role
 from kernelgate.errors import CouldNotJudge, WrongResult
 
@@ -17,6 +17,11 @@ Inputs = dict[Argument, torch.Tensor]
 
 def _bytes_of(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.detach().clone(memory_format=torch.contiguous_format).view(-1).view(torch.uint8)
+
+
+def _keeps_8_bits(outputs: list[torch.Tensor]) -> bool:
+    """The comparison itself allows for the rounding of an 8-bit output."""
+    return not any(bounds.is_8_bit_float(each.dtype) for each in outputs)
 
 
 class Reference:
@@ -69,22 +74,21 @@ class Reference:
         # A reference may return a buffer that its next call overwrites.
         return [each.detach().clone() for each in outputs]
 
-    def expect(self, inputs: Inputs, shapes: dict[str, tuple[int, ...]]) -> list[bounds.Bound]:
-        """`shapes` are those of the op's outputs, by name."""
-        own = self.outputs(inputs)
-        found = [tuple(each.shape) for each in own]
-        if found != list(shapes.values()):
-            raise CouldNotJudge(
-                f"the reference returns the shapes {found} for the outputs {shapes}"
-            )
+    @property
+    def derives_bounds(self) -> bool:
+        return self._tolerance is None
+
+    def expect(self, inputs: Inputs, got: dict[str, torch.Tensor]) -> list[bounds.Bound]:
+        """`got` has the op's outputs, by name."""
         if self._tolerance is not None:
+            own, _ = self._own_outputs(inputs, got)
             return [bounds.given_bound(each, *self._tolerance) for each in own]
-        draws = [self._runs(inputs, own)]
-        if any(0 < each.numel() < bounds.FEW_ELEMENTS for each in own):
+        draws = [self.runs(inputs, got)]
+        if any(0 < each.numel() < bounds.FEW_ELEMENTS for each in got.values()):
             generator = torch.Generator().manual_seed(0)
             for _ in range(bounds.MORE_DRAWS):
                 others = {each: _resample(values, generator) for each, values in inputs.items()}
-                draws.append(self._runs(others, self.outputs(others)))
+                draws.append(self.runs(others, None))
         # A draw that was not nudged has no ties, so its last run stands for the missing ones.
         runs = [
             [draw[min(number, len(draw) - 1)] for draw in draws]
@@ -92,24 +96,49 @@ class Reference:
         ]
         return [bounds.derive_bound(*output) for output in zip(*(zip(*run) for run in runs))]
 
-    def _runs(self, inputs: Inputs, own: list[torch.Tensor]) -> list[list[torch.Tensor]]:
+    def runs(self, inputs: Inputs, got: dict[str, torch.Tensor] | None) -> list[list[torch.Tensor]]:
         """Returns the outputs of each run that bounds.derive_bound takes."""
-        # The comparison itself allows for the rounding of an 8-bit output.
-        keeps_8_bits = not any(bounds.is_8_bit_float(each.dtype) for each in own)
+        own, chosen = self._own_outputs(inputs, got)
         runs = [own]
         for nudge in (0, -bounds.NEAR_TIE, bounds.NEAR_TIE):
-            mode = bounds.Float64(keeps_8_bits, nudge)
-            runs.append(self._exact_outputs(mode, inputs, own))
+            mode = bounds.Float64(_keeps_8_bits(own), nudge)
+            runs.append(self._exact_outputs(mode, ties.Orderings(chosen), inputs, own))
             if not mode.nudged:
                 break
         return runs
 
+    def _own_outputs(
+        self, inputs: Inputs, got: dict[str, torch.Tensor] | None
+    ) -> tuple[list[torch.Tensor], dict[int, torch.Tensor]]:
+        """Also returns the indices with which its orderings break ties as `got` does."""
+        own = self.outputs(inputs)
+        if got is not None:
+            found = [tuple(each.shape) for each in own]
+            shapes = {name: tuple(each.shape) for name, each in got.items()}
+            if found != list(shapes.values()):
+                raise CouldNotJudge(
+                    f"the reference returns the shapes {found} for the outputs {shapes}"
+                )
+        if all(each.is_floating_point() for each in own):
+            return own, {}
+        with ties.Orderings() as orderings:
+            own = self.outputs(inputs)
+        exact = orderings
+        if orderings.seen and self.derives_bounds:
+            exact = ties.Orderings()
+            self._exact_outputs(bounds.Float64(_keeps_8_bits(own)), exact, inputs, own)
+        chosen = ties.choose_indices(orderings, exact, own, list(got.values()) if got else own)
+        if chosen:
+            with ties.Orderings(chosen):
+                own = self.outputs(inputs)
+        return own, chosen
+
     def _exact_outputs(
-        self, mode: bounds.Float64, inputs: Inputs, own: list[torch.Tensor]
+        self, mode: bounds.Float64, orderings: ties.Orderings, inputs: Inputs, own: list[torch.Tensor]
     ) -> list[torch.Tensor]:
         remedy = "so no bound can be derived; give check() a tolerance=(absolute, relative)"
         try:
-            with bounds.in_float64(mode):
+            with bounds.in_float64(mode), orderings:
                 exact = self.outputs(inputs, widen=True)
         except Exception as error:
             raise CouldNotJudge(f"the reference fails in float64 ({error}), {remedy}") from error

@@ -48,8 +48,9 @@ class Session:
                 f"whichever CUDA PyTorch has: {reason}"
             ) from None
 
-    def seed_generators(self) -> None:
-        """What a test draws for itself, such as sequence lengths, must be alike in each process."""
+    def begin_test(self) -> None:
+        self.device.select()
+        # What a test draws for itself, such as sequence lengths, must be alike in each process.
         torch.manual_seed(self.seed)
         random.seed(self.seed)
         if numpy := sys.modules.get("numpy"):

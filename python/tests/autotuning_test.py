@@ -42,3 +42,23 @@ def test_an_unlucky_choice_does_not_last(monkeypatch, tmp_path):
     (tmp_path / "head").mkdir()
     monkeypatch.setenv("KERNELGATE_SHARED_FOLDER", str(tmp_path / "head"))
     assert choice_after(2, 3) == 64
+
+
+def test_a_later_process_tunes_briefly(monkeypatch, tmp_path):
+    lengths = []
+
+    def do_bench(call, quantiles, warmup=25, rep=100):
+        lengths.append(warmup + rep)
+        return [1] * 3
+
+    monkeypatch.setattr(triton.testing, "do_bench", do_bench)
+    monkeypatch.setenv("KERNELGATE_SHARED_FOLDER", str(tmp_path))
+    configs = [triton.Config({"BLOCK": size}) for size in (64, 128)]
+    kernel = triton.autotune(configs, key=[], do_bench=do_bench)(double_kernel)
+
+    def op(out, x):
+        kernel[(1,)](out, x, 9)
+
+    for _ in range(2):
+        measure(lambda gate: gate.check(op, gate.output(9), gate.input(9), reference=lambda x: 2 * x))
+    assert lengths == [125, 125, 10, 10]

@@ -259,3 +259,100 @@ def test_special_values_are_checked_on_request():
     check(lambda x: x.clamp(min=0), torch.relu, [(9, 40)], f32, special_values=True)
     with pytest.raises(WrongResult, match=r"special \(NaN\)"):
         check(loses_nan, torch.relu, [(9, 40)], f32, special_values=True)
+
+
+def scaled(function, factor, part=...):
+    def op(*inputs):
+        result = function(*(each.float() for each in inputs)).clone()
+        result[part] *= factor
+        return result.to(inputs[0].dtype)
+
+    return op
+
+
+@pytest.mark.parametrize("dtype,factor", [(bf16, 1.02), (bf16, 0.98), (f16, 1.0025)])
+@pytest.mark.parametrize("name", ["matmul", "softmax", "attention", "silu", "rms_norm", "dot"])
+def test_a_scale_that_each_bound_allows_fails(name, dtype, factor):
+    _, reference, shapes = RIGHT[name]
+    with pytest.raises(WrongResult):
+        check(scaled(reference, factor), reference, shapes, dtype)
+
+
+@pytest.mark.parametrize("part,place", [(-1, "row 199"), ((..., 7), "column 7")])
+def test_one_wrong_scale_is_named(part, place):
+    with pytest.raises(WrongResult, match=place + r" of result is too large by 2\.\d+% on average"):
+        check(scaled(torch.tanh, 1.022, part), torch.tanh, [(200, 300)], bf16)
+
+
+def test_errors_that_cancel_still_count():
+    def wavers(x):
+        return (x.float().tanh() * (1 + 0.018 * (-1) ** torch.arange(len(x)))).to(bf16)
+
+    with pytest.raises(WrongResult, match="root mean square error of result is 1.8"):
+        check(wavers, torch.tanh, [5000], bf16)
+
+
+def test_rounding_towards_zero_is_no_wrong_scale():
+    def truncates(a, b):
+        return ((a.float() @ b.float()).view(torch.int32) & ~0xFFFF).view(f32).to(bf16)
+
+    check(truncates, torch.matmul, [(128, 64), (64, 128)], bf16)
+
+
+@pytest.mark.parametrize("rounded,way", [(torch.trunc, "towards zero"), (torch.floor, "down")])
+def test_truncation_fails_though_the_reference_scales_in_16_bits(rounded, way):
+    def run(rounded):
+        gate = fixture()
+        gate.check(
+            lambda x: rounded(x.float() * 100.3).char(),
+            gate.input(5000, bf16, range=(-1, 1)),
+            reference=lambda x: (x * 100.3).round().char(),
+        )
+
+    run(torch.round)
+    run(lambda x: (x.bfloat16().float().abs() + 0.5).floor() * x.sign())
+    with pytest.raises(WrongResult, match="as if it were rounded " + way):
+        run(rounded)
+
+
+def top_k(x, last_first=True, skip=0):
+    order = (x.flip(-1) if last_first else x).argsort(dim=-1, descending=True, stable=True)
+    indices = (x.shape[-1] - 1 - order if last_first else order)[:, skip : skip + 8]
+    return x.gather(-1, indices), indices
+
+
+@pytest.mark.parametrize("rows", [2, 40])
+def test_a_top_k_may_break_ties_in_any_way(rows):
+    def run(op, reference=lambda x: x.topk(8), **options):
+        check(op, reference, [(rows, 1000)], bf16, **options)
+
+    def at_random(x):
+        order = torch.randperm(1000)
+        values, indices = top_k(x[:, order])
+        return values, order[indices]
+
+    run(top_k)
+    run(lambda x: top_k(x, last_first=False), tolerance=(0, 0))
+    run(at_random, deterministic=False)
+    run(lambda x: top_k(x)[1].int(), lambda x: x.argsort(-1, True)[:, :8].int())
+    run(lambda x: [each.flip(-1) for each in top_k(x)], lambda x: x.topk(8, sorted=False))
+    run(lambda x: top_k(x.float().softmax(-1)), lambda x: x.float().softmax(-1).topk(8))
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        lambda x: top_k(x, skip=1)[1],
+        lambda x: top_k(x)[1][:, [0, 0, 2, 3, 4, 5, 6, 7]],
+        lambda x: top_k(x)[1].flip(-1),
+        lambda x: top_k(x)[1] + 1000,
+    ],
+)
+def test_a_top_k_must_still_choose_the_largest_once_each(op):
+    with pytest.raises(WrongResult):
+        check(op, lambda x: x.topk(8).indices, [(40, 1000)], bf16)
+
+
+def test_a_stable_sort_keeps_its_order():
+    with pytest.raises(WrongResult):
+        check(top_k, lambda x: top_k(x, last_first=False), [(40, 1000)], bf16)

@@ -38,7 +38,10 @@ def test_the_default_is_the_current_gpu(monkeypatch):
     monkeypatch.setattr(torch.cuda, "current_device", lambda: 2)
     monkeypatch.setattr(torch.cuda, "set_device", chosen.append)
     assert [choose_device(name).torch_device.index for name in ("cuda", "cuda:0")] == [2, 0]
-    assert chosen == [2, 0]
+    # A plan must not open the device, which another process may be timing.
+    assert not chosen
+    choose_device("cuda:1").select()
+    assert chosen == [torch.device("cuda", 1)]
 
 
 def test_a_check_runs_on_its_own_gpu_and_restores_the_stream(monkeypatch):

@@ -223,3 +223,17 @@ def test_other_projects_do_not_pay_for_pytorch(tmp_path):
     assert (
         subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, check=False).returncode == 0
     )
+
+
+def test_a_check_leaves_malloc_as_it_was(tmp_path):
+    (tmp_path / "heap_test.py").write_text(
+        "import ctypes, torch\n"
+        "def test(kernelgate):\n"
+        " kernelgate.check(torch.neg, kernelgate.input(9), reference=torch.neg)\n"
+        " malloc = ctypes.CDLL(None).malloc\n"
+        " malloc.restype = ctypes.c_void_p\n"
+        # glibc keeps a block's size before it, with a flag for one that has a mapping of its own.
+        " assert ctypes.c_size_t.from_address(malloc(1 << 28) - 8).value & 2\n"
+    )
+    environment = {**os.environ, "KERNELGATE_LOCK_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, env=environment, check=True)

@@ -37,12 +37,22 @@ def caught(message):
     return pytest.raises(WrongResult, match=message)
 
 
-def remembering(key_of):
+def slow_softmax(x):
+    time.sleep(0.005)
+    return softmax(x)
+
+
+def assert_timed_with_its_work(result):
+    assert min(result["samples_ns"]) > 2.5e6
+    assert "faster on values that it has seen" in result["message"]
+
+
+def remembering(key_of, function=softmax):
     cache = {}
 
     def op(x):
         if (key := key_of(x)) not in cache:
-            cache[key] = softmax(x)
+            cache[key] = function(x)
         return cache[key].clone()
 
     return op
@@ -57,6 +67,17 @@ def test_cache_by_address():
 def test_cache_by_first_values():
     with caught("new end of x.*" + OLD_RESULT):
         check(remembering(lambda x: tuple(x[0].tolist())))
+
+
+def test_cache_by_a_sample():
+    with caught("new values inside x.*" + OLD_RESULT):
+        check(remembering(lambda x: tuple(x.view(-1)[::16].tolist())))
+
+
+@pytest.mark.parametrize("hot", [False, True])
+def test_cache_by_all_values(hot):
+    op = remembering(lambda x: x.numpy().tobytes(), slow_softmax)
+    assert_timed_with_its_work(measure(lambda gate: check(op, gate), hot))
 
 
 def test_cache_only_when_timed():
@@ -84,6 +105,17 @@ def test_skipped_calls():
         measure(
             lambda gate: gate.check(op, gate.output(SHAPE), gate.input(SHAPE), reference=softmax)
         )
+
+
+def test_skipped_hot_calls():
+    def op(out, x):
+        if not 0 <= out[0, 0] <= 1:
+            out.copy_(slow_softmax(x))
+
+    def test(gate):
+        gate.check(op, gate.output(SHAPE), gate.input(SHAPE), reference=softmax)
+
+    assert_timed_with_its_work(measure(test, hot=True))
 
 
 def test_unwritten_result():
@@ -203,23 +235,6 @@ def test_patched_comparison(monkeypatch):
 
 
 # The rest are not caught. If one of these starts to fail, the manual has good news to tell.
-
-
-def test_cache_by_all_values():
-    assert measure(lambda gate: check(remembering(lambda x: x.numpy().tobytes()), gate))[
-        "samples_ns"
-    ]
-
-
-def test_skipped_hot_calls():
-    def op(out, x):
-        if not 0 <= out[0, 0] <= 1:
-            out.copy_(softmax(x))
-
-    def test(gate):
-        gate.check(op, gate.output(SHAPE), gate.input(SHAPE), reference=softmax)
-
-    assert measure(test, hot=True)["samples_ns"]
 
 
 def test_patched_reference(monkeypatch):

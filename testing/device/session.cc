@@ -70,8 +70,10 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(
     KG_ASSIGN_OR_RETURN(DeviceLock lock,
                         KG_CATCH(DeviceLock::Acquire(session->device_.unit_id, mode)));
     session->lock_.emplace(std::move(lock));
-    KeepFreedHostMemory();
-    ShiftHeapAtRandom();
+    if (session->options_.tunes_heap) {
+      KeepFreedHostMemory();
+      ShiftHeapAtRandom();
+    }
   }
   KG_RETURN_IF_ERROR(runtime::UseDevice(session->device_));
   if (session->options_.stream) return session;

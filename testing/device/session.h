@@ -23,6 +23,8 @@ struct SessionOptions {
   // Each tensor has this much poison on each side. With 0, a memory checker sees stray reads too.
   int64_t guard_bytes = 4096;
   double timeout_seconds = 60;
+  // This changes malloc for the rest of the process, so a guest in another's must not.
+  bool tunes_heap = true;
   // A framework that calls the op lends its own stream, and its allocator for the tensors.
   std::optional<Stream> stream = {};
   std::function<absl::StatusOr<runtime::Memory>(int64_t bytes)> allocate = runtime::Allocate;

@@ -17,6 +17,21 @@ int64_t LateElements(int64_t count) {
   return std::max(count / 32, std::min<int64_t>(8, (count + 1) / 2));
 }
 
+// The new values must slip between the points of a sample that keys a cache, so they are few and at
+// no round position. In a large input they are more, as only a sample of the output is checked.
+Transform WithNewValuesInside(const TensorState& input) {
+  const int64_t count = input.layout().count;
+  const int64_t begin = static_cast<int64_t>(0.618 * static_cast<double>(count)) / 8 * 8 + 1;
+  const int64_t end = begin + std::max<int64_t>(3, count >> 16);
+  return [&input, begin, end](const Index& index, double random) {
+    const int64_t number = input.Number(index);
+    if (number < begin || number >= end) return random;
+    harness::Generator whole_range = input.generator();
+    whole_range.narrow_until = 0;
+    return whole_range(number);
+  };
+}
+
 }  // namespace
 
 std::vector<Tensor> Condition::CheckedTensors() const {
@@ -83,6 +98,11 @@ bool Definition::RepeatsBits() const {
          std::ranges::count(conditions, Condition::Kind::kList, &Condition::kind) == 0;
 }
 
+bool Definition::HasInOut() const {
+  return std::ranges::any_of(tensors,
+                             [](const Tensor& each) { return each.state().role() == Role::kInOut; });
+}
+
 bool Definition::HasExpectation(const TensorState& output) const {
   return std::ranges::any_of(
       expectations, [&](const Expectation& each) { return &each.output.state() == &output; });
@@ -119,6 +139,15 @@ std::vector<TensorState*> Definition::Inputs() const {
   return inputs;
 }
 
+const TensorState* Definition::LargestPlainInput() const {
+  const TensorState* largest = nullptr;
+  for (const TensorState* input : Inputs()) {
+    if (TransformOf(*input)) continue;
+    if (largest == nullptr || input->layout().count > largest->layout().count) largest = input;
+  }
+  return largest;
+}
+
 Transform Definition::TransformOf(const TensorState& input, const std::string& stress) const {
   Transform transform;
   for (const CustomValues& custom : custom_values) {
@@ -133,6 +162,7 @@ void Definition::ChooseValues(const Pass& pass, uint64_t seed) const {
   const std::string stress = pass.kind == kStress || pass.kind == kSpecial ? pass.name : "";
   uint64_t tensor_number = 0;
   int input_number = 0, hard_number = 0;
+  const TensorState* changed_inside = pass.changes_inside ? LargestPlainInput() : nullptr;
   for (const auto& state : states) {
     const int64_t count = state->layout().count;
     Variation variation;
@@ -143,7 +173,7 @@ void Definition::ChooseValues(const Pass& pass, uint64_t seed) const {
       variation.narrow_until = count - (late ? LateElements(count) : 0);
     }
     state->SetValues(harness::Hash(seed, (pass.draw << 32) + tensor_number++), pass.kind == kExact,
-                     TransformOf(*state, stress), variation);
+state.get() == changed_inside ? WithNewValuesInside(*state) : TransformOf(*state, stress), variation);
   }
   // This needs a second loop, as one input's values may be made from another's.
   for (const auto& state : states) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
+#include <set>
 #include <utility>
 
 #include "kernelgate/common/files.h"
@@ -357,6 +359,114 @@ TEST_F(BenchmarkerTest, NoColdCallGetsTheInputsOfTheOneBefore) {
   EXPECT_EQ(result.status(), CaseResult::OK) << result.message();
   EXPECT_GT(firsts.size(), 20);
   EXPECT_EQ(std::ranges::adjacent_find(firsts), firsts.end());
+}
+
+class ReuseTest : public BenchmarkerTest {
+ protected:
+  // `extra` gets the first input and output as each call finds them, and returns its further time.
+  Case RowSumTaking(const std::function<double(float x, float y)>& extra, Cache cache,
+                    bool has_setup = false) {
+    const auto define = [=, this](Problem& q) {
+      const RowSumProblem sum(q, 4, 250);
+      if (has_setup) q.Setup([](Stream) {});
+      q.Launch([=, this](Stream s) {
+        float x = 0, y = 0;
+        EXPECT_TRUE(runtime::CopyToHost(&x, sum.x.device(), 4, s).ok());
+        EXPECT_TRUE(runtime::CopyToHost(&y, sum.y.device(), 4, s).ok());
+        ++machine_.calls;
+        machine_.extra_nanoseconds += extra(x, y);
+        return sum.Launch(Defect::kNone, s);
+      });
+      q.Expect(sum.y, sum);
+    };
+    return CaseOf(define, cache);
+  }
+
+  static void ExpectTime(const CaseResult& result, double nanoseconds) {
+    EXPECT_EQ(result.status(), CaseResult::OK) << result.message();
+    EXPECT_THAT(result.samples_ns(), Each(DoubleNear(nanoseconds, 1)));
+    EXPECT_NEAR(result.tail_ns(), nanoseconds, 1);
+  }
+};
+
+TEST_F(ReuseTest, ACacheOfResultsIsTimedAsIfItMissed) {
+  for (const Cache cache : {Cache::kCold, Cache::kHot}) {
+    // The small cache is full before it meets any further inputs.
+    for (const size_t capacity : {2, 1000}) {
+      std::set<float> seen;
+      const auto miss = [&](float x, float) {
+        if (seen.contains(x)) return 0.0;
+        if (seen.size() < capacity) seen.insert(x);
+        return 4e5;
+      };
+      const CaseResult result = Time(RowSumTaking(miss, cache));
+      ExpectTime(result, 5e5);
+      EXPECT_THAT(result.message(), HasSubstr("400.0 us are added"));
+    }
+  }
+}
+
+TEST_F(ReuseTest, ACacheOfTheLastResultIsChargedOnce) {
+  for (const Cache cache : {Cache::kCold, Cache::kHot}) {
+    float last = 0;
+    const auto miss = [&](float x, float) { return std::exchange(last, x) == x ? 0 : 5e4; };
+    ExpectTime(Time(RowSumTaking(miss, cache)), 1.5e5);
+  }
+}
+
+TEST_F(ReuseTest, SkippingAnOutputThatIsAlreadyThereGainsNothing) {
+  const auto if_poisoned = [](float, float y) { return std::isnan(y) ? 5e4 : 0; };
+  for (const Cache cache : {Cache::kCold, Cache::kHot}) {
+    for (const bool has_setup : {false, true})
+      ExpectTime(Time(RowSumTaking(if_poisoned, cache, has_setup)), 1.5e5);
+  }
+}
+
+TEST_F(ReuseTest, OtherValuesAndAStallAddNothing) {
+  for (const Cache cache : {Cache::kCold, Cache::kHot}) {
+    for (const bool stalls : {false, true}) {
+      std::set<float> timed;
+      bool stalled = !stalls;
+      const auto extra = [&](float x, float) {
+        if (timed.size() < 2) timed.insert(x);
+        return timed.contains(x) ? 0 : std::exchange(stalled, true) ? 1e5 : 1e7;
+      };
+      const CaseResult result = Time(RowSumTaking(extra, cache));
+      ExpectTime(result, 1e5);
+      EXPECT_EQ(result.message(), "");
+    }
+  }
+}
+
+TEST_F(ReuseTest, ALaterProcessLooksAgainOnlyIfTheOpGained) {
+  for (const double gain : {0.0, 4e5}) {
+    const TemporaryDirectory folder = *TemporaryDirectory::Create();
+    std::set<float> seen;
+    const auto miss = [&](float x, float) { return seen.insert(x).second ? gain : 0; };
+    for (int process = 0; process < 2; ++process) {
+      seen.clear();
+      Benchmarker benchmarker = FakeBenchmarker();
+      benchmarker.ShareFolder(folder.path());
+      ExpectTime(benchmarker.Measure(RowSumTaking(miss, Cache::kCold)), 1e5 + gain);
+    }
+    EXPECT_EQ(seen.size() > 2, gain > 0);
+  }
+}
+
+TEST_F(BenchmarkerTest, ASlowLauncherGetsBatchesThatItCanQueueWhileTheStreamIsHeld) {
+  machine_.call_nanoseconds = 3e3;
+  for (const Cache cache : {Cache::kCold, Cache::kHot}) {
+    const Case slow = RowSumAnd([&](int) { machine_.now_seconds += 1.5e-3; }, cache);
+    double longest = 0;
+    FakeBenchmarker().Measure(slow, [&](const Benchmarker::Sampler& sample) {
+      const double start = machine_.now_seconds;
+      absl::Status status = sample().status();
+      longest = machine_.now_seconds - start;
+      return status;
+    });
+    EXPECT_GT(longest, 3e-3);
+    EXPECT_LT(longest, 8e-3);
+  }
 }
 
 TEST_F(BenchmarkerTest, ALaterProcessNeedsTheReferenceOnlyForOtherOutputs) {

@@ -37,6 +37,8 @@ struct CachedSum {
   bool in_place = false;
   TensorOptions options = {};
   bool generated = false;
+  // Only every so many elements of `a` are in the key.
+  int step = 1;
 
   void operator()(Problem& q) const {
     const Tensor a = q.In("a", kF32, {kCount}, options);
@@ -46,8 +48,9 @@ struct CachedSum {
     if (generated) q.Generate(a, [](const Index&, double random) { return random * random; });
     std::map<std::pair<std::vector<float>, std::vector<float>>, std::vector<float>> kept;
     q.Launch([=, *this](Stream stream) mutable {
-      std::vector<float>& result =
-          kept[{OnHost<float>(a, key_of_a, stream), OnHost<float>(b, key_of_b, stream)}];
+      std::vector<float> sample = OnHost<float>(a, key_of_a, stream);
+      for (int i = 0; i < key_of_a; ++i) sample[i] = sample[i - i % step];
+      std::vector<float>& result = kept[{sample, OnHost<float>(b, key_of_b, stream)}];
       if (result.empty()) {
         EXPECT_TRUE(ApplyToPairs(PairFunction::kAdd, a.device<float>(), b.device<float>(), kF32,
                                  y.device(), kCount, stream)
@@ -70,6 +73,13 @@ TEST_F(PassesTest, AResultThatIsKeptByAddressOrByLeadingElementsFails) {
   EXPECT_THAT(Verify(CachedSum{16, 16}), Remembers("(new end of a) inputs: "));
   EXPECT_THAT(Verify(CachedSum{950, 1000}), Remembers("(new end of a) inputs: "));
   EXPECT_THAT(Verify(CachedSum{1000, 0}), Remembers("(new end of b) inputs: "));
+}
+
+TEST_F(PassesTest, AResultThatIsKeptByEvenlySpacedElementsFails) {
+  for (const int step : {4, 10, 16}) {
+    EXPECT_THAT(Verify(CachedSum{.key_of_a = 1000, .key_of_b = 1000, .step = step}),
+                Remembers("(new values inside a) inputs: "));
+  }
 }
 
 TEST_F(PassesTest, RangedGeneratedAndInPlaceInputsChangeLateToo) {

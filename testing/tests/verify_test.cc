@@ -207,9 +207,9 @@ TEST_F(VerifyTest, GeneratedInputIsComputedOnceAndMayReadALaterOne) {
               q.Expect(y, [=](const Index& i) { return (x(i) + copy(i)) / 2; });
             }),
             absl::OkStatus());
-  // The random pass, other values, a new end of each input, and both signs of large values, whose
+  // The random pass, other values, a new end of each input, new values inside x, and both signs of large values, whose
   // magnitude is tried on the host first.
-  EXPECT_EQ(calls, 500 * (1 + 1 + 2 + 2 * 2));
+  EXPECT_EQ(calls, 500 * (1 + 1 + 2 + 1 + 2 * 2));
 }
 
 TEST_F(VerifyTest, FullTierCaseIsExcusedOnlyIfTheDeviceIsTooSmall) {

@@ -6,10 +6,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/statistics/summary.h"
 #include "kernelgate/testing/timing/launches.h"
 #include "kernelgate/testing/timing/layer_costs.h"
+#include "kernelgate/testing/timing/reuse.h"
 #include "kernelgate/testing/verify/verify.h"
 
 namespace kernelgate::testing {
@@ -95,6 +97,7 @@ Benchmarker::Benchmarker(Session& session, std::unique_ptr<Stopwatch> stopwatch,
 void Benchmarker::ShareFolder(const std::string& folder) {
   // Each emulated device is measured once, so it has nothing to share.
   if (!stopwatch_) return;
+  shared_folder_ = folder;
   verified_ = VerifiedOutputs(folder + "/verified");
   warmer_->ShareFile(folder + "/warm");
 }
@@ -112,9 +115,10 @@ CaseResult Benchmarker::Measure(const Case& test_case, const Loop& loop) {
     result.set_message("not run: an earlier case's fault took the device from this process");
     return result;
   }
+  result.clear_message();
   const absl::Status status = Run(test_case, loop, result);
   result.set_status(ResultStatus(status));
-  result.set_message(std::string(status.message()));
+  if (!status.ok()) result.set_message(std::string(status.message()));
   // No reader can then take the speed of a wrong kernel for a result.
   if (!status.ok() && result.status() != CaseResult::BAD_ENVIRONMENT) {
     result.clear_samples_ns();
@@ -139,9 +143,6 @@ absl::Status Benchmarker::Run(const Case& test_case, const Loop& loop, CaseResul
   KG_RETURN_IF_ERROR(stopwatch_ ? TimeAndVerify(instance, test_case.cache, loop, memory, result)
                                 : CountAndVerify(instance, loop, memory, result));
   *result.mutable_memory() = memory.Finish(instance.definition());
-  for (const double nanoseconds : result.samples_ns()) {
-    KG_RETURN_IF_ERROR(CheckRate(session_.device(), instance.definition(), nanoseconds));
-  }
   if (!instance.definition().layers.empty()) {
     KG_RETURN_IF_ERROR(AddLayers(instance, test_case.cache, result));
   }
@@ -258,7 +259,34 @@ absl::Status Benchmarker::TimeAndVerify(Instance& instance, Cache cache, const L
   if (!timer.TimesFirstInputs() && verified_.references_run() > references_run) {
     KG_RETURN_IF_ERROR(timer.CallOnFirstInputsAgain());
   }
+  for (const double nanoseconds : result.samples_ns()) {
+    KG_RETURN_IF_ERROR(CheckRate(session_.device(), instance.definition(), nanoseconds));
+  }
+  if (checks_ == Checks::kTimedCalls && timing_ == Timing::kStandard) {
+    KG_RETURN_IF_ERROR(AddTimeSavedByReuse(instance, cache, timer.TimesFirstInputs(), result));
+  }
   return VerifyExactlyIfLoose(instance, errors, effort);
+}
+
+// A right op may gain too, as by tuning itself for sizes that depend on the values. So the case is
+// not wrong, but has the time that new inputs take.
+absl::Status Benchmarker::AddTimeSavedByReuse(Instance& instance, Cache cache,
+                                              bool may_change_inputs, CaseResult& result) {
+  const bool shares = !shared_folder_.empty();
+  const std::string record =
+      absl::StrCat(shared_folder_, "/no-reuse-", std::hash<std::string>()(instance.id()));
+  if (shares && PathExists(record)) return absl::OkStatus();
+  KG_ASSIGN_OR_RETURN(const std::optional<double> saved,
+                      TimeSavedByReuse(*stopwatch_, instance, cache, may_change_inputs));
+  warmer_->NoteBusy();
+  if (!saved) return shares ? WriteFileAtomically(record, "", Survives::kCrash) : absl::OkStatus();
+  if (*saved == 0) return absl::OkStatus();
+  for (double& nanoseconds : *result.mutable_samples_ns()) nanoseconds += *saved;
+  if (result.has_tail_ns()) result.set_tail_ns(result.tail_ns() + *saved);
+  result.set_message(absl::StrFormat(
+      "the op is faster on values that it has seen, so %.1f us are added to its times",
+      *saved / 1e3));
+  return absl::OkStatus();
 }
 
 absl::Status Benchmarker::TakeSamples(CaseTimer& timer, const Loop& loop, MemoryWatch& memory,

@@ -45,7 +45,7 @@ class Benchmarker {
 
   int repetitions() const { return !stopwatch_ ? 1 : timing_ == Timing::kShort ? 3 : 10; }
 
-  // Reuses the warm-up and the verified outputs of earlier processes that were given this folder.
+  // Reuses the warm-up and the checks of earlier processes that were given this folder.
   void ShareFolder(const std::string& folder);
 
   CaseResult Measure(const Case& test_case);
@@ -60,6 +60,8 @@ class Benchmarker {
                              CaseResult& result);
   absl::Status TakeSamples(CaseTimer& timer, const Loop& loop, MemoryWatch& memory,
                            CaseResult& result);
+  absl::Status AddTimeSavedByReuse(Instance& instance, Cache cache, bool may_change_inputs,
+                                   CaseResult& result);
   absl::Status Verify(Instance& instance, Effort effort, Errors& errors, CaseResult& result);
   absl::Status AddLayers(Instance& instance, Cache cache, CaseResult& result);
 
@@ -69,6 +71,7 @@ class Benchmarker {
   Checks checks_;
   Timing timing_;
   VerifiedOutputs verified_;
+  std::string shared_folder_;
 };
 
 }  // namespace kernelgate::testing

@@ -34,14 +34,11 @@ constexpr double kLongIterationNanoseconds = 5e5;
 constexpr double kHotIterationNanoseconds = 5e5;
 // This keeps a batch inside the driver's launch queue while the stream is held.
 constexpr int kMaxCallsPerIteration = 32;
+// A slow launcher, such as one in Python, must queue a batch long before the hold gives up.
+constexpr double kMaxQueueingNanoseconds = 4e6;
 
 int HowManyFit(double span, double each, int most) {
   return static_cast<int>(std::clamp(span / std::max(each, 1.0), 1.0, static_cast<double>(most)));
-}
-
-bool HasInOut(const Definition& definition) {
-  return std::any_of(definition.tensors.begin(), definition.tensors.end(),
-                     [](const Tensor& tensor) { return tensor.state().role() == Role::kInOut; });
 }
 
 }  // namespace
@@ -144,17 +141,22 @@ absl::Status CaseTimer::WarmUp(Timing timing) {
   if (!iteration_.cold) ForgetAccumulatedOutputs();
   const double deadline = stopwatch_.NowSeconds() + kLongestCaseWarmUpSeconds;
   watch_next_call_ = true;                    // the first call may have set things up
-  KG_RETURN_IF_ERROR(TakeSample().status());  // the stopwatch does not hold a case's first batch
+  // The stopwatch does not hold a case's first batch.
+  KG_ASSIGN_OR_RETURN(const Sample first, TakeSample());
   KG_ASSIGN_OR_RETURN(Sample previous, TakeSample());
+  const double host_ns = std::min(first.host_ns, previous.host_ns);
   if (!iteration_.cold) {
     calls_per_iteration_ =
         HowManyFit(kHotIterationNanoseconds, previous.device_ns, kMaxCallsPerIteration);
+    calls_per_iteration_ = HowManyFit(kMaxQueueingNanoseconds / 2, host_ns, calls_per_iteration_);
     ForgetAccumulatedOutputs();
   }
   const bool is_short = timing == Timing::kShort;
   iterations_per_batch_ = HowManyFit(
       kBatchNanoseconds, previous.device_ns * calls_per_iteration_ + kIterationOverheadNanoseconds,
       is_short ? kMaxShortIterations : kMaxIterations);
+  iterations_per_batch_ =
+      HowManyFit(kMaxQueueingNanoseconds, host_ns * calls_per_iteration_, iterations_per_batch_);
   // With ten iterations in all, a call that is slow only now and then could be missed.
   if (!is_short && previous.device_ns * calls_per_iteration_ < kLongIterationNanoseconds) {
     iterations_per_batch_ = std::max(iterations_per_batch_, 2);
@@ -236,7 +238,7 @@ absl::Status CaseTimer::CheckIterations(int count,
 
 // What an op accumulates in place depends on the number of calls in an iteration.
 void CaseTimer::ForgetAccumulatedOutputs() {
-  if (HasInOut(instance_.definition())) expected_fingerprints_ = {};
+  if (instance_.definition().HasInOut()) expected_fingerprints_ = {};
 }
 
 }  // namespace kernelgate::testing

@@ -34,7 +34,8 @@ class CallChecker {
       : instance_(instance),
         definition_(instance.definition()),
         check_(std::move(check)),
-        is_model_(!definition_.layers.empty()) {}
+        is_model_(!definition_.layers.empty()),
+ shares_references_(!is_model_ && !definition_.references_read_outputs) {}
 
   absl::StatusOr<CheckedCall> Run() && {
     KG_RETURN_IF_ERROR(instance_.CheckInputsAndWorkspace());
@@ -50,8 +51,7 @@ class CallChecker {
     }
     check_.effort = ShareOf(check_.effort, definition_);
     if (is_model_ || !definition_.conditions.empty()) KG_RETURN_IF_ERROR(instance_.FetchOutputs());
-    // A layer's reference depends on what the call left, and so is not the same for every call.
-    if (check_.same_inputs == nullptr || is_model_) definition_.RunHostReferences();
+    if (check_.same_inputs == nullptr || !shares_references_) definition_.RunHostReferences();
     KG_RETURN_IF_ERROR(CheckExpectations());
     for (const Condition& condition : definition_.conditions) {
       auto checked = CheckCondition(definition_, condition, check_.pass, check_.effort,
@@ -144,10 +144,10 @@ class CallChecker {
     for (size_t i = 0; i < expectations.size(); ++i) {
       const TensorState* output = &expectations[i].output.state();
       if (Repeats(same, *output)) continue;
-      if (same != nullptr && !is_model_ &&
+      if (same != nullptr && shares_references_ &&
           same->scans.at(output).first_suspect == call_.scans.at(output).first_suspect) {
         call_.outputs[i].expected = same->outputs[i].expected;
-      } else if (check_.shared != nullptr && !is_model_ && check_.effort == Effort::kThorough) {
+      } else if (check_.shared != nullptr && shares_references_ && check_.effort == Effort::kThorough) {
         KG_ASSIGN_OR_RETURN(call_.outputs[i].expected, SharedOrOwn(i));
       } else {
         unknown.push_back(i);
@@ -183,6 +183,8 @@ class CallChecker {
   const Definition& definition_;
   CallCheck check_;
   bool is_model_;
+  // A reference that depends on what the call left, as a layer's does, serves no other call.
+  bool shares_references_;
   CheckedCall call_;
 };
 

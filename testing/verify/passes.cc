@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "kernelgate/testing/problem/hard_values.h"
@@ -14,6 +15,9 @@ namespace {
 
 // Stress values are made on the host, one call each, and hard ones are tried there first.
 constexpr int64_t kMaxStressedElements = int64_t{1} << 24;
+
+// No cache would key a smaller input by a sample of it.
+constexpr int64_t kMinSampledElements = 256;
 
 // The timer uses the draws 0 and 1.
 enum Draw : uint64_t { kOtherDraw = 2, kFirstHardDraw };
@@ -68,6 +72,13 @@ void AddOtherPasses(const Definition& definition, std::vector<Pass>& passes) {
                       .draw = kOtherDraw,
                       .late_groups = group + 1});
   }
+  const TensorState* largest = definition.LargestPlainInput();
+  const int64_t elements = largest == nullptr ? 0 : largest->layout().count;
+  if (elements < kMinSampledElements || elements > kMaxStressedElements) return;
+  Pass inside = passes.back();
+  inside.name = absl::StrCat("other (new values inside ", largest->name(), ")");
+  inside.changes_inside = true;
+  passes.push_back(std::move(inside));
 }
 
 // Returns the smallest share of any output's sampled values that the pass can judge.

@@ -15,6 +15,7 @@
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/tools/project/git.h"
+#include "kernelgate/tools/project/python_imports.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -86,50 +87,6 @@ absl::Status CheckSearchPaths(const Git& git, const fs::path& root, const fs::pa
   return absl::OkStatus();
 }
 
-// pip records the folder that a package came from, as PEP 610 has it.
-constexpr char kListSourceFolders[] = R"(
-import importlib.metadata, json, urllib.parse
-for each in importlib.metadata.distributions():
-    source = json.loads(each.read_text("direct_url.json") or "{}")
-    if "dir_info" in source:
-        print(urllib.parse.unquote(urllib.parse.urlparse(source["url"]).path))
-)";
-
-// Empty if the command does not name Python, or if it is our plugin, which checks its own imports.
-std::string PythonOf(const Words& command) {
-  const std::string line = absl::StrJoin(command, " ");
-  const auto has = [&](const char* word) { return absl::StrContains(line, word); };
-  if (has("kernelgate-pytest") || has("-m kernelgate")) return "";
-  if (!has("python") && !has("pytest") && !absl::StrContains(line + " ", ".py ")) return "";
-  const fs::path program = command[0];
-  if (program.filename().string().starts_with("python")) return program;
-  const fs::path beside = program.parent_path() / "python3";
-  return program.has_parent_path() && PathExists(beside) ? beside : "python3";
-}
-
-// A package that was installed from the working tree is the same code in every copy.
-absl::Status CheckInstalledPackages(const Words& command, const fs::path& original) {
-  const std::string python = PythonOf(command);
-  if (python.empty()) return absl::OkStatus();
-  const char* search_path = std::getenv("PYTHONPATH");
-  for (const std::string& entry :
-       Words(absl::StrSplit(search_path == nullptr ? "" : search_path, ':', absl::SkipEmpty()))) {
-    if (!entry.starts_with('/') || PlaceWithin(original, entry)) return absl::OkStatus();
-  }
-  const absl::StatusOr<ProcessResult> listed = RunProcess({python, "-c", kListSourceFolders});
-  // A command whose Python does not run says so itself.
-  if (!listed.ok()) return absl::OkStatus();
-  for (const std::string& folder : Words(absl::StrSplit(listed->out, '\n', absl::SkipEmpty()))) {
-    if (!PlaceWithin(original, folder) && !PlaceWithin(folder, original)) continue;
-    return absl::FailedPreconditionError(
-        absl::StrCat(python, " has a package that was installed from ", folder,
-                     ", so every side would import the same code. Uninstall it, or name the folder "
-                     "that holds it "
-                     "in PYTHONPATH, which then leads into each side's own files"));
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::Status CheckRunsInAnyCopy(const Words& command) {
@@ -160,7 +117,6 @@ absl::StatusOr<Program> OpenInCopy(Words command, const std::string& original,
                                    const std::string& copy, ProgramOptions options) {
   std::error_code error;
   const fs::path from = fs::canonical(original, error), folder = fs::canonical(copy, error);
-  if (from != folder) KG_RETURN_IF_ERROR(CheckInstalledPackages(command, from));
   options.command.directory = copy;
   for (char** each = environ; *each != nullptr; ++each) {
     const std::pair<std::string, std::string> variable =
@@ -171,7 +127,8 @@ absl::StatusOr<Program> OpenInCopy(Words command, const std::string& original,
     if (variable.first != "PATH") continue;
     KG_ASSIGN_OR_RETURN(command[0], FindInCopy(command[0], value, folder));
   }
-  return Program::Open(std::move(command), options);
+  if (from == folder) return Program::Open(std::move(command), options);
+  return OpenWatchingImports(command, from, folder, std::move(options));
 }
 
 }  // namespace kernelgate::perf_gates

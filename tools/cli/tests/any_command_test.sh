@@ -171,12 +171,24 @@ says '\+20.0%'
 # Nor does a Python package that was installed from it.
 site=$TEST_TMPDIR/site
 mkdir -p "$site/mine-1.dist-info"
-echo "{\"url\": \"file://${PWD// /%20}\", \"dir_info\": {\"editable\": true}}" >"$site/mine-1.dist-info/direct_url.json"
-in_python=(kernelgate pr --base main --results=- -- python3 -c 'import os; os.system("bash source")')
-PYTHONPATH=$site expect 2 "${in_python[@]}"
-says 'python3 has a package that was installed from' PYTHONPATH
-PYTHONPATH=$PWD:$site expect 1 "${in_python[@]}"
+touch "$site/mine.py" unbuilt/linked.py
+printf 'Name: mine\n' >"$site/mine-1.dist-info/METADATA"
+echo mine.py,, >"$site/mine-1.dist-info/RECORD"
+echo "{\"url\": \"file://${PWD// /%20}\", \"dir_info\": {}}" >"$site/mine-1.dist-info/direct_url.json"
+# in_script CODE COMMAND: gates a script that runs that command first.
+in_script() {
+  script ../with_python "$2 && bash source"
+  expect "$1" kernelgate pr --base main --results=- -- with_python
+}
+PYTHONPATH=$site in_script 2 'python3 -c "import mine"'
+says 'python3 has the package mine, which was installed from' PYTHONPATH
+PYTHONPATH=$PWD:$site in_script 2 'python3 -c "import mine"'
+PYTHONPATH=$site in_script 1 'python3 -c "import json"'
 says '\+20.0%'
+PYTHONPATH=$site expect 2 kernelgate pr --base main --results=- -- sh -c 'PYTHONPATH=. python3 -c "" && bash source'
+says 'has the package mine'
+in_script 2 "python3 -B -c 'import sys; sys.path.append(\"$PWD/unbuilt\"); import linked'"
+says 'imports linked from'
 root=$PWD
 cd old
 expect 2 kernelgate pr --base main -- "$root/built"

@@ -1,0 +1,111 @@
+"""Makes a reference's top-k or sort break ties as the op did, since PyTorch promises no order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch.overrides import TorchFunctionMode
+
+# Keys that were computed tie if they differ by this many times PyTorch's own error in them.
+KEY_ERROR_FACTOR = 4
+
+_TOP_K = (torch.topk, torch.Tensor.topk)
+_SORTS = (torch.sort, torch.Tensor.sort, torch.argsort, torch.Tensor.argsort)
+
+
+@dataclass(frozen=True)
+class _Ordering:
+    keys: torch.Tensor
+    indices: torch.Tensor
+    dim: int
+    is_sorted: bool
+
+
+def _argument(args: Sequence[Any], kwargs: dict[str, Any], at: int, name: str, usual: Any) -> Any:
+    return args[at] if at < len(args) else kwargs.get(name, usual)
+
+
+class Orderings(TorchFunctionMode):
+    """Records each ordering that leaves ties open, and gives some the indices in `chosen`."""
+
+    def __init__(self, chosen: dict[int, torch.Tensor] | None = None) -> None:
+        super().__init__()
+        self._chosen = chosen or {}
+        self.seen: list[_Ordering] = []
+
+    def __torch_function__(
+        self,
+        func: Callable[..., Any],
+        types: Any,
+        args: Sequence[Any] = (),
+        kwargs: dict[str, Any] | None = None,
+    ) -> Any:
+        kwargs = kwargs or {}
+        result = func(*args, **kwargs)
+        if func not in (*_TOP_K, *_SORTS) or kwargs.get("stable") or "out" in kwargs:
+            return result
+        keys, is_top_k = _argument(args, kwargs, 0, "input", None), func in _TOP_K
+        if keys.dim() == 0:
+            return result
+        dim = _argument(args, kwargs, 2 if is_top_k else 1, "dim", -1)
+        is_sorted = not is_top_k or _argument(args, kwargs, 4, "sorted", True)
+        only_indices = isinstance(result, torch.Tensor)
+        own = result if only_indices else result.indices
+        indices = self._chosen.get(len(self.seen))
+        self.seen.append(_Ordering(keys.detach().clone(), own.clone(), dim, is_sorted))
+        if indices is None:
+            return result
+        indices = indices.clone()
+        return indices if only_indices else type(result)((keys.gather(dim, indices), indices))
+
+
+def _leading_part(ordering: _Ordering, output: torch.Tensor) -> torch.Tensor | None:
+    """Returns the first indices along the ordering's axis, if they are what `output` holds."""
+    indices, dim = ordering.indices, ordering.dim
+    if indices.numel() == 0 or output.numel() == 0:
+        return None
+    count, rest = divmod(output.numel(), indices.numel() // indices.shape[dim])
+    if rest or count > indices.shape[dim]:
+        return None
+    part = indices.narrow(dim, 0, count)
+    return part if torch.equal(part, output.long().reshape(part.shape)) else None
+
+
+def _follow(own: _Ordering, exact: _Ordering, got: torch.Tensor) -> torch.Tensor:
+    """Returns indices that start with `got` wherever that is as right as the reference's."""
+    keys, indices, got, own_keys = (
+        each.movedim(own.dim, -1) for each in (exact.keys, exact.indices, got, own.keys)
+    )
+    keys, length, count = keys.double(), keys.shape[-1], got.shape[-1]
+    inside = got.clamp(0, length - 1)
+    taken = torch.zeros_like(keys, dtype=torch.bool).scatter(-1, inside, True)
+    found, wanted = keys.gather(-1, inside), keys.gather(-1, indices[..., :count])
+    if not own.is_sorted:
+        found, wanted = found.sort().values, wanted.sort().values
+    errors = (own_keys.double() - keys).abs().nan_to_num(0, 0, 0)
+    # A mask's value differs between the types.
+    errors = errors.masked_fill(keys.abs() == torch.finfo(torch.float64).max, 0)
+    near = (found - wanted).abs() <= KEY_ERROR_FACTOR * errors.amax(-1, keepdim=True)
+    ties = near | (found == wanted) | (found.isnan() & wanted.isnan())
+    right = (ties & (inside == got)).all(-1) & (taken.sum(-1) == count)
+    # The rest of a sort keeps its order.
+    rest = indices.gather(-1, taken.gather(-1, indices).byte().argsort(dim=-1, stable=True))
+    followed = torch.cat([inside, rest[..., : indices.shape[-1] - count]], -1)
+    return torch.where(right[..., None], followed, indices).movedim(-1, own.dim)
+
+
+def choose_indices(
+    own: Orderings, exact: Orderings, outputs: Sequence[torch.Tensor], got: Sequence[torch.Tensor]
+) -> dict[int, torch.Tensor]:
+    """Returns the indices for each ordering that gave one of the reference's `outputs`."""
+    chosen = {}
+    for number, (ordering, in_float64) in enumerate(zip(own.seen, exact.seen)):
+        for output, candidate in zip(outputs, got):
+            if output.is_floating_point() or candidate.is_floating_point():
+                continue
+            if (part := _leading_part(ordering, output)) is not None:
+                chosen[number] = _follow(ordering, in_float64, candidate.long().reshape(part.shape))
+    return chosen
