@@ -15,12 +15,14 @@ import shlex
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import torch
-from planting import Report, cases_with, judge
+from planting import Report, judge
 from torch.utils import cpp_extension
 
 from kernelgate.command import COMMAND, NATIVE
@@ -30,7 +32,9 @@ ON_GPU = torch.cuda.is_available()
 OPS = ["triton", "extension"]
 # Launch overhead would make 5% more work less than 5% more time in a smaller case.
 LARGEST = f"n{64 << (20 if ON_GPU else 6)}"
-STEPS = ["planted", "unchanged", "agreement", "twenty"]
+BOTH_CASES = [f"--case={op}/{LARGEST}" for op in OPS]
+PLANTS = {"bug": "WRONG", "slowdown": "REGRESSION"}
+STEPS = ["twenty", "planted", "agreement", "pace", "unchanged"]
 AGREEMENT = 0.03
 SECONDS_FOR_TWENTY = 60
 
@@ -51,6 +55,7 @@ class Study:
     def __init__(self, out: Path) -> None:
         self.out = out
         self.misses = 0
+        self.scratch = tempfile.TemporaryDirectory()
         extension = out / "extension.so"
         if not extension.exists():
             build_extension(extension)
@@ -76,43 +81,66 @@ class Study:
         report = judge(COMMAND, self.out / f"{name}.json", "ab", *sides, *flags)
         return report, time.monotonic() - start
 
-    def planted(self) -> None:
-        verdicts = {"unchanged": "PASS", "bug": "WRONG", "slowdown": "REGRESSION"}
-        for op, (plant, wanted) in itertools.product(OPS, verdicts.items()):
-            report, seconds = self.ab(plant, f"{op}-{plant}", f"--case={op}/{LARGEST}")
-            (case,) = report["cases"]
-            found = f"{case.get('verdict')}, {case.get('change', 0):+.1%}, in {seconds:.0f} s"
-            self.row(f"{op}, {plant}", wanted, found, case.get("verdict") == wanted)
+    def measure(self, command: list[str], name: str, process: int) -> list[Report]:
+        """Runs one process as a gate does, and returns its cases."""
+        path = self.out / f"{name}-{process}.json"
+        shared = Path(self.scratch.name, name)
+        shared.mkdir(exist_ok=True)
+        environment = {**os.environ, "KERNELGATE_SHARED_FOLDER": str(shared)}
+        subprocess.run([*command, f"--measure={path}"], env=environment, check=False, stdout=sys.stderr)
+        return list(json.loads(path.read_text())["cases"])
 
-    def unchanged(self, runs: int) -> None:
-        passed = inconclusive = 0
-        for _ in range(runs):
-            name = f"unchanged-{len(list(self.out.glob('unchanged-*.json')))}"
-            report, _ = self.ab("unchanged", name, *(f"--case={op}/{LARGEST}" for op in OPS))
-            passed += report.get("verdict") == "PASS"
-            inconclusive += len(cases_with(report, "INCONCLUSIVE"))
-        found = f"{passed} pass, with {inconclusive} inconclusive cases"
-        self.row("both, unchanged", f"{runs} pass", found, passed == runs)
+    def planted(self, plant: str, wanted: str) -> None:
+        report, seconds = self.ab(plant, plant, *BOTH_CASES)
+        for case in report["cases"]:
+            found = f"{case.get('verdict')}, {case.get('change', 0):+.1%}, in {seconds:.0f} s"
+            self.row(f"{case['id']}, {plant}", wanted, found, case.get("verdict") == wanted)
+
+    def unchanged(self, run: int) -> Report:
+        report, seconds = self.ab("unchanged", f"unchanged-{run}", *BOTH_CASES)
+        print(f"unchanged run {run}: {report.get('verdict')} in {seconds:.0f} s", file=sys.stderr)
+        return report
+
+    def count_passes(self, reports: list[Report]) -> None:
+        for op in OPS:
+            cases = [case for each in reports for case in each["cases"] if case["op"] == op]
+            passed = sum(case.get("verdict") == "PASS" for case in cases)
+            largest = max(abs(case.get("change", 0)) for case in cases)
+            found = f"{passed} pass, with changes of up to {largest:.1%}"
+            self.row(f"{op}, unchanged", f"{len(reports)} pass", found, passed == len(reports))
 
     def agreement(self, timer: Path) -> None:
         # The wheel has the libraries that the C++ program needs.
         native = ["env", f"LD_LIBRARY_PATH={NATIVE / 'lib/kernelgate'}", str(timer.absolute())]
+        commands = {"cpp": native, "python": [str(self.out / "unchanged")]}
         times: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-        shared = self.out / "shared"
-        for process in range(6):
-            for side, command in {"cpp": native, "python": [str(self.out / "unchanged")]}.items():
-                path = self.out / f"agreement-{side}-{process}.json"
-                (shared / side).mkdir(parents=True, exist_ok=True)
-                environment = {**os.environ, "KERNELGATE_SHARED_FOLDER": str(shared / side)}
-                flags = ["--op=extension", f"--measure={path}"]
-                subprocess.run([*command, *flags], env=environment, check=True, stdout=sys.stderr)
-                for case in json.loads(path.read_text())["cases"]:
-                    times[case["id"]][side].append(statistics.median(case["samples_ns"]))
+        for process, (side, command) in itertools.product(range(12), commands.items()):
+            for case in self.measure([*command, "--op=extension"], f"agreement-{side}", process):
+                times[case["id"]][side].append(statistics.median(case["samples_ns"]))
         for name, sides in times.items():
-            cpp, python = (statistics.median(sides[side]) for side in ("cpp", "python"))
+            cpp, python = (statistics.mean(sides[side]) for side in commands)
             found = f"{python / 1e3:.2f} us and {cpp / 1e3:.2f} us, {python / cpp - 1:+.1%}"
             met = abs(python / cpp - 1) <= AGREEMENT
             self.row(f"{name}, in Python and C++", f"within {AGREEMENT:.0%}", found, met)
+
+    def pace(self) -> None:
+        command = [sys.executable, "-m", "kernelgate", str(CASES / "pace_test.py")]
+        results = defaultdict(list)
+        for process in range(4):
+            for case in self.measure(command, "pace", process):
+                results[case["id"]].append(case)
+        for name, cases in results.items():
+            target = "charged for reuse" if name.startswith("reuses") else "not charged"
+            if failed := [case for case in cases if case.get("status") != "OK"]:
+                self.row(name, target, failed[0]["message"], False)
+                continue
+            samples = [each / 1e3 for case in cases for each in case["samples_ns"]]
+            charged = sum("message" in case for case in cases)
+            found = (
+                f"{statistics.median(samples):.1f} us, from {min(samples):.1f} to "
+                f"{max(samples):.1f}; charged in {charged} of {len(cases)} processes"
+            )
+            self.row(name, target, found, charged == len(cases) * name.startswith("reuses"))
 
     def twenty(self) -> None:
         report, seconds = self.ab("unchanged", "twenty", "--op=twenty")
@@ -130,10 +158,13 @@ def main() -> int:
         "--step", action="append", choices=STEPS, help="only these; may be repeated"
     )
     parser.add_argument("--unchanged", type=int, default=20, help="how many unchanged runs")
+    parser.add_argument("--jobs", type=int, default=1, help="how many gates share the device")
     arguments = parser.parse_args()
     steps = arguments.step or STEPS
     if "agreement" in steps and not (ON_GPU and arguments.timer):
         parser.error("the step 'agreement' needs a GPU and --timer")
+    if "pace" in steps and not ON_GPU:
+        parser.error("the step 'pace' needs a GPU")
     arguments.out.mkdir(parents=True, exist_ok=True)
     study = Study(arguments.out.resolve())
     device = torch.cuda.get_device_name() if ON_GPU else "no GPU: this is a rehearsal"
@@ -142,14 +173,21 @@ def main() -> int:
         + "|---" * 4
         + "|"
     )
-    if "planted" in steps:
-        study.planted()
-    if "agreement" in steps:
-        study.agreement(arguments.timer)
+    # This is timed, so it has the host to itself.
     if "twenty" in steps:
         study.twenty()
-    if "unchanged" in steps:
-        study.unchanged(arguments.unchanged)
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        jobs = []
+        if "planted" in steps:
+            jobs += [pool.submit(study.planted, *each) for each in PLANTS.items()]
+        if "agreement" in steps:
+            jobs.append(pool.submit(study.agreement, arguments.timer))
+        if "pace" in steps:
+            jobs.append(pool.submit(study.pace))
+        if "unchanged" in steps:
+            study.count_passes(list(pool.map(study.unchanged, range(arguments.unchanged))))
+        for job in jobs:
+            job.result()
     return int(study.misses > 0)
 
 

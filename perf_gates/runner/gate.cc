@@ -10,6 +10,7 @@
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/runner/filter_check.h"
 #include "kernelgate/perf_gates/runner/progress.h"
+#include "kernelgate/perf_gates/runner/python_ops.h"
 #include "kernelgate/perf_gates/runner/suites.h"
 
 namespace kernelgate::perf_gates {
@@ -304,6 +305,11 @@ absl::StatusOr<GateRun> RunGate(const GateRequest& asked) {
     const std::set<std::string> ops =
         request.whole_suite ? std::set<std::string>() : PlannedOps(head);
     KG_ASSIGN_OR_RETURN(DeviceThresholds thresholds, request.thresholds(KeyOf(head), ops));
+    if (request.whole_suite && !IsPythonCompiler(head.environment().compiler())) {
+      std::erase_if(thresholds.by_op, [planned = PlannedOps(head)](const auto& entry) {
+        return IsOfPythonOp(entry.second) && !planned.contains(entry.first);
+      });
+    }
     // A bundle's benchmarks may bring a device on which nothing is asked for.
     const bool has_benchmarks = !request.head->benchmarks().empty() ||
                                 (base != nullptr && !request.base->benchmarks().empty());

@@ -46,6 +46,16 @@ struct KgExpected {
   const double* absolute;
 };
 
+struct KgLaunch {
+  // Of what is no kernel, this is "memset" or "memcpy".
+  const char* name;
+  int is_kernel;
+  uint32_t grid[3];
+  uint32_t block[3];
+  uint32_t shared_bytes;
+  uint32_t registers;
+};
+
 struct KgCase {
   const char* id;
   void* stream;
@@ -73,6 +83,8 @@ struct KgCase {
   // Adds the last call's errors to those before, and judges them together once it has enough. It
   // may call kg_fill.
   int (*sum_errors)(int* wants_more);
+  // Calls the op under PyTorch's profiler. The launches must last until the case ends.
+  int (*call_with_trace)(KgLaunch** launches, int* count);
   // These two are null on a device that has no streams.
   int (*delay_other_streams)();
   int (*synchronize)();

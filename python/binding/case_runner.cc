@@ -25,6 +25,17 @@ constexpr double kFirstCallTimeouts = 30;
 // A neighbour slows a processor for far longer than ten samples take.
 constexpr std::chrono::milliseconds kShortestHostTiming(150);
 
+// A gate explains only a case that it measures beyond its screening, and PyTorch's profiler is slow
+// to start.
+constexpr int kProcessThatTraces = 5;
+
+// Returns the file in which a gate's processes note something of a case, or "" outside a gate.
+std::string RecordOf(const char* what, const std::string& case_id) {
+  const char* folder = std::getenv(perf_gates::kSharedFolderVariable);
+  if (folder == nullptr) return "";
+  return absl::StrCat(folder, "/", what, "-", std::hash<std::string>()(case_id));
+}
+
 bool IsHost(const runtime::DeviceInfo& device) { return device.backend == "cpu"; }
 
 absl::Status VerifySummedErrors(Instance& instance, const KgCase& python) {
@@ -82,7 +93,8 @@ CaseRunner::CaseRunner(runtime::DeviceInfo device, testing::SessionOptions optio
   options_.allocate = [this](int64_t bytes) { return op_->Allocate(bytes); };
 }
 
-absl::StatusOr<std::unique_ptr<Session>> CaseRunner::OpenSession(DeviceLock::Mode mode, Stream stream) {
+absl::StatusOr<std::unique_ptr<Session>> CaseRunner::OpenSession(DeviceLock::Mode mode,
+                                                                 Stream stream) {
   options_.stream = stream;
   // Only a measuring process is our own.
   options_.tunes_heap = mode == DeviceLock::Mode::kExclusive;
@@ -109,7 +121,6 @@ absl::Status CaseRunner::OpenBenchmarker() {
 }
 
 absl::StatusOr<Instance> CaseRunner::CallFirst(Session& session) {
-  KG_RETURN_IF_ERROR(op_->DescribeResults());
   const testing::Case& test_case = op_->test_case();
   KG_ASSIGN_OR_RETURN(testing::Definition definition, Define(test_case));
   // The reference breaks ties as the call did.
@@ -132,17 +143,17 @@ absl::Status CaseRunner::Verify(Instance& instance) const {
 
 absl::Status CaseRunner::Test(PythonOp& op) {
   op_ = &op;
-  KG_ASSIGN_OR_RETURN(const auto session, OpenSession(DeviceLock::Mode::kShared, Stream{op.python().stream}));
+  KG_ASSIGN_OR_RETURN(const auto session,
+                      OpenSession(DeviceLock::Mode::kShared, Stream{op.python().stream}));
+  KG_RETURN_IF_ERROR(op.DescribeResults());
   KG_ASSIGN_OR_RETURN(Instance instance, CallFirst(*session));
   return Verify(instance);
 }
 
 // A gate on a command runs no separate correctness test, so its first process does that too.
 absl::Status CaseRunner::VerifyOnceInAGate(Instance& instance) const {
-  const char* folder = std::getenv(perf_gates::kSharedFolderVariable);
-  if (folder == nullptr) return Verify(instance);
-  const std::string record =
-      absl::StrCat(folder, "/passed-", std::hash<std::string>()(instance.id()));
+  const std::string record = RecordOf("passed", instance.id());
+  if (record.empty()) return Verify(instance);
   if (PathExists(record)) return absl::OkStatus();
   KG_RETURN_IF_ERROR(Verify(instance));
   return WriteFileAtomically(record, "", Survives::kCrash);
@@ -178,10 +189,23 @@ CaseResult CaseRunner::TimeOnHost() {
   return result;
 }
 
+absl::Status CaseRunner::AddLaunchesOnceInAGate(CaseResult& result) {
+  const std::string record = RecordOf("processes", result.id());
+  if (record.empty()) return absl::OkStatus();
+  const std::string marks = ReadFile(record).value_or("") + ".";
+  KG_RETURN_IF_ERROR(WriteFileAtomically(record, marks, Survives::kCrash));
+  if (std::ssize(marks) != kProcessThatTraces) return absl::OkStatus();
+  KG_ASSIGN_OR_RETURN(const Instance instance, CallFirst(*session_));
+  KG_ASSIGN_OR_RETURN(Launches launches, op_->TraceCall(device_.architecture));
+  if (!launches.kernels().empty()) *result.mutable_launches() = std::move(launches);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<CaseResult> CaseRunner::Measure(PythonOp& op) {
   op_ = &op;
   KG_RETURN_IF_ERROR(OpenBenchmarker());
   if (session_->lost()) return benchmarker_->Measure(op.test_case());
+  KG_RETURN_IF_ERROR(op.DescribeResults());
   KG_ASSIGN_OR_RETURN(DeviceMemory memory, VerifyAndMeasureMemory());
   CaseResult result = IsHost(device_) ? TimeOnHost() : benchmarker_->Measure(op.test_case());
   if (!result.has_memory()) return result;
@@ -189,6 +213,7 @@ absl::StatusOr<CaseResult> CaseRunner::Measure(PythonOp& op) {
   memory.set_leaked_bytes_per_call(
       std::max(memory.leaked_bytes_per_call(), result.memory().leaked_bytes_per_call()));
   *result.mutable_memory() = memory;
+  KG_RETURN_IF_ERROR(AddLaunchesOnceInAGate(result));
   return result;
 }
 

@@ -32,13 +32,15 @@ class CaseRunner {
   absl::StatusOr<CaseResult> Measure(PythonOp& op);
 
  private:
-  absl::StatusOr<std::unique_ptr<testing::Session>> OpenSession(testing::DeviceLock::Mode mode, Stream stream);
+  absl::StatusOr<std::unique_ptr<testing::Session>> OpenSession(testing::DeviceLock::Mode mode,
+                                                                Stream stream);
   absl::Status OpenBenchmarker();
   absl::StatusOr<testing::Instance> CallFirst(testing::Session& session);
   absl::Status Verify(testing::Instance& instance) const;
   absl::Status VerifyOnceInAGate(testing::Instance& instance) const;
   absl::StatusOr<DeviceMemory> VerifyAndMeasureMemory();
   CaseResult TimeOnHost();
+  absl::Status AddLaunchesOnceInAGate(CaseResult& result);
 
   runtime::DeviceInfo device_;
   testing::SessionOptions options_;

@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
+#include <optional>
+#include <span>
 #include <string_view>
 
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/runtime/allocation_log.h"
 #include "kernelgate/runtime/harness/harness.h"
+#include "kernelgate/testing/timing/launches.h"
 
 namespace kernelgate::python {
 namespace {
@@ -144,6 +148,27 @@ absl::Status PythonOp::WithMeter(const std::function<absl::Status()>& work) {
   absl::Status status = work();
   mode_ = Mode::kCollecting;
   return status;
+}
+
+absl::StatusOr<Launches> PythonOp::TraceCall(const std::string& architecture) const {
+  KgLaunch* traced = nullptr;
+  int count = 0;
+  KG_RETURN_IF_ERROR(Called(python_.call_with_trace(&traced, &count)));
+  // A kernel's facts stand in for its handle.
+  std::map<std::string_view, runtime::KernelFacts> kernels;
+  std::vector<runtime::SeenLaunch> seen;
+  for (const KgLaunch& each : std::span(traced, count)) {
+    if (each.is_kernel == 0) {
+      seen.push_back({.operation = each.name});
+      continue;
+    }
+    kernels[each.name] = {each.name, each.registers};
+    seen.push_back({&kernels[each.name], std::to_array(each.grid), std::to_array(each.block),
+                    each.shared_bytes});
+  }
+  return testing::DescribeLaunches(seen, architecture, [](const runtime::SeenLaunch& launch) {
+    return std::optional(*static_cast<const runtime::KernelFacts*>(launch.kernel));
+  });
 }
 
 absl::StatusOr<std::vector<double>> PythonOp::Time(testing::Stopwatch& stopwatch,

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "kernelgate/perf_gates/proto/results.pb.h"
 #include "kernelgate/python/binding/c_api.h"
 #include "kernelgate/testing/device/instance.h"
 #include "kernelgate/testing/timing/stopwatch.h"
@@ -44,6 +45,8 @@ class PythonOp {
 
   // Runs `work`, and reports what its calls take from PyTorch's allocator to the AllocationLog.
   absl::Status WithMeter(const std::function<absl::Status()>& work);
+  // Calls the op again, on the tensors of its last call, and sums up what it launches.
+  absl::StatusOr<Launches> TraceCall(const std::string& architecture) const;
   // Times the iteration, but leaves out the copying of what the op returns.
   absl::StatusOr<std::vector<double>> Time(testing::Stopwatch& stopwatch,
                                            const testing::Iteration& iteration, int count);

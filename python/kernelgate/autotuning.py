@@ -43,7 +43,7 @@ def _pooled_timings(autotuner: Any, case_id: str) -> Iterator[None]:
         name += f" #{times_tuned[name]}"
         with ExitStack() as patches:
             usual = sys.modules["triton.testing"].do_bench
-            if name in best and getattr(self, "do_bench", None) is usual:
+            if name in best and usual == getattr(self, "do_bench", None):
                 brief = functools.partial(usual, **BRIEF_BENCHMARK)
                 patches.enter_context(mock.patch.object(self, "do_bench", brief))
             timing = benchmark(self, *arguments, config=config, **keywords)

@@ -40,6 +40,17 @@ class Expected(ctypes.Structure):
     _fields_ = (("values", c_void_p), ("relative", c_double), ("absolute", c_void_p))
 
 
+class Launch(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("is_kernel", c_int),
+        ("grid", ctypes.c_uint32 * 3),
+        ("block", ctypes.c_uint32 * 3),
+        ("shared_bytes", ctypes.c_uint32),
+        ("registers", ctypes.c_uint32),
+    )
+
+
 CALLBACKS: dict[str, Any] = {
     "describe_results": CFUNCTYPE(c_int),
     "allocate": CFUNCTYPE(c_int, c_int64, POINTER(c_void_p)),
@@ -50,6 +61,7 @@ CALLBACKS: dict[str, Any] = {
     "call_with_meter": CFUNCTYPE(c_int, POINTER(c_int64), POINTER(c_int64)),
     "expect": CFUNCTYPE(c_int, POINTER(Expected)),
     "sum_errors": CFUNCTYPE(c_int, POINTER(c_int)),
+    "call_with_trace": CFUNCTYPE(c_int, POINTER(POINTER(Launch)), POINTER(c_int)),
     "delay_other_streams": CFUNCTYPE(c_int),
     "synchronize": CFUNCTYPE(c_int),
 }

@@ -112,7 +112,9 @@ def rows(tensor: torch.Tensor) -> torch.Tensor:
 def _on_host(values: torch.Tensor, relative: float, absolute: torch.Tensor) -> Bound:
     if values.is_cuda:
         # Pageable memory would make this copy most of a large case's time.
-        values = torch.empty(values.shape, dtype=values.dtype, device="cpu", pin_memory=True).copy_(values)
+        values = torch.empty(values.shape, dtype=values.dtype, device="cpu", pin_memory=True).copy_(
+            values
+        )
     return Bound(values.contiguous(), relative, absolute.cpu().contiguous())
 
 

@@ -17,6 +17,7 @@ from kernelgate.arguments import Argument, Role
 from kernelgate.bounds import Bound
 from kernelgate.devices import Device
 from kernelgate.errors import CouldNotJudge, WrongResult
+from kernelgate.launches import launches_in
 from kernelgate.reference import Inputs, Reference
 from kernelgate.summed_errors import SummedErrors
 
@@ -67,6 +68,7 @@ class Case:
         self._result: object = None
         self._expected: list[Bound] = []
         self._summed: list[SummedErrors] = []
+        self._launches: object = None
         self._exception: BaseException | None = None
 
     def run(self, function: str, settings: binding.Case) -> None:
@@ -233,6 +235,11 @@ class Case:
         most, kept[0] = self._device.meter(call)
         peak[0] = max(0, most - sum(self._tensors[each].nbytes for each in self._returned))
 
+    def _call_with_trace(self, launches: Any, count: Any) -> None:
+        found = launches_in(self._device.trace(self._call))
+        self._launches = launches[0] = (binding.Launch * len(found))(*found)
+        count[0] = len(found)
+
     def _written(self) -> dict[str, torch.Tensor]:
         return {self._names[each]: self._tensors[each] for each in self._outputs()}
 
@@ -240,7 +247,9 @@ class Case:
         __tracebackhide__ = True
         got = self._written()
         if self._reference.derives_bounds:
-            self._summed = self._summed or [SummedErrors(name, each.dtype) for name, each in got.items()]
+            self._summed = self._summed or [
+                SummedErrors(name, each.dtype) for name, each in got.items()
+            ]
             runs = zip(*self._reference.runs(self._inputs(), got))
             for summed, output, run in zip(self._summed, got.values(), runs):
                 if summed.wants_more:

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import itertools
+import json
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -42,6 +46,10 @@ class Device:
     def release_cached_memory(self) -> None:
         pass
 
+    def trace(self, work: Callable[[], None]) -> list[Any]:
+        """Returns the events of `work` in a trace of PyTorch's profiler, on a GPU."""
+        return []
+
     def meter(self, work: Callable[[], None]) -> tuple[int, int]:
         """Returns the most bytes that `work` had allocated at once, and those that it kept."""
         # The allocator of CPU tensors keeps no totals, but it tells the profiler of each block.
@@ -60,6 +68,8 @@ class Gpu(Device):
     has_streams = True
     # PyTorch hands out the streams of each priority in turn, from a pool of this size.
     _POOL_SIZE = 32
+    # A device that has fewer takes the nearest.
+    _PRIORITIES = (0, -1, -2, -3)
     # This lasts about 10 ms.
     _DELAY_CYCLES = 20_000_000
 
@@ -84,7 +94,7 @@ class Gpu(Device):
 
     def delay_other_streams(self) -> None:
         current = self.stream()
-        for priority, _ in itertools.product((0, -1), range(self._POOL_SIZE)):
+        for priority, _ in itertools.product(self._PRIORITIES, range(self._POOL_SIZE)):
             other = torch.cuda.Stream(self.torch_device, priority=priority)
             if other.cuda_stream != current:
                 with torch.cuda.stream(other):
@@ -95,6 +105,15 @@ class Gpu(Device):
 
     def release_cached_memory(self) -> None:
         torch.cuda.empty_cache()
+
+    def trace(self, work: Callable[[], None]) -> list[Any]:
+        with torch.autograd.profiler.profile(use_device="cuda", use_kineto=True) as profile:
+            work()
+        # Only the file has the launches' shapes.
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "trace.json")
+            profile.export_chrome_trace(str(path))
+            return list(json.loads(path.read_text(errors="replace"))["traceEvents"])
 
     def meter(self, work: Callable[[], None]) -> tuple[int, int]:
         # Unlike the allocated bytes, these do not depend on which free blocks the allocator had.

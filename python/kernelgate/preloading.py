@@ -156,7 +156,7 @@ def _wait_for_fork(fork: int, client: socket.socket) -> int:
 
 
 def serve() -> None:
-    """Runs the server. It returns only in a fork, which then has a client's arguments and streams."""
+    """Runs the server. It returns only in a fork, with a client's arguments and streams."""
     folder, name = os.environ[SHARED_FOLDER_VARIABLE], _server_name()
     os.environ.pop("BENCHMARK_LIST_TESTS", None)
     while (line := sys.stdin.readline()) != "\n":

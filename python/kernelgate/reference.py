@@ -134,7 +134,11 @@ class Reference:
         return own, chosen
 
     def _exact_outputs(
-        self, mode: bounds.Float64, orderings: ties.Orderings, inputs: Inputs, own: list[torch.Tensor]
+        self,
+        mode: bounds.Float64,
+        orderings: ties.Orderings,
+        inputs: Inputs,
+        own: list[torch.Tensor],
     ) -> list[torch.Tensor]:
         remedy = "so no bound can be derived; give check() a tolerance=(absolute, relative)"
         try:

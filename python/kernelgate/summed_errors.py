@@ -47,7 +47,9 @@ def _find_bias(
         return None
     bias, noise = _fit(errors, pattern)
     own_bias, own_noise = _fit(own, pattern)
-    limit = allowance + 2 * own_bias[judged].abs().max() + STANDARD_ERRORS * noise.maximum(own_noise)
+    limit = (
+        allowance + 2 * own_bias[judged].abs().max() + STANDARD_ERRORS * noise.maximum(own_noise)
+    )
     excess = torch.where(judged, bias.abs() - limit, 0)
     row = int(excess.argmax())
     return (row, float(bias[row]), float(limit[row])) if excess[row] > 0 else None
@@ -76,7 +78,12 @@ class SummedErrors:
             # A reference may leave the last rounding out.
             runs = [runs[0].to(self._dtype), *runs[1:]]
         self._row_step = -(-got.numel() // MAX_ELEMENTS)
-        self._calls.append([bounds.rows(each)[:: self._row_step].to(torch.float64, copy=True) for each in (got, *runs)])
+        self._calls.append(
+            [
+                bounds.rows(each)[:: self._row_step].to(torch.float64, copy=True)
+                for each in (got, *runs)
+            ]
+        )
         self.wants_more = self._dtype.itemsize < 4 and len(self._calls) * got.numel() < MIN_ELEMENTS
 
     def judge(self) -> None:

@@ -60,5 +60,7 @@ def test_a_later_process_tunes_briefly(monkeypatch, tmp_path):
         kernel[(1,)](out, x, 9)
 
     for _ in range(2):
-        measure(lambda gate: gate.check(op, gate.output(9), gate.input(9), reference=lambda x: 2 * x))
+        measure(
+            lambda gate: gate.check(op, gate.output(9), gate.input(9), reference=lambda x: 2 * x)
+        )
     assert lengths == [125, 125, 10, 10]

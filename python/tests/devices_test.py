@@ -6,7 +6,7 @@ import types
 
 import pytest
 import torch
-from support import fixture
+from support import fixture, measure
 
 from kernelgate import CouldNotJudge
 from kernelgate.devices import Device, Gpu, choose_device
@@ -70,7 +70,7 @@ def test_a_check_runs_on_its_own_gpu_and_restores_the_stream(monkeypatch):
 
 
 def test_every_pooled_stream_but_the_current_one_is_delayed(monkeypatch):
-    pools = {0: itertools.cycle(range(100, 132)), -1: itertools.cycle(range(200, 232))}
+    pools = {-n: itertools.cycle(range(100 + 32 * n, 132 + 32 * n)) for n in range(4)}
     current, delayed = [107], []
 
     @contextlib.contextmanager
@@ -87,6 +87,30 @@ def test_every_pooled_stream_but_the_current_one_is_delayed(monkeypatch):
     monkeypatch.setattr(torch.cuda, "stream", use)
     monkeypatch.setattr(torch.cuda, "_sleep", lambda _: delayed.append(current[-1]))
     Gpu(torch.device("cuda", 0)).delay_other_streams()
-    assert set(delayed) == {*range(100, 132), *range(200, 232)} - {107}
+    assert set(delayed) == set(range(100, 228)) - {107}
     # The op gets the stream that it would have got.
     assert next(pools[0]) == 100
+
+
+def test_one_process_of_a_long_gate_names_the_kernels(monkeypatch, tmp_path):
+    def kernel(time, blocks):
+        name = "void ns::(anonymous namespace)::Add<4>(float*)"
+        facts = {"grid": [blocks, 2, 1], "block": [128, 1, 1], "registers per thread": 40}
+        return {"cat": "kernel", "name": name, "ts": time, "args": {**facts, "shared memory": 64}}
+
+    events = [kernel(2, 10), {"cat": "gpu_memset", "name": "Memset (Device)", "ts": 1}]
+    events += [kernel(3, 30), {"cat": "cpu_op", "name": "aten::neg", "ts": 0}, {"ph": "M"}]
+    device = Device(torch.device("cpu"))
+    device.trace = lambda work: work() or events
+    monkeypatch.setenv("KERNELGATE_SHARED_FOLDER", str(tmp_path))
+
+    def test(gate):
+        gate.check(torch.neg, gate.input(9), reference=torch.neg)
+
+    *early, late = (measure(test, device=device).get("launches") for _ in range(5))
+    assert not any(early)
+    add = {"name": "ns::Add<4>", "launches": 2, "blocks": "80", "grid": "30x2", "block": "128"}
+    assert late["kernels"] == [
+        {"name": "memset", "launches": 1},
+        {**add, "shared_bytes": 64, "registers": 40},
+    ]

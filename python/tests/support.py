@@ -22,9 +22,9 @@ def fixture(device: Device = HOST, seed: int = 1) -> Fixture:
     return Fixture(Session(device, seed, 60, 2), CaseName("op", "op", timed=True, hot=False))
 
 
-def measure(test: Callable[[Fixture], None], hot: bool = False) -> Any:
+def measure(test: Callable[[Fixture], None], hot: bool = False, device: Device = HOST) -> Any:
     """Returns the case's entry in the result file."""
-    session = Session(HOST, 1, 60, 2)
+    session = Session(device, 1, 60, 2)
     core = session.core
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "results.json")

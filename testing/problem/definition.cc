@@ -99,8 +99,8 @@ bool Definition::RepeatsBits() const {
 }
 
 bool Definition::HasInOut() const {
-  return std::ranges::any_of(tensors,
-                             [](const Tensor& each) { return each.state().role() == Role::kInOut; });
+  return std::ranges::any_of(
+      tensors, [](const Tensor& each) { return each.state().role() == Role::kInOut; });
 }
 
 bool Definition::HasExpectation(const TensorState& output) const {
@@ -172,8 +172,10 @@ void Definition::ChooseValues(const Pass& pass, uint64_t seed) const {
       const bool late = input_number++ % Pass::kMaxLateGroups < pass.late_groups;
       variation.narrow_until = count - (late ? LateElements(count) : 0);
     }
-    state->SetValues(harness::Hash(seed, (pass.draw << 32) + tensor_number++), pass.kind == kExact,
-state.get() == changed_inside ? WithNewValuesInside(*state) : TransformOf(*state, stress), variation);
+    state->SetValues(
+        harness::Hash(seed, (pass.draw << 32) + tensor_number++), pass.kind == kExact,
+        state.get() == changed_inside ? WithNewValuesInside(*state) : TransformOf(*state, stress),
+        variation);
   }
   // This needs a second loop, as one input's values may be made from another's.
   for (const auto& state : states) {

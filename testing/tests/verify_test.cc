@@ -207,8 +207,8 @@ TEST_F(VerifyTest, GeneratedInputIsComputedOnceAndMayReadALaterOne) {
               q.Expect(y, [=](const Index& i) { return (x(i) + copy(i)) / 2; });
             }),
             absl::OkStatus());
-  // The random pass, other values, a new end of each input, new values inside x, and both signs of large values, whose
-  // magnitude is tried on the host first.
+  // The random pass, other values, a new end of each input, new values inside x, and both signs of
+  // large values, whose magnitude is tried on the host first.
   EXPECT_EQ(calls, 500 * (1 + 1 + 2 + 1 + 2 * 2));
 }
 

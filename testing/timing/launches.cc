@@ -69,7 +69,7 @@ void SetResources(const runtime::SeenLaunch& launch, const runtime::KernelFacts&
 }  // namespace
 
 Launches DescribeLaunches(const std::vector<runtime::SeenLaunch>& seen,
-                          const std::string& architecture) {
+                          const std::string& architecture, const KernelDescriber& describe) {
   Launches launches;
   std::vector<std::string> symbols;
   for (const Group& group : GroupByKernel(seen)) {
@@ -80,7 +80,7 @@ Launches DescribeLaunches(const std::vector<runtime::SeenLaunch>& seen,
       symbols.emplace_back(group.largest.operation);
       continue;
     }
-    const std::optional<runtime::KernelFacts> facts = runtime::DescribeKernel(group.largest);
+    const std::optional<runtime::KernelFacts> facts = describe(group.largest);
     if (!facts) return {};
     symbols.push_back(facts->symbol);
     SetResources(group.largest, *facts, architecture, kernel);

@@ -140,7 +140,7 @@ absl::Status CaseTimer::LoadSecondInputs() {
 absl::Status CaseTimer::WarmUp(Timing timing) {
   if (!iteration_.cold) ForgetAccumulatedOutputs();
   const double deadline = stopwatch_.NowSeconds() + kLongestCaseWarmUpSeconds;
-  watch_next_call_ = true;                    // the first call may have set things up
+  watch_next_call_ = true;  // the first call may have set things up
   // The stopwatch does not hold a case's first batch.
   KG_ASSIGN_OR_RETURN(const Sample first, TakeSample());
   KG_ASSIGN_OR_RETURN(Sample previous, TakeSample());

@@ -35,7 +35,7 @@ class CallChecker {
         definition_(instance.definition()),
         check_(std::move(check)),
         is_model_(!definition_.layers.empty()),
- shares_references_(!is_model_ && !definition_.references_read_outputs) {}
+        shares_references_(!is_model_ && !definition_.references_read_outputs) {}
 
   absl::StatusOr<CheckedCall> Run() && {
     KG_RETURN_IF_ERROR(instance_.CheckInputsAndWorkspace());
@@ -147,7 +147,8 @@ class CallChecker {
       if (same != nullptr && shares_references_ &&
           same->scans.at(output).first_suspect == call_.scans.at(output).first_suspect) {
         call_.outputs[i].expected = same->outputs[i].expected;
-      } else if (check_.shared != nullptr && shares_references_ && check_.effort == Effort::kThorough) {
+      } else if (check_.shared != nullptr && shares_references_ &&
+                 check_.effort == Effort::kThorough) {
         KG_ASSIGN_OR_RETURN(call_.outputs[i].expected, SharedOrOwn(i));
       } else {
         unknown.push_back(i);

@@ -13,8 +13,8 @@
 namespace kernelgate::perf_gates {
 namespace {
 
-// Python runs a module of this name as it starts. This one adds a line to the file "shared" for each
-// such package that was imported, or with the argument "installed", that could be.
+// Python runs a module of this name as it starts. This one adds a line to the file "shared" for
+// each such package that was imported, or with the argument "installed", that could be.
 constexpr char kSiteCustomize[] = R"(
 import atexit, os, sys
 

@@ -12,6 +12,7 @@
 #include "kernelgate/perf_gates/proto/job.pb.h"
 #include "kernelgate/perf_gates/resources/baseline_file.h"
 #include "kernelgate/perf_gates/resources/review.h"
+#include "kernelgate/perf_gates/runner/python_ops.h"
 #include "kernelgate/tools/project/base_tree.h"
 #include "kernelgate/tools/project/bazel.h"
 #include "kernelgate/tools/project/bundle.h"
@@ -67,6 +68,19 @@ absl::StatusOr<std::set<std::string>> GatherThresholds(const Git& git, const Git
   KG_RETURN_IF_ERROR(CopyResourceBaselines(exported, folder.MergeBaseThresholds()));
   ops.merge(earlier);
   return ops;
+}
+
+// No survey of a project finds them, and their thresholds must not pass for those of deleted ops.
+absl::Status AddPythonOps(const JobFolder& folder, Project::Contents& contents) {
+  for (const std::string& side : {folder.MergeBaseThresholds(), folder.HeadThresholds()}) {
+    KG_ASSIGN_OR_RETURN(const std::vector<DeviceThresholds> devices, LoadAllThresholds(side));
+    for (const DeviceThresholds& device : devices) {
+      for (const auto& [op, file] : device.by_op) {
+        if (IsOfPythonOp(file) && !contents.ops.contains(op)) contents.other_gates.insert(op);
+      }
+    }
+  }
+  return absl::OkStatus();
 }
 
 bool EditsPackageOfOps(const Git& git, const std::string& merge_base, Words changed) {
@@ -268,7 +282,8 @@ absl::Status BuildJob(BuildOptions options, const JobFolder& folder) {
   KG_ASSIGN_OR_RETURN(const std::set<std::string> stored,
                       GatherThresholds(git, base, checkout.root, job.thresholds(), folder));
   const std::unique_ptr<Project> head = checkout.Head();
-  KG_ASSIGN_OR_RETURN(const Project::Contents contents, head->Survey());
+  KG_ASSIGN_OR_RETURN(Project::Contents contents, head->Survey());
+  KG_RETURN_IF_ERROR(AddPythonOps(folder, contents));
   KG_ASSIGN_OR_RETURN(const std::set<std::string> ops,
                       ChooseOps(git, *head, contents, stored, options, job));
   job.mutable_ops()->Add(ops.begin(), ops.end());

@@ -11,12 +11,14 @@
 #include "kernelgate/perf_gates/io/proto_json.h"
 #include "kernelgate/perf_gates/proto/job.pb.h"
 #include "kernelgate/perf_gates/resources/review.h"
+#include "kernelgate/perf_gates/runner/python_ops.h"
 #include "kernelgate/perf_gates/runner/suites.h"
 #include "kernelgate/tools/project/bundle.h"
 #include "kernelgate/tools/project/command_in_copy.h"
 #include "kernelgate/tools/pull_request/checks.h"
 #include "kernelgate/tools/pull_request/correctness.h"
 #include "kernelgate/tools/pull_request/job.h"
+#include "kernelgate/tools/pull_request/python_tests.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -255,6 +257,8 @@ absl::StatusOr<JobOutcome> GateCommand(const PullRequestJob& job, const MeasureO
     outcome.run.report.add_notes(
         "the command has no baselines, so it was compared with the merge base alone");
   }
+  if (base && IsPythonCompiler(base->plan().devices(0).environment().compiler()))
+    ReviewPythonTests(folder.BaseTree(), ".", options.approve_thresholds, outcome.run.report);
   FinishOutcome(job, options, folder, policies, AdviceFor(job, head, options), outcome);
   return outcome;
 }

@@ -51,6 +51,15 @@ TEST_F(PullRequest, ComparesWithTheMergeBaseNotTheTipOfTheBranch) {
   EXPECT_TRUE(Gave(Pr("--all"), 0, {"8 passed"}));
 }
 
+TEST_F(PullRequest, ThresholdsOfAPythonOpAreNotThoseOfADeletedOp) {
+  Write("python",
+        R"(version: 1 cases { id: "silu" time_ns: 9 provenance { compiler: "PyTorch 2" } })");
+  ASSERT_TRUE(Gave(OnMain("mv python perf_gates/thresholds/sm_90-h100/silu.textproto"), 0));
+  EXPECT_TRUE(Gave(Pr("--all"), 0, {"gated by their own tests, not here: silu", "8 passed"}));
+  EXPECT_TRUE(
+      Gave(Sh("kernelgate bundle --config=cuda job && kernelgate check job --whole-suite"), 0));
+}
+
 TEST_F(PullRequest, ShardsShareTheCasesAndTheCorrectnessTests) {
   const std::string in_shards =
       "rm -rf job out && kernelgate pr --base main --config cuda --build-only job && "
