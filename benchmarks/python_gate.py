@@ -11,6 +11,7 @@ import argparse
 import itertools
 import json
 import os
+import re
 import shlex
 import statistics
 import subprocess
@@ -31,10 +32,11 @@ CASES = Path(__file__).resolve().parent / "python_cases"
 ON_GPU = torch.cuda.is_available()
 OPS = ["triton", "extension"]
 # Launch overhead would make 5% more work less than 5% more time in a smaller case.
-LARGEST = f"n{64 << (20 if ON_GPU else 6)}"
+LARGEST, SMALLER = (f"n{count << (20 if ON_GPU else 6)}" for count in (64, 16))
 BOTH_CASES = [f"--case={op}/{LARGEST}" for op in OPS]
+STORED_CASES = [f"--case={op}/{SMALLER}" for op in OPS]
 PLANTS = {"bug": "WRONG", "slowdown": "REGRESSION"}
-STEPS = ["twenty", "planted", "agreement", "pace", "unchanged"]
+STEPS = ["twenty", "planted", "agreement", "pace", "stored", "paired"]
 AGREEMENT = 0.03
 SECONDS_FOR_TWENTY = 60
 
@@ -56,6 +58,11 @@ class Study:
         self.out = out
         self.misses = 0
         self.scratch = tempfile.TemporaryDirectory()
+        self.stored_arguments = [
+            f"--thresholds={out / 'thresholds'}",
+            *STORED_CASES,
+            str(out / "unchanged"),
+        ]
         extension = out / "extension.so"
         if not extension.exists():
             build_extension(extension)
@@ -79,6 +86,8 @@ class Study:
         sides += [] if ON_GPU else ["--max-processes=2"]
         start = time.monotonic()
         report = judge(COMMAND, self.out / f"{name}.json", "ab", *sides, *flags)
+        if "cases" not in report:
+            sys.exit("\n".join(report["errors"]))
         return report, time.monotonic() - start
 
     def measure(self, command: list[str], name: str, process: int) -> list[Report]:
@@ -87,7 +96,9 @@ class Study:
         shared = Path(self.scratch.name, name)
         shared.mkdir(exist_ok=True)
         environment = {**os.environ, "KERNELGATE_SHARED_FOLDER": str(shared)}
-        subprocess.run([*command, f"--measure={path}"], env=environment, check=False, stdout=sys.stderr)
+        subprocess.run(
+            [*command, f"--measure={path}"], env=environment, check=False, stdout=sys.stderr
+        )
         return list(json.loads(path.read_text())["cases"])
 
     def planted(self, plant: str, wanted: str) -> None:
@@ -96,18 +107,33 @@ class Study:
             found = f"{case.get('verdict')}, {case.get('change', 0):+.1%}, in {seconds:.0f} s"
             self.row(f"{case['id']}, {plant}", wanted, found, case.get("verdict") == wanted)
 
-    def unchanged(self, run: int) -> Report:
-        report, seconds = self.ab("unchanged", f"unchanged-{run}", *BOTH_CASES)
-        print(f"unchanged run {run}: {report.get('verdict')} in {seconds:.0f} s", file=sys.stderr)
+    def record_baselines(self) -> None:
+        (self.out / "thresholds").mkdir(exist_ok=True)
+        update = [str(COMMAND), "baseline", "update", *self.stored_arguments]
+        subprocess.check_call(update, stdout=sys.stderr)
+        # The usual tolerance of a stored baseline would be easier to meet than the paired gate's.
+        for path in self.out.glob("thresholds/*/*.textproto"):
+            path.write_text(re.sub(r"(?m)^(tolerance_percent:) .*", r"\1 3", path.read_text()))
+
+    def stored(self, run: int) -> Report:
+        report = judge(COMMAND, self.out / f"stored-{run}.json", "check", *self.stored_arguments)
+        print(f"stored run {run}: {report.get('verdict')}", file=sys.stderr)
         return report
 
-    def count_passes(self, reports: list[Report]) -> None:
+    def paired(self, run: int) -> Report:
+        report, seconds = self.ab("unchanged", f"paired-{run}", *BOTH_CASES)
+        print(f"paired run {run}: {report.get('verdict')} in {seconds:.0f} s", file=sys.stderr)
+        return report
+
+    def count_passes(self, gate: str, reports: list[Report]) -> None:
         for op in OPS:
             cases = [case for each in reports for case in each["cases"] if case["op"] == op]
             passed = sum(case.get("verdict") == "PASS" for case in cases)
             largest = max(abs(case.get("change", 0)) for case in cases)
             found = f"{passed} pass, with changes of up to {largest:.1%}"
-            self.row(f"{op}, unchanged", f"{len(reports)} pass", found, passed == len(reports))
+            self.row(
+                f"{op}, unchanged, {gate}", f"{len(reports)} pass", found, passed == len(reports)
+            )
 
     def agreement(self, timer: Path) -> None:
         # The wheel has the libraries that the C++ program needs.
@@ -184,8 +210,12 @@ def main() -> int:
             jobs.append(pool.submit(study.agreement, arguments.timer))
         if "pace" in steps:
             jobs.append(pool.submit(study.pace))
-        if "unchanged" in steps:
-            study.count_passes(list(pool.map(study.unchanged, range(arguments.unchanged))))
+        runs = range(arguments.unchanged)
+        if "stored" in steps:
+            study.record_baselines()
+            study.count_passes("stored", list(pool.map(study.stored, runs)))
+        if "paired" in steps:
+            study.count_passes("paired", list(pool.map(study.paired, runs)))
         for job in jobs:
             job.result()
     return int(study.misses > 0)

@@ -44,7 +44,7 @@ def test_extension(kernelgate, n):
     check(kernelgate, with_extension, n)
 
 
-@pytest.mark.parametrize("n", [64 * UNIT])
+@pytest.mark.parametrize("n", [16 * UNIT, 64 * UNIT])
 def test_triton(kernelgate, n):
     check(kernelgate, with_triton, n)
 

@@ -46,7 +46,9 @@ def test_top_k(kernelgate, cache):
         values, indices = x.flip(-1).topk(8)
         return values, x.shape[-1] - 1 - indices
 
-    kernelgate.check(op, kernelgate.input((1024, 1000), torch.bfloat16), reference=lambda x: x.topk(8))
+    kernelgate.check(
+        op, kernelgate.input((1024, 1000), torch.bfloat16), reference=lambda x: x.topk(8)
+    )
 
 
 def check_product(kernelgate, op):

@@ -76,7 +76,7 @@ class Measurement:
         check_imports(session.config.rootpath, [item.path for item in session.items])
         core = open_session(session.config).core
         if self._preloader is not None:
-            self._preloader.finish()
+            self._preloader.finish(open_session(session.config).device.backend == "cpu")
         if flags.device not in (None, key := core.call("device_key")):
             raise CouldNotJudge(f"wrong device: {flags.device} was asked for, but this is {key}")
         items: dict[str, pytest.Item] = {}

@@ -1,11 +1,12 @@
 """Saves a gate's processes from each importing PyTorch, which takes longer than their cases do.
 
 While one process imports PyTorch and Triton, a server imports them too, from the same places and
-with the same environment. The next few processes are forks of that server. It has run none of the
+with the same environment. The later processes are forks of that server. It has run none of the
 project's code and has never opened the device, so each fork does both for itself.
 
-Forks share their addresses and their hash seed. So a server makes no more of them than a gate
-screens with, and a regression must show again in processes that owe it nothing.
+Forks share the host's addresses and their hash seed, which can sway a time on the host. So for CPU
+tensors a server makes no more of them than a gate screens with, and a regression must show again in
+processes that owe that server nothing.
 """
 
 from __future__ import annotations
@@ -28,7 +29,7 @@ from typing import NoReturn
 # perf_gates/io/results_io.h describes it.
 SHARED_FOLDER_VARIABLE = "KERNELGATE_SHARED_FOLDER"
 MODULES = ("torch", "triton")
-FORKS_PER_SERVER = 3
+MAX_FORKS_FOR_CPU = 3
 # A gate that was killed leaves its folder behind.
 MAX_IDLE_SECONDS = 600
 SERVE_FLAG = "--serve-forks"
@@ -107,13 +108,13 @@ class Preloader:
             with contextlib.suppress(BrokenPipeError):
                 self._server.stdin.write(line.encode() + b"\n")
 
-    def finish(self) -> None:
+    def finish(self, times_host: bool) -> None:
         """Waits for the server's imports, which must not compete with timed calls."""
         sys.meta_path.remove(self)
         assert self._server.stdin is not None and self._server.stdout is not None
         with self._server.stdout as ready:
             with contextlib.suppress(BrokenPipeError), self._server.stdin as imports:
-                imports.write(b"\n")
+                imports.write(b"%d\n" % (MAX_FORKS_FOR_CPU if times_host else sys.maxsize))
             ready.read()
         # It outlives this process, which Popen would warn of.
         self._server.returncode = 0
@@ -159,8 +160,9 @@ def serve() -> None:
     """Runs the server. It returns only in a fork, with a client's arguments and streams."""
     folder, name = os.environ[SHARED_FOLDER_VARIABLE], _server_name()
     os.environ.pop("BENCHMARK_LIST_TESTS", None)
-    while (line := sys.stdin.readline()) != "\n":
-        _import_as_told(*json.loads(line))
+    # The number of forks follows the imports.
+    while isinstance(told := json.loads(sys.stdin.readline()), list):
+        _import_as_told(*told)
     # Triton's first launch would hash all of Triton.
     for module in ("triton.runtime.cache", "triton.compiler.compiler"):
         getattr(sys.modules.get(module), "triton_key", str)()
@@ -174,7 +176,7 @@ def serve() -> None:
     listener.listen()
     # This closes the pipe on which the first process waits.
     os.dup2(2, 1)
-    for left in reversed(range(FORKS_PER_SERVER)):
+    for left in reversed(range(told)):
         with _wait_for_client(listener, folder) as client:
             if left == 0:
                 listener.close()

@@ -15,7 +15,7 @@ from kernelgate.errors import WrongResult
 
 # A smaller output of a narrow type is judged over several calls.
 MIN_ELEMENTS = 64
-# A larger one is judged by evenly spaced rows.
+# A larger one is judged by evenly spaced rows, or by the start of a longer row.
 MAX_ELEMENTS = 1 << 24
 STANDARD_ERRORS = 5
 # The root mean square of one rounding's relative error is about this share of the type's epsilon.
@@ -80,7 +80,7 @@ class SummedErrors:
         self._row_step = -(-got.numel() // MAX_ELEMENTS)
         self._calls.append(
             [
-                bounds.rows(each)[:: self._row_step].to(torch.float64, copy=True)
+                bounds.rows(each)[:: self._row_step, :MAX_ELEMENTS].to(torch.float64, copy=True)
                 for each in (got, *runs)
             ]
         )

@@ -345,9 +345,9 @@ TEST_F(BenchmarkerTest, AnOpWithASetUpThatLaterBeginsToRememberIsWrong) {
   EXPECT_EQ(result.status(), CaseResult::WRONG);
 }
 
-TEST_F(BenchmarkerTest, NoColdCallGetsTheInputsOfTheOneBefore) {
-  std::vector<float> firsts;
-  const CaseResult result = Time(CaseOf([&](Problem& q) {
+TEST_F(BenchmarkerTest, NoTimedColdCallGetsTheInputsOfTheOneBefore) {
+  std::vector<float> firsts, timed;
+  const Case recording = CaseOf([&](Problem& q) {
     const RowSumProblem sum(q, 4, 250);
     q.Launch([=, this, &firsts](Stream s) {
       ++machine_.calls;
@@ -355,10 +355,16 @@ TEST_F(BenchmarkerTest, NoColdCallGetsTheInputsOfTheOneBefore) {
       return sum.Launch(Defect::kNone, s);
     });
     q.Expect(sum.y, sum);
-  }));
+  });
+  const CaseResult result =
+      FakeBenchmarker().Measure(recording, [&](const Benchmarker::Sampler& sample) {
+        for (int i = 0; i < 10; ++i) KG_RETURN_IF_ERROR(sample().status());
+        timed = firsts;
+        return absl::OkStatus();
+      });
   EXPECT_EQ(result.status(), CaseResult::OK) << result.message();
-  EXPECT_GT(firsts.size(), 20);
-  EXPECT_EQ(std::ranges::adjacent_find(firsts), firsts.end());
+  EXPECT_GT(timed.size(), 20);
+  EXPECT_EQ(std::ranges::adjacent_find(timed), timed.end());
 }
 
 class ReuseTest : public BenchmarkerTest {
