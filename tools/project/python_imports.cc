@@ -22,7 +22,7 @@ HERE = os.path.dirname(__file__)
 
 
 def report():
-    import importlib.metadata, json, re, urllib.parse
+    import importlib.metadata, inspect, json, re, urllib.parse
     from pathlib import Path
 
     original, copy = (Path(HERE, name).resolve() for name in ("original", "copy"))
@@ -42,7 +42,8 @@ def report():
 
     imported = {}
     for name, module in list(sys.modules.items()):
-        file = getattr(module, "__dict__", {}).get("__file__")
+        # Asking a lazy module for an attribute would import it.
+        file = inspect.getattr_static(module, "__file__", None)
         if isinstance(file, str) and os.path.isabs(file) and not name.startswith("__editable__"):
             if not is_own(Path(file).resolve()):
                 imported.setdefault(name.partition(".")[0], Path(file).resolve())
@@ -56,7 +57,10 @@ def report():
     built = {plain(each.stem) for depth in ("", "*/") for each in original.glob(depth + "*.egg-info")}
     for package in importlib.metadata.distributions():
         # pip records where a package came from, as PEP 610 has it.
-        record = json.loads(package.read_text("direct_url.json") or "{}")
+        try:
+            record = json.loads(package.read_text("direct_url.json") or "{}")
+        except ValueError:
+            record = {}
         url = urllib.parse.urlparse(record.get("url", ""))
         source = Path(urllib.parse.unquote(url.path)).resolve()
         if url.scheme != "file" or not ("dir_info" in record or source.parent.name == "dist"):
