@@ -71,10 +71,9 @@ void ReviewPythonTests(const std::string& base, const std::string& head, bool ap
     const std::optional<std::string> lost = FindExtraUse(before, after, kCheckingTerms);
     PolicyChange& change = *report.add_policy_changes();
     change.set_file(file);
-    change.set_description(
-        absl::StrCat(file.string(), gained ? " has a new `" + *gained + "`"
-                                    : lost ? " no longer has `" + *lost + "`"
-                                           : " is edited, which may change what it checks"));
+    change.set_description(gained ? absl::StrCat("it has a new `", *gained, "`")
+                           : lost ? absl::StrCat("it no longer has `", *lost, "`")
+                                  : "it is edited, which may change what it checks");
     change.set_loosens(gained || lost);
     weakened |= change.loosens();
   }
