@@ -46,6 +46,16 @@ struct KgExpected {
   const double* absolute;
 };
 
+struct KgLaunch {
+  // Of what is no kernel, this is "memset" or "memcpy".
+  const char* name;
+  int is_kernel;
+  uint32_t grid[3];
+  uint32_t block[3];
+  uint32_t shared_bytes;
+  uint32_t registers;
+};
+
 struct KgCase {
   const char* id;
   void* stream;
@@ -70,6 +80,11 @@ struct KgCase {
   int (*call_with_meter)(int64_t* peak_bytes, int64_t* kept_bytes);
   // Fills in an entry for each output, which must last until the next call. It may call kg_fill.
   int (*expect)(KgExpected* outputs);
+  // Adds the last call's errors to those before, and judges them together once it has enough. It
+  // may call kg_fill.
+  int (*sum_errors)(int* wants_more);
+  // Calls the op under PyTorch's profiler. The launches must last until the case ends.
+  int (*call_with_trace)(KgLaunch** launches, int* count);
   // These two are null on a device that has no streams.
   int (*delay_other_streams)();
   int (*synchronize)();
@@ -96,7 +111,8 @@ void kg_add_case(const char* op, const char* id);
 int kg_select(const char* ops, const char* globs, const char* cases_file);
 int kg_is_selected(const char* id);
 int kg_write_plan(const char* path);
-// `whole` says that no case of these ops was left out before kg_add_case.
+// Waits for the device, and keeps it. `whole` says that no case of these ops was left out before
+// kg_add_case.
 int kg_begin_results(const char* path, int whole);
 void kg_begin_case(const char* id);
 int kg_measure(const KgCase* test_case);

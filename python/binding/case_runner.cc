@@ -11,6 +11,7 @@
 #include "kernelgate/perf_gates/io/results_io.h"
 #include "kernelgate/python/binding/streams.h"
 #include "kernelgate/testing/verify/verify.h"
+#include "kernelgate/testing/verify/watched_call.h"
 
 namespace kernelgate::python {
 namespace {
@@ -24,7 +25,30 @@ constexpr double kFirstCallTimeouts = 30;
 // A neighbour slows a processor for far longer than ten samples take.
 constexpr std::chrono::milliseconds kShortestHostTiming(150);
 
+// A gate explains only a case that it measures beyond its screening, and PyTorch's profiler is slow
+// to start.
+constexpr int kProcessThatTraces = 5;
+
+// Returns the file in which a gate's processes note something of a case, or "" outside a gate.
+std::string RecordOf(const char* what, const std::string& case_id) {
+  const char* folder = std::getenv(perf_gates::kSharedFolderVariable);
+  if (folder == nullptr) return "";
+  return absl::StrCat(folder, "/", what, "-", std::hash<std::string>()(case_id));
+}
+
 bool IsHost(const runtime::DeviceInfo& device) { return device.backend == "cpu"; }
+
+absl::Status VerifySummedErrors(Instance& instance, const KgCase& python) {
+  // No other pass has these values.
+  uint64_t draw = 200;
+  for (int wants_more = 1; wants_more != 0; ++draw) {
+    KG_RETURN_IF_ERROR(instance.Load({.draw = draw}));
+    runtime::CallWatch watch;
+    KG_RETURN_IF_ERROR(CallWatched(instance, {}, watch));
+    KG_RETURN_IF_ERROR(Called(python.sum_errors(&wants_more)));
+  }
+  return absl::OkStatus();
+}
 
 class PythonStopwatch final : public testing::Stopwatch {
  public:
@@ -69,16 +93,25 @@ CaseRunner::CaseRunner(runtime::DeviceInfo device, testing::SessionOptions optio
   options_.allocate = [this](int64_t bytes) { return op_->Allocate(bytes); };
 }
 
-absl::StatusOr<std::unique_ptr<Session>> CaseRunner::OpenSession(DeviceLock::Mode mode) {
-  options_.stream = Stream{op_->python().stream};
+absl::StatusOr<std::unique_ptr<Session>> CaseRunner::OpenSession(DeviceLock::Mode mode,
+                                                                 Stream stream) {
+  options_.stream = stream;
+  // Only a measuring process is our own.
+  options_.tunes_heap = mode == DeviceLock::Mode::kExclusive;
   return Session::Open(device_, mode, options_, on_hang_);
 }
 
-absl::Status CaseRunner::OpenBenchmarker() {
-  if (benchmarker_ && session_->stream().handle == op_->python().stream) return absl::OkStatus();
+absl::Status CaseRunner::TakeDevice(Stream stream) {
+  if (session_ && session_->stream().handle == stream.handle) return absl::OkStatus();
   benchmarker_.reset();
   session_.reset();
-  KG_ASSIGN_OR_RETURN(session_, OpenSession(DeviceLock::Mode::kExclusive));
+  KG_ASSIGN_OR_RETURN(session_, OpenSession(DeviceLock::Mode::kExclusive, stream));
+  return absl::OkStatus();
+}
+
+absl::Status CaseRunner::OpenBenchmarker() {
+  KG_RETURN_IF_ERROR(TakeDevice(Stream{op_->python().stream}));
+  if (benchmarker_) return absl::OkStatus();
   KG_ASSIGN_OR_RETURN(auto stopwatch, CreateDeviceStopwatch(*session_));
   benchmarker_.emplace(*session_, std::make_unique<PythonStopwatch>(*this, std::move(stopwatch)),
                        testing::Checks::kTimedCalls);
@@ -88,9 +121,10 @@ absl::Status CaseRunner::OpenBenchmarker() {
 }
 
 absl::StatusOr<Instance> CaseRunner::CallFirst(Session& session) {
-  KG_RETURN_IF_ERROR(op_->DescribeResults());
   const testing::Case& test_case = op_->test_case();
   KG_ASSIGN_OR_RETURN(testing::Definition definition, Define(test_case));
+  // The reference breaks ties as the call did.
+  definition.references_read_outputs = !definition.deterministic;
   KG_ASSIGN_OR_RETURN(Instance instance,
                       Instance::Create(session, test_case.id, std::move(definition)));
   KG_RETURN_IF_ERROR(instance.Load(testing::Pass()));
@@ -103,22 +137,23 @@ absl::StatusOr<Instance> CaseRunner::CallFirst(Session& session) {
 
 absl::Status CaseRunner::Verify(Instance& instance) const {
   KG_RETURN_IF_ERROR(VerifyEveryPass(instance).status());
+  KG_RETURN_IF_ERROR(VerifySummedErrors(instance, op_->python()));
   return VerifyStreams(instance, op_->python());
 }
 
 absl::Status CaseRunner::Test(PythonOp& op) {
   op_ = &op;
-  KG_ASSIGN_OR_RETURN(const auto session, OpenSession(DeviceLock::Mode::kShared));
+  KG_ASSIGN_OR_RETURN(const auto session,
+                      OpenSession(DeviceLock::Mode::kShared, Stream{op.python().stream}));
+  KG_RETURN_IF_ERROR(op.DescribeResults());
   KG_ASSIGN_OR_RETURN(Instance instance, CallFirst(*session));
   return Verify(instance);
 }
 
 // A gate on a command runs no separate correctness test, so its first process does that too.
 absl::Status CaseRunner::VerifyOnceInAGate(Instance& instance) const {
-  const char* folder = std::getenv(perf_gates::kSharedFolderVariable);
-  if (folder == nullptr) return Verify(instance);
-  const std::string record =
-      absl::StrCat(folder, "/passed-", std::hash<std::string>()(instance.id()));
+  const std::string record = RecordOf("passed", instance.id());
+  if (record.empty()) return Verify(instance);
   if (PathExists(record)) return absl::OkStatus();
   KG_RETURN_IF_ERROR(Verify(instance));
   return WriteFileAtomically(record, "", Survives::kCrash);
@@ -154,10 +189,23 @@ CaseResult CaseRunner::TimeOnHost() {
   return result;
 }
 
+absl::Status CaseRunner::AddLaunchesOnceInAGate(CaseResult& result) {
+  const std::string record = RecordOf("processes", result.id());
+  if (record.empty()) return absl::OkStatus();
+  const std::string marks = ReadFile(record).value_or("") + ".";
+  KG_RETURN_IF_ERROR(WriteFileAtomically(record, marks, Survives::kCrash));
+  if (std::ssize(marks) != kProcessThatTraces) return absl::OkStatus();
+  KG_ASSIGN_OR_RETURN(const Instance instance, CallFirst(*session_));
+  KG_ASSIGN_OR_RETURN(Launches launches, op_->TraceCall(device_.architecture));
+  if (!launches.kernels().empty()) *result.mutable_launches() = std::move(launches);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<CaseResult> CaseRunner::Measure(PythonOp& op) {
   op_ = &op;
   KG_RETURN_IF_ERROR(OpenBenchmarker());
   if (session_->lost()) return benchmarker_->Measure(op.test_case());
+  KG_RETURN_IF_ERROR(op.DescribeResults());
   KG_ASSIGN_OR_RETURN(DeviceMemory memory, VerifyAndMeasureMemory());
   CaseResult result = IsHost(device_) ? TimeOnHost() : benchmarker_->Measure(op.test_case());
   if (!result.has_memory()) return result;
@@ -165,6 +213,7 @@ absl::StatusOr<CaseResult> CaseRunner::Measure(PythonOp& op) {
   memory.set_leaked_bytes_per_call(
       std::max(memory.leaked_bytes_per_call(), result.memory().leaked_bytes_per_call()));
   *result.mutable_memory() = memory;
+  KG_RETURN_IF_ERROR(AddLaunchesOnceInAGate(result));
   return result;
 }
 

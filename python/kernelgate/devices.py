@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import itertools
+import json
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -27,6 +31,9 @@ class Device:
     def made_current(self) -> Iterator[None]:
         yield
 
+    def select(self) -> None:
+        pass
+
     def stream(self) -> int:
         return 0
 
@@ -38,6 +45,10 @@ class Device:
 
     def release_cached_memory(self) -> None:
         pass
+
+    def trace(self, work: Callable[[], None]) -> list[Any]:
+        """Returns the events of `work` in a trace of PyTorch's profiler, on a GPU."""
+        return []
 
     def meter(self, work: Callable[[], None]) -> tuple[int, int]:
         """Returns the most bytes that `work` had allocated at once, and those that it kept."""
@@ -57,6 +68,8 @@ class Gpu(Device):
     has_streams = True
     # PyTorch hands out the streams of each priority in turn, from a pool of this size.
     _POOL_SIZE = 32
+    # A device that has fewer takes the nearest.
+    _PRIORITIES = (0, -1, -2, -3)
     # This lasts about 10 ms.
     _DELAY_CYCLES = 20_000_000
 
@@ -72,12 +85,16 @@ class Gpu(Device):
         with torch.cuda.device(self.torch_device), torch.cuda.stream(stream):
             yield
 
+    def select(self) -> None:
+        """Opens the device, and makes it the one for the test's own tensors."""
+        torch.cuda.set_device(self.torch_device)
+
     def stream(self) -> int:
         return int(torch.cuda.current_stream(self.torch_device).cuda_stream)
 
     def delay_other_streams(self) -> None:
         current = self.stream()
-        for priority, _ in itertools.product((0, -1), range(self._POOL_SIZE)):
+        for priority, _ in itertools.product(self._PRIORITIES, range(self._POOL_SIZE)):
             other = torch.cuda.Stream(self.torch_device, priority=priority)
             if other.cuda_stream != current:
                 with torch.cuda.stream(other):
@@ -88,6 +105,15 @@ class Gpu(Device):
 
     def release_cached_memory(self) -> None:
         torch.cuda.empty_cache()
+
+    def trace(self, work: Callable[[], None]) -> list[Any]:
+        with torch.autograd.profiler.profile(use_device="cuda", use_kineto=True) as profile:
+            work()
+        # Only the file has the launches' shapes.
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "trace.json")
+            profile.export_chrome_trace(str(path))
+            return list(json.loads(path.read_text(errors="replace"))["traceEvents"])
 
     def meter(self, work: Callable[[], None]) -> tuple[int, int]:
         # Unlike the allocated bytes, these do not depend on which free blocks the allocator had.
@@ -118,5 +144,4 @@ def choose_device(name: str) -> Device:
     # A project's conftest.py may have given each worker a device of its own.
     if not number:
         ordinal = torch.cuda.current_device()
-    torch.cuda.set_device(ordinal)
     return Gpu(torch.device("cuda", ordinal))
