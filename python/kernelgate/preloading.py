@@ -24,6 +24,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NoReturn
 
 # perf_gates/io/results_io.h describes it.
@@ -140,10 +141,10 @@ def _import_as_told(name: str, path: list[str], environment: dict[str, str]) -> 
     os.environ.update(own_environment)
 
 
-def _wait_for_client(listener: socket.socket, folder: str) -> socket.socket:
+def _wait_for_client(listener: socket.socket, path: Path) -> socket.socket:
     deadline = time.monotonic() + MAX_IDLE_SECONDS
     while not select.select([listener], [], [], 0.1)[0]:
-        if not os.path.isdir(folder) or time.monotonic() > deadline:
+        if not path.exists() or time.monotonic() > deadline:
             os._exit(0)
     return listener.accept()[0]
 
@@ -170,6 +171,10 @@ def serve() -> None:
     if (torch := sys.modules.get("torch")) is None or torch.cuda.is_initialized():
         os._exit(0)
     gc.freeze()
+    # A script may start each process in another way. Their servers must not pile up.
+    for earlier in Path(folder).glob("server-*"):
+        earlier.unlink()
+    path = Path(folder, name)
     listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
     with _address(folder, name) as address:
         listener.bind(address)
@@ -177,10 +182,10 @@ def serve() -> None:
     # This closes the pipe on which the first process waits.
     os.dup2(2, 1)
     for left in reversed(range(told)):
-        with _wait_for_client(listener, folder) as client:
+        with _wait_for_client(listener, path) as client:
             if left == 0:
                 listener.close()
-                os.unlink(os.path.join(folder, name))
+                path.unlink()
             arguments, streams, _, _ = socket.recv_fds(client, 1 << 20, len(_STANDARD_STREAMS))
             if (fork := os.fork()) == 0:
                 listener.close()

@@ -274,6 +274,9 @@ def scaled(function, factor, part=...):
 @pytest.mark.parametrize("name", ["matmul", "softmax", "attention", "silu", "rms_norm", "dot"])
 def test_a_scale_that_each_bound_allows_fails(name, dtype, factor):
     _, reference, shapes = RIGHT[name]
+    if name == "dot":
+        # PyTorch 2.5's own is less precise, which brings the limit up to float16's factor.
+        reference = scaled(reference, 1)
     with pytest.raises(WrongResult):
         check(scaled(reference, factor), reference, shapes, dtype)
 

@@ -50,9 +50,11 @@ def start(tmp_path):
     folders = {"KERNELGATE_LOCK_DIR": str(tmp_path), "KERNELGATE_SHARED_FOLDER": str(shared)}
     environment = {**os.environ, **folders}
 
-    def start(*flags):
+    def start(*flags, **variables):
         command = [sys.executable, "-m", "kernelgate", "cases_test.py", *flags]
-        return subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE)
+        return subprocess.Popen(
+            command, cwd=tmp_path, env=environment | variables, stderr=subprocess.PIPE
+        )
 
     yield start
     shared.rename(tmp_path / "gone")
@@ -77,8 +79,8 @@ def wait_until(condition):
 
 
 def test_a_few_forks_stand_in_for_processes_and_end_with_them(start, tmp_path):
-    def measure():
-        assert finish(start("--measure=results.json", "--op=negate"))[0] == 0
+    def measure(**variables):
+        assert finish(start("--measure=results.json", "--op=negate", **variables))[0] == 0
         assert json.loads((tmp_path / "results.json").read_text())["cases"][0]["samples_ns"]
         return json.loads((tmp_path / "seen").read_text())
 
@@ -94,7 +96,10 @@ def test_a_few_forks_stand_in_for_processes_and_end_with_them(start, tmp_path):
     assert measure()[:2] == [False, "the project's"]
     preloaded, _, _, server = measure()
     assert preloaded
-    with start("--measure=results.json", "--op=stuck") as process:
+    # A process that is started in another way gets a server of its own, in place of that one.
+    assert not measure(OTHER="1")[0]
+    wait_until(lambda: not is_running(server))
+    with start("--measure=results.json", "--op=stuck", OTHER="1") as process:
         wait_until((tmp_path / "stuck").is_symlink)
         process.kill()
-    wait_until(lambda: not is_running(os.readlink(tmp_path / "stuck")) and not is_running(server))
+    wait_until(lambda: not is_running(os.readlink(tmp_path / "stuck")))
