@@ -105,7 +105,9 @@ class Preloader:
             return
         # A project may ask whether a module is there, and change its settings before the import.
         if sys._getframe(2).f_code.co_name == "_find_and_load_unlocked":
-            line = json.dumps([name, sys.path, dict(os.environ)])
+            # Python ignores any other entry, such as a pathlib.Path.
+            path = [each for each in sys.path if isinstance(each, str)]
+            line = json.dumps([name, path, dict(os.environ)])
             with contextlib.suppress(BrokenPipeError):
                 self._server.stdin.write(line.encode() + b"\n")
 
@@ -157,6 +159,13 @@ def _wait_for_fork(fork: int, client: socket.socket) -> int:
     return os.waitstatus_to_exitcode(ended[1])
 
 
+def _seed_afresh() -> None:
+    """If a side's forks all drew alike, chance would be a steady difference between the sides."""
+    sys.modules["torch"].default_generator.seed()
+    if generator := sys.modules.get("numpy.random"):
+        generator.seed()
+
+
 def serve() -> None:
     """Runs the server. It returns only in a fork, with a client's arguments and streams."""
     folder, name = os.environ[SHARED_FOLDER_VARIABLE], _server_name()
@@ -195,6 +204,6 @@ def serve() -> None:
             for stream in streams:
                 os.close(stream)
             if fork == 0:
-                return
+                return _seed_afresh()
             client.send(str(_wait_for_fork(fork, client)).encode())
     os._exit(0)

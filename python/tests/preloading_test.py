@@ -12,13 +12,17 @@ from pathlib import Path
 import pytest
 
 CASES = """
-import importlib.util, json, os, signal, sys, time
+import importlib.util, json, os, pathlib, signal, sys, time
 
 PRELOADED = "torch" in sys.modules
 importlib.util.find_spec("triton")
 os.environ["SETTING"] = "the project's"
 sys.path.insert(0, "vendored")
-import torch, triton
+sys.path.append(pathlib.Path("ignored"))
+import numpy, torch, triton
+
+with open("drawn", "a") as file:
+    print(torch.rand((), dtype=torch.float64).item(), numpy.random.rand(), file=file)
 
 def test_negate(kernelgate):
     with open("seen", "w") as file:
@@ -91,6 +95,7 @@ def test_a_few_forks_stand_in_for_processes_and_end_with_them(start, tmp_path):
     assert code == 1
     assert "checked elements of result are wrong" in log
     assert finish(start("--measure=results.json", "--op=killed"))[0] == -signal.SIGUSR1
+    assert len(set((tmp_path / "drawn").read_text().split())) == 8
     wait_until(lambda: not is_running(server))
 
     assert measure()[:2] == [False, "the project's"]
