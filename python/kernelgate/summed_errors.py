@@ -39,17 +39,24 @@ def _counts(pattern: torch.Tensor) -> torch.Tensor:
 
 
 def _find_bias(
-    errors: torch.Tensor, own: torch.Tensor, pattern: torch.Tensor, allowance: float
+    errors: torch.Tensor,
+    own: torch.Tensor,
+    pattern: torch.Tensor,
+    allowance: float,
+    sizes: torch.Tensor | float = 1,
 ) -> tuple[int, float, float] | None:
-    """Returns the row whose errors follow the pattern most beyond chance, with bias and limit."""
+    """Returns the row whose errors follow the pattern most beyond chance, with bias and limit.
+
+    `sizes` has each row's share of the usual size. A row may be small because the terms of its
+    factor cancel, and then has the errors of a usual one.
+    """
     judged = _counts(pattern) >= MIN_ELEMENTS / 4
     if not judged.any():
         return None
     bias, noise = _fit(errors, pattern)
     own_bias, own_noise = _fit(own, pattern)
-    limit = (
-        allowance + 2 * own_bias[judged].abs().max() + STANDARD_ERRORS * noise.maximum(own_noise)
-    )
+    limit = (allowance + 2 * (own_bias * sizes)[judged].abs().max()) / sizes
+    limit = limit + STANDARD_ERRORS * noise.maximum(own_noise)
     excess = torch.where(judged, bias.abs() - limit, 0)
     row = int(excess.argmax())
     return (row, float(bias[row]), float(limit[row])) if excess[row] > 0 else None
@@ -109,7 +116,8 @@ class SummedErrors:
     ) -> None:
         __tracebackhide__ = True
         info = torch.finfo(self._dtype)
-        size = exact.abs() + bounds.typical_sizes(exact.abs())[:, None] + info.tiny
+        typical = bounds.typical_sizes(exact.abs())[:, None] + info.tiny
+        size, shares = exact.abs() + typical, exact.abs() / typical
         errors, own = (each - each.clamp(-ties[:, None], ties[:, None]) for each in (errors, own))
         errors, own, exact = errors / size, own / size, exact / size
         if (length := float(exact.norm())) == 0:
@@ -127,7 +135,8 @@ class SummedErrors:
             ("row {} of ", torch.Tensor.detach, 2 * shift),
             ("column {} of ", torch.t, 2 * shift),
         ):
-            if found := _find_bias(arrange(errors), arrange(own), arrange(exact), allowance):
+            sizes = arrange(shares).mean(1).clamp(max=1) if where else 1
+            if found := _find_bias(arrange(errors), arrange(own), arrange(exact), allowance, sizes):
                 number, bias, limit = found
                 place = where.format(number * (self._row_step if "row" in where else 1))
                 raise WrongResult(

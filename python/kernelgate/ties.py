@@ -11,6 +11,8 @@ from torch.overrides import TorchFunctionMode
 
 # Keys that were computed tie if they differ by this many times PyTorch's own error in them.
 KEY_ERROR_FACTOR = 4
+# Fewer keys could all have small errors by luck.
+MIN_KEYS = 16
 
 _TOP_K = (torch.topk, torch.Tensor.topk)
 _SORTS = (torch.sort, torch.Tensor.sort, torch.argsort, torch.Tensor.argsort)
@@ -74,6 +76,26 @@ def _leading_part(ordering: _Ordering, output: torch.Tensor) -> torch.Tensor | N
     return part if torch.equal(part, output.long().reshape(part.shape)) else None
 
 
+def _octaves(keys: torch.Tensor) -> torch.Tensor:
+    """Numbers the powers of two from 1, and gives zero the number 0."""
+    return (keys.abs().log2().nan_to_num() + 1076).clamp(0, 2100).long()
+
+
+def _errors_near(wanted: torch.Tensor, keys: torch.Tensor, errors: torch.Tensor) -> torch.Tensor:
+    """Returns the worst error of keys up to about each wanted one's size.
+
+    The rounding of a far larger key, such as a mask's -1e4, must not make all the others tie.
+    """
+    octaves = _octaves(keys).flatten()
+    counts = octaves.bincount(minlength=2102)
+    worst = errors.new_zeros(len(counts)).scatter_reduce(0, octaves, errors.flatten(), "amax")
+    last = _octaves(wanted) + 1
+    # A key may be small because its terms cancel, and then has the error of a usual one.
+    least = last.median().maximum((counts[1:].cumsum(0) < MIN_KEYS).sum() + 1)
+    last = last.maximum(least).clamp(max=len(counts) - 1)
+    return worst.cummax(0).values[last].minimum(errors.amax(-1, keepdim=True))
+
+
 def _follow(own: _Ordering, exact: _Ordering, got: torch.Tensor) -> torch.Tensor:
     """Returns indices that start with `got` wherever that is as right as the reference's."""
     keys, indices, got, own_keys = (
@@ -86,9 +108,11 @@ def _follow(own: _Ordering, exact: _Ordering, got: torch.Tensor) -> torch.Tensor
     if not own.is_sorted:
         found, wanted = found.sort().values, wanted.sort().values
     errors = (own_keys.double() - keys).abs().nan_to_num(0, 0, 0)
+    # Where PyTorch itself overflows, nothing can be asked of the op.
+    errors = errors.masked_fill(keys.isfinite() & ~own_keys.isfinite(), torch.inf)
     # A mask's value differs between the types.
     errors = errors.masked_fill(keys.abs() == torch.finfo(torch.float64).max, 0)
-    near = (found - wanted).abs() <= KEY_ERROR_FACTOR * errors.amax(-1, keepdim=True)
+    near = (found - wanted).abs() <= KEY_ERROR_FACTOR * _errors_near(wanted, keys, errors)
     ties = near | (found == wanted) | (found.isnan() & wanted.isnan())
     right = (ties & (inside == got)).all(-1) & (taken.sum(-1) == count)
     # The rest of a sort keeps its order.

@@ -287,6 +287,16 @@ def test_one_wrong_scale_is_named(part, place):
         check(scaled(torch.tanh, 1.022, part), torch.tanh, [(200, 300)], bf16)
 
 
+@pytest.mark.parametrize("dtype", [bf16, f16])
+def test_a_row_whose_factor_cancels_has_no_wrong_scale(dtype):
+    def weighs(x, a, b):
+        return x * (a * b).sum(-1, keepdim=True)
+
+    shapes = [(200, 128), (200, 16), (200, 16)]
+    check(weighs, scaled(weighs, 1), shapes, dtype)
+    check(scaled(weighs, 1), weighs, shapes, dtype)
+
+
 def test_errors_that_cancel_still_count():
     def wavers(x):
         return (x.float().tanh() * (1 + 0.018 * (-1) ** torch.arange(len(x)))).to(bf16)
@@ -354,6 +364,28 @@ def test_a_top_k_may_break_ties_in_any_way(rows):
 def test_a_top_k_must_still_choose_the_largest_once_each(op):
     with pytest.raises(WrongResult):
         check(op, lambda x: x.topk(8).indices, [(40, 1000)], bf16)
+
+
+@pytest.mark.parametrize("mask", [-5e4, -1e9, -torch.inf])
+def test_a_mask_does_not_make_the_other_keys_tie(mask):
+    def keys(x):
+        return (x * 1.1).masked_fill(torch.arange(64) >= 12, mask)
+
+    def run(op):
+        check(op, lambda x: keys(x).topk(8).indices, [(40, 64)], bf16)
+
+    run(lambda x: top_k(keys(x))[1])
+    run(lambda x: top_k(keys(x.float()))[1])
+    with pytest.raises(WrongResult):
+        run(lambda x: top_k(keys(x), skip=1)[1])
+
+
+def test_keys_tie_where_their_terms_cancel_or_pytorch_overflows():
+    def in_halves(a, b):
+        return (a[:, :64] @ b[:64] + a[:, 64:] @ b[64:]).argsort(-1)
+
+    for dtype in (bf16, f16):
+        check(in_halves, lambda a, b: (a @ b).argsort(-1), [(40, 128), (128, 64)], dtype)
 
 
 def test_a_stable_sort_keeps_its_order():
