@@ -24,6 +24,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NoReturn
 
 # perf_gates/io/results_io.h describes it.
@@ -104,7 +105,9 @@ class Preloader:
             return
         # A project may ask whether a module is there, and change its settings before the import.
         if sys._getframe(2).f_code.co_name == "_find_and_load_unlocked":
-            line = json.dumps([name, sys.path, dict(os.environ)])
+            # Python ignores any other entry, such as a pathlib.Path.
+            path = [each for each in sys.path if isinstance(each, str)]
+            line = json.dumps([name, path, dict(os.environ)])
             with contextlib.suppress(BrokenPipeError):
                 self._server.stdin.write(line.encode() + b"\n")
 
@@ -140,10 +143,10 @@ def _import_as_told(name: str, path: list[str], environment: dict[str, str]) -> 
     os.environ.update(own_environment)
 
 
-def _wait_for_client(listener: socket.socket, folder: str) -> socket.socket:
+def _wait_for_client(listener: socket.socket, path: Path) -> socket.socket:
     deadline = time.monotonic() + MAX_IDLE_SECONDS
     while not select.select([listener], [], [], 0.1)[0]:
-        if not os.path.isdir(folder) or time.monotonic() > deadline:
+        if not path.exists() or time.monotonic() > deadline:
             os._exit(0)
     return listener.accept()[0]
 
@@ -154,6 +157,13 @@ def _wait_for_fork(fork: int, client: socket.socket) -> int:
         if select.select([client], [], [], 0.005)[0]:
             os.killpg(0, signal.SIGKILL)
     return os.waitstatus_to_exitcode(ended[1])
+
+
+def _seed_afresh() -> None:
+    """If a side's forks all drew alike, chance would be a steady difference between the sides."""
+    sys.modules["torch"].default_generator.seed()
+    if generator := sys.modules.get("numpy.random"):
+        generator.seed()
 
 
 def serve() -> None:
@@ -170,6 +180,10 @@ def serve() -> None:
     if (torch := sys.modules.get("torch")) is None or torch.cuda.is_initialized():
         os._exit(0)
     gc.freeze()
+    # A script may start each process in another way. Their servers must not pile up.
+    for earlier in Path(folder).glob("server-*"):
+        earlier.unlink()
+    path = Path(folder, name)
     listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
     with _address(folder, name) as address:
         listener.bind(address)
@@ -177,10 +191,10 @@ def serve() -> None:
     # This closes the pipe on which the first process waits.
     os.dup2(2, 1)
     for left in reversed(range(told)):
-        with _wait_for_client(listener, folder) as client:
+        with _wait_for_client(listener, path) as client:
             if left == 0:
                 listener.close()
-                os.unlink(os.path.join(folder, name))
+                path.unlink()
             arguments, streams, _, _ = socket.recv_fds(client, 1 << 20, len(_STANDARD_STREAMS))
             if (fork := os.fork()) == 0:
                 listener.close()
@@ -190,6 +204,6 @@ def serve() -> None:
             for stream in streams:
                 os.close(stream)
             if fork == 0:
-                return
+                return _seed_afresh()
             client.send(str(_wait_for_fork(fork, client)).encode())
     os._exit(0)

@@ -12,13 +12,17 @@ from pathlib import Path
 import pytest
 
 CASES = """
-import importlib.util, json, os, signal, sys, time
+import importlib.util, json, os, pathlib, signal, sys, time
 
 PRELOADED = "torch" in sys.modules
 importlib.util.find_spec("triton")
 os.environ["SETTING"] = "the project's"
 sys.path.insert(0, "vendored")
-import torch, triton
+sys.path.append(pathlib.Path("ignored"))
+import numpy, torch, triton
+
+with open("drawn", "a") as file:
+    print(torch.rand((), dtype=torch.float64).item(), numpy.random.rand(), file=file)
 
 def test_negate(kernelgate):
     with open("seen", "w") as file:
@@ -50,9 +54,11 @@ def start(tmp_path):
     folders = {"KERNELGATE_LOCK_DIR": str(tmp_path), "KERNELGATE_SHARED_FOLDER": str(shared)}
     environment = {**os.environ, **folders}
 
-    def start(*flags):
+    def start(*flags, **variables):
         command = [sys.executable, "-m", "kernelgate", "cases_test.py", *flags]
-        return subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE)
+        return subprocess.Popen(
+            command, cwd=tmp_path, env=environment | variables, stderr=subprocess.PIPE
+        )
 
     yield start
     shared.rename(tmp_path / "gone")
@@ -77,8 +83,8 @@ def wait_until(condition):
 
 
 def test_a_few_forks_stand_in_for_processes_and_end_with_them(start, tmp_path):
-    def measure():
-        assert finish(start("--measure=results.json", "--op=negate"))[0] == 0
+    def measure(**variables):
+        assert finish(start("--measure=results.json", "--op=negate", **variables))[0] == 0
         assert json.loads((tmp_path / "results.json").read_text())["cases"][0]["samples_ns"]
         return json.loads((tmp_path / "seen").read_text())
 
@@ -89,12 +95,16 @@ def test_a_few_forks_stand_in_for_processes_and_end_with_them(start, tmp_path):
     assert code == 1
     assert "checked elements of result are wrong" in log
     assert finish(start("--measure=results.json", "--op=killed"))[0] == -signal.SIGUSR1
+    assert len(set((tmp_path / "drawn").read_text().split())) == 8
     wait_until(lambda: not is_running(server))
 
     assert measure()[:2] == [False, "the project's"]
     preloaded, _, _, server = measure()
     assert preloaded
-    with start("--measure=results.json", "--op=stuck") as process:
+    # A process that is started in another way gets a server of its own, in place of that one.
+    assert not measure(OTHER="1")[0]
+    wait_until(lambda: not is_running(server))
+    with start("--measure=results.json", "--op=stuck", OTHER="1") as process:
         wait_until((tmp_path / "stuck").is_symlink)
         process.kill()
-    wait_until(lambda: not is_running(os.readlink(tmp_path / "stuck")) and not is_running(server))
+    wait_until(lambda: not is_running(os.readlink(tmp_path / "stuck")))
