@@ -2,6 +2,7 @@ exports_files([
     ".clang-format",
     ".github/workflows/perf-gate.yml",
     ".github/workflows/perf-nightly.yml",
+    "LICENSE",
     "VERSION",
     "WORKSPACE",
     "examples/fleet/perf-fleet.yml",

@@ -7,6 +7,7 @@ exports_files([
     "architectures.sh",
     "benchmark_gate.sh.in",
     "compile_device.sh",
+    "copy_licences.sh",
     "detect_gpu.sh",
     "embed.sh",
     "find_toolkit.sh",
@@ -37,6 +38,12 @@ string_setting(
 bool_setting(
     name = "explicit_backend",
     build_setting_default = False,
+)
+
+# The ops that `kernelgate bundle --op` builds, with commas between them.
+string_setting(
+    name = "chosen_ops",
+    build_setting_default = "",
 )
 
 # Compiles each of kernelgate's own host files by itself.

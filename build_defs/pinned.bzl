@@ -59,6 +59,11 @@ _pinned_libraries = repository_rule(implementation = _pinned_libraries_impl)
 def _pinned_plotly_impl(ctx):
     packages = pinned_environment(ctx, "charts") + "/lib/python3.12/site-packages"
     ctx.symlink(packages + "/plotly/package_data/plotly.min.js", "plotly.min.js")
+
+    # A bundle takes the licence from here.
+    for path in ctx.path(packages).readdir():
+        if path.basename.startswith("plotly-"):
+            ctx.symlink(str(path) + "/licenses/LICENSE.txt", "LICENSE.txt")
     ctx.file("BUILD", 'exports_files(["plotly.min.js"])\n')
 
 _pinned_plotly = repository_rule(implementation = _pinned_plotly_impl)

@@ -1,5 +1,6 @@
 """A program that holds many ops."""
 
+load(":chosen_ops.bzl", "chosen_ops")
 load(":rules.bzl", "cc_binary")
 
 # In a bundle, a program finds the libraries that the bundle carries. Unlike a RUNPATH, an RPATH
@@ -21,5 +22,21 @@ def kernelgate_profiler(name, ops, linkopts = [], tags = [], **kwargs):
         linkopts = BUNDLE_LINKOPTS + linkopts,
         tags = tags + ["kernelgate_profiler"],
         deps = ops + [Label("//tools/profiling:main")],
+        **kwargs
+    )
+
+    # `kernelgate bundle --op` builds this one.
+    chosen_ops(
+        name = name + ".chosen_ops",
+        testonly = kwargs.get("testonly"),
+        ops = ops,
+        tags = ["manual"],
+        visibility = ["//visibility:private"],
+    )
+    cc_binary(
+        name = name + ".chosen",
+        linkopts = BUNDLE_LINKOPTS + linkopts,
+        tags = tags + ["manual"],
+        deps = [name + ".chosen_ops", Label("//tools/profiling:main")],
         **kwargs
     )

@@ -38,15 +38,16 @@ add_custom_command(OUTPUT ${proto_sources} ${proto_headers}
   COMMAND protobuf::protoc "-I${include}" "--cpp_out=${generated}" ${protos}
   DEPENDS ${protos} VERBATIM)
 
-function(_kernelgate_embed output header function pattern)
-  file(GLOB files CONFIGURE_DEPENDS "${root}/${pattern}")
+function(_kernelgate_embed output header function)
+  list(TRANSFORM ARGN PREPEND "${root}/" OUTPUT_VARIABLE patterns)
+  file(GLOB files CONFIGURE_DEPENDS ${patterns})
   list(REMOVE_ITEM files "${root}/build_defs/embed.sh")
   add_custom_command(OUTPUT "${generated}/${output}"
     COMMAND sh "${root}/build_defs/embed.sh" "${generated}/${output}" ${header} ${function} ${files}
     DEPENDS "${root}/build_defs/embed.sh" ${files} VERBATIM)
 endfunction()
 _kernelgate_embed(page_files.cc perf_gates/html/page_files.h PageFiles "perf_gates/html/page/*")
-_kernelgate_embed(build_scripts.cc tools/project/toolkit.h BuildScripts "build_defs/*.sh")
+_kernelgate_embed(build_scripts.cc tools/project/toolkit.h BuildScripts "build_defs/*.sh" LICENSE)
 
 set(KERNELGATE_PLOTLY "$ENV{KERNELGATE_PLOTLY}" CACHE FILEPATH "plotly.min.js, for HTML reports' plots")
 if(KERNELGATE_PLOTLY)
@@ -76,15 +77,16 @@ add_library(kernelgate_perf_main STATIC "${root}/testing/mains/perf_main.cc")
 _kernelgate_sources(sources cc tools/profiling)
 add_library(kernelgate_profiler_main STATIC ${sources})
 # The command holds this library's bytes.
-add_library(kernelgate_cupti MODULE EXCLUDE_FROM_ALL "${root}/tools/cupti/injection.cc")
-target_compile_options(kernelgate_cupti PRIVATE -fno-exceptions -fvisibility=hidden)
-target_link_options(kernelgate_cupti PRIVATE "LINKER:--as-needed,-s")
-target_link_libraries(kernelgate_cupti PRIVATE kernelgate_headers dl -pthread)
-add_custom_command(OUTPUT "${generated}/cupti_bytes.cc"
-  COMMAND sh "${root}/tools/cupti/embed.sh" $<TARGET_FILE:kernelgate_cupti> "${generated}/cupti_bytes.cc"
-  DEPENDS kernelgate_cupti "${root}/tools/cupti/embed.sh" VERBATIM)
+_kernelgate_sources(sources cc tools/injection)
+add_library(kernelgate_injection MODULE EXCLUDE_FROM_ALL ${sources})
+target_compile_options(kernelgate_injection PRIVATE -fno-exceptions -fvisibility=hidden)
+target_link_options(kernelgate_injection PRIVATE "LINKER:--as-needed,-s")
+target_link_libraries(kernelgate_injection PRIVATE kernelgate_headers dl -pthread)
+add_custom_command(OUTPUT "${generated}/injection_bytes.cc"
+  COMMAND sh "${root}/tools/injection/embed.sh" $<TARGET_FILE:kernelgate_injection> "${generated}/injection_bytes.cc"
+  DEPENDS kernelgate_injection "${root}/tools/injection/embed.sh" VERBATIM)
 _kernelgate_sources(sources cc tools/bisect tools/cli tools/project tools/pull_request tools/trace)
-add_executable(kernelgate_cli ${sources} "${generated}/build_scripts.cc" "${generated}/cupti_bytes.cc")
+add_executable(kernelgate_cli ${sources} "${generated}/build_scripts.cc" "${generated}/injection_bytes.cc")
 # Beside the ops, its name is taken by the folder of their reports.
 set_target_properties(kernelgate_cli PROPERTIES
   OUTPUT_NAME kernelgate RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

@@ -71,6 +71,13 @@ kg_cc_library(
 )
 
 kg_cc_library(
+    name = "cpp_names",
+    srcs = ["cpp_names.cc"],
+    hdrs = ["cpp_names.h"],
+    implementation_deps = [":text"],
+)
+
+kg_cc_library(
     name = "json_writer",
     hdrs = ["json_writer.h"],
     deps = [

@@ -132,6 +132,10 @@ Changes FileChanges(const Thresholds& before, const Thresholds& after) {
     changes.push_back({absl::StrCat("slack_ns ", before.slack_ns(), " -> ", after.slack_ns()),
                        after.slack_ns() > before.slack_ns()});
   }
+  // A gate of all ops would no longer miss this one. A new file has no cases before.
+  if (after.of_command() && !before.of_command() && !before.cases().empty()) {
+    changes.push_back({"now a command's, and not an op's", true});
+  }
   return changes;
 }
 

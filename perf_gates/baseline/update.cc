@@ -26,6 +26,10 @@ double Rounded(double value, int digits) {
   return std::strtod(absl::StrFormat("%.*g", digits, value).c_str(), nullptr);
 }
 
+double GateTolerance(const CaseMeasurements& c, const CasePolicy& policy, double time_ns) {
+  return ResolvableTolerance(c, time_ns, policy.TimeTolerance(time_ns));
+}
+
 struct Timing {
   double time_ns;
   double noise;
@@ -40,7 +44,8 @@ Timing TimingOf(const CaseMeasurements& c, CasePolicy policy) {
   const auto count = static_cast<int>(c.times_ns.size());
   // With too few to trim, the median is what keeps one lucky process out.
   const double time = TrimOf(count) > 0 ? measured.time_ns() : Median(c.times_ns);
-  return {time, measured.noise(), measured.noise() / std::sqrt(count), policy.TimeTolerance(time)};
+  return {time, measured.noise(), measured.noise() / std::sqrt(count),
+          GateTolerance(c, policy, time)};
 }
 
 std::string WhyUnfit(const CaseMeasurements& c, const CasePolicy& policy) {
@@ -105,7 +110,7 @@ CaseUpdate ChooseAction(const std::string& id, const CaseMeasurements& c, const 
     detail = absl::StrCat(FormatDuration(old.time_ns()), " -> ", FormatDuration(timing.time_ns),
                           ", ", FormatChange(change));
     slower = change > 0;
-    fails_gate = change > policy.TimeTolerance(old.time_ns());
+    fails_gate = change > GateTolerance(c, policy, old.time_ns());
     faster = -change > 2 * std::hypot(timing.error, old_error, kMinNoise);
   }
   if (faster || !options.reason.empty()) return {id, CaseUpdate::kUpdated, detail};
@@ -120,7 +125,7 @@ CaseUpdate ChooseAction(const std::string& id, const CaseMeasurements& c, const 
 
 std::vector<MetricChange> MetricChanges(const CaseMeasurements& c, const CasePolicy& policy) {
   const double tolerance =
-      c.counts ? policy.CountTolerance() : policy.TimeTolerance(policy.entry->time_ns());
+      c.counts ? policy.CountTolerance() : GateTolerance(c, policy, policy.entry->time_ns());
   return CompareMetrics(Describe(*policy.entry), Describe(c), tolerance, CaseReport::STORED);
 }
 
@@ -179,9 +184,11 @@ void Store(const CaseMeasurements& c, const CasePolicy& policy, CaseThreshold& e
   if (!c.launches.kernels().empty()) *entry.mutable_launches() = c.launches;
 }
 
-Thresholds& FileFor(const std::string& op, bool timed, DeviceThresholds& thresholds) {
-  Thresholds& file = thresholds.by_op[op].thresholds;
-  if (file.version() == 0) file = NewThresholds(timed);
+Thresholds& FileFor(const CaseMeasurements& c, DeviceThresholds& thresholds) {
+  Thresholds& file = thresholds.by_op[c.op].thresholds;
+  if (file.version() != 0) return file;
+  file = NewThresholds(/*timed=*/!c.counts || c.trace_part == TRACED_LAUNCHES);
+  file.set_of_command(c.of_command);
   return file;
 }
 
@@ -216,10 +223,10 @@ TraceChanges RearrangedTraces(const Policy& policy, const Traces& traces,
 }
 
 // Or a new name would be a way to store a slower kernel with no reason.
-void RefuseSlowerReplacement(const TraceChange& change, const CasePolicy& policy,
-                             CaseUpdate& update) {
+void RefuseSlowerReplacement(const TraceChange& change, const CaseMeasurements& c,
+                             const CasePolicy& policy, CaseUpdate& update) {
   const double before = change.PooledTime(change.base), after = change.PooledTime(change.head);
-  if (after / before - 1 <= policy.TimeTolerance(before)) return;
+  if (after / before - 1 <= GateTolerance(c, policy, before)) return;
   update = {update.id, CaseUpdate::kRefusedAsSlower,
             absl::StrCat("slower than what it replaces (", FormatDuration(before), " -> ",
                          FormatDuration(after), "): accept it with --reason=TEXT")};
@@ -310,7 +317,7 @@ std::vector<CaseUpdate> UpdateBaselines(const Measurements& measurements,
     }
     if (is_rearranged && id == trace->second.replacement) {
       slower = true;
-      if (options.reason.empty()) RefuseSlowerReplacement(trace->second, stored, update);
+      if (options.reason.empty()) RefuseSlowerReplacement(trace->second, c, stored, update);
     }
     const auto action = update.action;
     if (action == CaseUpdate::kKept && fit &&
@@ -336,9 +343,7 @@ std::vector<CaseUpdate> UpdateBaselines(const Measurements& measurements,
     }
     if (action != CaseUpdate::kAdded && action != CaseUpdate::kUpdated) continue;
     CaseThreshold& entry =
-        stored.HasEntry()
-            ? *entries.at(id)
-            : *FileFor(c.op, !c.counts || c.trace_part == TRACED_LAUNCHES, thresholds).add_cases();
+        stored.HasEntry() ? *entries.at(id) : *FileFor(c, thresholds).add_cases();
     entry.set_id(id);
     Store(c, stored, entry);
     // The paired gate may have failed on a metric that the old baseline did not have.

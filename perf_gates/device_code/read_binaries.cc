@@ -126,29 +126,73 @@ void ReadInParallel(std::vector<PlacedPart>& parts, const ReadOptions& options) 
   work();
 }
 
-Resources Gather(const std::vector<MachineCode*>& images) {
+struct Image {
+  MachineCode* code;
+  std::string file;  // without its folder or archive, which differ between builds
+};
+
+std::string FileOf(const std::string& place) {
+  const size_t start = place.find_last_of(place.ends_with(')') ? "/(" : "/") + 1;
+  return ValidUtf8(place.substr(start, place.size() - start - (place.ends_with(')') ? 1 : 0)));
+}
+
+// Names each image in a way that outlasts a change to its code. Linking loses the file's name,
+// which leaves the names of its kernels, and then its place among the images that have the same
+// ones.
+std::vector<std::string> OriginsOf(const std::vector<Image>& images) {
+  std::map<std::string, int> images_in_file, twins, seen;
+  for (const Image& image : images) ++images_in_file[image.file];
+  std::vector<std::string> origins;
+  for (const Image& image : images) {
+    std::set<std::string_view> symbols;
+    for (const KernelResources& kernel : image.code->kernels) symbols.insert(kernel.name());
+    const std::string joined = absl::StrJoin(symbols, " ");
+    bool damaged = false;
+    origins.push_back(images_in_file[image.file] == 1 ? image.file
+                                                      : CodeDigest(Bytes(joined, damaged)));
+    ++twins[origins.back()];
+  }
+  for (std::string& origin : origins) {
+    if (const int count = twins[origin]; count > 1)
+      origin = absl::StrCat(origin, " ", ++seen[origin], "/", count);
+  }
+  return origins;
+}
+
+Resources Gather(const std::vector<Image>& images) {
+  const std::vector<std::string> origins = OriginsOf(images);
   std::vector<KernelResources*> builds;
   std::vector<std::string> symbols;
   std::set<std::string> compilers;
-  for (MachineCode* image : images) {
+  for (size_t i = 0; i < images.size(); ++i) {
+    MachineCode* image = images[i].code;
     if (!image->compiler.empty() && !image->kernels.empty()) compilers.insert(image->compiler);
     for (KernelResources& kernel : image->kernels) {
+      kernel.add_origins(origins[i]);
       builds.push_back(&kernel);
       symbols.push_back(std::exchange(*kernel.mutable_name(), {}));
     }
   }
   std::vector<std::string> names = KernelNames(symbols);
   std::map<std::pair<std::string, std::string>, KernelResources*> distinct;
+  std::map<std::string_view, int> builds_of_name;
   for (size_t i = 0; i < builds.size(); ++i) {
     const auto [at, added] =
         distinct.try_emplace({ValidUtf8(names[i]), FiguresKey(*builds[i])}, builds[i]);
-    if (!added) at->second->set_copies(CopiesOf(*at->second) + 1);
+    if (added) {
+      ++builds_of_name[at->first.first];
+    } else {
+      at->second->set_copies(CopiesOf(*at->second) + 1);
+      at->second->add_origins(builds[i]->origins(0));
+    }
   }
   Resources resources;
   resources.set_compiler(compilers.empty() ? "an unnamed compiler"
                                            : ValidUtf8(absl::StrJoin(compilers, " and ")));
   for (const auto& [key, kernel] : distinct) {
     kernel->set_name(key.first);
+    if (builds_of_name[key.first] == 1) kernel->clear_origins();
+    std::ranges::sort(*kernel->mutable_origins());
     *resources.add_kernels() = std::move(*kernel);
   }
   return resources;
@@ -180,13 +224,13 @@ absl::StatusOr<BinaryContents> ReadBinaries(const std::vector<std::string>& path
 
   BinaryContents contents;
   contents.foreign = finder.foreign();
-  std::map<std::string, std::vector<MachineCode*>> images;
+  std::map<std::string, std::vector<Image>> images;
   std::set<std::string> digests;
   for (PlacedPart& part : parts) {
     if (!part.contents.ok()) return InFile(part.place, part.contents.status());
     for (MachineCode& code : part.contents->machine_code) {
       if (code.architecture.empty() || !options.wanted(code.architecture)) continue;
-      images[ValidUtf8(code.architecture)].push_back(&code);
+      images[ValidUtf8(code.architecture)].push_back({&code, FileOf(part.place)});
     }
     if (part.contents->unread.empty()) continue;
     contents.unread[std::string(part.contents->unread)].insert(part.place);
@@ -206,6 +250,7 @@ std::string FiguresKey(const KernelResources& kernel) {
   figures.clear_name();
   figures.clear_reason();
   figures.clear_copies();
+  figures.clear_origins();
   return figures.SerializeAsString();
 }
 

@@ -133,7 +133,7 @@ void Append(const Report& shard, std::set<std::string>& changes_seen, Report& me
 Report MergeShards(const std::vector<ShardReport>& shards, const ExpectedShards& expected) {
   Report merged;
   std::map<std::string, Group> groups;
-  std::set<std::string> titles, changes_seen;
+  std::set<std::string> titles, folders, changes_seen;
   std::vector<const ShardReport*> taken;
   for (const ShardReport& each : shards) {
     const Report::Shard& shard = each.report.shard();
@@ -156,6 +156,8 @@ Report MergeShards(const std::vector<ShardReport>& shards, const ExpectedShards&
     }
     taken.push_back(&each);
     titles.insert(each.report.title());
+    // A shard with nothing to measure has no commands.
+    if (!each.report.cases().empty()) folders.insert(each.report.working_folder());
     Append(each.report, changes_seen, merged);
   }
   if (shards.empty()) merged.add_errors("there is no shard's report");
@@ -163,6 +165,7 @@ Report MergeShards(const std::vector<ShardReport>& shards, const ExpectedShards&
   CheckEachCompared(groups, merged);
   const std::string count = absl::StrCat(taken.size(), taken.size() == 1 ? " shard" : " shards");
   merged.set_title(titles.size() == 1 ? absl::StrCat(*titles.begin(), ", in ", count) : count);
+  if (folders.size() == 1) merged.set_working_folder(*folders.begin());
   merged.set_merged_shards(static_cast<int>(taken.size()));
   return merged;
 }

@@ -44,19 +44,22 @@ std::vector<fs::path> UsualPlaces() {
 
 }  // namespace
 
-absl::StatusOr<std::string> ReadChartLibrary() {
-  if (const std::string named = Variable("KERNELGATE_PLOTLY"); !named.empty()) {
-    absl::StatusOr<std::string> text = ReadFile(named);
-    if (text.ok() && IsPlotly(*text)) return text;
-    return absl::InvalidArgumentError(absl::StrCat(
-        "KERNELGATE_PLOTLY must name plotly.min.js: ",
-        text.ok() ? named + " is something else" : std::string(text.status().message())));
-  }
+std::string FindChartLibrary() {
+  if (std::string named = Variable("KERNELGATE_PLOTLY"); !named.empty()) return named;
   for (const fs::path& place : UsualPlaces()) {
-    absl::StatusOr<std::string> text = ReadFile(place);
-    if (text.ok() && IsPlotly(*text)) return text;
+    if (IsPlotly(ReadFile(place).value_or(""))) return place;
   }
   return "";
+}
+
+absl::StatusOr<std::string> ReadChartLibrary() {
+  const std::string path = FindChartLibrary();
+  if (path.empty()) return "";
+  absl::StatusOr<std::string> text = ReadFile(path);
+  if (text.ok() && IsPlotly(*text)) return text;
+  return absl::InvalidArgumentError(
+      absl::StrCat("KERNELGATE_PLOTLY must name plotly.min.js: ",
+                   text.ok() ? path + " is something else" : std::string(text.status().message())));
 }
 
 }  // namespace kernelgate::perf_gates

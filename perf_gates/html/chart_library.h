@@ -12,6 +12,9 @@ namespace kernelgate::perf_gates {
 // Under the root of an install or a bundle.
 inline constexpr char kChartLibraryPath[] = "share/kernelgate/plotly.min.js";
 
+// Its path, or an empty one if this host has none.
+std::string FindChartLibrary();
+
 // The text of the library, or an empty one if this host has none. It is an error for
 // KERNELGATE_PLOTLY to name anything else.
 absl::StatusOr<std::string> ReadChartLibrary();

@@ -9,6 +9,7 @@ kg_folder_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        "//common:cpp_names",
         "//common:files",
         "//common:status_macros",
         "//common:string_view",

@@ -29,6 +29,7 @@ absl::StatusOr<Results> ReadCkProfiler(StringView text);
 absl::StatusOr<Results> ReadMiopenDriver(StringView text);
 absl::StatusOr<Results> ReadLlamaBench(StringView text);
 absl::StatusOr<Results> ReadTestBackendOps(StringView text);
+absl::StatusOr<Results> ReadPrimbenchCsv(StringView text);
 absl::StatusOr<Results> ReadRocprofCsv(StringView text);
 
 // Whether a line of Composable Kernel's says that a verification failed.

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "kernelgate/common/cpp_names.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/text.h"
 #include "kernelgate/perf_gates/io/results_io.h"
@@ -19,8 +20,9 @@ namespace {
 using Extents = std::array<uint64_t, 3>;
 using LaunchList = std::vector<const KernelLaunch*>;
 
-// A template's name can be longer than an id may be.
+// One of PyTorch's kernels can have a name of 4,000 characters, which no table could show.
 constexpr size_t kLongestKernelName = 2000;
+constexpr size_t kLongestNameInId = 100;
 // One kernel at one shape may do different work in each layer of a model. So a sample is the mean
 // of a run of launches, and the slow samples that a gate sets apart are those of the warm-up.
 constexpr size_t kMinLaunchesPerSample = 10;
@@ -32,12 +34,13 @@ std::string ExtentsText(const Extents& extents) {
   return extents[0] == 0 ? "" : absl::StrJoin(extents.begin(), extents.begin() + count, "x");
 }
 
-// A name that is cut ends in a hash of the whole, so that it stays apart from its like.
-std::string BoundedName(const std::string& name) {
-  if (name.size() <= kLongestKernelName) return ValidUtf8(name);
-  uint64_t hash = 0;
-  for (const unsigned char c : name) hash = hash * 131 + c;
-  return absl::StrCat(ValidUtf8(Shorten(name, kLongestKernelName)), absl::Hex(hash));
+// A name that is shortened ends in a hash of the whole, so that it stays apart from its like.
+std::string NameInId(const std::string& name) {
+  if (name.size() <= kLongestNameInId) return ValidUtf8(name);
+  uint32_t hash = 2166136261;  // FNV-1a, as a stored id must be the same in every build
+  for (const unsigned char c : name) hash = (hash ^ c) * 16777619;
+  return absl::StrCat(ValidUtf8(BriefName(name, kLongestNameInId)), "~",
+                      absl::Hex(hash, absl::kZeroPad8));
 }
 
 CaseResult& AddTraceCase(const std::string& op, const std::string& suffix, TracePart part,
@@ -84,7 +87,7 @@ void RecordWork(const LaunchList& launches, size_t samples, bool per_launch, Cas
 Launches::Kernel DescribeLaunches(const LaunchList& launches) {
   const KernelLaunch& first = *launches[0];
   Launches::Kernel kernel;
-  kernel.set_name(BoundedName(first.name));
+  kernel.set_name(ValidUtf8(Shorten(first.name, kLongestKernelName)));
   kernel.set_launches(static_cast<uint32_t>(launches.size()));
   kernel.set_blocks(launches.size() * first.grid[0] * first.grid[1] * first.grid[2]);
   kernel.set_grid(ExtentsText(first.grid));
@@ -123,7 +126,7 @@ absl::StatusOr<Results> ResultsOfLaunches(const std::vector<KernelLaunch>& launc
     const std::string shape =
         kernel.grid().empty() ? "" : absl::StrCat("/grid", kernel.grid(), "_block", kernel.block());
     CaseResult& result =
-        AddTraceCase(op, absl::StrCat("/", kernel.name(), shape), TRACED_KERNEL, results);
+        AddTraceCase(op, absl::StrCat("/", NameInId(own[0]->name), shape), TRACED_KERNEL, results);
     KG_RETURN_IF_ERROR(CheckCaseLimits(results.cases_size(), result.id()));
     *result.mutable_launches()->add_kernels() = std::move(kernel);
     RecordWork(own, std::clamp<size_t>(own.size() / kMinLaunchesPerSample, 1, kMaxSamplesPerKernel),

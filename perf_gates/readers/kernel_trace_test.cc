@@ -61,6 +61,21 @@ TEST(KernelTrace, KeepsLongNamesApart) {
   EXPECT_NE(results.cases(2).id(), results.cases(3).id());
 }
 
+TEST(KernelTrace, ShortensTheNamesOfLambdas) {
+  const auto name = [](const char* lambda) {
+    return std::string("at::native::elementwise<8, (at::Mode)2, at::native::clamp<c10::Half>(") +
+           "at::TensorIteratorBase&, c10::Scalar)::{lambda()#1}::operator()() const::{lambda()#" +
+           lambda + "}::operator()() const::{lambda(c10::Half)#1}, std::array<char*, 2ul> >";
+  };
+  const Results results =
+      *ResultsOfLaunches({Launched(name("8"), 1, 1), Launched(name("9"), 1, 1)}, "app");
+  EXPECT_THAT(results.cases(2).id(),
+              ::testing::MatchesRegex(R"(app/elementwise<8, \(Mode\)2, clamp<Half>, )"
+                                      R"(array<char\*, 2ul> >~[0-9a-f]{8}/grid1_block32x4)"));
+  EXPECT_NE(results.cases(2).id(), results.cases(3).id());
+  EXPECT_EQ(results.cases(2).launches().kernels(0).name(), name("8"));
+}
+
 TEST(KernelTrace, NeverPassesNothingOrAnImpossibleTime) {
   EXPECT_FALSE(ResultsOfLaunches({}, "app").ok());
   const Results results = *ResultsOfLaunches({Launched("A", 1, 900), Launched("A", 1, -1)}, "app");

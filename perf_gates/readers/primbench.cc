@@ -1,16 +1,21 @@
-// Reads the JSON of primbench, which rocPRIM and its sister libraries time their kernels with.
+// Reads the JSON and the CSV of primbench, with which rocPRIM and its sister libraries time
+// kernels.
 
 #include <cmath>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/common/string_view.h"
 #include "kernelgate/perf_gates/readers/fields.h"
 #include "kernelgate/perf_gates/readers/formats.h"
 #include "kernelgate/perf_gates/readers/results_builder.h"
+#include "kernelgate/perf_gates/readers/rows.h"
 
 namespace kernelgate::perf_gates {
+
+constexpr char kPrimbenchRemedy[] = "give each specialization a name of its own";
 
 absl::StatusOr<Results> ReadPrimbench(const Json& root) {
   const Json general = root["context"]["general"];
@@ -24,7 +29,7 @@ absl::StatusOr<Results> ReadPrimbench(const Json& root) {
   if (settings["dry"].is_true())
     return absl::InvalidArgumentError("primbench ran with --dry, and timed nothing");
 
-  ResultsBuilder builder({.ambiguity_remedy = "give each specialization a name of its own"});
+  ResultsBuilder builder({.ambiguity_remedy = kPrimbenchRemedy});
   builder.environment().set_host(std::string(general["host_name"].text()));
   // The first schema has flat names for the GPU, and calls the size "bytes".
   const auto either = [](const Json& now, const Json& once) { return now.exists() ? now : once; };
@@ -47,6 +52,27 @@ absl::StatusOr<Results> ReadPrimbench(const Json& root) {
     observation.bytes = json["bytes_per_second"].number().value_or(0) * seconds;
     KG_RETURN_IF_ERROR(builder.Add(observation));
   }
+  return std::move(builder).Finish();
+}
+
+// It has only rates, and does not name the algorithm, the size or the device.
+absl::StatusOr<Results> ReadPrimbenchCsv(StringView text) {
+  if (!absl::StrContains(text, "gib_per_second")) return Results();
+  ResultsBuilder builder({.ambiguity_remedy = kPrimbenchRemedy});
+  int rows = 0;
+  const auto add = [&](const TableRow& row) {
+    const auto number = [&](StringView column) { return ParseNumber(row[column].value_or("")); };
+    const StringView name = row["name"].value_or("");
+    Observation observation;
+    observation.id = absl::StrCat("primbench/", name, name.empty() ? "" : "/", "per_item");
+    // Two algorithms may give their specializations the same names.
+    observation.origin = ++rows;
+    observation.nanoseconds = 1e9 / number("items_per_second").value_or(NAN);
+    observation.bytes = number("bytes_per_second").value_or(0) * observation.nanoseconds / 1e9;
+    return builder.Add(observation);
+  };
+  KG_RETURN_IF_ERROR(
+      ForEachRow(text, {"items_per_second", "gib_per_second", "noise_timeout"}, add));
   return std::move(builder).Finish();
 }
 

@@ -51,6 +51,12 @@ absl::StatusOr<Results> RequireCases(absl::StatusOr<Results> results) {
   return results;
 }
 
+// A project's build declares only ops and Google Benchmark binaries.
+absl::StatusOr<Results> OfCommand(absl::StatusOr<Results> results) {
+  if (results.ok()) results->set_of_command(true);
+  return RequireCases(std::move(results));
+}
+
 // Nothing if the object is something else, such as a line of a structured log.
 std::optional<absl::StatusOr<Results>> ReadObject(const Json& root, StringView json,
                                                   StringView text) {
@@ -60,12 +66,13 @@ std::optional<absl::StatusOr<Results>> ReadObject(const Json& root, StringView j
   if (root["kernelgate_report_version"].exists()) {
     return absl::InvalidArgumentError("this is a gate's report, not the results of a run");
   }
-  if (root["rocprofiler-sdk-tool"].is_array()) return ReadRocprofJson(root["rocprofiler-sdk-tool"]);
+  if (root["rocprofiler-sdk-tool"].is_array())
+    return OfCommand(ReadRocprofJson(root["rocprofiler-sdk-tool"]));
   if (root["specializations"].is_array() && root["context"].exists())
-    return RequireCases(ReadPrimbench(root));
+    return OfCommand(ReadPrimbench(root));
   if (!root["benchmarks"].is_array()) return std::nullopt;
-  if (root["machine_info"].exists()) return RequireCases(ReadPytestBenchmark(root, text));
-  return RequireCases(IsNvbench(root) ? ReadNvbench(root) : ReadGoogleBenchmark(root));
+  if (root["machine_info"].exists()) return OfCommand(ReadPytestBenchmark(root, text));
+  return IsNvbench(root) ? OfCommand(ReadNvbench(root)) : RequireCases(ReadGoogleBenchmark(root));
 }
 
 absl::StatusOr<std::optional<Results>> ReadJsonFormats(StringView text) {
@@ -148,6 +155,7 @@ absl::StatusOr<Results> ReadLogFormats(StringView text, StringView errors) {
       {"MIOpenDriver", ReadMiopenDriver},
       {"llama-bench", ReadLlamaBench, ReportsGgmlFailure},
       {"test-backend-ops", ReadTestBackendOps, ReportsGgmlFailure},
+      {"primbench", ReadPrimbenchCsv},
       {"rocprofv3", ReadRocprofCsv},
   };
   const LogFormat* found = nullptr;
@@ -169,10 +177,15 @@ absl::StatusOr<Results> ReadLogFormats(StringView text, StringView errors) {
                  ? LineError(number, "found no results, only the failure " + Quoted(line))
                  : absl::OkStatus();
     }));
+    if (absl::StrContains(text, "Bytes/sec  Specialization")) {
+      return absl::InvalidArgumentError(
+          "primbench's table is rounded too much to gate; use its --json-out or --csv-out file");
+    }
     return absl::InvalidArgumentError(
         "found no results; the formats are the JSON of kernelgate, Google Benchmark "
         "(--benchmark_out=FILE), NVBench (--json FILE), pytest-benchmark (--benchmark-json=FILE) "
-        "and primbench (--json-out FILE); what rocblas-bench, hipblaslt-bench, ckProfiler, "
+        "and primbench (--json-out FILE, or its CSV); what rocblas-bench, hipblaslt-bench, "
+        "ckProfiler, "
         "Composable Kernel's examples, MIOpenDriver, llama-bench and test-backend-ops print; and "
         "rocprofv3's kernel trace. For other CSV or JSON lines, give --name-column, --time-column "
         "and --time-unit");
@@ -195,13 +208,13 @@ absl::StatusOr<Results> ReadAnyFormat(StringView bytes, const ReadOptions& optio
   if (!options.time_column.empty() && !absl::StrContains(text, "\"kernelgate_results_version\"")) {
     KG_ASSIGN_OR_RETURN(Results results, ReadNamedColumns(text, options));
     KG_RETURN_IF_ERROR(AddFailureOfProgram(text, "command", ReportsCrash, results));
-    return results;
+    return OfCommand(std::move(results));
   }
   KG_ASSIGN_OR_RETURN(std::optional<Results> from_json, ReadJsonFormats(text));
   if (from_json) return *std::move(from_json);
   // A log copied from a web page has no-break spaces.
   absl::StrReplaceAll({{"\u00a0", " "}}, &text);
-  return ReadLogFormats(text, options.errors);
+  return OfCommand(ReadLogFormats(text, options.errors));
 }
 
 }  // namespace

@@ -48,6 +48,19 @@ TEST(Primbench, ATimeIsItemsOverTheirRate) {
   EXPECT_THAT(SummaryWith("primbench.json", "\"size\"", "\"bytes\""), HasSubstr("size=4096: 2000"));
 }
 
+TEST(Primbench, ItsCsvGivesTheTimeOfAnItem) {
+  EXPECT_EQ(Summary(Fixture("primbench.csv")),
+            "primbench/key: i32, value: i64/per_item: 0.02\n"
+            "primbench/key: i8, value: i8/per_item: 0.005\n");
+  EXPECT_DOUBLE_EQ(MustRead(Fixture("primbench.csv")).cases(0).bytes(), 24);
+  // That is what --dry writes.
+  EXPECT_THAT(SummaryWith("primbench.csv", "5e+10", "0"), HasSubstr("i64/per_item: ERROR"));
+  EXPECT_THAT(SummaryWith("primbench.csv", "i8, value: i8", "i32, value: i64"),
+              HasSubstr("ERROR: several results"));
+  EXPECT_THAT(Summary("Status of copy  Noise  Bytes/sec  Specialization\n"),
+              HasSubstr("--csv-out"));
+}
+
 TEST(Primbench, FailuresAreNeverTimes) {
   EXPECT_THAT(SummaryWith("primbench.json", "\"dry\": false", "\"dry\": true"), HasSubstr("--dry"));
   EXPECT_THAT(SummaryWith("primbench.json", "5.12e8", "inf"), HasSubstr("i32/size=4096: ERROR"));

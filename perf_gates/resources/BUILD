@@ -11,6 +11,7 @@ kg_folder_library(
     ],
     deps = [
         "//common:command_line",
+        "//common:cpp_names",
         "//common:exit_codes",
         "//common:files",
         "//common:folder_lock",

@@ -126,6 +126,7 @@ std::string FormatFigures(const KernelResources& kernel) {
   figures.clear_name();
   figures.clear_reason();
   figures.clear_instructions();
+  figures.clear_origins();
   return OneLine(figures);
 }
 
@@ -145,6 +146,7 @@ std::string FormatResources(const Resources& resources) {
     if (kernel.has_instructions()) {
       absl::StrAppend(&text, "  instructions { ", OneLine(kernel.instructions()), " }\n");
     }
+    for (const std::string& origin : kernel.origins()) text += TextLine("  origins", origin);
     absl::StrAppend(&text, TextLine("  reason", kernel.reason()), "}\n");
   }
   return text;

@@ -7,8 +7,8 @@
 #include <set>
 #include <string>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "kernelgate/common/cpp_names.h"
 #include "kernelgate/perf_gates/device_code/kernel_names.h"
 #include "kernelgate/perf_gates/device_code/read_binaries.h"
 #include "kernelgate/perf_gates/resources/rules.h"
@@ -76,6 +76,23 @@ class BuildMatching {
   std::vector<bool> tried_;
 };
 
+// Has a pair for each origin that both sides have once.
+std::vector<KernelPair> OfSameOrigin(const Builds& before, const Builds& after) {
+  std::map<std::string_view, std::pair<Builds, Builds>> by_origin;
+  for (const KernelResources* old : before) {
+    for (const std::string& origin : old->origins()) by_origin[origin].first.push_back(old);
+  }
+  for (const KernelResources* now : after) {
+    for (const std::string& origin : now->origins()) by_origin[origin].second.push_back(now);
+  }
+  std::vector<KernelPair> pairs;
+  for (const auto& [origin, sides] : by_origin) {
+    if (sides.first.size() == 1 && sides.second.size() == 1)
+      pairs.push_back({sides.first[0], sides.second[0]});
+  }
+  return pairs;
+}
+
 // Pairs the builds of one kernel.
 void PairBuilds(const Builds& before, const Builds& after, std::vector<KernelPair>& pairs) {
   if (before.size() == 1) {
@@ -89,11 +106,22 @@ void PairBuilds(const Builds& before, const Builds& after, std::vector<KernelPai
     paired.insert({old, now});
   };
 
-  // Builds with the same figures have not changed.
+  // Builds from one place are counterparts, or two could trade their figures unseen.
+  Builds old_copies = EveryCopy(before), now_copies = EveryCopy(after);
+  for (const auto& [old, now] : OfSameOrigin(before, after)) {
+    const auto old_copy = std::ranges::find(old_copies, old);
+    const auto now_copy = std::ranges::find(now_copies, now);
+    if (old_copy == old_copies.end() || now_copy == now_copies.end()) continue;
+    pair(old, now);
+    old_copies.erase(old_copy);
+    now_copies.erase(now_copy);
+  }
+
+  // Other builds with the same figures have not changed.
   std::multimap<std::string, const KernelResources*> unchanged;
-  for (const KernelResources* old : EveryCopy(before)) unchanged.emplace(KeyWithoutMix(*old), old);
+  for (const KernelResources* old : old_copies) unchanged.emplace(KeyWithoutMix(*old), old);
   Builds old_left, now_left, unplaced;
-  for (const KernelResources* now : EveryCopy(after)) {
+  for (const KernelResources* now : now_copies) {
     const auto [same, end] = unchanged.equal_range(KeyWithoutMix(*now));
     if (same == end) {
       now_left.push_back(now);
@@ -127,21 +155,6 @@ void PairBuilds(const Builds& before, const Builds& after, std::vector<KernelPai
   for (const KernelResources* old : before) {
     if (!paired.contains(old)) pairs.push_back({old, nullptr});
   }
-}
-
-std::string WithoutNamespaces(std::string_view name) {
-  std::string text;
-  for (size_t at = 0; at < name.size(); ++at) {
-    if (name.substr(at, 2) != "::") {
-      text += name[at];
-      continue;
-    }
-    while (!text.empty() && (absl::ascii_isalnum(text.back()) || text.back() == '_')) {
-      text.pop_back();
-    }
-    ++at;
-  }
-  return text;
 }
 
 // Pairs the names that only one side has, by the strongest evidence first.

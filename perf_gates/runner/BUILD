@@ -16,6 +16,7 @@ kg_folder_library(
         "//common:folder_lock",
         "//common:status_macros",
         "//common:subprocess",
+        "//common:text",
         "//perf_gates/baseline",
         "//perf_gates/html",
         "//perf_gates/io",

@@ -1,6 +1,9 @@
 #include "kernelgate/perf_gates/runner/advice.h"
 
+#include <filesystem>
+
 #include "absl/strings/str_replace.h"
+#include "kernelgate/common/text.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -107,6 +110,9 @@ Advice BazelAdvice(const Plan& plan, bool own_workspace) {
 }
 
 void AddCommands(const Advice& advice, const std::set<std::string>& full_only, Report& report) {
+  std::error_code error;
+  if (advice.from_here)
+    report.set_working_folder(ValidUtf8(std::filesystem::current_path(error).string()));
   for (CaseReport& row : *report.mutable_cases()) {
     if (row.gate() == CaseReport::CORRECTNESS) continue;
     row.set_reproduce_command(Reproduce(advice, row, full_only.contains(row.id())));

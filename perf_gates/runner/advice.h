@@ -31,6 +31,8 @@ struct Advice {
   // Repeat the paired gate, with --case between them.
   Words paired = {};
   Words paired_end = {};
+  // Whether their paths start in our own folder, which is not so in a Bazel test.
+  bool from_here = true;
 };
 
 // For programs that Bazel builds: here with tools/bazel, or with plain Bazel in another workspace.

@@ -117,6 +117,7 @@ int PublishCheck(absl::StatusOr<GateRun> run, Advice advice, const CheckOptions&
   run->may_be_empty |= options.is_bazel_test || UnderCTest();
   run->report.set_title(Title(run->report));
   advice.benchmarks = run->benchmarks;
+  advice.from_here = !options.is_bazel_test;
   AddCommands(advice, run->full_only, run->report);
   const std::string patch =
       SuggestPatch(FolderLoader(options.thresholds), RepositoryPath(options.thresholds),

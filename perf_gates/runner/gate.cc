@@ -278,6 +278,14 @@ ThresholdsLoader FolderLoader(const std::string& folder) {
   };
 }
 
+void DropOtherCommands(const std::set<std::string>& present, const CaseFilter& filter,
+                       DeviceThresholds& thresholds) {
+  std::erase_if(thresholds.by_op, [&](const auto& each) {
+    return each.second.thresholds.of_command() && !present.contains(each.first) &&
+           std::ranges::count(filter.ops, each.first) == 0;
+  });
+}
+
 absl::StatusOr<GateRun> RunGate(const GateRequest& asked) {
   GateRequest request = asked;
   KG_ASSIGN_OR_RETURN(request.filter, WithinSuites(asked.filter, {asked.head, asked.base}));
@@ -304,6 +312,7 @@ absl::StatusOr<GateRun> RunGate(const GateRequest& asked) {
     const std::set<std::string> ops =
         request.whole_suite ? std::set<std::string>() : PlannedOps(head);
     KG_ASSIGN_OR_RETURN(DeviceThresholds thresholds, request.thresholds(KeyOf(head), ops));
+    DropOtherCommands(PlannedOps(head), request.filter, thresholds);
     // A bundle's benchmarks may bring a device on which nothing is asked for.
     const bool has_benchmarks = !request.head->benchmarks().empty() ||
                                 (base != nullptr && !request.base->benchmarks().empty());

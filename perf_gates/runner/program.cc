@@ -327,6 +327,8 @@ absl::Status Program::ListSuite(const std::string& suite, const std::string& dev
 void Program::PlanBenchmarks(const std::set<std::string>& lines,
                              const std::set<std::string>& banner, const std::string& device) {
   kind_ = Kind::kGoogleBenchmark;
+  // A build rule's own gate takes no other command.
+  is_bare_benchmark_ = may_be_any_command_;
   Plan::DevicePlan& device_plan = *plan_.add_devices();
   DeviceIdentity& identity = *device_plan.mutable_environment()->mutable_device();
   identity.set_key(device);
@@ -336,6 +338,7 @@ void Program::PlanBenchmarks(const std::set<std::string>& lines,
   for (const std::string& line : lines) {
     // The wrapper that a build rule puts around a benchmark says what it is in its banner.
     if (line.starts_with(kOpBanner)) {
+      is_bare_benchmark_ = false;
       op.set_name(FileStem(std::string(absl::StripPrefix(line, kOpBanner))));
     } else if (line.starts_with(kDeviceBanner)) {
       if (device.empty()) identity.set_key(std::string(absl::StripPrefix(line, kDeviceBanner)));
@@ -439,6 +442,7 @@ absl::StatusOr<Results> Program::MeasureAnyCommand(const std::set<std::string>& 
   }
   *results.mutable_environment()->mutable_device() = device.environment().device();
   results.set_kernelgate_results_version(kResultsVersion);
+  results.set_of_command(true);
   RenameTrace(options_.op, results);
   for (const CaseResult& result : results.cases()) {
     if (is_traced_ || result.peer() || planned.contains(result.id()) || !failure.empty()) continue;
@@ -477,6 +481,7 @@ absl::StatusOr<Results> Program::MeasureOwnCases(const Plan::DevicePlan& device,
     return absl::FailedPreconditionError(absl::StrCat(
         "wrong device: ", ShellJoin(command_), " ran on '", identity.key(), "', not on ", key));
   }
+  if (is_bare_benchmark_) results->set_of_command(true);
   Reconcile(device, ids, failure, *results);
   return results;
 }

@@ -113,6 +113,8 @@ class Program {
   bool may_be_any_command_ = false;
   CommandOptions options_;
   bool is_traced_ = false;
+  // Whether it is a Google Benchmark binary that no build rule has declared.
+  bool is_bare_benchmark_ = false;
   // Counts need no second process, so these are kept from the run that found the cases.
   std::optional<CommandRun> exact_run_;
   // If it may be no Google Benchmark binary after all, why it is no other command either.

@@ -8,6 +8,7 @@ kg_folder_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        "//common:cpp_names",
         "//common:exit_codes",
         "//common:text",
         "//common:units",

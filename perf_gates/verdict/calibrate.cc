@@ -35,7 +35,7 @@ bool TrySplit(const std::vector<size_t>& order, size_t side, const Rules& rules,
   for (const Case& c : cases) {
     Comparison& comparison = suite.emplace_back(
         Comparison{.paired = true,
-                   .tolerance = std::log1p(rules.paired_tolerance),
+                   .tolerance = std::log1p(c.row->tolerance()),
                    .usual_mode_gap = UsualModeGap(c.row->head().time_ns(), c.noise_hint),
                    .noise_hint = c.noise_hint});
     for (size_t i = 0; i < side; ++i) {
@@ -79,6 +79,7 @@ Report Calibrate(const Measurements& measurements, int processes, const Rules& r
                absl::StrCat("calibration takes ", kMinProcesses, " processes or more, and it has ",
                             c.times_ns.size()));
     } else {
+      row.set_tolerance(ResolvableTolerance(c, row.head().time_ns(), rules.paired_tolerance));
       cases.push_back({&row, Logarithms(c.times_ns), Mean(c.repetition_spreads)});
       count = std::min(count, c.times_ns.size());
     }
@@ -96,7 +97,6 @@ Report Calibrate(const Measurements& measurements, int processes, const Rules& r
     alarms += TrySplit(order, side, rules, cases);
   }
   for (const Case& c : cases) {
-    c.row->set_tolerance(rules.paired_tolerance);
     c.row->set_smallest_detectable(std::expm1(std::min(Quantile(c.needed, 0.8), 100.0)));
     const bool noisy = 5 * c.inconclusive > splits;
     rows.Set(*c.row, noisy ? CaseReport::INCONCLUSIVE : CaseReport::PASS,

@@ -4,10 +4,9 @@
 #include <functional>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "kernelgate/common/text.h"
+#include "kernelgate/common/cpp_names.h"
 #include "kernelgate/common/units.h"
 
 namespace kernelgate::perf_gates {
@@ -20,21 +19,7 @@ constexpr size_t kMaxKernelLines = 6;
 constexpr size_t kLongestName = 120;
 constexpr double kMinShareOfLargestRise = 0.1;
 
-// Without namespaces, which make up most of a template's name.
-std::string BriefName(const Kernel& kernel) {
-  std::string name = kernel.name();
-  for (size_t end = 0; (end = name.find("::", end)) != std::string::npos;) {
-    size_t begin = end;
-    while (begin > 0 && (absl::ascii_isalnum(name[begin - 1]) || name[begin - 1] == '_')) --begin;
-    if (begin == end) {
-      end += 2;
-    } else {
-      name.erase(begin, end + 2 - begin);
-      end = begin;
-    }
-  }
-  return Shorten(name, kLongestName);
-}
+std::string NameOf(const Kernel& kernel) { return BriefName(kernel.name(), kLongestName); }
 
 void Note(const char* figure, const std::string& before, const std::string& after, Lines& parts) {
   if (before != after) parts.push_back(absl::StrCat(figure, " ", before, " to ", after));
@@ -119,17 +104,17 @@ std::string Times(const Kernel& kernel) {
 
 // Empty if nothing changed.
 std::string PairText(const Pair& pair) {
-  if (pair.after == nullptr) return BriefName(*pair.before) + ": no longer launched";
+  if (pair.after == nullptr) return NameOf(*pair.before) + ": no longer launched";
   const Kernel& after = *pair.after;
   if (pair.before == nullptr) {
-    return absl::StrCat(BriefName(after), ": new, launched ", Times(after),
+    return absl::StrCat(NameOf(after), ": new, launched ", Times(after),
                         after.grid().empty() ? "" : " with a grid of ", after.grid());
   }
   Lines parts = ResourceChanges(*pair.before, after);
   AddLaunchAndCodeChanges(*pair.before, after, parts);
   const std::string figures = parts.empty() ? "" : ": " + absl::StrJoin(parts, ", ");
-  if (pair.before->name() == after.name()) return parts.empty() ? "" : BriefName(after) + figures;
-  return absl::StrCat(BriefName(after), ", in place of ", BriefName(*pair.before), figures);
+  if (pair.before->name() == after.name()) return parts.empty() ? "" : NameOf(after) + figures;
+  return absl::StrCat(NameOf(after), ", in place of ", NameOf(*pair.before), figures);
 }
 
 uint64_t CountLaunches(const Launches& launches) {
@@ -138,7 +123,7 @@ uint64_t CountLaunches(const Launches& launches) {
   return count;
 }
 
-Lines LaunchChanges(const Launches& base, const Launches& head) {
+Lines LaunchChanges(const Launches& base, const Launches& head, const char* sum_of_launches) {
   Lines lines;
   bool same_resources = true, have_code = true;
   for (const Pair& pair : Match(base, head)) {
@@ -154,7 +139,7 @@ Lines LaunchChanges(const Launches& base, const Launches& head) {
     lines.back() = absl::StrCat(more, " more kernels changed");
   }
   if (base.kernels_size() > 1 || head.kernels_size() > 1) {
-    Note("launches in all", CountLaunches(base), CountLaunches(head), lines);
+    Note(sum_of_launches, CountLaunches(base), CountLaunches(head), lines);
   }
   if (same_resources) {
     lines.push_back(absl::StrCat("the compiled kernels' resources are unchanged",
@@ -166,7 +151,7 @@ Lines LaunchChanges(const Launches& base, const Launches& head) {
 }
 
 std::string ShapeAndResources(const Kernel& kernel) {
-  const std::string start = absl::StrCat(BriefName(kernel), ", launched ", Times(kernel));
+  const std::string start = absl::StrCat(NameOf(kernel), ", launched ", Times(kernel));
   if (kernel.grid().empty()) return start;
   return absl::StrCat(start, ": grid ", kernel.grid(), ", block ", kernel.block(), ", ",
                       kernel.registers(), " registers, ", FormatCount(kernel.shared_bytes()),
@@ -197,6 +182,15 @@ Launches LaunchesAmong(const std::set<std::string>& ids, const Trace& trace) {
   return launches;
 }
 
+void AddToolChanges(const Circumstances& base, const Circumstances& head, Lines& lines) {
+  if (!base.compiler.empty() && !head.compiler.empty()) {
+    Note("compiler", base.compiler, head.compiler, lines);
+  }
+  if (!base.driver_version.empty() && !head.driver_version.empty()) {
+    Note("driver", base.driver_version, head.driver_version, lines);
+  }
+}
+
 }  // namespace
 
 std::string ExplainTracedCase(const TraceChange& change, const std::string& id,
@@ -207,12 +201,13 @@ std::string ExplainTracedCase(const TraceChange& change, const std::string& id,
       is_kernel ? Lines{ShapeAndResources(kernel->second.description)} : KernelsThatAddMost(change);
   const std::set<std::string> ids =
       is_kernel && id != change.replacement ? std::set{id} : change.changed;
-  Launches before = LaunchesAmong(ids, change.base), after = LaunchesAmong(ids, change.head);
+  const Launches before = LaunchesAmong(ids, change.base), after = LaunchesAmong(ids, change.head);
   // Kernels that are only added, or only gone, have nothing to be set against.
-  if (before.kernels().empty() || after.kernels().empty()) before = after = Launches();
-  std::string changes = ExplainChange({before, base.compiler, base.driver_version},
-                                      {after, head.compiler, head.driver_version});
-  if (!changes.empty()) lines.push_back(std::move(changes));
+  if (!before.kernels().empty() && !after.kernels().empty()) {
+    const Lines changes = LaunchChanges(before, after, "launches of the changed kernels");
+    lines.insert(lines.end(), changes.begin(), changes.end());
+  }
+  AddToolChanges(base, head, lines);
   return absl::StrJoin(lines, "\n");
 }
 
@@ -220,17 +215,12 @@ std::string ExplainChange(const Circumstances& base, const Circumstances& head) 
   Lines lines;
   const bool base_has = !base.launches.kernels().empty();
   if (const bool head_has = !head.launches.kernels().empty(); base_has && head_has) {
-    lines = LaunchChanges(base.launches, head.launches);
+    lines = LaunchChanges(base.launches, head.launches, "launches in all");
   } else if (base_has || head_has) {
     lines.push_back(absl::StrCat("the ", base_has ? "head" : "base",
                                  " has no record of its launches, so kernels are not compared"));
   }
-  if (!base.compiler.empty() && !head.compiler.empty()) {
-    Note("compiler", base.compiler, head.compiler, lines);
-  }
-  if (!base.driver_version.empty() && !head.driver_version.empty()) {
-    Note("driver", base.driver_version, head.driver_version, lines);
-  }
+  AddToolChanges(base, head, lines);
   return absl::StrJoin(lines, "\n");
 }
 

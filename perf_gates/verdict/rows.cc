@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/units.h"
 #include "kernelgate/perf_gates/verdict/counts.h"
+#include "kernelgate/perf_gates/verdict/trace.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -112,6 +113,7 @@ void Rows::Compare(double time_tolerance, Comparison comparison, const CaseMeasu
     row.set_change(row.head().time_ns() / row.base().time_ns() - 1);
     return Set(row, CaseReport::QUARANTINED, "");
   } else {
+    time_tolerance = ResolvableTolerance(head, row.base().time_ns(), time_tolerance);
     row.set_tolerance(time_tolerance);
     comparison.tolerance = std::log1p(time_tolerance);
     comparison.screening = rules_.screening;

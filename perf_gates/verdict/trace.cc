@@ -14,6 +14,9 @@ namespace {
 
 // What a launch costs beside its kernel's own time, as in the weighing of counts.
 constexpr double kLaunchCostNs = 1e3;
+// An H100's timer ticks every 32 ns, and one launch of a kernel of 1 us varies by 300 ns.
+constexpr double kSlackPerLaunchNs = 50;
+constexpr double kSlackInAllNs = 1e3;
 
 bool CountsVary(const std::vector<uint64_t>& counts) {
   return std::ranges::adjacent_find(counts, std::not_equal_to()) != counts.end();
@@ -187,6 +190,12 @@ Traces TracesOf(const Policy& policy, const CaseFilter& expected) {
   return traces;
 }
 
+double ResolvableTolerance(const CaseMeasurements& c, double time_ns, double tolerance) {
+  if (c.trace_part != TRACED_KERNEL || c.launch_counts.empty()) return tolerance;
+  const auto launches = static_cast<double>(std::ranges::max(c.launch_counts));
+  return std::max(tolerance, (kSlackPerLaunchNs + kSlackInAllNs / launches) / time_ns);
+}
+
 bool IsOccasional(const Traces& traces, const std::string& id, const CaseMeasurements& c) {
   const auto found = traces.find(c.op);
   return c.trace_part == TRACED_KERNEL && c.Usable() && found != traces.end() &&
@@ -199,6 +208,8 @@ double TraceChange::PooledTime(const Trace& side) const {
 
 CaseMeasurements TraceChange::Pooled(const Measurements& side, const Trace& trace) const {
   CaseMeasurements pooled;
+  pooled.trace_part = TRACED_KERNEL;
+  pooled.launch_counts = {static_cast<uint64_t>(std::ceil(LaunchesOfReplacement(*this)))};
   pooled.processes = side.cases.at(trace.total_id).processes;
   std::map<int, double> by_process;
   for (const std::string& id : changed) {

@@ -42,6 +42,9 @@ using Traces = std::map<std::string, Trace>;
 Traces TracesOf(const Measurements& side);
 Traces TracesOf(const Policy& policy, const CaseFilter& expected = {});
 
+// `tolerance`, or more for a traced kernel so short that the tracer cannot resolve that much.
+double ResolvableTolerance(const CaseMeasurements& c, double time_ns, double tolerance);
+
 // Whether the case is a traced kernel that only some processes launch.
 bool IsOccasional(const Traces& traces, const std::string& id, const CaseMeasurements& c);
 

@@ -17,6 +17,7 @@
 #include "kernelgate/tools/cli/commands.h"
 #include "kernelgate/tools/project/bundle.h"
 #include "kernelgate/tools/project/git.h"
+#include "kernelgate/tools/project/licences.h"
 #include "kernelgate/tools/project/toolkit.h"
 
 namespace kernelgate::perf_gates {
@@ -35,7 +36,6 @@ Copy the bundle anywhere, then:
 
 struct BundleFlags {
   BuildFlags build;
-  Words ops;
   std::string thresholds;
   std::string out;
 };
@@ -63,6 +63,7 @@ absl::Status Write(const BundleContents& contents, const std::set<std::string>& 
   const fs::path name = archive ? out.stem().stem() : out.filename();
   KG_ASSIGN_OR_RETURN(const std::set<std::string> ops, WriteBundle(contents, staging / name));
   if (contents.tested_ops.empty()) KG_RETURN_IF_ERROR(CheckLinked(project_ops, ops));
+  KG_RETURN_IF_ERROR(CopyLicences(contents.programs, staging / name));
   if (archive) {
     KG_ASSIGN_OR_RETURN(const ProcessResult tar,
                         RunProcess({"tar", "-C", staging, "--auto-compress", "-cf",
@@ -96,8 +97,9 @@ absl::Status Run(const BundleFlags& flags, const Invocation& invocation) {
   const std::unique_ptr<Project> project = checkout.Head();
   KG_ASSIGN_OR_RETURN(const Project::Contents contents, project->Survey());
   KG_ASSIGN_OR_RETURN(const Project::Programs programs, project->Build(/*with_kernelgate=*/true));
-  return Write({programs, Git(checkout.root).Describe(), checkout.root, thresholds, flags.ops},
-               contents.ops, out);
+  return Write(
+      {programs, Git(checkout.root).Describe(), checkout.root, thresholds, flags.build.only_ops},
+      contents.ops, out);
 }
 
 }  // namespace
@@ -115,7 +117,8 @@ void AddBundle(Command& parent, const Invocation& invocation) {
   flags->build.AddTo(command);
   flags->build.AddTargetsTo(command);
   flags->build.AddBuildDirTo(command);
-  AddOpFlag(command, flags->ops, "ctest runs only this op; may be repeated");
+  AddOpFlag(command, flags->build.only_ops,
+            "Bazel builds only this op, and ctest runs no other; may be repeated");
   command.Text("--thresholds", "DIR", flags->thresholds, "The folder to carry (thresholds)");
 }
 

@@ -36,7 +36,7 @@ absl::Status NoteAbsentOps(const std::string& device, const std::set<std::string
   KG_ASSIGN_OR_RETURN(const DeviceThresholds all, LoadThresholds(options.thresholds, device));
   Words absent;
   for (const auto& [op, file] : all.by_op) {
-    if (!present.contains(op)) absent.push_back(op);
+    if (!present.contains(op) && !file.thresholds.of_command()) absent.push_back(op);
   }
   if (absent.empty()) return absl::OkStatus();
   report.add_notes(absl::StrCat(
@@ -57,9 +57,10 @@ absl::StatusOr<GateRun> CheckResults(std::vector<Results> results, const CheckOp
     }
     std::set<std::string> ops;
     for (const auto& [id, c] : head.cases) ops.insert(c.op);
-    KG_ASSIGN_OR_RETURN(const DeviceThresholds thresholds,
+    KG_ASSIGN_OR_RETURN(DeviceThresholds thresholds,
                         LoadThresholds(options.thresholds, device,
                                        options.whole_suite ? std::set<std::string>() : ops));
+    DropOtherCommands(ops, options.filter, thresholds);
     KG_RETURN_IF_ERROR(NoteAbsentOps(device, ops, options, run.report));
     check.See(thresholds);
     check.Narrow(head);

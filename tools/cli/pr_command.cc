@@ -27,7 +27,9 @@ To gate any command, here and in a copy of the merge base:
 
 To build on one machine and measure on another:
   kernelgate pr --base origin/main --backend cuda --build-only job
-  job/head/bin/kernelgate pr --measure job)";
+  job/head/bin/kernelgate pr --measure job
+  kernelgate pr --base origin/main --build make --build-only job -- build/bench
+  job/head/bin/kernelgate pr --measure job -- build/bench)";
 
 struct PrFlags {
   BuildFlags build_flags;
@@ -49,15 +51,18 @@ absl::Status PrepareCommand(PrFlags& flags, const Words& command) {
     return absl::InvalidArgumentError(
         "a command follows --; give a build's flags with --bazel-flag or --cmake-flag");
   }
-  if (!flags.build_only.empty() || !flags.measure_only.empty() ||
-      !flags.build_flags.ForKernelgate().empty()) {
+  if (!flags.build_flags.ForKernelgate().empty()) {
     return absl::InvalidArgumentError(
-        "a command is built by --build and measured at once, so it takes no --build-only, "
-        "--measure, or flags for Bazel or CMake");
+        "a command is built by --build, so it takes no flags for Bazel or CMake");
   }
-  KG_RETURN_IF_ERROR(CheckRunsInAnyCopy(command));
+  // On a machine that only measures, the current folder may hold the command's data.
+  if (flags.measure_only.empty() || IsInCheckout()) KG_RETURN_IF_ERROR(CheckRunsInAnyCopy(command));
+  if (!flags.measure_only.empty()) KG_RETURN_IF_ERROR(CheckStaysOutOf(flags.measure_only, command));
   MeasureOptions& measure = flags.measure;
-  KG_ASSIGN_OR_RETURN(measure.program, flags.any_command.AppliedTo(measure.program));
+  // The machine that only builds may have no GPU to trace.
+  if (flags.build_only.empty()) {
+    KG_ASSIGN_OR_RETURN(measure.program, flags.any_command.AppliedTo(measure.program));
+  }
   measure.command = command;
   measure.command_flags = flags.any_command.ToRepeat();
   if (!flags.build_command.empty()) measure.reproduce.push_back("--build=" + flags.build_command);
@@ -75,9 +80,9 @@ absl::Status Prepare(PrFlags& flags, const Invocation& invocation) {
   flags.measure.all = build.all;
   KG_RETURN_IF_ERROR(PrepareCommand(flags, invocation.after_dashes));
   if (!flags.measure_only.empty()) {
-    if (!build.base.empty() || !flags.build_only.empty()) {
+    if (!build.base.empty() || !flags.build_only.empty() || !flags.build_command.empty()) {
       return absl::InvalidArgumentError(
-          "--measure takes a job that is built, so no --base or --build-only");
+          "--measure takes a job that is built, so no --base or --build-only, and no --build");
     }
     flags.measure.job_is_kept = true;
     reproduce.push_back("--measure=" + flags.measure_only);
@@ -102,6 +107,11 @@ absl::Status Prepare(PrFlags& flags, const Invocation& invocation) {
   return absl::OkStatus();
 }
 
+absl::Status Build(const PrFlags& flags, const JobFolder& folder) {
+  if (flags.measure.command.empty()) return BuildJob(flags.build, folder);
+  return BuildCommandJob(flags.build, flags.build_command, !flags.build_only.empty(), folder);
+}
+
 absl::StatusOr<int> BuildOnly(const PrFlags& flags) {
   std::error_code error;
   const JobFolder folder = {fs::absolute(flags.build_only, error)};
@@ -109,12 +119,16 @@ absl::StatusOr<int> BuildOnly(const PrFlags& flags) {
     return absl::AlreadyExistsError(flags.build_only + " exists; remove it, or name another");
   }
   BuildForOtherHosts();
-  if (const absl::Status status = BuildJob(flags.build, folder); !status.ok()) {
+  const MeasureOptions& measure = flags.measure;
+  if (const absl::Status status = Build(flags, folder); !status.ok()) {
     fs::remove_all(folder.path, error);
     return status;
   }
+  Words next = {"--measure=" + flags.build_only};
+  if (!measure.command.empty())
+    next = Concatenate({next, measure.command_flags, {"--"}, measure.command});
   std::printf("Copy the job to the machine that measures, then: kernelgate pr %s\n",
-              ShellQuote("--measure=" + flags.build_only).c_str());
+              ShellJoin(next).c_str());
   return kExitPass;
 }
 
@@ -125,11 +139,7 @@ absl::StatusOr<int> Run(PrFlags& flags, const Invocation& invocation) {
   RemoveOldReports(flags.measure.paired.outputs);
   KG_ASSIGN_OR_RETURN(const TemporaryDirectory scratch, TemporaryDirectory::Create());
   const JobFolder folder = {flags.measure_only.empty() ? scratch.path() : flags.measure_only};
-  if (!flags.measure.command.empty()) {
-    KG_RETURN_IF_ERROR(BuildCommandJob(flags.build, flags.build_command, folder));
-  } else if (flags.measure_only.empty()) {
-    KG_RETURN_IF_ERROR(BuildJob(flags.build, folder));
-  }
+  if (flags.measure_only.empty()) KG_RETURN_IF_ERROR(Build(flags, folder));
   KG_ASSIGN_OR_RETURN(JobOutcome outcome, MeasureJob(flags.measure, folder));
   return Publish(std::move(outcome.run), outcome.patch, flags.measure.paired.outputs);
 }

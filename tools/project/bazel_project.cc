@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <string_view>
@@ -33,6 +34,7 @@ class Workspace : public Project {
       : root_(root),
         own_(IsOwnWorkspace(root)),
         patterns_(!flags.targets.empty() ? flags.targets : Words{own_ ? "//ops/..." : "//..."}),
+        only_ops_(flags.only_ops),
         bazel_(root, root, flags.ForBazel()) {}
 
   absl::StatusOr<Contents> Survey() override {
@@ -52,6 +54,7 @@ class Workspace : public Project {
     if (!absl::IsNotFound(profiler.status()) || !ops_.empty() || benchmarks_.empty()) {
       KG_ASSIGN_OR_RETURN(profiler_, profiler);
     }
+    if (!only_ops_.empty()) KG_RETURN_IF_ERROR(KeepOnlyChosen());
     KG_RETURN_IF_ERROR(DropIncompatible(ops_));
     KG_RETURN_IF_ERROR(DropIncompatible(benchmarks_));
     for (const std::string& label : Concatenate({ops_, benchmarks_}))
@@ -90,6 +93,7 @@ class Workspace : public Project {
     for (const std::string& path : descriptions) {
       KG_ASSIGN_OR_RETURN(programs.benchmarks.emplace_back(), ReadBenchmark(path));
     }
+    programs.sources = ListDirectory(execution_root + "/external").value_or(Words());
     return programs;
   }
 
@@ -144,6 +148,19 @@ class Workspace : public Project {
         "there are several profilers (", absl::StrJoin(labels, ", "), "): choose with --targets"));
   }
 
+  absl::Status KeepOnlyChosen() {
+    std::set<std::string> unknown(only_ops_.begin(), only_ops_.end());
+    for (Words* labels : {&ops_, &benchmarks_}) {
+      std::erase_if(*labels, [&](const std::string& label) {
+        unknown.erase(OpOfLabel(label));
+        return std::ranges::count(only_ops_, OpOfLabel(label)) == 0;
+      });
+    }
+    if (!unknown.empty()) return absl::NotFoundError("--op=" + *unknown.begin() + " matches no op");
+    profiler_ = ops_.empty() ? "" : profiler_ + ".chosen";
+    return absl::OkStatus();
+  }
+
   // Those whose target_compatible_with rules this back end out.
   absl::Status DropIncompatible(Words& labels) const {
     if (labels.empty()) return absl::OkStatus();
@@ -158,6 +175,7 @@ class Workspace : public Project {
   const std::string root_;
   const bool own_;
   const Words patterns_;
+  const Words only_ops_;
   const Bazel bazel_;
   std::string profiler_;
   Words ops_;

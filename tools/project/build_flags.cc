@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "kernelgate/tools/project/gpus.h"
 
 namespace kernelgate::perf_gates {
@@ -72,8 +73,10 @@ absl::Status BuildFlags::ChooseBackend() {
 }
 
 Words BuildFlags::ForBazel() const {
-  return Concatenate({Prefixed("--config=", configs), bazel_flags,
-                      Prefixed("--@kernelgate//build_defs:backend=", {backend})});
+  return Concatenate(
+      {Prefixed("--config=", configs), bazel_flags,
+       Prefixed("--@kernelgate//build_defs:backend=", {backend}),
+       Prefixed("--@kernelgate//build_defs:chosen_ops=", {absl::StrJoin(only_ops, ",")})});
 }
 
 Words BuildFlags::ForKernelgate() const {

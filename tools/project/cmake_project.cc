@@ -95,8 +95,10 @@ class CMakeBuild : public Project {
     if (with_kernelgate) targets = {"kernelgate_project"};
     KG_RETURN_IF_ERROR(
         RunCMake(Concatenate({{"--build", folder_, "--config", "Release", "--target"}, targets})));
+    Words fetched = ListDirectory(folder_ + "/_deps").value_or(Words());
+    std::erase_if(fetched, [](const std::string& path) { return !path.ends_with("-src"); });
     return Programs{manifest_.at("profiler"), with_kernelgate ? manifest_.at("kernelgate") : "",
-                    benchmarks_};
+                    benchmarks_, fetched};
   }
 
   absl::StatusOr<Links> LinkCommands() const override {

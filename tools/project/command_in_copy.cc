@@ -86,6 +86,17 @@ absl::Status CheckSearchPaths(const Git& git, const fs::path& root, const fs::pa
   return absl::OkStatus();
 }
 
+absl::Status CheckNamesNone(const Words& folders, const char* what, const Words& command) {
+  for (const std::string& word : command) {
+    for (const std::string& folder : folders) {
+      if (!absl::StrContains(word + "/", folder + "/")) continue;
+      return absl::InvalidArgumentError(absl::StrCat(
+          word, " leads into ", what, ", but each commit runs in a copy: use a relative path"));
+    }
+  }
+  return absl::OkStatus();
+}
+
 // pip records the folder that a package came from, as PEP 610 has it.
 constexpr char kListSourceFolders[] = R"(
 import importlib.metadata, json, urllib.parse
@@ -132,6 +143,8 @@ absl::Status CheckInstalledPackages(const Words& command, const fs::path& origin
 
 }  // namespace
 
+bool IsInCheckout() { return Git(".").Run({"rev-parse", "--show-toplevel"}).ok(); }
+
 absl::Status CheckRunsInAnyCopy(const Words& command) {
   const Git git(".");
   std::error_code error;
@@ -145,15 +158,14 @@ absl::Status CheckRunsInAnyCopy(const Words& command) {
        each = each.parent_path()) {
     if (PlaceWithin(root, each)) folders.push_back(each);
   }
-  for (const std::string& word : command) {
-    for (const std::string& folder : folders) {
-      if (!absl::StrContains(word + "/", folder + "/")) continue;
-      return absl::InvalidArgumentError(absl::StrCat(
-          word,
-          " leads into the working tree, but each commit runs in a copy: use a relative path"));
-    }
-  }
+  KG_RETURN_IF_ERROR(CheckNamesNone(folders, "the working tree", command));
   return CheckSearchPaths(git, root, here);
+}
+
+absl::Status CheckStaysOutOf(const std::string& folder, const Words& command) {
+  std::error_code error;
+  return CheckNamesNone({fs::weakly_canonical(fs::absolute(folder, error), error)}, "the job",
+                        command);
 }
 
 absl::StatusOr<Program> OpenInCopy(Words command, const std::string& original,

@@ -11,9 +11,14 @@
 
 namespace kernelgate::perf_gates {
 
+bool IsInCheckout();
+
 // Refuses a command with an absolute path into the working tree, and a search path that leads to
 // tracked files which no copy has.
 absl::Status CheckRunsInAnyCopy(const Words& command);
+
+// Refuses a command with an absolute path into `folder`, which holds each side's copy.
+absl::Status CheckStaysOutOf(const std::string& folder, const Words& command);
 
 // Paths in the environment that lead into the folder `original` lead into `copy` instead. It
 // refuses a Python that would import a package from `original`.

@@ -120,4 +120,27 @@ absl::Status Git::Export(const std::string& commit, const std::string& path,
   return absl::OkStatus();
 }
 
+absl::Status Git::ExportWorkingTree(const std::string& folder, const std::string& index) const {
+  namespace fs = std::filesystem;
+  // This comes first, as `folder` may be in the working tree.
+  KG_ASSIGN_OR_RETURN(const Words changed, ChangedFiles("HEAD"));
+  KG_RETURN_IF_ERROR(Export("HEAD", "", folder, index));
+  std::error_code error;
+  for (const std::string& path : changed) fs::remove_all(fs::path(folder) / path, error);
+  for (const std::string& path : changed) {
+    const fs::path from = fs::path(directory_) / path, to = fs::path(folder) / path;
+    const fs::file_status status = fs::symlink_status(from, error);
+    if (fs::is_directory(status) && PathExists(from / ".git")) {
+      KG_RETURN_IF_ERROR(
+          Git(from).ExportWorkingTree(to, absl::StrCat(index, "+", absl::BytesToHexString(path))));
+    } else if (fs::exists(status) && !fs::is_directory(status)) {
+      fs::create_directories(to.parent_path(), error);
+      fs::copy(from, to, fs::copy_options::copy_symlinks, error);
+      if (error)
+        return absl::UnknownError(absl::StrCat("cannot copy ", path, ": ", error.message()));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace kernelgate::perf_gates

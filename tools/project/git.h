@@ -34,6 +34,9 @@ class Git {
   absl::Status Export(const std::string& commit, const std::string& path, const std::string& folder,
                       const std::string& index) const;
 
+  // The same for the working tree, with its edits and the untracked files that git does not ignore.
+  absl::Status ExportWorkingTree(const std::string& folder, const std::string& index) const;
+
   // Its output, without the last line end.
   absl::StatusOr<std::string> Run(const Words& arguments, const std::string& index = "") const;
 

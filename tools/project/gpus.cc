@@ -65,6 +65,8 @@ Gpu NvidiaGpu(const Strings& row) {
   gpu.key =
       runtime::NvidiaKey("sm_" + absl::StrReplaceAll(row[kCapability], {{".", ""}}), row[kName]);
   gpu.description = absl::StrCat(row[kName], ", driver ", row[kDriver]);
+  gpu.product = row[kName];
+  gpu.driver_version = row[kDriver];
   if (Number(row[kMaxClock]) > 0) {
     gpu.clocks = absl::StrCat(row[kClock], " of ", row[kMaxClock], " MHz");
   }

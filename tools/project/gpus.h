@@ -20,7 +20,9 @@ struct Gpu {
   // The name of its device lock, which is the runtime's DeviceInfo.unit_id.
   std::string unit_id = "";
   std::string description = "";
-  std::string clocks = "";  // empty if unknown
+  std::string product = "";         // empty if unknown
+  std::string driver_version = "";  // the same
+  std::string clocks = "";          // empty if unknown
   // Thermal or hardware slowdown, under which timings are refused.
   bool throttled = false;
   // A setting that keeps it below its usual speed, and the command that undoes it.

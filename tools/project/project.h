@@ -26,6 +26,8 @@ class Project {
     std::string profiler;    // empty if there are only benchmarks
     std::string kernelgate;  // built with the same libraries; empty if it was not asked for
     std::vector<Benchmark> benchmarks = {};
+    // The folders of other projects that the build fetched, and may have compiled in.
+    Words sources = {};
   };
   // The words of link commands.
   struct Links {

@@ -26,21 +26,6 @@ __global__ void Exponentiate(float* x) { x[threadIdx.x] = expf(x[threadIdx.x]); 
 void Launch(std::span<float> x) { Exponentiate<<<1, x.size()>>>(x.data()); }
 )";
 
-absl::StatusOr<TemporaryDirectory> UnpackBuildScripts() {
-  absl::StatusOr<TemporaryDirectory> folder = TemporaryDirectory::Create();
-  KG_RETURN_IF_ERROR(folder.status());
-  for (const auto& [name, text] : BuildScripts()) {
-    KG_RETURN_IF_ERROR(WriteFileAtomically(folder->path() + "/" + name, text));
-  }
-  return folder;
-}
-
-absl::StatusOr<ProcessResult> RunBuildScript(const TemporaryDirectory& scripts, const char* name,
-                                             const Words& arguments) {
-  return RunProcess(Concatenate({{"bash", scripts.path() + "/" + name}, arguments}),
-                    {.timeout = absl::Minutes(5)});
-}
-
 // A compiler's later errors follow from its first.
 std::string FirstComplaint(const ProcessResult& result) {
   const Words lines = absl::StrSplit(result.err, '\n', absl::SkipWhitespace());
@@ -67,6 +52,21 @@ absl::StatusOr<std::string> BuiltInIncludeFolders(const std::string& compiler) {
 }
 
 }  // namespace
+
+absl::StatusOr<TemporaryDirectory> UnpackBuildScripts() {
+  absl::StatusOr<TemporaryDirectory> folder = TemporaryDirectory::Create();
+  KG_RETURN_IF_ERROR(folder.status());
+  for (const auto& [name, text] : BuildScripts()) {
+    KG_RETURN_IF_ERROR(WriteFileAtomically(folder->path() + "/" + name, text));
+  }
+  return folder;
+}
+
+absl::StatusOr<ProcessResult> RunBuildScript(const TemporaryDirectory& scripts, const char* name,
+                                             const Words& arguments) {
+  return RunProcess(Concatenate({{"bash", scripts.path() + "/" + name}, arguments}),
+                    {.timeout = absl::Minutes(5)});
+}
 
 absl::StatusOr<Toolkit> FindToolkit(const std::string& backend) {
   KG_ASSIGN_OR_RETURN(const TemporaryDirectory scripts, UnpackBuildScripts());

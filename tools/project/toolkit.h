@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "kernelgate/common/files.h"
 #include "kernelgate/common/subprocess.h"
 
 namespace kernelgate::perf_gates {
@@ -30,8 +31,11 @@ absl::Status CompileKernel(const Toolkit& toolkit, const std::string& host_compi
 // Makes the builds that this process starts suit other hosts' GPUs too, unless the user has chosen.
 void BuildForOtherHosts();
 
-// The scripts of build_defs/, by name. The build generates its definition.
+// The scripts of build_defs/ and our LICENSE, by name. The build generates its definition.
 std::map<std::string, std::string> BuildScripts();
+absl::StatusOr<TemporaryDirectory> UnpackBuildScripts();
+absl::StatusOr<ProcessResult> RunBuildScript(const TemporaryDirectory& scripts, const char* name,
+                                             const Words& arguments);
 
 }  // namespace kernelgate::perf_gates
 

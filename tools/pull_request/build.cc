@@ -221,20 +221,30 @@ PullRequestJob NewJob(const BuildOptions& options, const Git::Base& base) {
 
 }  // namespace
 
-absl::Status BuildCommandJob(BuildOptions options, const std::string& build,
+absl::Status BuildCommandJob(BuildOptions options, const std::string& build, bool portable,
                              const JobFolder& folder) {
   options.checkout.root = ".";
   const Git git(".");
   KG_ASSIGN_OR_RETURN(const Git::Base base, git.FindBase(options.base));
   PullRequestJob job = NewJob(options, base);
   job.mutable_kernelgate()->Add(options.kernelgate.begin(), options.kernelgate.end());
+  const std::string head = portable ? folder.HeadTree() : ".";
+  if (portable) {
+    KG_RETURN_IF_ERROR(git.ExportWorkingTree(head, head + ".index"));
+    std::error_code error;
+    const Project::Programs own = {"", fs::canonical("/proc/self/exe", error)};
+    KG_RETURN_IF_ERROR(
+        WriteBundle({own, git.Describe(), folder.path, "thresholds"}, folder.HeadBundle())
+            .status());
+    job.set_has_head_tree(true);
+  }
   // The paired gate needs no thresholds.
   const absl::StatusOr<std::string> thresholds = ThresholdsFolder(git, options, base.merge_base);
   if (thresholds.ok() || !options.thresholds.empty()) {
     KG_ASSIGN_OR_RETURN(*job.mutable_thresholds(), thresholds);
     KG_RETURN_IF_ERROR(GatherThresholds(git, base, ".", job.thresholds(), folder).status());
   }
-  if (const absl::Status status = RunBuildCommand(build, "."); !status.ok())
+  if (const absl::Status status = RunBuildCommand(build, head); !status.ok())
     return DoesNotBuild("head", status);
   if (options.stored_only) {
     job.add_notes(kStoredOnlyNote);

@@ -2,6 +2,7 @@
 //   job.json
 //   base/, head/    bundles, if there is anything to measure; only the head has the command
 //   tree/           in their place, where any command is gated: the merge base's files
+//   head-tree/      the working tree's, if the command is to run on another machine
 //   thresholds/     merge-base/, base-branch/ and head/
 
 #ifndef KERNELGATE_TOOLS_PULL_REQUEST_JOB_H_
@@ -27,6 +28,7 @@ struct JobFolder {
   std::string BaseBundle() const { return path + "/base"; }
   std::string HeadBundle() const { return path + "/head"; }
   std::string BaseTree() const { return path + "/tree"; }
+  std::string HeadTree() const { return path + "/head-tree"; }
   std::string MergeBaseThresholds() const { return path + "/thresholds/merge-base"; }
   std::string BaseBranchThresholds() const { return path + "/thresholds/base-branch"; }
   std::string HeadThresholds() const { return path + "/thresholds/head"; }
@@ -45,8 +47,9 @@ struct BuildOptions {
 absl::Status BuildJob(BuildOptions options, const JobFolder& folder);
 
 // For a command that runs in the current folder, and in the merge base's copy of it. `build` is a
-// shell command for both, and may be empty. The options' checkout is not used.
-absl::Status BuildCommandJob(BuildOptions options, const std::string& build,
+// shell command for both, and may be empty. The options' checkout is not used. A job that is
+// `portable` has a copy of the head too, and the kernelgate command.
+absl::Status BuildCommandJob(BuildOptions options, const std::string& build, bool portable,
                              const JobFolder& folder);
 
 struct MeasureOptions {

@@ -228,11 +228,16 @@ absl::StatusOr<bool> HasThresholds(const JobFolder& folder, const std::set<std::
 
 absl::StatusOr<JobOutcome> GateCommand(const PullRequestJob& job, const MeasureOptions& options,
                                        const JobFolder& folder) {
-  KG_ASSIGN_OR_RETURN(const Program head, Program::Open(options.command, options.program));
+  // Paths in the environment may lead into a checkout, or else into the job's copy of the head.
+  const std::string original = job.has_head_tree() && !IsInCheckout() ? folder.HeadTree() : ".";
+  KG_ASSIGN_OR_RETURN(const Program head, job.has_head_tree()
+                                              ? OpenInCopy(options.command, original,
+                                                           folder.HeadTree(), options.program)
+                                              : Program::Open(options.command, options.program));
   std::optional<Program> base;
   if (job.base_is_built()) {
     absl::StatusOr<Program> opened =
-        OpenInCopy(options.command, ".", folder.BaseTree(), options.program);
+        OpenInCopy(options.command, original, folder.BaseTree(), options.program);
     if (absl::IsCancelled(opened.status())) return opened.status();
     if (!opened.ok()) {
       return absl::FailedPreconditionError(absl::StrCat(
@@ -331,6 +336,11 @@ absl::StatusOr<JobOutcome> Gate(const PullRequestJob& job, const MeasureOptions&
 
 absl::StatusOr<JobOutcome> MeasureJob(const MeasureOptions& options, const JobFolder& folder) {
   KG_ASSIGN_OR_RETURN(const PullRequestJob job, ReadJob(folder));
+  if (options.job_is_kept && job.has_head_tree() == options.command.empty()) {
+    return absl::InvalidArgumentError(
+        folder.path + (job.has_head_tree() ? " was built for a command: give that after --"
+                                           : " was built for ops, so it takes no command"));
+  }
   JobOutcome outcome;
   outcome.run.may_be_empty = options.paired.filter.patterns.empty();
   if (!options.command.empty()) {

@@ -4,7 +4,7 @@ load("//build_defs:cc.bzl", "kg_folder_library")
 kg_folder_library(
     name = "trace",
     copts = ["-O1"],
-    generated_srcs = ["//tools/cupti:bytes"],
+    generated_srcs = ["//tools/injection:bytes"],
     visibility = ["//tools/cli:__pkg__"],
     deps = [
         "//common:exit_codes",
@@ -17,7 +17,7 @@ kg_folder_library(
         "//perf_gates/runner",
         "//runtime/sim:chip",
         "//third_party:abseil",
-        "//tools/cupti:headers",
+        "//tools/injection:headers",
         "//tools/project",
     ],
 )

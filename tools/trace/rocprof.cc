@@ -8,10 +8,13 @@
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/readers/file_limits.h"
+#include "kernelgate/tools/trace/injection.h"
 #include "kernelgate/tools/trace/tracers.h"
 
 namespace kernelgate::perf_gates {
 namespace {
+
+constexpr char kTraceSuffix[] = "_kernel_trace.csv";
 
 // ROCm does not put its programs on PATH.
 std::string RocprofPath() {
@@ -20,15 +23,30 @@ std::string RocprofPath() {
   return PathExists(path) ? path : "rocprofv3";
 }
 
+// rocprofv3 writes nothing for a process that launches no kernel, and it may write a trace while a
+// signal ends the process. So only one that lacks both a trace and an orderly end has a gap.
+absl::Status CheckEveryProcess(const Injection& injection, const Words& traces) {
+  KG_ASSIGN_OR_RETURN(const std::vector<ProcessLog> logs, injection.ReadLogs());
+  for (const ProcessLog& log : logs) {
+    const auto is_own = [&](const std::string& path) {
+      return path.ends_with(absl::StrCat("/", log.pid, kTraceSuffix));
+    };
+    if (log.is_cut_short && std::ranges::none_of(traces, is_own)) return CutShortError();
+  }
+  return absl::OkStatus();
+}
+
 // Each process writes a file of its own, in a folder that is named after the host.
-absl::StatusOr<Results> ReadRocprofFiles(const std::string& folder, const std::string& op) {
+absl::StatusOr<Results> ReadRocprofFiles(const Injection& injection, const std::string& op) {
+  const std::string folder = injection.folder();
   Words paths;
   std::error_code error;
   for (std::filesystem::recursive_directory_iterator entry(folder, error), end;
        !error && entry != end; entry.increment(error)) {
-    if (entry->path().string().ends_with("kernel_trace.csv")) paths.push_back(entry->path());
+    if (entry->path().string().ends_with(kTraceSuffix)) paths.push_back(entry->path());
   }
   if (error) return absl::UnknownError(absl::StrCat(folder, ": ", error.message()));
+  KG_RETURN_IF_ERROR(CheckEveryProcess(injection, paths));
   std::ranges::sort(paths);
   std::string table;
   for (const std::string& path : paths) {
@@ -46,9 +64,10 @@ absl::StatusOr<Results> ReadRocprofFiles(const std::string& folder, const std::s
 
 absl::StatusOr<CommandRun> TraceWithRocprof(const Words& command, ProcessOptions process,
                                             const std::string& op) {
-  KG_ASSIGN_OR_RETURN(const TemporaryDirectory scratch, TemporaryDirectory::Create());
-  std::error_code error;
-  const std::string folder = std::filesystem::absolute(scratch.path(), error);
+  // rocprofv3 adds its own library to this list.
+  KG_ASSIGN_OR_RETURN(const Injection injection,
+                      Injection::Prepare("ROCP_TOOL_LIBRARIES", process));
+  const std::string folder = injection.folder();
   // With a fixed name, one process would overwrite another's trace.
   process.environment["ROCPROF_OUTPUT_FILE_NAME"] = std::nullopt;
   KG_ASSIGN_OR_RETURN(ProcessResult result,
@@ -56,7 +75,7 @@ absl::StatusOr<CommandRun> TraceWithRocprof(const Words& command, ProcessOptions
                                                "csv", "--output-directory", folder, "--"},
                                               command}),
                                  process));
-  return CommandRun{std::move(result), ReadRocprofFiles(folder, op)};
+  return CommandRun{std::move(result), ReadRocprofFiles(injection, op)};
 }
 
 }  // namespace kernelgate::perf_gates

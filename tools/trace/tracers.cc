@@ -1,7 +1,7 @@
 #include "kernelgate/tools/trace/tracers.h"
 
+#include <algorithm>
 #include <map>
-#include <set>
 
 #include "absl/strings/match.h"
 #include "kernelgate/common/status_macros.h"
@@ -11,13 +11,21 @@
 namespace kernelgate::perf_gates {
 namespace {
 
-// Empty where only the program could tell, as for a MIG slice or a host of mixed GPUs.
-std::string KeyOfVisibleGpus(const std::vector<Gpu>& gpus) {
-  std::set<std::string> keys;
-  for (const Gpu& gpu : VisibleGpus(gpus)) {
-    keys.insert(gpu.split_by_mig || absl::StrContains(gpu.key, '*') ? "" : gpu.key);
+// It names no device where only the program could tell, as for a MIG slice or a host of mixed GPUs.
+Environment EnvironmentOf(const std::vector<Gpu>& gpus) {
+  Environment environment;
+  environment.set_driver_version(gpus[0].driver_version);
+  DeviceIdentity& device = *environment.mutable_device();
+  device.set_backend(gpus[0].backend);
+  const std::vector<Gpu> visible = VisibleGpus(gpus);
+  const auto is_like_first = [&](const Gpu& gpu) {
+    return !gpu.split_by_mig && !absl::StrContains(gpu.key, '*') && gpu.key == visible[0].key;
+  };
+  if (!visible.empty() && std::ranges::all_of(visible, is_like_first)) {
+    device.set_key(visible[0].key);
+    device.set_product(visible[0].product);
   }
-  return keys.size() == 1 ? *keys.begin() : "";
+  return environment;
 }
 
 }  // namespace
@@ -28,17 +36,13 @@ absl::StatusOr<Tracer> TracerOfThisHost() {
     return absl::NotFoundError(
         "--trace found no GPU; see `kernelgate doctor`, or count a HIP program's work with --sim");
   }
-  DeviceIdentity device;
-  device.set_backend(gpus[0].backend);
-  device.set_key(KeyOfVisibleGpus(gpus));
-  return Tracer(
-      [device](const Words& command, const ProcessOptions& process, const std::string& op) {
-        absl::StatusOr<CommandRun> run =
-            (device.backend() == "cuda" ? TraceWithCupti : TraceWithRocprof)(command, process, op);
-        if (run.ok() && run->results.ok())
-          *run->results->mutable_environment()->mutable_device() = device;
-        return run;
-      });
+  const auto trace = gpus[0].backend == "cuda" ? TraceWithCupti : TraceWithRocprof;
+  return Tracer([trace, environment = EnvironmentOf(gpus)](
+                    const Words& command, const ProcessOptions& process, const std::string& op) {
+    absl::StatusOr<CommandRun> run = trace(command, process, op);
+    if (run.ok() && run->results.ok()) *run->results->mutable_environment() = environment;
+    return run;
+  });
 }
 
 void NameKernels(std::vector<KernelLaunch>& launches) {

@@ -4,13 +4,13 @@ import { releaseCharts } from "page/charts.js";
 import { caseDetail, verdictBadge } from "page/detail.js";
 import { element } from "page/dom.js";
 import * as format from "page/format.js";
-import { distinct, largest } from "page/lists.js";
+import { distinct, largest, median } from "page/lists.js";
 import { causesOf, hasMetric, METRICS, metricText, ownTone } from "page/metrics.js";
 import { numberColumn, table } from "page/table.js";
 
-/** All rows share one scale, which an outlier may not stretch until the tolerance is unseen. */
+/** All rows share one scale, which no outlier may stretch until the usual tolerance is unseen. */
 function changeGauge(rows) {
-  const tolerance = largest(rows.map((row) => row.tolerance ?? 0));
+  const tolerance = median(rows.map((row) => row.tolerance ?? 0));
   const widest = largest(rows.map((row) => Math.abs(row.change ?? 0)));
   const reach = 1.15 * Math.max(tolerance, Math.min(widest, 0.5), 0.01);
   const place = (change) => 50 + 50 * Math.max(-1, Math.min(1, change / reach));

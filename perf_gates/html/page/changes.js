@@ -4,7 +4,7 @@ import { chartCard, sourcesOf } from "page/charts.js";
 import { paragraph } from "page/dom.js";
 import * as format from "page/format.js";
 import { color, hover, namedRows, toneColor } from "page/layout.js";
-import { distinct } from "page/lists.js";
+import { distinct, largest, median } from "page/lists.js";
 import { causesOf } from "page/metrics.js";
 import { shortener } from "page/names.js";
 import { omissions } from "page/omissions.js";
@@ -18,12 +18,16 @@ function figure(rows, width) {
   const varied = ["device", "gate"].filter((key) => distinct(rows, (row) => row[key]).length > 1);
   const names = rows.map((row) => format.joinPresent([row.id, ...varied.map((key) => row[key])]));
   const { layout, barWidth } = namedRows(names, width, ROW_HEIGHT);
+  // The wide tolerance of a very short kernel would otherwise set the scale.
+  const usual = median(rows.map((row) => row.tolerance ?? 0));
+  const limit = 2 * Math.max(usual, largest(rows.map((row) => Math.abs(row.change))));
+  const bands = rows.map((row) => 100 * Math.min(row.tolerance ?? 0, limit));
   const tolerances = {
     type: "bar",
     orientation: "h",
     y: rows.map((_, i) => i),
-    x: rows.map((row) => 200 * (row.tolerance ?? 0)),
-    base: rows.map((row) => -100 * (row.tolerance ?? 0)),
+    x: bands.map((band) => 2 * band),
+    base: bands.map((band) => -band),
     width: barWidth,
     marker: { color: color("muted"), opacity: 0.14 },
     hoverinfo: "skip",

@@ -62,14 +62,16 @@ const labelsOf = (entry, device) => ({
 /** Tells rows apart in the page's address. */
 const keyOf = (...parts) => joinPresent(parts, " ");
 
-/** The report does not hold the folder that its commands' paths start from. */
-function placeOf(environment = {}) {
+/** Where a report's commands are to be run. Not every report names the folder. */
+function placeOf(folder, environment = {}) {
   const host = environment.host && `on ${environment.host}`;
   const commit = environment.commit && `at commit ${shortCommit(environment.commit)}`;
-  return printable(joinPresent(["from the folder where the gate ran", host, commit], " "));
+  return printable(
+    joinPresent(["from", folder || "the folder where the gate ran", host, commit], " "),
+  );
 }
 
-function judgedRow(entry, places) {
+function judgedRow(entry, placeOn) {
   const labels = labelsOf(entry, entry.device);
   const parsed = parseId(labels.id);
   const metrics = (entry.metrics ?? []).map((metric) => [
@@ -94,7 +96,7 @@ function judgedRow(entry, places) {
     explanation: printable(entry.explanation),
     reproduce: printable(entry.reproduce_command),
     mend: printable(entry.mend_command),
-    place: places.get(entry.device) ?? placeOf(),
+    place: placeOn(entry.device),
     base: side(gate === "stored" ? "baseline" : "base", entry.base),
     head: side("head", entry.head),
     detectable: entry.smallest_detectable,
@@ -165,8 +167,9 @@ export function buildModel(page) {
   const runs = page.runs ?? [];
   const shownRuns = runs.filter((run) => !run.peaks_only);
   const environments = page.report?.head_environments ?? [];
-  const places = new Map(environments.map((each) => [each.device?.key, placeOf(each)]));
-  const judged = (page.report?.cases ?? []).map((entry) => judgedRow(entry, places));
+  const byDevice = new Map(environments.map((each) => [each.device?.key, each]));
+  const placeOn = (device) => placeOf(page.report.working_folder, byDevice.get(device));
+  const judged = (page.report?.cases ?? []).map((entry) => judgedRow(entry, placeOn));
   const rows = [...judged, ...rowsOf(shownRuns)];
   const points = pointsOf(rows);
   const peaks = findPeaks([...points, ...pointsOf(rowsOf(runs.filter((run) => run.peaks_only)))]);

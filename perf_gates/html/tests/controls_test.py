@@ -1,5 +1,8 @@
 """Choosing, filtering, following links and copying, and what survives a reload."""
 
+import re
+
+from browser import write_results
 from fixture import ReportTest, judged, timed
 from selenium.webdriver import ActionChains, Keys
 
@@ -153,6 +156,17 @@ class Controls(ReportTest):
         self.page.click(".remarks a", "stepped/n1")
         self.assertEqual(self.page.texts("[role=tab][aria-selected=true]"), ["History"])
         self.assertEqual(self.page.texts(f"{CHOSEN} .name"), ["stepped/n1"])
+
+    def test_a_command_names_the_folder_in_which_the_gate_ran(self):
+        self.folder = self.folder.resolve() / "a <b>folder"
+        for side, time in ("base", 100), ("head", 200):
+            write_results(self.folder / f"{side}.json", [timed("a/n1", time)])
+        self.kernelgate("compare", "base.json", "head.json", "--html=page.html", code=1)
+        self.page.open(self.folder / "page.html")
+        self.assertRegex(
+            " ".join(self.page.texts("#detail p")),
+            f"To reproduce, from {re.escape(str(self.folder))}",
+        )
 
     def test_a_command_says_where_to_run_it_and_is_copied_whole(self):
         flags = ["--base=old-build", "--head=new-build", "'--case=a<b, c>/n1'", "--time-limit=5"]

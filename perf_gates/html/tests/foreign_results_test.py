@@ -15,6 +15,14 @@ def kernel(functor):
 
 
 class ForeignResults(ReportTest):
+    def test_a_short_kernels_wide_tolerance_does_not_hide_a_regression(self):
+        cases = [judged("a/slower", "REGRESSION", 0.04), judged("a/same", "PASS", 0)]
+        self.show_report("REGRESSION", [*cases, judged("a/short", "PASS", 0.01, tolerance=1.1)])
+        zero, point = (self.page.boxes(f".gauge .{part}")[0] for part in ("zero", "point"))
+        self.assertGreater(point["left"] - zero["left"], 30)
+        self.page.click("[role=tab]", "Changes")
+        self.assertLess(max(self.page.plot()[0]["x"]), 20)
+
     def test_google_benchmarks_run_settings_do_not_split_a_sweep(self):
         sweep = {64: 1000, 256: 1000, 1024: 100, 4096: 10}
         benchmarks = [

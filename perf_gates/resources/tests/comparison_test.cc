@@ -49,6 +49,18 @@ TEST(BuildsOfOneName, AreEachJudged) {
   EXPECT_EQ(Compared(good + bad, fair + bad).totals().at("REGRESSION"), 1U);
 }
 
+TEST(BuildsOfOneName, MayNotTradeFigures) {
+  const auto builds = [](const std::string& good, const std::string& bad) {
+    return Build("k", 32, "origins: '" + good + "'") + Build("k", 8, "origins: '" + bad + "'");
+  };
+  EXPECT_EQ(ExitCodeFor(builds("a.o", "b.o"), builds("a.o", "b.o")), 0);
+  EXPECT_EQ(ExitCodeFor(builds("a.o", "b.o"), builds("b.o", "a.o")), 1);
+  EXPECT_EQ(ExitCodeFor(builds("a.o", "b.o"), builds("c.o", "a.o")), 1);
+  // Files may be renamed, and older baselines name none.
+  EXPECT_EQ(ExitCodeFor(builds("a.o", "b.o"), builds("d.o", "c.o")), 0);
+  EXPECT_EQ(ExitCodeFor(Build("k", 32) + Build("k", 8), builds("b.o", "a.o")), 0);
+}
+
 TEST(RenamedKernels, HideNoRegression) {
   const std::string same = Build("same", 32);
   const auto pair = [](const std::string& stem, int first, int second) {

@@ -63,6 +63,13 @@ expect 1 kernelgate check "${stored[@]}" -- env SIZE=8 ./bench 110
 script short 'table 100 | head -n 2'
 expect 2 kernelgate check "${stored[@]}" --name=bench short
 says 'axpy.*there is no such case'
+# A gate of all ops does not take it for a deleted op, unless the file says that it is none.
+expect 0 kernelgate baseline update "${stored[@]}" --name=other --results=- -- sh -c 'table 7 | sed s/,8,/,9,/'
+expect 0 kernelgate check "${stored[@]}" --whole-suite -- ./bench 100
+sed -i /of_command/d thresholds/runner/other.textproto
+expect 2 kernelgate check "${stored[@]}" --whole-suite --json=report.json -- ./bench 100
+expect 0 grep -F "\"working_folder\": \"$(pwd -P)\"" report.json
+rm thresholds/runner/other.textproto
 expect 0 kernelgate calibrate --processes=2 -- ./bench 100
 says 'of 4 unchanged processes'
 
@@ -155,6 +162,27 @@ pr 2 --build=false
 says 'the head does not build'
 expect 2 kernelgate pr --base main -- "$PWD/built"
 says 'use a relative path'
+# One machine builds both sides, with the working tree's edits and new files, and another measures.
+echo 'bash extra' >source
+echo 'table 130' >extra
+pr 0 --build=./make --build-only=job
+says 'then: kernelgate pr --measure=job -- ./built'
+mkdir ../elsewhere
+mv job ../elsewhere
+rm extra
+echo 'table 120' >source
+cd ../elsewhere
+expect 1 job/head/bin/kernelgate pr --measure=job -- ./built
+says '\+30.0%'
+expect 1 bash -c "$(offered reproduce)"
+PATH=$PWD/job/head-tree:$PATH expect 1 kernelgate pr --measure=job -- built
+expect 2 kernelgate pr --measure=job -- "$(pwd -P)/job/head-tree/built"
+says 'use a relative path'
+expect 2 kernelgate pr --measure=job
+says 'was built for a command'
+cd ../project
+PATH=$PWD:$PATH expect 1 kernelgate pr --measure=../elsewhere/job -- built
+says '\+30.0%'
 # The environment does not lead the merge base's command back into the working tree.
 PATH=$PWD:$PATH expect 1 kernelgate pr --base main --build=./make -- built
 says '\+20.0%'

@@ -28,9 +28,14 @@ TEST_F(Bundle, TestsOnlyTheOpsNamedAndLeavesNothingAfterAnError) {
   ASSERT_TRUE(Gave(Sh("kernelgate bundle --backend=cuda --op=gemm job/"), 0));
   EXPECT_TRUE(absl::StrContains(Read("job/CTestTestfile.cmake"), "gemm_test"));
   EXPECT_FALSE(absl::StrContains(Read("job/CTestTestfile.cmake"), "softmax"));
+  EXPECT_TRUE(
+      Gave(Sh("cat .home.builds"), 0, {"build_defs:chosen_ops=gemm", "//:profiler.chosen"}));
   EXPECT_TRUE(Gave(Sh("kernelgate bundle --backend=cuda --op=nope out/b"), 2, {"matches no op"}));
   EXPECT_TRUE(Gave(Sh("kernelgate bundle --backend=hip out/b"), 2, {"hip"}));
   EXPECT_TRUE(Gave(Sh("kernelgate bundle --backend=cuda --thresholds=nope out/b"), 2, {"nope"}));
+  // This one shows only once the bundle is half written.
+  Write("ops/gemm/unlinked", "");
+  EXPECT_TRUE(Gave(Sh("kernelgate bundle --backend=cuda --op=gemm out/b"), 2, {"matches no op"}));
   EXPECT_EQ(Sh("ls out").text, "");
 }
 
@@ -42,6 +47,20 @@ TEST_F(Bundle, CarriesEveryLibraryButTheCLibrary) {
   EXPECT_TRUE(Gave(Sh("mv job out && ldd out/bin/kernelgate"), 0, {"out/bin/../lib/libprotobuf"}));
   EXPECT_TRUE(Gave(Sh("ls out/lib | grep -E '^lib[cm][.]so'"), 1));
   EXPECT_TRUE(Gave(Sh("out/bin/kernelgate check"), 0, {"3 passed"}));
+  EXPECT_TRUE(Gave(Sh("cd out/share/doc/kernelgate && cat LICENSE third_party/PACKAGES"), 0,
+                   {"Apache License", "protobuf", "cli11", "rapidjson"}));
+}
+
+TEST_F(Repository, ACommandsThresholdsAreNotThoseOfADeletedOp) {
+  const std::string pr = "kernelgate pr --base main --backend cuda --all";
+  Write("bench", "printf 'function,N,rocblas-Gflops,us\\nscal,8,1,50\\n'");
+  ASSERT_TRUE(Gave(OnMain("kernelgate baseline update --device=sm_90-h100 -- sh bench"), 0));
+  EXPECT_TRUE(Gave(Sh(pr), 0, {"PASS"}));
+  EXPECT_TRUE(Gave(Sh("kernelgate pr --base main --device=sm_90-h100 -- sh bench"), 0));
+  // An op cannot be deleted by calling it a command.
+  const std::string file = " perf_gates/thresholds/sm_90-h100/softmax.textproto";
+  ASSERT_TRUE(Gave(Sh("rm -r ops/softmax && echo 'of_command: true' >>" + file), 0));
+  EXPECT_TRUE(Gave(Sh(pr), 2, {"softmax/a", "MISSING", "LOOSENED", "now a command's"}));
 }
 
 class BazelWorkspace : public Repository {

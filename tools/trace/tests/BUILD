@@ -9,9 +9,11 @@ cc_binary(
         "-O0",
         "-U_FORTIFY_SOURCE",
     ],
+    # So that it is found as the driver too.
+    linkopts = ["-Wl,-soname,libcuda.so.1"],
     linkshared = True,
     deps = [
-        "//tools/cupti:headers",
+        "//tools/injection:headers",
         "@kernelgate_cupti//:headers",
     ],
 )
@@ -23,6 +25,16 @@ cc_binary(
     linkopts = ["-ldl"],
 )
 
+cc_binary(
+    name = "mock_hip_program",
+    testonly = True,
+    srcs = ["mock_hip_program.cc"],
+    linkopts = [
+        "-ldl",
+        "-rdynamic",
+    ],
+)
+
 sh_test(
     name = "trace_test",
     size = "small",
@@ -31,6 +43,7 @@ sh_test(
     data = [
         "mock_rocprofv3.sh",
         ":libcupti.so",
+        ":mock_hip_program",
         ":mock_program",
         "//testing/tests:expect.sh",
         "//tools:kernelgate",

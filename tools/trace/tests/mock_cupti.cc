@@ -1,19 +1,21 @@
-// Stands for libcupti.so. Its functions and records are those of NVIDIA's own headers, and it lends
-// and returns buffers as they describe. MockEvent takes the place of a GPU.
+// Stands for libcupti.so and the driver. Its functions and records are those of NVIDIA's own
+// headers, and it lends and returns buffers as they describe. MockEvent takes the place of a GPU.
 
 #include <cupti_activity.h>
+#include <cupti_callbacks.h>
 
 #include <cstddef>
 #include <cstring>
 #include <set>
 #include <sstream>
 #include <string>
+#include <utility>
 
-#include "kernelgate/tools/cupti/activity.h"
+#include "kernelgate/tools/injection/cupti_api.h"
 
 namespace {
 
-namespace ours = kernelgate::cupti;
+namespace ours = kernelgate::injection;
 
 static_assert(ours::kSuccess == CUPTI_SUCCESS &&
               ours::kNoMoreRecords == CUPTI_ERROR_MAX_LIMIT_REACHED);
@@ -57,6 +59,7 @@ uint32_t enabled_kinds = 0;
 uint8_t* buffer = nullptr;
 size_t capacity = 0, used = 0, dropped = 0;
 uint64_t now = 1;
+bool has_subscriber = false;
 
 void Deliver() {
   if (buffer != nullptr) complete(nullptr, 0, buffer, capacity, used);
@@ -104,6 +107,16 @@ void AddKernels(std::istream& words) {
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
+CUresult cuCtxSynchronize() {
+  Add(CUpti_ActivityAPI{}, CUPTI_ACTIVITY_KIND_DRIVER, 1);
+  return CUDA_SUCCESS;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc, void*) {
+  return std::exchange(has_subscriber, true) ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
+                                             : CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requested,
                                            CUpti_BuffersCallbackCompleteFunc completed) {
   request = requested;
@@ -146,6 +159,7 @@ CUptiResult cuptiGetResultString(CUptiResult, const char** text) {
 //   memset|copy|upload BYTES NANOSECONDS
 //   drop COUNT
 //   profiler            another client of CUPTI starts
+//   polite-profiler     the same, unless CUPTI has a subscriber
 extern "C" void MockEvent(const char* line) {
   std::istringstream words(line);
   std::string event;
@@ -154,7 +168,12 @@ extern "C" void MockEvent(const char* line) {
   uint64_t number = 0, nanoseconds = 0;
   words >> number >> nanoseconds;
   if (event == "drop") dropped = number;
-  if (event == "profiler") complete = [](CUcontext, uint32_t, uint8_t*, size_t, size_t) {};
+  if (event == "profiler" || (event == "polite-profiler" && !has_subscriber)) {
+    request = [](uint8_t** records, size_t* size, size_t*) {
+      *records = new uint8_t[*size = 4096];
+    };
+    complete = [](CUcontext, uint32_t, uint8_t*, size_t, size_t) {};
+  }
   if (event == "memset") {
     CUpti_ActivityMemset4 record = {};
     record.bytes = number;

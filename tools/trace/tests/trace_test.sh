@@ -61,6 +61,17 @@ both_say '^app/Add/grid512_block128x2: .*\+10.0%' '1 regression, 4 passed' 'regi
   'Add, launched 20 times: grid 512, block 128x2, 40 registers, 1,024 B of shared memory'
 expect 1 bash -c "$(offered reproduce)"
 says '1 case: 1 regression'
+sed -i 's/570.86/580.10/' ../bin/nvidia-smi
+expect 1 kernelgate check --trace --thresholds=thresholds app
+says 'driver 570.86 to 580.10'
+
+# A kernel of 1 us may rise by what the tracer cannot resolve, and no more.
+program short "$gemm" 'kernel Once 1 1000 1 8' 'kernel Often 400 1000 1 8'
+program app "$gemm" 'kernel Once 1 1400 1 8' 'kernel Often 400 1040 1 8'
+expect 0 kernelgate ab --trace --strict short app
+program app "$gemm" 'kernel Once 1 2400 1 8' 'kernel Often 400 1070 1 8'
+expect 1 kernelgate ab --trace short app
+says '2 regressions'
 
 # Renamed, reshaped, fused and split kernels pass while they are no slower.
 against 0 "$gemm" 'kernel _Z4PlusPf 20 20000 256 16' "$relu"
@@ -152,6 +163,13 @@ says 'cannot load CUPTI .*absent.so'
 MOCK_CUPTI_REFUSES=1 expect 2 kernelgate ab --trace base base
 says 'could not trace kernels: CUPTI_ERROR_INSUFFICIENT_PRIVILEGES'
 
+# A profiler in the program leaves the trace whole, or is named, even if it starts before any kernel.
+against 0 "$gemm" polite-profiler "$add" "$relu"
+both_say '5 cases: 5 passed'
+script family "./base && mock_program profiler '$gemm'"
+expect 2 kernelgate ab --trace base family
+says 'another profiler'
+
 # A trace with a gap never passes, whether that is in the first process or a later one.
 for mishap in 'drop 7/dropped 7 records' '_exit/did not write all its records' 'fail/exited with 3' \
   'profiler/another profiler' 'kernel _Z4LatePf 1 0 1 1/no time for _Z4LatePf'; do
@@ -186,6 +204,10 @@ expect 0 bash -c "$(offered accept)"
 expect 1 kernelgate pr --base main --trace -- ./app
 expect 0 kernelgate pr --base main --trace --approve-thresholds -- ./app
 says '1 waived'
+# The machine that only builds needs no GPU.
+PATH=${PATH#*:} expect 0 kernelgate pr --base main --trace --build-only=../job -- ./app
+expect 1 bash -c "${output##*then: }"
+says 'Plus, in place of Add'
 commit third
 commit fourth
 expect 0 kernelgate bisect --good HEAD~3 --trace -- ./app
@@ -214,3 +236,11 @@ CODE=4 expect 2 kernelgate check "${hip[@]}"
 says 'exited with 4'
 expect 2 kernelgate check --trace --thresholds=thresholds -- true
 says 'launch no kernel'
+# A process that starts HSA must leave a trace, or leave in good order.
+worker() { expect "$1" kernelgate ab --trace . . -- bash -c "./hip; mock_hip_program $2"; }
+worker 0 _exit
+worker 0 hsa
+worker 0 "hsa 'sum 5000 256' _exit"
+says '/sum/'
+worker 2 'hsa _exit'
+says 'did not write all its records'

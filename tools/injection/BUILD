@@ -1,20 +1,25 @@
 load("//build_defs:cc.bzl", "kg_cc_library")
 load("//build_defs:rules.bzl", "cc_binary")
 
-# The library that traces a program's kernels on NVIDIA GPUs. It builds with no CUDA toolkit.
+# The library that --trace has the GPU's runtime load into a program. It builds with no toolkit.
 
 kg_cc_library(
     name = "headers",
     hdrs = [
-        "activity.h",
+        "cupti_api.h",
         "log.h",
+        "writer.h",
     ],
     visibility = ["//tools/trace:__subpackages__"],
 )
 
 cc_binary(
-    name = "libkernelgate_cupti.so",
-    srcs = ["injection.cc"],
+    name = "libkernelgate_injection.so",
+    srcs = [
+        "cupti.cc",
+        "rocprofiler.cc",
+        "writer.cc",
+    ],
     copts = [
         "-fPIC",
         "-fno-exceptions",
@@ -31,7 +36,7 @@ cc_binary(
 
 genrule(
     name = "bytes",
-    srcs = [":libkernelgate_cupti.so"],
+    srcs = [":libkernelgate_injection.so"],
     outs = ["bytes.cc"],
     cmd = "sh $(execpath embed.sh) $< $@",
     tools = ["embed.sh"],

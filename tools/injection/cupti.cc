@@ -1,53 +1,26 @@
 // The CUDA driver loads this into any program, as CUDA_INJECTION64_PATH tells it to. It logs
-// CUPTI's activity records. It uses only the C library, as the program may have any C++ library or
-// none.
+// CUPTI's activity records.
 
-#include <dlfcn.h>
-#include <fcntl.h>
 #include <link.h>
-#include <pthread.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <cinttypes>
-#include <climits>
-#include <cstdarg>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
-#include "kernelgate/tools/cupti/activity.h"
-#include "kernelgate/tools/cupti/log.h"
+#include "kernelgate/tools/injection/cupti_api.h"
+#include "kernelgate/tools/injection/log.h"
+#include "kernelgate/tools/injection/writer.h"
 
-namespace kernelgate::cupti {
+namespace kernelgate::injection {
 namespace {
 
 // It holds some 35,000 launches, so most programs are not interrupted to empty it.
 constexpr size_t kBufferBytes = size_t{8} << 20;
 
 Api api;
-int log_file = -1;
-// A forked child has our state and our exit handler, but cannot use CUDA.
-pid_t owner = 0;
-pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
-std::atomic<int> buffers_lent = 0;
-
-// The command could not otherwise tell that this process is missing from the trace.
-[[noreturn]] void GiveUp() {
-  std::perror("kernelgate: cannot write the trace");
-  _exit(EXIT_FAILURE);
-}
-
-// There is no FILE, because a forked child would write its buffer a second time.
-__attribute__((format(printf, 1, 2))) void Log(const char* format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  pthread_mutex_lock(&log_lock);
-  // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized)
-  if (vdprintf(log_file, format, arguments) < 0) GiveUp();
-  pthread_mutex_unlock(&log_lock);
-  va_end(arguments);
-}
+std::atomic<bool> is_busy = false;
+std::atomic<bool> saw_driver_call = false;
 
 bool Succeeded(int result, const char* action) {
   if (result == kSuccess) return true;
@@ -58,6 +31,7 @@ bool Succeeded(int result, const char* action) {
 }
 
 void LogRecord(const Record& record) {
+  if (record.kind == kDriverCallKind) saw_driver_call = true;
   if (record.kind == kConcurrentKernelKind) {
     const auto& k = reinterpret_cast<const KernelRecord&>(record);
     Log("launch %" PRIu64 " %" PRIu64 " %d %d %d %d %d %d %u %d %u %s\n", k.start, k.end, k.grid[0],
@@ -86,7 +60,7 @@ void LendBuffer(uint8_t** buffer, size_t* size, size_t* max_records) {
   *size = *buffer == nullptr ? 0 : kBufferBytes;
   *max_records = 0;
   if (*buffer == nullptr) return Log("error there is no memory for CUPTI's records\n");
-  if (buffers_lent++ == 0) Log("busy\n");
+  if (!is_busy.exchange(true)) Log("busy\n");
 }
 
 void TakeBuffer(void*, uint32_t, uint8_t* buffer, size_t, size_t valid_bytes) {
@@ -97,21 +71,33 @@ void TakeBuffer(void*, uint32_t, uint8_t* buffer, size_t, size_t valid_bytes) {
   if (result != kNoMoreRecords) Succeeded(result, "give a whole record");
   CheckForDroppedRecords();
   std::free(buffer);
-  --buffers_lent;
+}
+
+// A program may exit with kernels in flight, whose records have no times yet.
+void WaitForGpu() {
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  int (*synchronize)() = nullptr;
+  if (driver != nullptr && Find(driver, "cuCtxSynchronize", synchronize)) synchronize();
 }
 
 void Finish() {
-  if (getpid() != owner) return;
-  Succeeded(api.flush_all(kFlushForced), "flush its records");
+  if (!OwnsLog()) return;
+  // CUPTI gives its records to the last client that asked, and tells no other. So the wait is
+  // traced too, and its record shows whether they still come here.
+  api.enable(kDriverCallKind);
+  WaitForGpu();
+  const int flushed = api.flush_all(kFlushForced);
+  if (!saw_driver_call) {
+    return Log("error another profiler in the program, such as torch.profiler, took over CUPTI\n");
+  }
+  Succeeded(flushed, "flush its records");
   CheckForDroppedRecords();
-  // CUPTI has one pair of callbacks, so a profiler that starts later is given our buffer.
-  if (buffers_lent > 0) Log("error another profiler in the program took CUPTI's records\n");
   Log("end\n");
 }
 
 // Two copies of CUPTI cannot share a process, so the program's own comes first.
 void* OpenCupti() {
-  const char* path = std::getenv(kLibraryVariable);
+  const char* path = std::getenv(kCuptiVariable);
   dl_iterate_phdr(
       [](dl_phdr_info* info, size_t, void* found) {
         const char* slash = std::strrchr(info->dlpi_name, '/');
@@ -124,15 +110,9 @@ void* OpenCupti() {
   return dlopen(path == nullptr ? "libcupti.so" : path, RTLD_NOW | RTLD_LOCAL);
 }
 
-template <typename Function>
-bool Find(void* library, const char* name, Function*& function) {
-  function = reinterpret_cast<Function*>(dlsym(library, name));
-  return function != nullptr;
-}
-
 bool LoadApi() {
   void* library = OpenCupti();
-  if (library != nullptr &&
+  if (library != nullptr && Find(library, "cuptiSubscribe", api.subscribe) &&
       Find(library, "cuptiActivityRegisterCallbacks", api.register_callbacks) &&
       Find(library, "cuptiActivityEnable", api.enable) &&
       Find(library, "cuptiActivityGetNextRecord", api.next_record) &&
@@ -141,20 +121,22 @@ bool LoadApi() {
       Find(library, "cuptiGetResultString", api.result_string)) {
     return true;
   }
-  Log("error cannot load CUPTI (%s); set %s to a libcupti.so\n", dlerror(), kLibraryVariable);
+  Log("error cannot load CUPTI (%s); set %s to a libcupti.so\n", dlerror(), kCuptiVariable);
   return false;
 }
 
+// CUPTI has room for one subscriber. A profiler that finds the place taken should leave CUPTI
+// alone.
+bool Subscribe() {
+  void* subscriber = nullptr;
+  const Callback ignore = [](void*, int, uint32_t, const void*) {};
+  return Succeeded(api.subscribe(&subscriber, ignore, nullptr), "take us as its one client");
+}
+
 void Start() {
-  const char* folder = std::getenv(kFolderVariable);
-  if (folder == nullptr || owner != 0) return;
-  owner = getpid();
-  char path[PATH_MAX];
-  std::snprintf(path, sizeof(path), "%s/process-XXXXXX", folder);
-  log_file = mkostemp(path, O_CLOEXEC);
-  if (log_file < 0) GiveUp();
   // A graph's kernels have records of their own, as long as whole graphs are not traced.
-  if (LoadApi() && Succeeded(api.register_callbacks(LendBuffer, TakeBuffer), "start") &&
+  if (OpenLog() && LoadApi() && Subscribe() &&
+      Succeeded(api.register_callbacks(LendBuffer, TakeBuffer), "start") &&
       Succeeded(api.enable(kConcurrentKernelKind), "trace kernels") &&
       Succeeded(api.enable(kMemcpyKind), "trace copies") &&
       Succeeded(api.enable(kMemsetKind), "trace memsets")) {
@@ -163,10 +145,10 @@ void Start() {
 }
 
 }  // namespace
-}  // namespace kernelgate::cupti
+}  // namespace kernelgate::injection
 
 // A failure is in the log, so the program is left to run.
 extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
-  kernelgate::cupti::Start();
+  kernelgate::injection::Start();
   return 1;
 }

@@ -2,13 +2,13 @@
 // kernelgate builds with no CUDA toolkit, and works with the CUPTI that a program brings. A new
 // version of a record only adds fields at its end. A test holds this to NVIDIA's headers.
 
-#ifndef KERNELGATE_TOOLS_CUPTI_ACTIVITY_H_
-#define KERNELGATE_TOOLS_CUPTI_ACTIVITY_H_
+#ifndef KERNELGATE_TOOLS_INJECTION_CUPTI_API_H_
+#define KERNELGATE_TOOLS_INJECTION_CUPTI_API_H_
 
 #include <cstddef>
 #include <cstdint>
 
-namespace kernelgate::cupti {
+namespace kernelgate::injection {
 
 inline constexpr int kSuccess = 0;
 inline constexpr int kNoMoreRecords = 12;
@@ -16,6 +16,7 @@ inline constexpr uint32_t kFlushForced = 1;
 
 inline constexpr int kMemcpyKind = 1;
 inline constexpr int kMemsetKind = 2;
+inline constexpr int kDriverCallKind = 4;
 // Unlike the plain kind, this one leaves kernels free to overlap.
 inline constexpr int kConcurrentKernelKind = 10;
 inline constexpr uint8_t kDeviceToDevice = 8;
@@ -53,11 +54,13 @@ struct MemoryRecord {
   uint64_t end;
 };
 
+using Callback = void (*)(void* data, int domain, uint32_t id, const void* details);
 using BufferRequested = void (*)(uint8_t** buffer, size_t* size, size_t* max_records);
 using BufferCompleted = void (*)(void* context, uint32_t stream, uint8_t* buffer, size_t size,
                                  size_t valid_bytes);
 
 struct Api {
+  int (*subscribe)(void** subscriber, Callback, void* data);
   int (*register_callbacks)(BufferRequested, BufferCompleted);
   int (*enable)(int kind);
   int (*next_record)(uint8_t* buffer, size_t valid_bytes, Record** record);
@@ -66,6 +69,6 @@ struct Api {
   int (*result_string)(int result, const char** text);
 };
 
-}  // namespace kernelgate::cupti
+}  // namespace kernelgate::injection
 
-#endif  // KERNELGATE_TOOLS_CUPTI_ACTIVITY_H_
+#endif  // KERNELGATE_TOOLS_INJECTION_CUPTI_API_H_
