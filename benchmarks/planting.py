@@ -62,11 +62,13 @@ def planted(clone: Path, edit: Edit) -> Iterator[None]:
         source.write_text(text)
 
 
-def judge(kernelgate: Path, path: Path, *arguments: str | Path) -> Report:
+def judge(
+    kernelgate: Path, path: Path, *arguments: str | Path, environment: dict[str, str] | None = None
+) -> Report:
     """Runs a command of the gate, whatever its verdict, and leaves the report at `path`."""
     path.unlink(missing_ok=True)
     command = [kernelgate, *arguments, f"--json={path}"]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    result = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
     if not path.exists():
         sys.exit(result.stdout + result.stderr)
     report: Report = json.loads(path.read_text())
