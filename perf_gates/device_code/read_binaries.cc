@@ -137,10 +137,9 @@ std::string FileOf(const std::string& place) {
 }
 
 // Names each image in a way that outlasts a change to its code. Linking loses the file's name,
-// which leaves the names of its kernels, and then its place among the images that have the same
-// ones.
+// which leaves the names of its kernels. Its place would change with the order of the link.
 std::vector<std::string> OriginsOf(const std::vector<Image>& images) {
-  std::map<std::string, int> images_in_file, twins, seen;
+  std::map<std::string, int> images_in_file;
   for (const Image& image : images) ++images_in_file[image.file];
   std::vector<std::string> origins;
   for (const Image& image : images) {
@@ -150,11 +149,6 @@ std::vector<std::string> OriginsOf(const std::vector<Image>& images) {
     bool damaged = false;
     origins.push_back(images_in_file[image.file] == 1 ? image.file
                                                       : CodeDigest(Bytes(joined, damaged)));
-    ++twins[origins.back()];
-  }
-  for (std::string& origin : origins) {
-    if (const int count = twins[origin]; count > 1)
-      origin = absl::StrCat(origin, " ", ++seen[origin], "/", count);
   }
   return origins;
 }

@@ -29,14 +29,15 @@ struct CheckFlags {
 
 // A file cannot say whether an op that it lacks was lost, or is another program's.
 absl::Status NoteAbsentOps(const std::string& device, const std::set<std::string>& present,
-                           const CheckOptions& options, Report& report) {
+                           bool of_command, const CheckOptions& options, Report& report) {
   if (options.whole_suite || !options.filter.ops.empty() || !options.filter.patterns.empty()) {
     return absl::OkStatus();
   }
   KG_ASSIGN_OR_RETURN(const DeviceThresholds all, LoadThresholds(options.thresholds, device));
   Words absent;
   for (const auto& [op, file] : all.by_op) {
-    if (!present.contains(op) && !file.thresholds.of_command()) absent.push_back(op);
+    if (!present.contains(op) && (of_command || !file.thresholds.of_command()))
+      absent.push_back(op);
   }
   if (absent.empty()) return absl::OkStatus();
   report.add_notes(absl::StrCat(
@@ -60,8 +61,11 @@ absl::StatusOr<GateRun> CheckResults(std::vector<Results> results, const CheckOp
     KG_ASSIGN_OR_RETURN(DeviceThresholds thresholds,
                         LoadThresholds(options.thresholds, device,
                                        options.whole_suite ? std::set<std::string>() : ops));
-    DropOtherCommands(ops, options.filter, thresholds);
-    KG_RETURN_IF_ERROR(NoteAbsentOps(device, ops, options, run.report));
+    // One file of another tool may hold several ops, and then any command's may be lost from it.
+    const bool of_command =
+        std::ranges::any_of(head.cases, [](const auto& each) { return each.second.of_command; });
+    if (!of_command) DropOtherCommands(ops, options.filter, thresholds);
+    KG_RETURN_IF_ERROR(NoteAbsentOps(device, ops, of_command, options, run.report));
     check.See(thresholds);
     check.Narrow(head);
     run.report.MergeFrom(

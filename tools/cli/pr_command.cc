@@ -107,6 +107,13 @@ absl::Status Prepare(PrFlags& flags, const Invocation& invocation) {
   return absl::OkStatus();
 }
 
+// A script that asks git for its root must not find a working tree around the job.
+void HideOuterCheckout(const JobFolder& folder) {
+  std::error_code error;
+  setenv("GIT_CEILING_DIRECTORIES",
+         fs::weakly_canonical(fs::absolute(folder.path, error), error).c_str(), 1);
+}
+
 absl::Status Build(const PrFlags& flags, const JobFolder& folder) {
   if (flags.measure.command.empty()) return BuildJob(flags.build, folder);
   return BuildCommandJob(flags.build, flags.build_command, !flags.build_only.empty(), folder);
@@ -119,12 +126,17 @@ absl::StatusOr<int> BuildOnly(const PrFlags& flags) {
     return absl::AlreadyExistsError(flags.build_only + " exists; remove it, or name another");
   }
   BuildForOtherHosts();
+  HideOuterCheckout(folder);
   const MeasureOptions& measure = flags.measure;
   if (const absl::Status status = Build(flags, folder); !status.ok()) {
     fs::remove_all(folder.path, error);
     return status;
   }
   Words next = {"--measure=" + flags.build_only};
+  // Otherwise a later job would carry this one, as files that are new.
+  KG_RETURN_IF_ERROR(WriteFileAtomically(folder.path + "/.gitignore", "*\n"));
+  next = Concatenate({next, measure.paired.ToRepeat()});
+  if (!measure.program.device.empty()) next.push_back("--device=" + measure.program.device);
   if (!measure.command.empty())
     next = Concatenate({next, measure.command_flags, {"--"}, measure.command});
   std::printf("Copy the job to the machine that measures, then: kernelgate pr %s\n",
@@ -139,6 +151,7 @@ absl::StatusOr<int> Run(PrFlags& flags, const Invocation& invocation) {
   RemoveOldReports(flags.measure.paired.outputs);
   KG_ASSIGN_OR_RETURN(const TemporaryDirectory scratch, TemporaryDirectory::Create());
   const JobFolder folder = {flags.measure_only.empty() ? scratch.path() : flags.measure_only};
+  HideOuterCheckout(folder);
   if (flags.measure_only.empty()) KG_RETURN_IF_ERROR(Build(flags, folder));
   KG_ASSIGN_OR_RETURN(JobOutcome outcome, MeasureJob(flags.measure, folder));
   return Publish(std::move(outcome.run), outcome.patch, flags.measure.paired.outputs);

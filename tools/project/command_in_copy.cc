@@ -70,10 +70,14 @@ absl::StatusOr<std::string> FindInCopy(const std::string& program, const std::st
       absl::StrCat("cannot run ", program, ": outside the working tree, it is not on PATH"));
 }
 
+Words EntriesOf(const char* search_path) {
+  const char* value = std::getenv(search_path);
+  return absl::StrSplit(value == nullptr ? "" : value, ':');
+}
+
 absl::Status CheckSearchPaths(const Git& git, const fs::path& root, const fs::path& here) {
   for (const char* name : kSearchPaths) {
-    const char* value = std::getenv(name);
-    for (const std::string& entry : Words(absl::StrSplit(value == nullptr ? "" : value, ':'))) {
+    for (const std::string& entry : EntriesOf(name)) {
       if (!PlaceWithin(root, entry) || PlaceWithin(here, entry) ||
           git.Run({"ls-files", "--", entry}).value_or("").empty()) {
         continue;
@@ -90,7 +94,7 @@ absl::Status CheckSearchPaths(const Git& git, const fs::path& root, const fs::pa
 absl::Status CheckNamesNone(const Words& folders, const char* what, const Words& command) {
   for (const std::string& word : command) {
     for (const std::string& folder : folders) {
-      if (!absl::StrContains(word + "/", folder + "/")) continue;
+      if (!absl::StrContains(word + "/", folder + "/") && !PlaceWithin(folder, word)) continue;
       return absl::InvalidArgumentError(absl::StrCat(
           word, " leads into ", what, ", but each commit runs in a copy: use a relative path"));
     }
@@ -123,6 +127,26 @@ absl::Status CheckStaysOutOf(const std::string& folder, const Words& command) {
   std::error_code error;
   return CheckNamesNone({fs::weakly_canonical(fs::absolute(folder, error), error)}, "the job",
                         command);
+}
+
+absl::Status CheckUsesNoOtherTree(const Words& trees, const std::string& original,
+                                  const Words& command) {
+  std::error_code error;
+  for (const std::string& each : trees) {
+    const fs::path tree = fs::canonical(each, error);
+    if (error || fs::equivalent(tree, original, error)) continue;
+    KG_RETURN_IF_ERROR(CheckNamesNone({tree}, tree.c_str(), command));
+    for (const char* name : kSearchPaths) {
+      for (const std::string& entry : EntriesOf(name)) {
+        const std::optional<fs::path> place = PlaceWithin(tree, entry);
+        if (!place || IsInPythonEnvironment(tree, *place)) continue;
+        return absl::InvalidArgumentError(
+            absl::StrCat(name, " leads to ", entry,
+                         ", so both sides would run the code there: use a relative path"));
+      }
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Program> OpenInCopy(Words command, const std::string& original,

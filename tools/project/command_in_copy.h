@@ -20,6 +20,11 @@ absl::Status CheckRunsInAnyCopy(const Words& command);
 // Refuses a command with an absolute path into `folder`, which holds each side's copy.
 absl::Status CheckStaysOutOf(const std::string& folder, const Words& command);
 
+// Refuses a command or a search path that leads into any of these trees but `original`, as both
+// sides would then run that tree's code.
+absl::Status CheckUsesNoOtherTree(const Words& trees, const std::string& original,
+                                  const Words& command);
+
 // Paths in the environment that lead into the folder `original` lead into `copy` instead. It
 // refuses a Python that would import a package from `original`.
 absl::StatusOr<Program> OpenInCopy(Words command, const std::string& original,

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <set>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
@@ -124,10 +125,16 @@ absl::Status Git::ExportWorkingTree(const std::string& folder, const std::string
   namespace fs = std::filesystem;
   // This comes first, as `folder` may be in the working tree.
   KG_ASSIGN_OR_RETURN(const Words changed, ChangedFiles("HEAD"));
+  // A file that has left the index may now be ignored, and hold secrets.
+  KG_ASSIGN_OR_RETURN(const std::string listed,
+                      Run({"ls-files", "--cached", "--others", "--exclude-standard", "-z"}));
+  const Words paths = SplitAtNuls(listed);
+  const std::set<std::string> kept(paths.begin(), paths.end());
   KG_RETURN_IF_ERROR(Export("HEAD", "", folder, index));
   std::error_code error;
   for (const std::string& path : changed) fs::remove_all(fs::path(folder) / path, error);
   for (const std::string& path : changed) {
+    if (!kept.contains(path)) continue;
     const fs::path from = fs::path(directory_) / path, to = fs::path(folder) / path;
     const fs::file_status status = fs::symlink_status(from, error);
     if (fs::is_directory(status) && PathExists(from / ".git")) {

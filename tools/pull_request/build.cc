@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/common/text.h"
 #include "kernelgate/perf_gates/io/proto_json.h"
 #include "kernelgate/perf_gates/proto/job.pb.h"
 #include "kernelgate/perf_gates/resources/baseline_file.h"
@@ -251,6 +252,7 @@ absl::Status BuildCommandJob(BuildOptions options, const std::string& build, boo
         WriteBundle({own, git.Describe(), folder.path, "thresholds"}, folder.HeadBundle())
             .status());
     job.set_has_head_tree(true);
+    job.set_working_tree(ValidUtf8(fs::current_path(error).string()));
   }
   // The paired gate needs no thresholds.
   const absl::StatusOr<std::string> thresholds = ThresholdsFolder(git, options, base.merge_base);

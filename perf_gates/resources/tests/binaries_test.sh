@@ -64,10 +64,9 @@ says "it has $architecture"
 expect 1 resources --base old --head new
 says '^REGRESSION .*Spilling: a new spill.*in 1 of 2 distinct builds.*scratch memory \+[0-9]+'
 expect 0 resources --base new --head new
-# Two builds may not trade their figures, in a shared library or in an archive.
-link traded.so worse.o base.o
-expect 1 resources --base new --head traded.so
-says 'Spilling: a new spill'
+# The order of a link does not matter, but two files of an archive may not trade their figures.
+link reordered.so worse.o base.o
+expect 0 resources --base new --head reordered.so
 mkdir swapped
 cp base.o swapped/worse.o
 cp worse.o swapped/base.o
@@ -90,8 +89,8 @@ expect 1 resources new/libk.so.2
 expect 1 "$kernelgate" baseline resources new/libk.so.2
 expect 0 "$kernelgate" baseline resources new/libk.so.2 --reason=Meant
 expect 0 resources new/libk.so.2
-cp traded.so libk.so.3
-expect 1 resources libk.so.3
+cp reordered.so libk.so.3
+expect 0 resources libk.so.3
 mkdir "thresholds/${architecture}0"
 sed "s/\"$architecture\"/\"${architecture}0\"/" "$file" >"${file/$architecture/${architecture}0}"
 expect 2 resources new/libk.so.2

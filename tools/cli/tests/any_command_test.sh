@@ -70,6 +70,13 @@ sed -i /of_command/d thresholds/runner/other.textproto
 expect 2 kernelgate check "${stored[@]}" --whole-suite --json=report.json -- ./bench 100
 expect 0 grep -F "\"working_folder\": \"$(pwd -P)\"" report.json
 rm thresholds/runner/other.textproto
+# But a tool's file that has lost one of its ops is not the whole suite.
+mkdir by_file
+for i in 1 2 3; do table 100 >"all$i.csv" && ./short >"some$i.csv"; done
+expect 0 kernelgate baseline update --device=runner --thresholds=by_file all?.csv
+expect 2 kernelgate check --device=runner --thresholds=by_file --whole-suite some?.csv
+says 'axpy'
+rm -r by_file all?.csv some?.csv
 expect 0 kernelgate calibrate --processes=2 -- ./bench 100
 says 'of 4 unchanged processes'
 
@@ -166,7 +173,22 @@ says 'use a relative path'
 echo 'bash extra' >source
 echo 'table 130' >extra
 pr 0 --build=./make --build-only=job
-says 'then: kernelgate pr --measure=job -- ./built'
+says 'then: kernelgate pr --measure=job .*-- ./built'
+# Neither side may reach the other's code, or the working tree around the job.
+expect 2 kernelgate pr --measure=job -- sh -c 'git rev-parse --show-toplevel && ./built'
+says 'not a git repository'
+for tree in head-tree tree; do
+  PATH=$PWD/job/$tree:$PATH expect 2 kernelgate pr --measure=job -- built
+  says 'both sides would run the code there'
+done
+# A job leaves out an earlier one, and a file that git has just been told to ignore.
+git rm -q --cached make
+echo /make >>.git/info/exclude
+pr 0 --build='touch built' --tolerance=1% --build-only=../second
+says 'measure=../second --tolerance=1%'
+[[ ! -e ../second/head-tree/make && ! -e ../second/head-tree/job ]] || fail "a job carries ignored files"
+git add -f make
+project=$PWD
 mkdir ../elsewhere
 mv job ../elsewhere
 rm extra
@@ -176,6 +198,11 @@ expect 1 job/head/bin/kernelgate pr --measure=job -- ./built
 says '\+30.0%'
 expect 1 bash -c "$(offered reproduce)"
 PATH=$PWD/job/head-tree:$PATH expect 1 kernelgate pr --measure=job -- built
+PATH=$project:$PATH expect 2 kernelgate pr --measure=job -- built
+says 'both sides would run the code there'
+ln -s job link
+expect 2 kernelgate pr --measure=job -- "$PWD/link/head-tree/built"
+says 'use a relative path'
 expect 2 kernelgate pr --measure=job -- "$(pwd -P)/job/head-tree/built"
 says 'use a relative path'
 expect 2 kernelgate pr --measure=job
