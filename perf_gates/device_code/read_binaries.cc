@@ -143,7 +143,7 @@ std::vector<std::string> OriginsOf(const std::vector<Image>& images) {
   for (const Image& image : images) ++images_in_file[image.file];
   std::vector<std::string> origins;
   for (const Image& image : images) {
-    std::set<std::string_view> symbols;
+    std::set<std::string> symbols;
     for (const KernelResources& kernel : image.code->kernels) symbols.insert(kernel.name());
     const std::string joined = absl::StrJoin(symbols, " ");
     bool damaged = false;
