@@ -86,7 +86,7 @@ FAMILIES = [
     ),
     Family("conv_bwd_data", with_choices(shapes.convolution, layout="nhwc"), GRADIENT),
     Family("grouped_conv_bwd_weight", with_choices(shapes.convolution, layout="nhwgc"), GRADIENT),
-    Family("conv_nchw", shapes.convolution, PyTorch(conv.with_bias, "cuDNN", mean=0.85, each=0.55)),
+    Family("conv_nchw", shapes.convolution, PyTorch(conv.forward, "cuDNN", mean=0.85, each=0.55)),
     Family(
         "conv_transpose", shapes.upsampling, PyTorch(conv.transposed, "cuDNN", mean=0.85, each=0.55)
     ),

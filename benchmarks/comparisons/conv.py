@@ -22,6 +22,8 @@ def forward(case: Case) -> Call:
     if not case.has("bias"):
         return lambda: functional.conv2d(x, w, None, *settings)
     bias = random_tensor(case, "bias")[0]
+    if "relu" not in case.op:
+        return lambda: functional.conv2d(x, w, bias, *settings)
     return lambda: functional.conv2d(x, w, bias, *settings).relu_()
 
 
@@ -29,12 +31,6 @@ def transposed(case: Case) -> Call:
     x, w = channels_last(case, "x"), channels_last(case, "w")
     bias = random_tensor(case, "bias")[0]
     return lambda: functional.conv_transpose2d(x, w, bias, case["stride"][0], case["pad"][0])
-
-
-def with_bias(case: Case) -> Call:
-    x, w = channels_last(case, "x"), channels_last(case, "w")
-    bias = random_tensor(case, "bias")[0]
-    return lambda: functional.conv2d(x, w, bias, case["stride"][0], case["pad"][0])
 
 
 def backward(case: Case) -> Call:

@@ -59,13 +59,7 @@ KERNELGATE_OP(attention_fwd) {
       "batch=1030 heads=32 key_heads=1 head_size=128 tokens=512 dtype=f16 mask=causal "
       "variant=auto");
 
-  const std::string llama = "heads=32 key_heads=8 head_size=128 dtype=bf16 variant=auto ";
-  op.Suite("llm", llama + "batch=2 tokens=4096");
-  op.Suite("llm", llama + "batch=1 tokens=16384 window=4096 mask=causal");
-  op.Suite("llm", llama + "batch=8 tokens=512x3000x1100x1900 mask=causal");
-  op.Suite(
-      "llm",
-      "batch=16 heads=16 key_heads=16 head_size=64 tokens=512 dtype=f16 mask=none variant=auto");
+  AddLlmSuite(op);
   op.Suite(
       "llm",
       "batch=1 heads=16 key_heads=8 head_size=256 tokens=4096 dtype=bf16 mask=causal variant=auto");

@@ -104,7 +104,9 @@ absl::Status CheckNamesNone(const Words& folders, const char* what, const Words&
 
 }  // namespace
 
-bool IsInCheckout() { return Git(".").Run({"rev-parse", "--show-toplevel"}).ok(); }
+bool IsInCheckout(const std::string& folder) {
+  return Git(folder).Run({"rev-parse", "--show-toplevel"}).ok();
+}
 
 absl::Status CheckRunsInAnyCopy(const Words& command) {
   const Git git(".");

@@ -11,7 +11,7 @@
 
 namespace kernelgate::perf_gates {
 
-bool IsInCheckout();
+bool IsInCheckout(const std::string& folder = ".");
 
 // Refuses a command with an absolute path into the working tree, and a search path that leads to
 // tracked files which no copy has.

@@ -15,7 +15,6 @@
 #include "kernelgate/perf_gates/runner/suites.h"
 #include "kernelgate/tools/project/bundle.h"
 #include "kernelgate/tools/project/command_in_copy.h"
-#include "kernelgate/tools/project/git.h"
 #include "kernelgate/tools/pull_request/checks.h"
 #include "kernelgate/tools/pull_request/correctness.h"
 #include "kernelgate/tools/pull_request/job.h"
@@ -235,8 +234,7 @@ absl::StatusOr<JobOutcome> GateCommand(const PullRequestJob& job, const MeasureO
   const std::string original = job.has_head_tree() && !IsInCheckout() ? folder.HeadTree() : ".";
   if (job.has_head_tree()) {
     Words others = {folder.HeadTree(), folder.BaseTree()};
-    if (Git(job.working_tree()).Run({"rev-parse", "--show-toplevel"}).ok())
-      others.push_back(job.working_tree());
+    if (IsInCheckout(job.working_tree())) others.push_back(job.working_tree());
     KG_RETURN_IF_ERROR(CheckUsesNoOtherTree(others, original, options.command));
   }
   KG_ASSIGN_OR_RETURN(const Program head, job.has_head_tree()

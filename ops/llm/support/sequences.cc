@@ -86,6 +86,16 @@ Op& DeclareSequences(Op& op) {
   return op.Size("window", "a causal query sees only this many keys; 0 is all", 0);
 }
 
+void AddLlmSuite(Op& op) {
+  const std::string llama = "heads=32 key_heads=8 head_size=128 dtype=bf16 variant=auto ";
+  op.Suite("llm", llama + "batch=2 tokens=4096");
+  op.Suite("llm", llama + "batch=1 tokens=16384 window=4096 mask=causal");
+  op.Suite("llm", llama + "batch=8 tokens=512x3000x1100x1900 mask=causal");
+  op.Suite(
+      "llm",
+      "batch=16 heads=16 key_heads=16 head_size=64 tokens=512 dtype=f16 mask=none variant=auto");
+}
+
 std::optional<Attention> DeclareAttention(const Params& p, Problem& q) {
   const kernels::attention::Heads heads = HeadsOf(p, q);
   const bool causal = p.Choice("mask") == "causal";

@@ -56,6 +56,8 @@ kernels::attention::HeadTensor<Void> OnDevice(const Tensor& tensor) {
 
 // Declares the types, the variants, the heads, and "mask", "tokens", "keys" and "window".
 Op& DeclareSequences(Op& op);
+// Adds the cases of the suite `llm` that both passes have.
+void AddLlmSuite(Op& op);
 
 // Declares the inputs of a case. If it makes no sense, tells `q` why and returns nothing.
 std::optional<Attention> DeclareAttention(const Params& p, Problem& q);

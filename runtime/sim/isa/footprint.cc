@@ -73,8 +73,6 @@ void Footprint::Page::FindConflict(const Page& earlier, bool reads_poll_atomics,
       {kChanged, kPolled, Conflict::kReads},    {kChanged, kWritten, Conflict::kOverwrites},
       {kWritten, kChanged, Conflict::kRepeats},
   };
-  static constexpr Access kAccesses[kUses] = {Access::kRead, Access::kWrite, Access::kAtomic,
-                                              Access::kRead, Access::kWrite};
   const auto site_of = [](const Page& page, Use use) {
     return page.sites[use == kChanged ? kWritten : use];
   };
@@ -87,8 +85,8 @@ void Footprint::Page::FindConflict(const Page& earlier, bool reads_poll_atomics,
       if (both == 0) continue;
       worst = {severity,
                address + line * kLineBytes + std::countr_zero(both),
-               kAccesses[use],
-               kAccesses[earlier_use],
+               AccessOf(use),
+               AccessOf(earlier_use),
                site_of(*this, use),
                site_of(earlier, earlier_use)};
       break;

@@ -49,6 +49,10 @@ class Footprint {
   // A coherent load polls, and a coherent store is atomic. A write that gives a byte a new value
   // changes it too.
   enum Use { kRead, kWritten, kAtomic, kPolled, kChanged, kUses };
+  static Access AccessOf(Use use) {
+    if (use == kAtomic) return Access::kAtomic;
+    return use == kWritten || use == kChanged ? Access::kWrite : Access::kRead;
+  }
 
   struct Page {
     U64 address;

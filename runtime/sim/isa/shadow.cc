@@ -69,7 +69,7 @@ void Shadow::CheckWrites(const Line& line, U64 address, U64 bytes, U64 changed) 
         block_->HappensBefore(write.stamp, !write.is_atomic, stamp_) ||
         block_->HasAcquired(stamp_.wave, write.release))
       continue;
-    // A read gets the same value in any order, if its own block has stored that value too.
+    // A read gets the same value in any order, if a store that it follows repeats that value.
     for (const Read& read : line.reads) {
       if (access_.use == Footprint::kRead && read.is_store && read.stamp.time > write.stamp.time &&
           block_->HappensBefore(read.stamp, /*is_plain_store=*/true, stamp_))
@@ -96,12 +96,12 @@ void Shadow::CheckReads(const Line& line, U64 address, U64 bytes) const {
 }
 
 void Shadow::Report(U64 line, U64 bytes, Access other, const Stamp& stamp, U64 instruction) const {
-  const Access access = access_.use == Footprint::kWritten  ? Access::kWrite
-                        : access_.use == Footprint::kAtomic ? Access::kAtomic
-                                                            : Access::kRead;
-  const Conflict conflict = {
-      Conflict::kCertain, line + std::countr_zero(bytes), access, other, access_.site,
-      {instruction}};
+  const Conflict conflict = {Conflict::kCertain,
+                             line + std::countr_zero(bytes),
+                             Footprint::AccessOf(access_.use),
+                             other,
+                             access_.site,
+                             {instruction}};
   Fault fault = conflict.Describe(memory_, stamp.block == stamp_.block ? "wave" : "block");
   if (block_->HappensBefore(stamp, /*is_plain_store=*/false, stamp_))
     fault.message += ", as no fence lies between that and the flag";

@@ -19,7 +19,7 @@ struct GlobalAccess {
   Site site;
   // Whether it is a coherent load, or an atomic that returns a value.
   bool polls;
-  // Whether it adds to what the memory held, and does not only replace it.
+  // Whether it is a read-modify-write.
   bool modifies;
   // Whether all its lanes touch one word or pair of words, as those of a plain flag do.
   bool is_uniform = false;
@@ -49,10 +49,13 @@ class Shadow {
   struct Write {
     Stamp stamp;
     U64 instruction;
-    // It is the last write of the first bytes. It changed the second, and no plain store has since.
-    U64 last, changed;
-    // A read of it acquires the second, which has those of the writes that an atomic added to.
-    Releases release, sequence;
+    // These are the bytes of which it is the last write.
+    U64 last;
+    // These are the bytes that it changed, and that no plain store has changed since.
+    U64 changed;
+    Releases release;
+    // A read acquires this release sequence, which an atomic takes over from the write before it.
+    Releases sequence;
     bool is_atomic, follows_fence;
   };
   // Like a read, a store that leaves its bytes as they were matters only if another changes them.
@@ -64,7 +67,7 @@ class Shadow {
   struct Line {
     std::vector<Write> writes;
     std::vector<Read> reads;
-    // No read has other bytes than these.
+    // These cover the bytes of all the reads, and of those that are stores.
     U64 read_bytes = 0, repeated_bytes = 0;
   };
 
