@@ -210,13 +210,11 @@ bool CodeObject::PollsPlainly(Kernel& kernel) {
   if (kernel.polls_plainly) return *kernel.polls_plainly;
   const int wave_size = kernel.descriptor.wave_size();
   std::vector<Instruction*> fences;
-  bool polls = false;
   Walk(InstructionAt(kernel.entry(), wave_size), wave_size, [&](Instruction& instruction) {
     if (instruction.invalidates) fences.push_back(&instruction);
-    // The code that it calls is not known, and may have such a loop.
-    polls |= instruction.text.starts_with("s_swappc");
-    return !polls;
+    return true;
   });
+  bool polls = false;
   for (Instruction* fence : fences) {
     Walk(*fence, wave_size, [&](const Instruction& instruction) {
       polls |= &instruction == fence;

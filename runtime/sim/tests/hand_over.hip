@@ -83,10 +83,15 @@ __global__ void AddRow(const int* from, int* to) {
   atomicAdd(to + threadIdx.x, from[threadIdx.x] + 1);
 }
 
-// A fence is no barrier, and nor is printing.
+__device__ __attribute__((noinline)) int Next(unsigned block) {
+  return static_cast<int>(block) + 1;
+}
+
+// A fence is no barrier, and nor is printing. The call must not hide that.
 __global__ void ReadEarlierBlock(int* parts, int* out, bool prints) {
+  const int part = Next(blockIdx.x);
   __threadfence();
-  parts[blockIdx.x] = 1;
+  parts[blockIdx.x] = part;
   __threadfence();
   if (prints) printf("stored\n");
   if (blockIdx.x > 0) out[blockIdx.x] = parts[blockIdx.x - 1];
