@@ -97,7 +97,10 @@ for prefix in "${!conda_files[@]}"; do
   # Each line is a package's record, and one of the files that it lists.
   owners=$(grep -HoF "$files" "$prefix"/conda-meta/*.json || :)
   mapfile -t records < <(sed -n 's/:"[^"]*"$//p' <<<"$owners" | sort -u)
-  for name in "${conda_headers[@]}"; do records+=("$prefix/conda-meta/$name"-[0-9]*.json); done
+  # An environment that only has the file in one of its folders gave the program no headers.
+  if ((${#records[@]} > 0)); then
+    for name in "${conda_headers[@]}"; do records+=("$prefix/conda-meta/$name"-[0-9]*.json); done
+  fi
   for record in "${records[@]}"; do take_conda "$record"; done
   while read -r file; do
     [[ $owners == *":$file"* ]] || take_other_file "$prefix/${file//\"/}"

@@ -39,3 +39,10 @@ says 'no licence text was found for cleaned' 'no licence text was found for .*/l
 expect 0 cat out/PACKAGES out/*/*
 says '^lib-used 1.2: MIT' '^ours 3: BSD' 'terms of the toolkit' 'text of '{lib-used,cli11,'the module',ours}
 [[ $output != *unused* ]] || fail "took a package that is not carried"
+
+# A file that only lies under an environment brings none of its packages.
+file 'my env/opt/toolkit/EULA.txt'
+file 'my env/opt/toolkit/lib/libruntime.so'
+expect 0 bash "$copy" under 'my env/opt/toolkit/lib/libruntime.so'
+expect 0 cat under/PACKAGES
+[[ $output == 'toolkit from its own folder' ]] || fail "took more than the toolkit: $output"
