@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "kernelgate/kernels/sizes.h"
@@ -58,11 +59,18 @@ std::vector<Bit> BitsOf(const Plan& plan, const std::vector<int>& order) {
   return bits;
 }
 
-bool HasVectors(const rows::Axes& axes, Stride stride, int inner, int width) {
-  for (int i = 0; i < axes.rank; ++i) {
-    if (i != inner && axes.axes[i].*stride % width != 0) return false;
+// Returns whether `bits` select the elements of an aligned vector. It may span several short axes.
+bool HasVectors(rows::Axes axes, Stride stride, std::span<const Bit> bits) {
+  int64_t width = 1;
+  for (const Bit& bit : bits) {
+    rows::Axis& axis = axes.axes[bit.axis];
+    if (axis.*stride != width || axis.extent % 2 != 0) return false;
+    axis.extent /= 2;
+    axis.*stride = width *= 2;
   }
-  return axes.axes[inner].*stride == 1 && axes.axes[inner].extent % width == 0;
+  return std::all_of(axes.axes, axes.axes + axes.rank, [&](const rows::Axis& axis) {
+    return axis.extent == 1 || axis.*stride % width == 0;
+  });
 }
 
 // Avoids bank conflicts with an XOR swizzle. Shared memory is in y's order, so a wave's stores from
@@ -110,13 +118,14 @@ Plan MakePlan(const Request& request) {
     plan.guard_bits |= 1U << (field - 1);
   }
 
-  plan.x.vectors =
-      request.x_aligned && HasVectors(axes, &rows::Axis::x_stride, x_order[0], 1 << vector_bits);
-  plan.y.vectors =
-      request.y_aligned && HasVectors(axes, &rows::Axis::y_stride, y_order[0], 1 << vector_bits);
-  plan.direct = plan.x.vectors && plan.y.vectors && x_order[0] == y_order[0];
+  std::vector<Bit> x_bits = BitsOf(plan, x_order);
   const std::vector<Bit> y_bits = BitsOf(plan, y_order);
-  const std::vector<Bit> x_bits = plan.direct ? y_bits : BitsOf(plan, x_order);
+  const std::span<const Bit> x_vector(x_bits.data(), vector_bits);
+  const std::span<const Bit> y_vector(y_bits.data(), vector_bits);
+  plan.x.vectors = request.x_aligned && HasVectors(axes, &rows::Axis::x_stride, x_vector);
+  plan.y.vectors = request.y_aligned && HasVectors(axes, &rows::Axis::y_stride, y_vector);
+  plan.direct = plan.x.vectors && plan.y.vectors && std::ranges::equal(x_vector, y_vector);
+  if (plan.direct) x_bits = y_bits;
   const auto position = [&](const Bit& bit, Stride stride) -> Position {
     const int64_t step = int64_t{1} << bit.power;
     // A step past the end is never taken, and its offset could overflow.

@@ -68,6 +68,8 @@ KERNELGATE_OP(permute_scale) {
   op.Test("shape=6x40 xs=48x1,1x7,0x1,1x0 ys=48x1,43x1,1x8 layout=rc dtype=f16");
   // A transpose takes the tiles of PermuteKernel only if it is large, and has vectors or is narrow.
   op.Test("shape=131x67 xs=70x1 ys=1x133 layout=rc").Test("shape=40000x3 dtype=f16");
+  // A vector spans several short axes, in x or in y.
+  op.Test("shape=12x6x2x2,2x2x6x12,12x5x2x2 layout=rc dtype=f16,f32");
   op.GpuTest("shape=2500x2001,2504x2000,200000x3 dtype=f32,f16");
   op.Test("shape=24x40 misalign=0,1 scale=1,-0.3 layout=rc");
   // These offsets pass 2^31 elements and 2^32 bytes.
