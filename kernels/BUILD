@@ -42,6 +42,7 @@ kg_cc_test(
         "//kernels/attention:forward",
         "//kernels/attention:paged",
         "//kernels/conv",
+        "//kernels/conv:bias",
         "//kernels/conv:repack",
         "//kernels/copy",
         "//kernels/gemm",

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "gtest/gtest.h"
+#include "kernelgate/kernels/conv/bias.h"
 #include "kernelgate/kernels/conv/repack.h"
 #include "kernelgate/kernels/map/map.h"
 #include "kernelgate/kernels/random/random.h"
@@ -28,6 +29,7 @@ LaunchStatus Call(const RandomArgs& args) { return RandomFill(args, {}); }
 LaunchStatus Call(const SelectArgs& args) { return IndexSelect(args, {}); }
 LaunchStatus Call(const DepthwiseArgs& args) { return DepthwiseConv(args, {}); }
 LaunchStatus Call(const ReduceArgs& args) { return FusedReduce(args, 5, 3, {}); }
+LaunchStatus Call(const conv::BiasCopy& args) { return CopyBias(args, {}); }
 LaunchStatus Call(const ConvProblem& problem) { return RepackedConv(problem, {}, {}); }
 LaunchStatus Call(const FileArgs& args) { return LoadFile(args, {}); }
 
@@ -92,6 +94,12 @@ TEST_F(Arguments, RepackedAndTransposedConv) {
   EXPECT_TRUE(Says(Call(good), "workspace"));
   EXPECT_REFUSED(good, a.epilogue[0] = by_pixel, "every pixel");
   EXPECT_REFUSED(good, (a.pass = ConvPass::kBackwardWeight, a.alpha = 2), "no epilogue");
+}
+
+TEST_F(Arguments, BiasOfARewrittenConv) {
+  const conv::BiasCopy good = {{kF16, memory}, 2, 2, 4, reinterpret_cast<float*>(memory)};
+  EXPECT_REFUSED(good, a.bias.data = nullptr, "null");
+  EXPECT_REFUSED(good, a.bias.column_stride = -1, "negative");
 }
 
 TEST_F(Arguments, LoadFile) {

@@ -32,15 +32,30 @@ kg_cc_library(
     ],
 )
 
+kg_device_library(
+    name = "bias",
+    srcs = ["bias.hip"],
+    hdrs = ["bias.h"],
+    visibility = ["//kernels:__pkg__"],
+    deps = ["//kernels/gemm:plan"],
+)
+
 kg_cc_library(
     name = "repack",
-    srcs = ["repack.cc"],
-    hdrs = ["repack.h"],
+    srcs = [
+        "repack.cc",
+        "repack_plan.cc",
+    ],
+    hdrs = [
+        "repack.h",
+        "repack_plan.h",
+    ],
     visibility = [
         "//kernels:__subpackages__",
         "//ops:__subpackages__",
     ],
     deps = [
+        ":bias",
         ":conv",
         "//kernels/permute",
     ],
@@ -49,5 +64,8 @@ kg_cc_library(
 kg_cc_test(
     name = "plan_test",
     srcs = ["plan_test.cc"],
-    deps = [":conv"],
+    deps = [
+        ":conv",
+        ":repack",
+    ],
 )

@@ -58,7 +58,12 @@ class Planner {
   // With `tma`, the plan is made for Hopper's im2col loads, and fails if TMA cannot do them.
   Planner(const ConvProblem& problem, const GemmOptions& options, const gemm::Device& device,
           bool tma)
-      : p_(problem), options_(options), device_(device), tma_(tma) {}
+      : p_(problem), options_(options), device_(device), tma_(tma) {
+    // An axis of one tap may have any stride, as in NCHW, which must not make w look unaligned.
+    for (int i = 0; i < kConvAxes; ++i) {
+      if (p_.axes[i].taps == 1) p_.w.axis_strides[i] = 0;
+    }
+  }
 
   std::optional<Plan> Make() && {
     if (WorthPadding(p_, device_)) {

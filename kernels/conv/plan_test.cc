@@ -3,6 +3,8 @@
 #include "kernelgate/kernels/conv/plan.h"
 
 #include "gtest/gtest.h"
+#include "kernelgate/kernels/conv/repack_plan.h"
+#include "kernelgate/kernels/gemm/layouts.h"
 
 namespace kernelgate::kernels::conv {
 namespace {
@@ -99,6 +101,91 @@ TEST(ConvPlanTest, RunsWithoutAWorkspace) {
   const Plan plan = MakePlan(Layer(kForward, 241, 64), {}, kH100);
   EXPECT_EQ(plan.copy_bytes, 0);
   EXPECT_EQ(MainloopOf(plan), gemm::Mainloop::kPipelined);
+}
+
+// Returns a convolution with a bias, whose two axes are alike.
+ConvProblem Biased(ConvPass pass, bool channels_last, int64_t images, int64_t channels,
+                   int64_t filters, ConvAxis axis) {
+  const auto square = [&](int64_t side, int64_t depth) {
+    ConvTensor tensor = {kF16, nullptr, 0, side * side * depth, {0, side * depth, depth}};
+    if (!channels_last) tensor = {kF16, nullptr, 0, tensor.outer_stride, {0, side, 1}, side * side};
+    return tensor;
+  };
+  return {.pass = pass,
+          .images = images,
+          .channels = channels,
+          .filters = filters,
+          .axes = {{}, axis, axis},
+          .x = square(axis.input, channels),
+          .w = square(axis.taps, channels),
+          .y = square(axis.output(), filters),
+          .epilogue = {{.combine = GemmCombine::kAdd}}};
+}
+
+// Returns a transposed convolution that doubles the side.
+ConvProblem Upsampling(bool channels_last, int64_t images, int64_t side, int64_t depth,
+                       int64_t taps) {
+  const int64_t pad = taps / 2 - 1;
+  return Biased(kBackwardData, channels_last, images, depth, depth,
+                {2 * side, taps, 2, 1, pad, pad});
+}
+
+size_t GemmCount(const ConvProblem& problem, const gemm::Device& device) {
+  return MakePlan(PlanRepacking(problem, kRoomy, device).problem, kRoomy, device).gemms.size();
+}
+
+TEST(RepackPlanTest, PointwiseFiltersReadAndWritePlanesWithTma) {
+  for (const int channels : {3, 32, 66}) {
+    const Repacking plan =
+        PlanRepacking(Biased(kForward, false, 16, channels, 3, {.input = 56}), kRoomy, kH100);
+    ASSERT_TRUE(plan.gemm.has_value());
+    // Only unaligned weights are copied.
+    EXPECT_EQ(plan.inputs.size(), channels % 8 != 0);
+    EXPECT_FALSE(plan.result.has_value());
+    const gemm::Problem gemm = {plan.gemm.value_or(GemmProblem{})};
+    EXPECT_EQ(MainloopOf({.gemms = {gemm}}), gemm::Mainloop::kWgmma);
+    EXPECT_TRUE(gemm::CanUseRegisterEpilogue(gemm, /*tma=*/true));
+  }
+}
+
+TEST(RepackPlanTest, SmallOrUnalignedPlanesAreRepacked) {
+  for (const int side : {16, 26}) {
+    const Repacking plan =
+        PlanRepacking(Biased(kForward, false, 64, 32, 32, {.input = side}), kRoomy, kH100);
+    EXPECT_FALSE(plan.gemm.has_value());
+    EXPECT_TRUE(plan.result.has_value());
+    // Weights of one tap are channels last as they are.
+    EXPECT_EQ(plan.inputs.size(), 1);
+    EXPECT_TRUE(MakePlan(plan.problem, kRoomy, kH100).inputs.empty());
+  }
+}
+
+TEST(RepackPlanTest, UpsamplingIsOneGemmThatTmaStores) {
+  for (const bool channels_last : {false, true}) {
+    for (const int taps : {2, 4}) {
+      const Repacking repacking =
+          PlanRepacking(Upsampling(channels_last, 8, 28, 42, taps), kRoomy, kH100);
+      // Weights with one tap for each phase are read in place.
+      EXPECT_EQ(repacking.inputs.size(), (channels_last ? 0 : 1) + (taps == 2 ? 0 : 1));
+      const Plan plan = MakePlan(repacking.problem, kRoomy, kH100);
+      ASSERT_EQ(plan.gemms.size(), 1);
+      EXPECT_EQ(MainloopOf(plan), gemm::Mainloop::kWgmma);
+      EXPECT_TRUE(gemm::CanUseRegisterEpilogue(plan.gemms[0], /*tma=*/true));
+    }
+  }
+}
+
+TEST(RepackPlanTest, PhasesStayApartWhereMergingCostsMore) {
+  // The weights are large, and so is the border of these small images.
+  EXPECT_EQ(GemmCount(Upsampling(true, 32, 4, 1024, 4), kH100), 4);
+  // A large result is worth a copy only if it needs one anyway, or that frees Hopper's epilogue.
+  ConvProblem large = Upsampling(true, 64, 112, 64, 2);
+  EXPECT_EQ(GemmCount(large, kH100), 1);
+  EXPECT_EQ(GemmCount(large, kMi300), 4);
+  EXPECT_EQ(GemmCount(Upsampling(false, 64, 112, 64, 2), kMi300), 1);
+  large.epilogue[0] = {};
+  EXPECT_EQ(GemmCount(large, kH100), 4);
+  EXPECT_EQ(GemmCount(Upsampling(true, 2, 56, 59, 2), kH100), 4);
 }
 
 }  // namespace
