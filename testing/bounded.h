@@ -25,10 +25,19 @@ struct Bounded {
 
 namespace internal {
 
+// NVIDIA's tensor cores add several products to a float in one step. They truncate each product a
+// few bits below the last place of the largest addend, and then truncate the sum.
+struct Truncation {
+  // Zero means that sums are rounded to nearest.
+  int products_per_step = 0;
+  int extra_bits = 0;
+};
+
 struct Precision {
   double unit_roundoff = 0x1p-24;
   // Hardware may flush smaller results to zero.
   double smallest_normal = 0x1p-126;
+  Truncation truncation = {};
 };
 // This is the precision of the op whose reference is running on this thread.
 inline thread_local Precision precision;
@@ -49,6 +58,42 @@ inline Bounded AfterRounding(double value, double error, double roundings = 1) {
   return {value, error + roundings * precision.unit_roundoff * std::abs(value) +
                      precision.smallest_normal};
 }
+
+// Bounds what truncation takes from a sum. Unlike roundings, those losses cancel only between terms
+// of opposite signs.
+class TruncationLoss {
+ public:
+  void Add(double term, double sum_so_far) {
+    surplus_ += int{term > 0} - int{term < 0};
+    surpluses_.Add(surplus_);
+    sums_.Add(sum_so_far);
+  }
+
+  // Returns the bound in unit roundoffs, of which the last place of a float is at most two.
+  double Of(double terms, Truncation truncation) const {
+    const double steps = std::ceil(terms / truncation.products_per_step);
+    return 2 * sums_.width() * (steps + surpluses_.width() / (1 << truncation.extra_bits));
+  }
+
+ private:
+  // A kernel may start anywhere among the terms, and go either way. So a running total of its own
+  // is at most as large as the width of the interval that ours has covered.
+  struct Interval {
+    double low = 0;
+    double high = 0;
+
+    void Add(double x) {
+      low = std::min(low, x);
+      high = std::max(high, x);
+    }
+    double width() const { return high - low; }
+  };
+
+  // This many more terms were positive than negative.
+  double surplus_ = 0;
+  Interval surpluses_;
+  Interval sums_;
+};
 
 }  // namespace internal
 
@@ -89,6 +134,9 @@ Bounded Sum(int64_t count, Term term) {
   double lost = 0;  // Compensated summation keeps the rounding errors of `total` here.
   double magnitude = 0;
   double error = 0;
+  const internal::Truncation truncation = internal::precision.truncation;
+  const bool truncates = truncation.products_per_step > 0;
+  internal::TruncationLoss loss;
   for (int64_t i = 0; i < count; ++i) {
     const Bounded next = term(i);
     const double sum = total + next.value;
@@ -97,11 +145,13 @@ Bounded Sum(int64_t count, Term term) {
     total = sum;
     magnitude += std::abs(next.value);
     error += next.error;
+    if (truncates) loss.Add(next.value, total);
   }
   const auto terms = static_cast<double>(count);
-  const double roundings = std::min(terms, 4 * std::sqrt(terms));
+  const double roundoffs = std::min(terms, 4 * std::sqrt(terms)) * magnitude +
+                           (truncates ? loss.Of(terms, truncation) : 0);
   return internal::AfterRounding(std::isfinite(total) ? total + lost : total,
-                                 error + roundings * internal::precision.unit_roundoff * magnitude,
+                                 error + roundoffs * internal::precision.unit_roundoff,
                                  /*roundings=*/0);
 }
 

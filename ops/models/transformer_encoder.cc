@@ -71,10 +71,7 @@ void DefineEncoder(const Params& p, Problem& q) {
     blocks.push_back(AddBlock(net, name, x, heads, p["hidden"], training));
     x = blocks.back().fc2.y;
   }
-  // Each sequence is classified by its last token, whose gradients are about 1,000 times the
-  // others'. They must come last in the sums of the weights' gradients. NVIDIA's tensor cores
-  // truncate each product to the precision of the sum so far, and small products of one sign would
-  // all lose.
+  // Each sequence is classified by its last token.
   const int64_t last_rows = rows - batch;
   const Linear head =
       AddLinear(net, "head", net.model.View(x, {batch, width}, {}, last_rows * width), p["classes"],

@@ -109,6 +109,7 @@ absl::Status Instance::Load(const Pass& pass) {
   // An op with no products must keep the subnormal numbers that it asks to be given.
   internal::device_flushes_operands = session_->device().architecture == "gfx90a" &&
                                       (pass.kind != Pass::Kind::kSpecial || definition_.flops > 0);
+  definition_.truncation = TruncationOf(session_->device().architecture);
   draw_ = pass.draw;
   definition_.ChooseValues(pass, session_->options().seed);
   for (GuardedBuffer& buffer : buffers_) {

@@ -1,6 +1,7 @@
 #include "kernelgate/testing/problem/definition.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "kernelgate/testing/problem/hard_values.h"
 
@@ -38,6 +39,16 @@ std::vector<Tensor> Condition::CheckedTensors() const {
   std::vector<Tensor> tensors = outputs;
   if (list_options.length) tensors.push_back(*list_options.length);
   return tensors;
+}
+
+// The figures are those of Microsoft's MMA-Sim, which matches the hardware bit for bit.
+internal::Truncation TruncationOf(std::string_view architecture) {
+  if (!architecture.starts_with("sm_")) return {};
+  int version = 0;
+  std::from_chars(architecture.data() + 3, architecture.data() + architecture.size(), version);
+  if (version >= 90) return {.products_per_step = 16, .extra_bits = 2};
+  if (version >= 75) return {.products_per_step = 8, .extra_bits = 1};
+  return {.products_per_step = 4, .extra_bits = 0};
 }
 
 absl::Status Definition::FirstMistake() const {
@@ -101,6 +112,19 @@ bool Definition::RepeatsBits() const {
 bool Definition::HasInOut() const {
   return std::ranges::any_of(
       tensors, [](const Tensor& each) { return each.state().role() == Role::kInOut; });
+}
+
+bool Definition::SuitsTensorCores() const {
+  // A norm takes fewer, and a product this short loses too little to matter.
+  constexpr double kLeastFlopsPerResult = 64;
+  int narrow_inputs = 0;
+  double results = 0;
+  for (const Tensor& tensor : tensors) {
+    const TensorState& state = tensor.state();
+    narrow_inputs += int{state.role() == Role::kIn && SizeOf(state.type()) <= 2};
+    if (state.is_output()) results += static_cast<double>(state.layout().count);
+  }
+  return compute_type == kF32 && narrow_inputs >= 2 && flops >= kLeastFlopsPerResult * results;
 }
 
 bool Definition::HasExpectation(const TensorState& output) const {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -22,9 +23,10 @@ struct Expectation {
   // One of these two is set.
   Problem::SliceReference slice_reference;
   Problem::ElementReference element_reference = nullptr;
-  // In a model, these are the layer's name and its own compute type.
+  // In a model, these describe the layer.
   std::string layer = {};
   std::optional<DType> compute_type = {};
+  std::optional<bool> suits_tensor_cores = {};
 };
 
 // Records what Require or ExpectList asks of some outputs.
@@ -83,6 +85,9 @@ struct Pass {
   bool changes_inside = false;
 };
 
+// Returns how the tensor cores of an architecture such as "sm_90" add 16-bit products.
+internal::Truncation TruncationOf(std::string_view architecture);
+
 struct Definition {
   // Returns the first mistake in the definition so far, or in any later use of a tensor.
   absl::Status FirstMistake() const;
@@ -95,6 +100,9 @@ struct Definition {
   // Whether two calls on the same inputs must leave the same bits in every output.
   bool RepeatsBits() const;
   bool HasInOut() const;
+  // Whether the op is like a matrix product of narrow floats. Norms and reductions are not, and
+  // keep the tighter bounds of sums that are rounded.
+  bool SuitsTensorCores() const;
   bool HasExpectation(const TensorState& output) const;
   bool IsInList(const TensorState& output) const;
   // Forgets every read outside a tensor, and describes the first; empty if there was none.
@@ -128,6 +136,8 @@ struct Definition {
   // Holds what SpecialValues was given, if it was called.
   std::optional<std::vector<Tensor>> special_inputs;
   DType compute_type = kF32;
+  // This is how the tensor cores of the device that runs the case add.
+  internal::Truncation truncation;
   bool exact = false;
   bool deterministic = true;
   // If so, two calls on the same inputs may have different references, as with ties.

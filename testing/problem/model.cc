@@ -145,6 +145,7 @@ Model::Layer Model::Adopt(const std::string& name, Definition& layer) {
     definition_.refusal.Update(
         {status.code(), absl::StrCat("layer ", name, ": ", status.message())});
   }
+  const bool suits_tensor_cores = layer.SuitsTensorCores();
   std::erase_if(layer.tensors, [](const Tensor& each) { return each.state().source() != nullptr; });
   definition_.bytes = definition_.Bytes() + layer.Bytes();
   definition_.flops += layer.flops;
@@ -173,14 +174,17 @@ Model::Layer Model::Adopt(const std::string& name, Definition& layer) {
     }
     added.tensors_.emplace(own_name, tensor);
   }
-  for (testing::Expectation& expectation : layer.expectations) {
+  const auto describe_layer = [&](testing::Expectation& expectation) {
     expectation.layer = name;
     expectation.compute_type = layer.compute_type;
+    expectation.suits_tensor_cores = suits_tensor_cores;
+  };
+  for (testing::Expectation& expectation : layer.expectations) {
+    describe_layer(expectation);
     definition_.expectations.push_back(std::move(expectation));
   }
   for (testing::Condition& condition : layer.conditions) {
-    condition.residual.layer = name;
-    condition.residual.compute_type = layer.compute_type;
+    describe_layer(condition.residual);
     definition_.conditions.push_back(std::move(condition));
   }
   for (const testing::CustomValues& values : layer.custom_values) {

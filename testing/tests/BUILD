@@ -79,6 +79,7 @@ kg_cc_test(
         "cases_test.cc",
         "numerics_test.cc",
         "session_test.cc",
+        "truncation_test.cc",
         "verify_test.cc",
     ],
     deps = [
@@ -87,6 +88,7 @@ kg_cc_test(
         "//common:files",
         "//common:status_macros",
         "//runtime:hip",
+        "//testing:model",
         "//testing:op",
         "//testing/timing",
         "//testing/verify",
