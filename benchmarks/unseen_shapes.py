@@ -21,6 +21,7 @@ from comparisons import (
     Compiled,
     Fastest,
     MakeCall,
+    OtherOp,
     Peer,
     PyTorch,
     Variant,
@@ -30,6 +31,7 @@ from comparisons import (
     moe,
     norm,
 )
+from comparisons.gemm import plain_gemm
 from comparisons.permute import permute, scale_and_transpose
 from comparisons.reduce import reduce
 from comparisons.softmax import softmax
@@ -71,6 +73,15 @@ def faster_pytorch(make: MakeCall, to_compile: MakeCall | None = None) -> Peer:
 
 
 GRADIENT = PyTorch(conv.backward, "cuDNN", mean=0.85, each=0.55)
+PLAIN_GEMM = OtherOp("our plain GEMM", plain_gemm, mean=0.95, each=0.88)
+ONE_LAUNCH_EPILOGUES = [
+    "gemm_fastgelu",
+    "gemm_bilinear",
+    "gemm_add_fastgelu",
+    "gemm_add_add_fastgelu",
+    "gemm_add_multiply",
+    "gemm_multiply_add",
+]
 FAMILIES = [
     Family("gemm", shapes.gemm, Variant("cublas", mean=1.0, each=0.85)),
     Family(
@@ -79,6 +90,10 @@ FAMILIES = [
         Variant("cublas", mean=0.9, each=0.7),
     ),
     Family("blas_gemm", shapes.f64_gemm, Variant("cublas", mean=0.9, each=0.7), kind="f64"),
+    *(
+        Family(op, with_choices(shapes.projection, dtype="f16"), PLAIN_GEMM)
+        for op in ONE_LAUNCH_EPILOGUES
+    ),
     Family(
         "conv_fwd",
         with_choices(shapes.convolution, layout="nhwc"),
