@@ -148,8 +148,9 @@ struct Partial {
   }
 };
 
+// Asking for few blocks keeps ptxas from saving registers by waiting between the loads.
 template <class T>
-__global__ void __launch_bounds__(layers::kThreads)
+__global__ void __launch_bounds__(layers::kThreads, 2)
     MergeKernel(const PagedArgs args, const PagedPlan plan, const Divisor vectors,
                 const Divisor heads) {
   device::LaunchDependentGrids();

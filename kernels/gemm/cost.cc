@@ -15,6 +15,8 @@ constexpr double kCacheBandwidth = 5500;
 constexpr double kPartialsBandwidth = 1080;
 constexpr double kCacheBytes = 32e6;
 constexpr double kSecondLaunchCycles = 4500;
+// The reduction waits this long for each further batch of a tile's parts. It is an H200's figure.
+constexpr double kPartsLatencyCycles = 440;
 constexpr double kClusterCycles = 1000;
 // An f64 block that is alone on its compute unit waits this long for each k-tile.
 constexpr double kLoneDmmaKTileCycles = 450;
@@ -78,9 +80,11 @@ double EstimateCycles(const Plan& plan, const Problem& largest, const Device& de
     const double miss_penalty =
         crossing ? MissPenalty(plan, static_cast<double>(largest.m + largest.n) * k_tiles * 128)
                  : 1;
+    const int64_t batches = CeilDiv(CeilDiv(schedule.k_tiles, schedule.k_tiles_per_unit),
+                                    PartsInFlight(SizeOf(plan.mma_type)));
     cycles += waves(schedule.split_units) *
                   (schedule.k_tiles_per_unit * k_tile * miss_penalty + epilogue) +
-              kSecondLaunchCycles +
+              kSecondLaunchCycles + static_cast<double>(batches - 1) * kPartsLatencyCycles +
               segments * cluster_size * Area(plan) * filled * (dmma ? 8 : 4) / kPartialsBandwidth;
   }
   // Other blocks hide a block's waits, so one that is alone runs below the full rate.

@@ -196,16 +196,19 @@ void ForEachSchedule(const Plan& plan, const std::vector<Problem>& groups,
   const bool automatic = options.split == GemmSplit::kAuto;
   if (options.split == GemmSplit::kNone || plan.one_launch) return visit(data_parallel);
 
+  const auto split_k = [&](int64_t count, int64_t parts) {
+    if (Schedule split = data_parallel; split.SplitK(count, k, parts)) visit(split);
+  };
+  if (options.split == GemmSplit::kSplitK) return split_k(tiles, options.splits);
   if (automatic) visit(data_parallel);
   // The automatic choice splits only the tiles of a last, partial wave.
-  const int64_t last_wave = tiles % resident;
-  if (Schedule split = data_parallel;
-      automatic ? last_wave > 0 && split.SplitK(last_wave, k, resident / last_wave)
-                : options.split == GemmSplit::kSplitK && split.SplitK(tiles, k, options.splits)) {
-    visit(split);
+  if (const int64_t last_wave = tiles % resident; automatic && last_wave > 0) {
+    int64_t parts = std::min(resident / last_wave, CeilDiv(k, data_parallel.tile_k));
+    split_k(last_wave, parts);
+    // Adding very many parts can take longer than computing them.
+    while ((parts /= 2) >= PartsInFlight(SizeOf(plan.mma_type))) split_k(last_wave, parts);
   }
   if (Schedule stream_k = data_parallel;
-      options.split != GemmSplit::kSplitK &&
       stream_k.StreamK(k, resident, options.split == GemmSplit::kStreamKTwoTiles ? 1 : 0)) {
     visit(stream_k);
   }

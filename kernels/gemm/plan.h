@@ -25,6 +25,11 @@ struct TileSize {
 // The registers of a compute unit hold this many blocks of Hopper's f64 kernel.
 constexpr int DmmaBlocksPerCu(TileSize tile) { return tile.m == 128 ? 2 : tile.m == 64 ? 3 : 4; }
 
+// A thread of the split-K reduction loads this many partial sums before it waits for one.
+KERNELGATE_HOST_DEVICE constexpr int PartsInFlight(int element_bytes) {
+  return element_bytes > 4 ? 4 : 8;
+}
+
 // The two blocks of a Hopper cluster compute neighbouring tiles. Each loads half of the operand
 // that both need, and TMA multicasts it to both.
 enum class Multicast { kNone, kA, kB };

@@ -82,6 +82,15 @@ TEST(PlanTest, TilesAndSplitsFillTheDevice) {
   EXPECT_GT(skinny.schedule.split_units, 0);
 }
 
+TEST(PlanTest, FewTilesAreNotCutIntoMorePartsThanAreWorthAdding) {
+  for (const DType type : {kF16, kF64}) {
+    const Schedule schedule = Planned({Sized(32, 32, 16384 / SizeOf(type), type)}).schedule;
+    EXPECT_GE(schedule.split_units, 8);
+    EXPECT_GE(schedule.k_tiles_per_unit, 4);
+  }
+  EXPECT_GE(Planned({Sized(32, 32, 1 << 22)}).blocks, 120);
+}
+
 TEST(PlanTest, OddOperandsArePackedOnlyWhereItPays) {
   const Plan large = Planned({Sized(4096, 4096, 4095)});
   EXPECT_TRUE(large.mainloop == Mainloop::kWgmma && large.packed[0] && large.packed[1]);

@@ -12,10 +12,12 @@ namespace kernelgate::kernels::gemm {
 namespace {
 
 constexpr int kThreads = 128;
+// Asking for few blocks keeps ptxas from saving registers by waiting between the loads.
+constexpr int kBlocksPerCu = 4;
 
 // Each thread reduces one OutputVector. Every tile has a multiple of kThreads of them.
 template <class Accumulator>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, kBlocksPerCu)
     SplitKReductionKernel(const KERNELGATE_GRID_CONSTANT KernelParams params) {
   const Schedule& schedule = params.schedule;
   const uint32_t blocks_per_tile = schedule.tile_m * schedule.tile_n / (kThreads * kOutputWidth);
@@ -31,12 +33,23 @@ __global__ void __launch_bounds__(kThreads)
   if (first == last) return;
   OutputVector<Accumulator> total = {};
   if (at.row < params.first.m && at.column < params.first.n) {
-#pragma unroll 8
-    for (uint32_t slot = first; slot <= last; ++slot) {
-      const auto part = *reinterpret_cast<const OutputVector<Accumulator>*>(
-          PartialTile<Accumulator>(params, slot) + offset);
+    constexpr int kBatch = PartsInFlight(sizeof(Accumulator));
+#pragma unroll 1
+    for (uint32_t slot = first; slot <= last; slot += kBatch) {
+      // Unrolling a plain loop leaves a branch after each sum, and so one load in flight.
+      OutputVector<Accumulator> parts[kBatch] = {};
 #pragma unroll
-      for (int i = 0; i < kOutputWidth; ++i) total.values[i] += part.values[i];
+      for (int part = 0; part < kBatch; ++part) {
+        if (slot + part <= last) {
+          parts[part] = *reinterpret_cast<const OutputVector<Accumulator>*>(
+              PartialTile<Accumulator>(params, slot + part) + offset);
+        }
+      }
+#pragma unroll
+      for (const OutputVector<Accumulator>& part : parts) {
+#pragma unroll
+        for (int i = 0; i < kOutputWidth; ++i) total.values[i] += part.values[i];
+      }
     }
   }
   ApplyEpilogue(params.first, at, std::is_integral_v<Accumulator>,

@@ -8,8 +8,9 @@
 namespace kernelgate::kernels::moe {
 namespace {
 
+// Asking for few blocks keeps ptxas from saving registers by waiting between the loads.
 template <class T>
-__global__ void __launch_bounds__(layers::kThreads)
+__global__ void __launch_bounds__(layers::kThreads, 2)
     CombineKernel(const Routing routing, const void* results, void* y, int tokens, int top_k,
                   device::Divisor vectors) {
   constexpr int kWidth = device::kVectorWidth<T>;
