@@ -120,7 +120,8 @@ __global__ void __launch_bounds__(Config::Mma::kThreads, Config::Mainloop::kBloc
 
     const ExpertOutput<T> output = {static_cast<T*>(product.c), tile.end_row, product.n};
     work.column = tile.column;
-    if (!product.gated) return gemm::Epilogue<Mma>::Run(sums, {}, output, work, shared);
+    const gemm::KernelParams unsplit{};
+    if (!product.gated) return gemm::Epilogue<Mma>::Run(sums, unsplit, output, work, shared);
     typename GatedMma::Accumulators gated;
 #pragma unroll
     for (int i = 0; i < GatedMma::kAtomsM; ++i) {
@@ -132,7 +133,7 @@ __global__ void __launch_bounds__(Config::Mma::kThreads, Config::Mainloop::kBloc
           gated[i][j][slot] = sums[i][2 * j][slot] * sums[i][2 * j + 1][slot];
       }
     }
-    gemm::Epilogue<GatedMma>::Run(gated, {}, output, work, shared);
+    gemm::Epilogue<GatedMma>::Run(gated, unsplit, output, work, shared);
   } else {
     __builtin_trap();
   }
