@@ -11,6 +11,8 @@ KERNELGATE_OP(blas_gemv) {
   // Sums that several blocks share.
   op.Test("m=132 n=300 transa=n").Test("m=4300 n=3 incy=-1 beta=2 transa=t,c");
   op.Test("m=1100 n=9 misalign=1 transa=n,t precision=f32_r");
+  // Only one of A and x can be loaded in vectors.
+  op.Test("m=1100 n=3 lda=1100,1101 incx=1,2 transa=t precision=f32_r");
   op.Test("m=0,5 n=0,7 alpha=0,1 beta=0,2 transa=n precision=f32_c");
   op.Test("m=5 n=0,7 alpha=0 beta=1,2 transa=t precision=f64_r");
   op.GpuTest("m=3001 n=2500 lda=3004 beta=1");
