@@ -60,19 +60,24 @@ inline Bounded AfterRounding(double value, double error, double roundings = 1) {
 }
 
 // Bounds what truncation takes from a sum. Unlike roundings, those losses cancel only between terms
-// of opposite signs.
+// of opposite signs. Amounts are in unit roundoffs, of which a float's last place is at most two.
 class TruncationLoss {
  public:
+  explicit TruncationLoss(Truncation truncation)
+      : products_per_step_(truncation.products_per_step),
+        last_bit_(std::ldexp(2.0, -truncation.extra_bits)) {}
+
   void Add(double term, double sum_so_far) {
-    surplus_ += int{term > 0} - int{term < 0};
+    // A term below the last bit that is kept can lose no more than itself.
+    const double most = last_bit_ * 0x1p-24 * std::abs(sum_so_far);
+    if (term != 0) surplus_ += term / std::max(std::abs(term), most);
     surpluses_.Add(surplus_);
     sums_.Add(sum_so_far);
   }
 
-  // Returns the bound in unit roundoffs, of which the last place of a float is at most two.
-  double Of(double terms, Truncation truncation) const {
-    const double steps = std::ceil(terms / truncation.products_per_step);
-    return 2 * sums_.width() * (steps + surpluses_.width() / (1 << truncation.extra_bits));
+  double Of(double terms) const {
+    return sums_.width() *
+           (2 * std::ceil(terms / products_per_step_) + last_bit_ * surpluses_.width());
   }
 
  private:
@@ -89,6 +94,8 @@ class TruncationLoss {
     double width() const { return high - low; }
   };
 
+  int products_per_step_;
+  double last_bit_;
   // This many more terms were positive than negative.
   double surplus_ = 0;
   Interval surpluses_;
@@ -126,17 +133,16 @@ inline Bounded Min(Bounded a, Bounded b) { return -Max(-a, -b); }
 // Rounds an intermediate result that the kernel stores in a narrower type.
 Bounded StoredAs(DType type, Bounded a);
 
-// Returns term(0) + ... + term(count - 1), which a kernel may add in any order. Roundings mostly
-// cancel, so their bound grows with the root of the count; the worst case would hide a lost term.
+namespace internal {
+
 template <class Term>
-Bounded Sum(int64_t count, Term term) {
+Bounded Sum(int64_t count, Term& term, Truncation truncation) {
   double total = 0;
   double lost = 0;  // Compensated summation keeps the rounding errors of `total` here.
   double magnitude = 0;
   double error = 0;
-  const internal::Truncation truncation = internal::precision.truncation;
   const bool truncates = truncation.products_per_step > 0;
-  internal::TruncationLoss loss;
+  TruncationLoss loss(truncation);
   for (int64_t i = 0; i < count; ++i) {
     const Bounded next = term(i);
     const double sum = total + next.value;
@@ -148,11 +154,27 @@ Bounded Sum(int64_t count, Term term) {
     if (truncates) loss.Add(next.value, total);
   }
   const auto terms = static_cast<double>(count);
-  const double roundoffs = std::min(terms, 4 * std::sqrt(terms)) * magnitude +
-                           (truncates ? loss.Of(terms, truncation) : 0);
-  return internal::AfterRounding(std::isfinite(total) ? total + lost : total,
-                                 error + roundoffs * internal::precision.unit_roundoff,
-                                 /*roundings=*/0);
+  const double roundoffs =
+      std::min(terms, 4 * std::sqrt(terms)) * magnitude + (truncates ? loss.Of(terms) : 0);
+  return AfterRounding(std::isfinite(total) ? total + lost : total,
+                       error + roundoffs * precision.unit_roundoff,
+                       /*roundings=*/0);
+}
+
+}  // namespace internal
+
+// Returns term(0) + ... + term(count - 1), which a kernel may add in any order. Roundings mostly
+// cancel, so their bound grows with the root of the count; the worst case would hide a lost term.
+// In a matrix product, it also allows for tensor cores that truncate.
+template <class Term>
+Bounded Sum(int64_t count, Term term) {
+  return internal::Sum(count, term, internal::precision.truncation);
+}
+
+// This is a Sum that no tensor core adds, such as a softmax's denominator inside attention.
+template <class Term>
+Bounded RoundedSum(int64_t count, Term term) {
+  return internal::Sum(count, term, {});
 }
 
 }  // namespace kernelgate

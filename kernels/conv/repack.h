@@ -1,6 +1,6 @@
 // These functions convolve tensors of any layout, such as NCHW, through channels-last copies. The
 // mainloops gather channels-last tensors in vectors, but other layouts one element at a time. With
-// other copies, they also run most 1 x 1 filters and upsampling as one GEMM.
+// other copies, they also run some 1 x 1 filters and upsampling as one GEMM.
 #ifndef KERNELGATE_KERNELS_CONV_REPACK_H_
 #define KERNELGATE_KERNELS_CONV_REPACK_H_
 

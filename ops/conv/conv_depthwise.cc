@@ -21,7 +21,7 @@ void DefineDepthwise(const Params& p, Problem& q) {
     return kernels::DepthwiseConv({type, geometry, x.device(), w.device(), y.device()}, stream);
   });
   q.Expect(y, [=](const Index& i) {
-    return Sum(sliding->taps(), [&](int64_t tap) {
+    return RoundedSum(sliding->taps(), [&](int64_t tap) {
       const std::optional<Index> pixel = sliding->PixelAt(i, tap);
       return pixel ? x(*pixel) * w(tap, i[3]) : 0;
     });

@@ -36,9 +36,9 @@ void Define(const Params& p, Problem& q) {
     const std::vector<Bounded> values =
         Tabulate(n, [&](int64_t j) { return StoredAs(kF16, formula(row[j], product(row[j]))); });
     const auto count = static_cast<double>(n);
-    const Bounded mean = Sum(n, [&](int64_t j) { return values[j]; }) / count;
+    const Bounded mean = RoundedSum(n, [&](int64_t j) { return values[j]; }) / count;
     const Bounded variance =
-        Sum(n, [&](int64_t j) { return (values[j] - mean) * (values[j] - mean); }) / count;
+        RoundedSum(n, [&](int64_t j) { return (values[j] - mean) * (values[j] - mean); }) / count;
     const Bounded scale = 1 / Sqrt(variance + kEpsilon);
     return [=](const Index& i) { return (values[i[1]] - mean) * scale * gamma(i[1]) + beta(i[1]); };
   });

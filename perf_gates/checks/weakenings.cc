@@ -76,6 +76,10 @@ std::optional<Weakening> CompareReferences(const ReferenceSamples& recorded_base
                      absl::StrCat(output.name(), ": ", ToleranceText(base.tolerance()), " -> ",
                                   ToleranceText(head.tolerance()))};
   }
+  if (head.may_truncate() && !base.may_truncate() && !head.has_tolerance()) {
+    return Weakening{"the error bound is looser",
+                     absl::StrCat(output.name(), ": its sums now allow for NVIDIA's tensor cores")};
+  }
   // ExpectHost rounds its values to the output's type.
   const double noise =
       kLastBits + (base.has_tolerance() || head.has_tolerance() ? output.epsilon() : 0);

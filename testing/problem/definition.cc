@@ -118,13 +118,23 @@ bool Definition::SuitsTensorCores() const {
   // A norm takes fewer, and a product this short loses too little to matter.
   constexpr double kLeastFlopsPerResult = 64;
   int narrow_inputs = 0;
-  double results = 0;
+  double narrow_elements = 0, results = 0;
   for (const Tensor& tensor : tensors) {
     const TensorState& state = tensor.state();
-    narrow_inputs += int{state.role() == Role::kIn && SizeOf(state.type()) <= 2};
-    if (state.is_output()) results += static_cast<double>(state.layout().count);
+    const auto elements = static_cast<double>(state.layout().count);
+    if (state.role() == Role::kIn && SizeOf(state.type()) <= 2) {
+      ++narrow_inputs;
+      narrow_elements += elements;
+    }
+    if (state.is_output()) results += elements;
   }
-  return compute_type == kF32 && narrow_inputs >= 2 && flops >= kLeastFlopsPerResult * results;
+  // A reduction, a dot product and a gemv use most elements only once.
+  const bool reuses_operands = narrow_inputs >= 2 && flops > 2 * narrow_elements;
+  return compute_type == kF32 && reuses_operands && flops >= kLeastFlopsPerResult * results;
+}
+
+bool Definition::MayTruncate(const Expectation& expectation) const {
+  return expectation.suits_tensor_cores.value_or(SuitsTensorCores());
 }
 
 bool Definition::HasExpectation(const TensorState& output) const {

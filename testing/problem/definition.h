@@ -103,6 +103,8 @@ struct Definition {
   // Whether the op is like a matrix product of narrow floats. Norms and reductions are not, and
   // keep the tighter bounds of sums that are rounded.
   bool SuitsTensorCores() const;
+  // The same, for the op or the layer that an expectation belongs to.
+  bool MayTruncate(const Expectation& expectation) const;
   bool HasExpectation(const TensorState& output) const;
   bool IsInList(const TensorState& output) const;
   // Forgets every read outside a tensor, and describes the first; empty if there was none.

@@ -100,6 +100,24 @@ TEST_P(TruncationTest, StillCatchesMostDroppedTerms) {
   EXPECT_GT(caught, kTrials * 0.88);
 }
 
+TEST_P(TruncationTest, NegligibleTermsCancelNoLosses) {
+  Products products(1 << 17, -0x1p-40);
+  // Each of these lies just below the last bit that is kept.
+  for (size_t i = 0; i < products.size(); i += 2)
+    products[i] = std::ldexp(0.99, -23 - unit_.extra_bits);
+  products[0] = 1;
+  EXPECT_TRUE(Accepts(kF32, Reference(products, unit_), OnTensorCores(products, unit_)));
+}
+
+TEST_P(TruncationTest, ARoundedSumKeepsItsBound) {
+  const auto one = [](int64_t) { return 1; };
+  const double rounded = Sum(4096, one).error;
+  internal::precision = {.truncation = unit_};
+  EXPECT_EQ(RoundedSum(4096, one).error, rounded);
+  EXPECT_GT(Sum(4096, one).error, 10 * rounded);
+  internal::precision = {};
+}
+
 INSTANTIATE_TEST_SUITE_P(Chips, TruncationTest, ::testing::Values("sm_70", "sm_80", "sm_90"));
 
 TEST(TruncationOfTest, OnlyNvidiaTruncates) {
@@ -108,12 +126,12 @@ TEST(TruncationOfTest, OnlyNvidiaTruncates) {
 }
 
 // Defines y from two inputs, with `flops` for each of its elements.
-void Define(Problem& q, DType type, double flops) {
+void Define(Problem& q, DType type, double flops, int64_t columns = 4) {
   q.In("a", type, {8, 256});
-  q.In("b", type, {256});
-  q.Expect(q.Out("y", kF32, {8}), [](const Index&) { return 0; });
+  q.In("b", type, {256, columns});
+  q.Expect(q.Out("y", kF32, {8, columns}), [](const Index&) { return 0; });
   q.Launch([](Stream) { return LaunchStatus::Ok(); });
-  q.Flops(8 * flops);
+  q.Flops(8 * static_cast<double>(columns) * flops);
 }
 
 std::vector<bool> Truncates(const std::function<void(Problem&)>& define) {
@@ -131,6 +149,8 @@ std::vector<bool> Truncates(const std::function<void(Problem&)>& define) {
 TEST(TruncationOfTest, AppliesOnlyToLongProductsOfNarrowInputs) {
   EXPECT_EQ(Truncates([](Problem& q) { Define(q, kBF16, 512); }), std::vector{true});
   EXPECT_EQ(Truncates([](Problem& q) { Define(q, kF32, 512); }), std::vector{false});
+  EXPECT_EQ(Truncates([](Problem& q) { Define(q, kF16, 512, 1); }), std::vector{false});
+  EXPECT_EQ(Truncates([](Problem& q) { Define(q, kF16, 8, 4096); }), std::vector{false});
   EXPECT_EQ(Truncates([](Problem& q) { Define(q, kF16, 8); }), std::vector{false});
   EXPECT_EQ(Truncates([](Problem& q) {
               Model model(q);

@@ -122,9 +122,8 @@ internal::Precision PrecisionOf(const Definition& definition, const Expectation&
   const DType compute_type = expectation.compute_type.value_or(definition.compute_type);
   if (!IsFloat(compute_type)) return {0, 0};
   const double spacing_at_one = Spacing(compute_type, 1);
-  const bool truncates = expectation.suits_tensor_cores.value_or(definition.SuitsTensorCores());
   return {spacing_at_one / 2, Spacing(compute_type, 0) / spacing_at_one,
-          truncates ? definition.truncation : internal::Truncation{}};
+          definition.MayTruncate(expectation) ? definition.truncation : internal::Truncation{}};
 }
 
 Expected ComputeExpected(const Definition& definition, const Expectation& expectation,

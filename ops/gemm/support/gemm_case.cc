@@ -148,7 +148,8 @@ void GemmCase::ExpectRowSums(const Tensor& of_values, const Tensor& of_squares, 
         const Bounded value = formula(at, product(at));
         return squares ? value * value : value;
       });
-      return Factor(factor) * Sum(std::ssize(terms), [&](int64_t column) { return terms[column]; });
+      return Factor(factor) *
+             RoundedSum(std::ssize(terms), [&](int64_t column) { return terms[column]; });
     });
   }
 }

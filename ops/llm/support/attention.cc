@@ -53,7 +53,7 @@ Weights::Weights(DType type, int64_t keys, const std::function<Bounded(int64_t k
     maximum_ = std::max(maximum_, weights_[key].value);
   }
   for (Bounded& weight : weights_) weight = Exp(weight - maximum_);
-  sum_ = Sum(keys, [&](int64_t key) { return weights_[key]; });
+  sum_ = RoundedSum(keys, [&](int64_t key) { return weights_[key]; });
 }
 
 Bounded Weights::LogSum() const {

@@ -171,6 +171,23 @@ TEST(RecordedChecks, EachWeakeningIsNamed) {
                    "axpb/n0: the tolerance is looser"));
 }
 
+TEST(RecordedChecks, FlopsThatWidenTheBoundsOnNvidiaAreNamed) {
+  const auto declaring = [](double flops) -> std::function<void(Op&)> {
+    return [=](Op& op) {
+      op.Size("k").GpuTest("k=64").Define([=](const Params&, Problem& q) {
+        const Tensor a = q.In("a", kF16, {8, 64}), b = q.In("b", kF16, {64, 8});
+        q.Launch([](Stream) {});
+        q.Expect(q.Out("c", kF32, {8, 8}), [=](const Index& i) {
+          return Sum(64, [&](int64_t k) { return a(i[0], k) * b(k, i[1]); });
+        });
+        q.Flops(flops);
+      });
+    };
+  };
+  EXPECT_TRUE(Says(Review(declaring(0), declaring(8192)), "now allow for NVIDIA's tensor cores"));
+  EXPECT_EQ(Review(declaring(8192), declaring(9000)), "");
+}
+
 TEST(RecordedChecks, CasesMayBeAddedAndRespeltButNotTakenAway) {
   const Version base = {
       "", [](Op& op) { op.Size("n").Test("n=1,255").GpuTest("n=9000").Perf("n=4096"); }};

@@ -178,6 +178,7 @@ ReferenceSamples CaseSampler::SampleReference(const testing::Expectation& expect
   samples.set_tensor(PositionOf(expectation.output));
   const internal::Precision precision = PrecisionOf(definition_, expectation);
   samples.set_unit_roundoff(precision.unit_roundoff);
+  samples.set_may_truncate(definition_.MayTruncate(expectation));
   const auto* host = expectation.element_reference.target<testing::HostElement>();
   if (host != nullptr) {
     samples.mutable_tolerance()->set_absolute(host->tolerance.absolute);
@@ -217,6 +218,7 @@ ConditionSamples CaseSampler::SampleCondition(const testing::Condition& conditio
     ReferenceSamples& samples = *recorded.add_samples();
     samples.set_tensor(PositionOf(output));
     samples.set_unit_roundoff(internal::precision.unit_roundoff);
+    samples.set_may_truncate(definition_.MayTruncate(condition.residual));
     for (int64_t i = 0; i < std::min(std::ssize(values), kMaxSamples); ++i)
       AddSample(values[i], samples);
   };
