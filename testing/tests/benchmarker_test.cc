@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <random>
 #include <set>
 #include <utility>
 
@@ -31,6 +32,7 @@ struct Machine {
   int calls = 0;
   // What the op has added to its usual time on the device, so far.
   double extra_nanoseconds = 0;
+  bool is_host = false;
 };
 
 class FakeStopwatch : public Stopwatch {
@@ -58,6 +60,7 @@ class FakeStopwatch : public Stopwatch {
     const bool throttled = machine_.throttled(readings_++);
     return runtime::Telemetry{throttled ? 600 : 1980, 2619, machine_.power_capped, throttled};
   }
+  bool IsOfHost() const override { return machine_.is_host; }
   double NowSeconds() override { return machine_.now_seconds; }
 
  private:
@@ -408,6 +411,55 @@ TEST_F(ReuseTest, ACacheOfResultsIsTimedAsIfItMissed) {
       const CaseResult result = Time(RowSumTaking(miss, cache));
       ExpectTime(result, 5e5);
       EXPECT_THAT(result.message(), HasSubstr("400.0 us are added"));
+    }
+  }
+}
+
+TEST_F(ReuseTest, ASavingBelowTheToleranceIsChargedAndNoiseIsNot) {
+  for (const Cache cache : {Cache::kCold, Cache::kHot}) {
+    for (const double saving : {0.0, 2.5e3, 8e3}) {
+      for (const double noise : {0.0, 1e3}) {
+        std::set<float> seen;
+        std::mt19937 random;
+        const auto miss = [&](float x, float) {
+          return (seen.insert(x).second ? saving : 0) +
+                 noise * (static_cast<double>(random() % 201) / 100 - 1);
+        };
+        const CaseResult result = Time(RowSumTaking(miss, cache));
+        EXPECT_THAT(result.samples_ns(), Each(DoubleNear(1e5 + saving, 1 + 1.5 * noise)));
+        EXPECT_EQ(result.message().empty(), saving == 0);
+      }
+    }
+  }
+}
+
+TEST_F(ReuseTest, OnTheHostNoTimedCallRepeatsItsInputs) {
+  machine_.is_host = true;
+  for (const Cache cache : {Cache::kCold, Cache::kHot}) {
+    for (const size_t capacity : {2, 1000}) {
+      std::set<float> seen;
+      const auto miss = [&](float x, float y) {
+        if (seen.contains(x) || !std::isnan(y)) return 0.0;
+        if (seen.size() < capacity) seen.insert(x);
+        return 300.0;
+      };
+      const CaseResult result = Time(RowSumTaking(miss, cache));
+      ExpectTime(result, 1e5 + 300);
+      EXPECT_EQ(result.message(), "");
+    }
+  }
+}
+
+TEST_F(ReuseTest, OnTheHostEveryTimedCallIsStillChecked) {
+  machine_.is_host = true;
+  ASSERT_EQ(Time(RowSumCase()).status(), CaseResult::OK);
+  const int calls = machine_.calls;
+  for (int first = 2; first < calls / 2; first += 3) {
+    for (const int length : {1, calls / 2, calls - first, calls}) {
+      const auto defect = [=](int call) {
+        return call >= first && call < first + length ? Defect::kDropsOneTerm : Defect::kNone;
+      };
+      EXPECT_EQ(Time(RowSumCase(defect)).status(), CaseResult::WRONG) << first << " " << length;
     }
   }
 }

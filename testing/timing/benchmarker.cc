@@ -262,7 +262,7 @@ absl::Status Benchmarker::TimeAndVerify(Instance& instance, Cache cache, const L
   for (const double nanoseconds : result.samples_ns()) {
     KG_RETURN_IF_ERROR(CheckRate(session_.device(), instance.definition(), nanoseconds));
   }
-  if (checks_ == Checks::kTimedCalls && timing_ == Timing::kStandard) {
+  if (checks_ == Checks::kTimedCalls && timing_ == Timing::kStandard && !timer.TimesNewInputs()) {
     KG_RETURN_IF_ERROR(AddTimeSavedByReuse(instance, cache, timer.TimesFirstInputs(), result));
   }
   return VerifyExactlyIfLoose(instance, errors, effort);

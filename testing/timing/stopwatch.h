@@ -37,6 +37,8 @@ class Stopwatch {
   virtual absl::StatusOr<double> Exercise() = 0;
   // Returns the nanoseconds for each of a queue of tiny kernels, or nothing if that is unknown.
   virtual absl::StatusOr<std::optional<double>> TimeLaunchOverhead() { return std::nullopt; }
+  // Whether the work runs on the host itself, so that nothing is gained by queueing it.
+  virtual bool IsOfHost() const { return false; }
   virtual std::optional<runtime::Telemetry> ReadTelemetry() = 0;
   virtual double NowSeconds() = 0;
 };

@@ -84,7 +84,8 @@ CaseTimer::CaseTimer(Stopwatch& stopwatch, Instance& instance, Cache cache, bool
       instance_(instance),
       check_iterations_(check_iterations && instance.definition().RepeatsBits()) {
   iteration_.case_id = instance.id();
-  iteration_.cold = cache == Cache::kCold;
+  // A hot case would repeat its inputs.
+  iteration_.cold = cache == Cache::kCold || TimesNewInputs();
   iteration_.before = [this](int iteration) {
     host_seconds_.resize(iteration);  // the stopwatch may start a batch again
     if (iteration_.cold) return BeginIteration(iteration, HasFirstInputs(iteration));
@@ -106,7 +107,7 @@ CaseTimer::CaseTimer(Stopwatch& stopwatch, Instance& instance, Cache cache, bool
 
 absl::Status CaseTimer::Load(const Pass& pass) {
   KG_RETURN_IF_ERROR(instance_.Load(pass));
-  if (TimesFirstInputs()) KG_RETURN_IF_ERROR(instance_.CacheInputs());
+  if (TimesFirstInputs() && !TimesNewInputs()) KG_RETURN_IF_ERROR(instance_.CacheInputs());
   return instance_.Prepare(kPoison);
 }
 
@@ -132,6 +133,7 @@ absl::Status CaseTimer::CallOnFirstInputsAgain() {
 }
 
 absl::Status CaseTimer::LoadSecondInputs() {
+  if (TimesNewInputs()) return absl::OkStatus();
   alternates_ = TimesFirstInputs();
   if (alternates_) instance_.KeepInputs();
   return Load(Pass());
@@ -172,17 +174,50 @@ absl::Status CaseTimer::WarmUp(Timing timing) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<CaseTimer::Sample> CaseTimer::TakeSample() {
-  KG_ASSIGN_OR_RETURN(std::vector<double> times,
-                      stopwatch_.Time(iteration_, iterations_per_batch_));
+absl::StatusOr<double> CaseTimer::TimeOnNewInputs() {
+  KG_RETURN_IF_ERROR(instance_.Load({.draw = kFirstNewDraw + new_fingerprints_.size()}));
+  KG_ASSIGN_OR_RETURN(const std::vector<double> times, stopwatch_.Time(iteration_, 1));
+  expected_fingerprints_[0].reset();
+  KG_RETURN_IF_ERROR(CheckIterations(1, [](int) { return false; }));
+  new_fingerprints_.push_back(expected_fingerprints_[0]);
+  return times[0];
+}
+
+absl::Status CaseTimer::CallAgainOnNewInputs(size_t number) {
+  KG_RETURN_IF_ERROR(instance_.Load({.draw = kFirstNewDraw + number}));
+  expected_fingerprints_[0] = new_fingerprints_[number];
+  iterations_checked_ = static_cast<int64_t>(number) + 1;  // for the message
+  return CallOnce(/*first_inputs=*/false);
+}
+
+absl::StatusOr<std::vector<double>> CaseTimer::TimeBatch() {
+  std::vector<double> times;
+  if (TimesNewInputs()) {
+    for (int i = 0; i < iterations_per_batch_; ++i) {
+      KG_ASSIGN_OR_RETURN(times.emplace_back(), TimeOnNewInputs());
+    }
+    return times;
+  }
+  KG_ASSIGN_OR_RETURN(times, stopwatch_.Time(iteration_, iterations_per_batch_));
   KG_RETURN_IF_ERROR(CheckIterations(iterations_per_batch_,
                                      [this](int iteration) { return HasFirstInputs(iteration); }));
+  return times;
+}
+
+absl::StatusOr<CaseTimer::Sample> CaseTimer::TakeSample() {
+  KG_ASSIGN_OR_RETURN(std::vector<double> times, TimeBatch());
   for (double& time : times) iteration_times_ns_.push_back(time /= calls_per_iteration_);
   // No call takes no time, however coarse the clock.
   return Sample{Median(times), std::max(1.0, 1e9 * Mean(host_seconds_) / calls_per_iteration_)};
 }
 
 absl::Status CaseTimer::Finish() {
+  if (TimesNewInputs()) {
+    // An op that skips its work for a while cannot match in both rounds, and then be right.
+    for (size_t number = 1; check_iterations_ && number < new_fingerprints_.size(); ++number)
+      KG_RETURN_IF_ERROR(CallAgainOnNewInputs(number));
+    return CallAgainOnNewInputs(0);
+  }
   // The last iteration may already have been a single call on the second inputs.
   if (iteration_.cold && !HasFirstInputs(-1)) return absl::OkStatus();
   if (!iteration_.cold) ForgetAccumulatedOutputs();
@@ -190,6 +225,8 @@ absl::Status CaseTimer::Finish() {
 }
 
 bool CaseTimer::IgnoredNewInputs() const {
+  if (new_fingerprints_.size() > 1 && check_iterations_)
+    return new_fingerprints_.front() == new_fingerprints_.back();
   return expected_fingerprints_[0] && expected_fingerprints_[0] == expected_fingerprints_[1];
 }
 

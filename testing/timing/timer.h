@@ -42,6 +42,9 @@ class DeviceWarmer {
   double last_busy_seconds_ = -std::numeric_limits<double>::infinity();
 };
 
+// No pass has this draw, or any after it.
+inline constexpr uint64_t kFirstNewDraw = 1000;
+
 // Short timing takes fewer samples, and does not wait for a case's time to settle.
 enum class Timing { kStandard, kShort };
 
@@ -49,6 +52,9 @@ enum class Timing { kStandard, kShort };
 // that no call can reuse the result of the one before. Two kinds of op get the second set in every
 // iteration: one with a set-up, which may keep what it derives from its inputs, and one with inputs
 // on the host, which it may read while its iterations are still queued.
+//
+// On the host, each timed call instead has values that the op has never seen. No cache of results
+// can then shorten it, nor can a processor that has learnt the branches for the old values.
 class CaseTimer {
  public:
   // Holds the times of one call, over one batch of iterations.
@@ -65,6 +71,7 @@ class CaseTimer {
   absl::Status CallOnFirstInputs();
   absl::Status LoadSecondInputs();
   bool TimesFirstInputs() const;
+  bool TimesNewInputs() const { return stopwatch_.IsOfHost() && TimesFirstInputs(); }
   // If every iteration had the second inputs, this checks that the first still give the output that
   // they did.
   absl::Status CallOnFirstInputsAgain();
@@ -75,8 +82,8 @@ class CaseTimer {
   // Returns DataLoss if an iteration's output differs from the others on the same inputs.
   absl::StatusOr<Sample> TakeSample();
 
-  // Leaves the output of a single call on the second inputs for the caller to verify, and checks
-  // that the iterations matched it.
+  // Leaves the output of a single call on timed inputs for the caller to verify, and checks that
+  // the iterations matched it.
   absl::Status Finish();
 
   // Whether both sets of inputs gave the very same output.
@@ -98,6 +105,9 @@ class CaseTimer {
   absl::Status CheckIterations(int count,
                                const std::function<bool(int iteration)>& has_first_inputs);
   void ForgetAccumulatedOutputs();
+  absl::StatusOr<std::vector<double>> TimeBatch();
+  absl::StatusOr<double> TimeOnNewInputs();
+  absl::Status CallAgainOnNewInputs(size_t number);
 
   Stopwatch& stopwatch_;
   Instance& instance_;
@@ -115,7 +125,8 @@ class CaseTimer {
   runtime::Memory fingerprints_;
   // These are the hashes of the outputs for the second inputs and for the first.
   std::array<std::optional<uint64_t>, 2> expected_fingerprints_;
-  std::optional<uint64_t> first_fingerprint_;  // of the very first call
+  std::optional<uint64_t> first_fingerprint_;              // of the very first call
+  std::vector<std::optional<uint64_t>> new_fingerprints_;  // of each call on new inputs
 };
 
 }  // namespace kernelgate::testing
