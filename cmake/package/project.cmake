@@ -13,19 +13,27 @@ function(_kernelgate_add_to_project kind name)
   if(NOT TARGET kernelgate_project)
     add_custom_target(kernelgate_project)
     _kernelgate_build_cli_for(kernelgate_project)
+    add_custom_target(kernelgate_command)
+    _kernelgate_build_cli_for(kernelgate_command)
     _kernelgate_write_for_project(manifest.txt [[
 profiler=$<$<TARGET_EXISTS:kernelgate_profiler>:$<TARGET_FILE:kernelgate_profiler>>
+chosen_profiler=$<$<TARGET_EXISTS:kernelgate_chosen_profiler>:$<TARGET_FILE:kernelgate_chosen_profiler>>
 kernelgate=$<TARGET_FILE:kernelgate::cli>
 ops=$<TARGET_PROPERTY:kernelgate_project,KERNELGATE_OPS>
 benchmarks=$<TARGET_PROPERTY:kernelgate_project,KERNELGATE_BENCHMARKS>
 ]])
   endif()
   set_property(TARGET kernelgate_project APPEND PROPERTY KERNELGATE_${kind} ${name})
-  if(kind STREQUAL "OPS")
-    set_property(TARGET kernelgate_project APPEND PROPERTY KERNELGATE_OP_LIBRARIES ${name}_op)
-    if(NOT TARGET kernelgate_profiler)
-      _kernelgate_add_project_profiler()
-    endif()
+endfunction()
+
+# The further arguments are the libraries of the op and of those that it needs. `bundle --op` sets
+# KERNELGATE_CHOSEN_OPS, which changes no target of the user's own build.
+function(_kernelgate_add_project_op name)
+  _kernelgate_add_to_project(OPS ${name})
+  _kernelgate_add_to_profiler(kernelgate_profiler ${name}_op)
+  add_dependencies(kernelgate_project kernelgate_profiler)
+  if(name IN_LIST KERNELGATE_CHOSEN_OPS)
+    _kernelgate_add_to_profiler(kernelgate_chosen_profiler ${ARGN})
   endif()
 endfunction()
 
@@ -36,6 +44,8 @@ function(_kernelgate_add_project_benchmark name target device)
     add_custom_target(kernelgate_benchmarks)
     add_dependencies(kernelgate_project kernelgate_benchmarks)
   endif()
+  add_custom_target(kernelgate_benchmark_${name})
+  add_dependencies(kernelgate_benchmark_${name} ${target})
   add_dependencies(kernelgate_benchmarks ${target})
   set(content "op=$<TARGET_FILE_NAME:${target}>\ndevice=${device}\ndirectory=${CMAKE_SOURCE_DIR}\n")
   foreach(word "$<TARGET_FILE:${target}>" ${ARGN})
@@ -44,13 +54,16 @@ function(_kernelgate_add_project_benchmark name target device)
   _kernelgate_write_for_project(${name}.benchmark "${content}")
 endfunction()
 
-function(_kernelgate_add_project_profiler)
-  _kernelgate_add_program(kernelgate_profiler kernelgate::profiler_main
-    "$<TARGET_PROPERTY:kernelgate_project,KERNELGATE_OP_LIBRARIES>")
-  set_target_properties(kernelgate_profiler PROPERTIES
-    EXCLUDE_FROM_ALL TRUE RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/kernelgate.project/bin")
-  _kernelgate_make_portable(kernelgate_profiler)
-  add_dependencies(kernelgate_project kernelgate_profiler)
+# The further arguments are libraries of ops.
+function(_kernelgate_add_to_profiler profiler)
+  if(NOT TARGET ${profiler})
+    _kernelgate_add_program(${profiler} kernelgate::profiler_main
+      "$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:${profiler},KERNELGATE_OP_LIBRARIES>>")
+    set_target_properties(${profiler} PROPERTIES
+      EXCLUDE_FROM_ALL TRUE RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/kernelgate.project/bin")
+    _kernelgate_make_portable(${profiler})
+  endif()
+  set_property(TARGET ${profiler} APPEND PROPERTY KERNELGATE_OP_LIBRARIES ${ARGN})
 endfunction()
 
 # In a bundle, the program finds the libraries that the bundle carries. Unlike a RUNPATH, an RPATH

@@ -133,8 +133,10 @@ Changes FileChanges(const Thresholds& before, const Thresholds& after) {
                        after.slack_ns() > before.slack_ns()});
   }
   // A gate of all ops would no longer miss this one. A new file has no cases before.
-  if (after.of_command() && !before.of_command() && !before.cases().empty()) {
-    changes.push_back({"now a command's, and not an op's", true});
+  if (after.origin() != before.origin() && !before.cases().empty()) {
+    changes.push_back(
+        {absl::StrCat("origin ", Origin_Name(before.origin()), " -> ", Origin_Name(after.origin())),
+         true});
   }
   return changes;
 }

@@ -184,11 +184,16 @@ void Store(const CaseMeasurements& c, const CasePolicy& policy, CaseThreshold& e
   if (!c.launches.kernels().empty()) *entry.mutable_launches() = c.launches;
 }
 
-Thresholds& FileFor(const CaseMeasurements& c, DeviceThresholds& thresholds) {
-  Thresholds& file = thresholds.by_op[c.op].thresholds;
-  if (file.version() != 0) return file;
-  file = NewThresholds(/*timed=*/!c.counts || c.trace_part == TRACED_LAUNCHES);
-  file.set_of_command(c.of_command);
+Thresholds& FileFor(const CaseMeasurements& c, const std::string& op,
+                    DeviceThresholds& thresholds) {
+  Thresholds& file = thresholds.by_op[op].thresholds;
+  if (file.version() == 0)
+    file = NewThresholds(/*timed=*/!c.counts || c.trace_part == TRACED_LAUNCHES);
+  // A person may have begun the file, with a tolerance or a quarantine.
+  const auto has_baseline = [](const auto& each) {
+    return CasePolicy{.entry = &each}.HasBaseline();
+  };
+  if (std::ranges::none_of(file.cases(), has_baseline)) file.set_origin(c.origin);
   return file;
 }
 
@@ -342,8 +347,8 @@ std::vector<CaseUpdate> UpdateBaselines(const Measurements& measurements,
       update.detail += "; now for " + compiler;
     }
     if (action != CaseUpdate::kAdded && action != CaseUpdate::kUpdated) continue;
-    CaseThreshold& entry =
-        stored.HasEntry() ? *entries.at(id) : *FileFor(c, thresholds).add_cases();
+    Thresholds& file = FileFor(c, stored.HasEntry() ? stored.op : c.op, thresholds);
+    CaseThreshold& entry = stored.HasEntry() ? *entries.at(id) : *file.add_cases();
     entry.set_id(id);
     Store(c, stored, entry);
     // The paired gate may have failed on a metric that the old baseline did not have.

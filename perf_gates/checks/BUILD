@@ -7,6 +7,7 @@ kg_folder_library(
     deps = [
         "//common:files",
         "//common:status_macros",
+        "//perf_gates/io",
         "//perf_gates/proto:checks_proto",
         "//perf_gates/proto:report_proto",
         "//third_party:abseil",

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/perf_gates/io/proto_json.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -44,6 +45,14 @@ absl::StatusOr<OpChecks> ReadChecks(const std::string& path) {
   }
   if (version > 0 && IsWhole(checks)) return checks;
   return absl::InvalidArgumentError(path + " is not what `profiler checks --out` writes");
+}
+
+absl::StatusOr<OpChecks> ReadChecksJson(const std::string& path) {
+  KG_ASSIGN_OR_RETURN(const std::string json, ReadFile(path));
+  OpChecks checks;
+  KG_RETURN_IF_ERROR(FromVersionedJson(json, kChecksVersion, checks));
+  if (IsWhole(checks)) return checks;
+  return absl::InvalidArgumentError(path + " is not what `kernelgate-pytest --checks` writes");
 }
 
 absl::Status WriteChecks(const std::string& path, const OpChecks& checks) {

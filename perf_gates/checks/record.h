@@ -16,6 +16,8 @@ inline constexpr int kChecksVersion = 1;
 // The file is a binary proto, since it is mostly samples. Another version is Unimplemented.
 absl::StatusOr<OpChecks> ReadChecks(const std::string& path);
 absl::Status WriteChecks(const std::string& path, const OpChecks& checks);
+// Python writes the record in its JSON form.
+absl::StatusOr<OpChecks> ReadChecksJson(const std::string& path);
 
 // A device that the record lacks has no case.
 const OpChecks::Device& ChecksOn(const OpChecks& checks, const std::string& device);

@@ -63,10 +63,47 @@ std::string ToleranceText(const ReferenceSamples::Tolerance& tolerance) {
   return absl::StrFormat("%g + %g * |expected|", tolerance.absolute(), tolerance.relative());
 }
 
+Weakening LooserBound(const ReferenceSamples& base, const ReferenceSamples& head, int i,
+                      const TensorChecks& output) {
+  return {"the error bound is looser",
+          absl::StrFormat("%s: %.3g -> %.3g, where %.3g is expected", output.name(), base.bounds(i),
+                          head.bounds(i), base.values(i))};
+}
+
+Weakening OtherValues(const ReferenceSamples& base, const ReferenceSamples& head, int i,
+                      const TensorChecks& output) {
+  return {"the reference gives other values",
+          absl::StrCat(output.name(), ": ", FromTo(base.values(i), head.values(i)))};
+}
+
+// Such a bound follows the reference's roundings. It may be wide, but the test also refuses a far
+// smaller error that many elements share, so the values must stay where they are.
+std::optional<Weakening> CompareMeasured(const ReferenceSamples& base, const ReferenceSamples& head,
+                                         const TensorChecks& output) {
+  if (head.tolerance().absolute() > 0 || head.tolerance().relative() > 0) {
+    return Weakening{"a tolerance replaces the derived bound",
+                     absl::StrCat(output.name(), ": ", ToleranceText(head.tolerance()))};
+  }
+  const double noise = kLastBits + (head.has_tolerance() ? output.epsilon() : 0);
+  const double mean_value = MeanMagnitude(base.values());
+  for (int i = 0; i < std::min(base.values_size(), head.values_size()); ++i) {
+    const double bound = base.bounds(i);
+    if (!std::isfinite(bound)) continue;
+    if (Distance(base.values(i), head.values(i)) >
+        kBoundShare * bound + noise * SizeOfValue(base.values(i), mean_value)) {
+      return OtherValues(base, head, i, output);
+    }
+    if (!(head.bounds(i) <= bound + kMaxExtraBounds * bound))
+      return LooserBound(base, head, i, output);
+  }
+  return std::nullopt;
+}
+
 // The head is weaker if it accepts a result that the base refuses.
 std::optional<Weakening> CompareReferences(const ReferenceSamples& recorded_base,
                                            const ReferenceSamples& recorded_head,
                                            const TensorChecks& output) {
+  if (recorded_base.measured_bounds()) return CompareMeasured(recorded_base, recorded_head, output);
   const ReferenceSamples base = WithValues(recorded_base, recorded_head);
   const ReferenceSamples head = WithValues(recorded_head, recorded_base);
   if (base.has_tolerance() && head.has_tolerance() &&
@@ -91,15 +128,9 @@ std::optional<Weakening> CompareReferences(const ReferenceSamples& recorded_base
     const double allowed = bound + kBoundShare * bound +
                            std::min(kMaxExtraBounds * std::max(bound, mean_bound),
                                     kMaxExtraRoundings * base.unit_roundoff() * size);
-    if (!(head.bounds(i) <= allowed)) {
-      return Weakening{"the error bound is looser",
-                       absl::StrFormat("%s: %.3g -> %.3g, where %.3g is expected", output.name(),
-                                       bound, head.bounds(i), base.values(i))};
-    }
-    if (Distance(base.values(i), head.values(i)) + head.bounds(i) > allowed + noise * size) {
-      return Weakening{"the reference gives other values",
-                       absl::StrCat(output.name(), ": ", FromTo(base.values(i), head.values(i)))};
-    }
+    if (!(head.bounds(i) <= allowed)) return LooserBound(base, head, i, output);
+    if (Distance(base.values(i), head.values(i)) + head.bounds(i) > allowed + noise * size)
+      return OtherValues(base, head, i, output);
   }
   return std::nullopt;
 }

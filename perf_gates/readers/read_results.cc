@@ -53,7 +53,7 @@ absl::StatusOr<Results> RequireCases(absl::StatusOr<Results> results) {
 
 // A project's build declares only ops and Google Benchmark binaries.
 absl::StatusOr<Results> OfCommand(absl::StatusOr<Results> results) {
-  if (results.ok()) results->set_of_command(true);
+  if (results.ok()) results->set_origin(COMMAND);
   return RequireCases(std::move(results));
 }
 

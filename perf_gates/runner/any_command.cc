@@ -81,6 +81,11 @@ absl::StatusOr<CommandRun> RunForNamedFile(const Words& command, const ProcessOp
 
 }  // namespace
 
+std::string FailureOf(const CommandRun& run) {
+  if (!run.process.ok()) return "the process " + run.process.Describe();
+  return std::string(run.results.status().message());
+}
+
 ProcessOptions ProcessOf(const CommandOptions& options, absl::Duration timeout) {
   ProcessOptions process = {
       .directory = options.directory, .environment = options.environment, .timeout = timeout};

@@ -22,6 +22,9 @@ struct CommandRun {
   absl::StatusOr<Results> results;
 };
 
+// Empty if nothing went wrong.
+std::string FailureOf(const CommandRun& run);
+
 // Runs a command, and gives its kernels as the cases of `op`.
 using Tracer = std::function<absl::StatusOr<CommandRun>(
     const Words& command, ProcessOptions process, const std::string& op)>;

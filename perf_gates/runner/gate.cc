@@ -10,7 +10,6 @@
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/runner/filter_check.h"
 #include "kernelgate/perf_gates/runner/progress.h"
-#include "kernelgate/perf_gates/runner/python_ops.h"
 #include "kernelgate/perf_gates/runner/suites.h"
 
 namespace kernelgate::perf_gates {
@@ -262,9 +261,7 @@ bool HasChosenBaseline(const DeviceThresholds& thresholds, const CaseFilter& fil
 
 absl::StatusOr<const Plan::DevicePlan*> BaseDevice(const Program* base, const std::string& key) {
   if (base == nullptr) return nullptr;
-  for (const Plan::DevicePlan& device : base->plan().devices()) {
-    if (KeyOf(device) == key) return &device;
-  }
+  if (const Plan::DevicePlan* device = FindDevice(base->plan(), key)) return device;
   return absl::FailedPreconditionError(absl::StrCat("wrong device: the head runs on '", key,
                                                     "', and the base on '",
                                                     KeyOf(base->plan().devices(0)), "'"));
@@ -279,10 +276,13 @@ ThresholdsLoader FolderLoader(const std::string& folder) {
   };
 }
 
-void DropOtherCommands(const std::set<std::string>& present, const CaseFilter& filter,
-                       DeviceThresholds& thresholds) {
+void DropOtherGates(Origin origin, const std::set<std::string>& present, const CaseFilter& filter,
+                    DeviceThresholds& thresholds) {
   std::erase_if(thresholds.by_op, [&](const auto& each) {
-    return each.second.thresholds.of_command() && !present.contains(each.first) &&
+    const Origin own = each.second.thresholds.origin();
+    // Each command is a gate of its own, but may measure what a project's thresholds hold.
+    const bool is_other = own == COMMAND || (own != origin && (own == PYTEST || origin == PYTEST));
+    return is_other && !present.contains(each.first) &&
            std::ranges::count(filter.ops, each.first) == 0;
   });
 }
@@ -313,12 +313,7 @@ absl::StatusOr<GateRun> RunGate(const GateRequest& asked) {
     const std::set<std::string> ops =
         request.whole_suite ? std::set<std::string>() : PlannedOps(head);
     KG_ASSIGN_OR_RETURN(DeviceThresholds thresholds, request.thresholds(KeyOf(head), ops));
-    if (request.whole_suite && !IsPythonCompiler(head.environment().compiler())) {
-      std::erase_if(thresholds.by_op, [planned = PlannedOps(head)](const auto& entry) {
-        return IsOfPythonOp(entry.second) && !planned.contains(entry.first);
-      });
-    }
-    DropOtherCommands(PlannedOps(head), request.filter, thresholds);
+    DropOtherGates(request.head->plan().origin(), PlannedOps(head), request.filter, thresholds);
     // A bundle's benchmarks may bring a device on which nothing is asked for.
     const bool has_benchmarks = !request.head->benchmarks().empty() ||
                                 (base != nullptr && !request.base->benchmarks().empty());

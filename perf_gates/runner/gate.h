@@ -35,10 +35,10 @@ using ThresholdsLoader = std::function<absl::StatusOr<DeviceThresholds>(
 // Loads from `folder`, or nothing if that is empty.
 ThresholdsLoader FolderLoader(const std::string& folder);
 
-// For a gate of all ops: leaves out the files of commands, but for those that are `present` or that
-// the filter names.
-void DropOtherCommands(const std::set<std::string>& present, const CaseFilter& filter,
-                       DeviceThresholds& thresholds);
+// For a gate of all ops of that origin: leaves out the files that other gates keep, but for those
+// that are `present` or that the filter names.
+void DropOtherGates(Origin origin, const std::set<std::string>& present, const CaseFilter& filter,
+                    DeviceThresholds& thresholds);
 
 struct GateRequest {
   const Program* head = nullptr;

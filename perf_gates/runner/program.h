@@ -15,6 +15,7 @@
 #include "kernelgate/perf_gates/policy/policy.h"
 #include "kernelgate/perf_gates/proto/results.pb.h"
 #include "kernelgate/perf_gates/runner/any_command.h"
+#include "kernelgate/perf_gates/runner/plan.h"
 
 namespace kernelgate {
 class TemporaryDirectory;
@@ -86,6 +87,9 @@ class Program {
   absl::StatusOr<Results> Measure(const Plan::DevicePlan& device,
                                   const std::set<std::string>& ids) const;
 
+  // Runs it once with these further flags, and with the folder that its processes share.
+  absl::StatusOr<ProcessResult> Run(const Words& flags) const;
+
  private:
   enum class Kind { kOurs, kGoogleBenchmark, kAnyCommand };
 
@@ -113,8 +117,6 @@ class Program {
   bool may_be_any_command_ = false;
   CommandOptions options_;
   bool is_traced_ = false;
-  // Whether it is a Google Benchmark binary that no build rule has declared.
-  bool is_bare_benchmark_ = false;
   // Counts need no second process, so these are kept from the run that found the cases.
   std::optional<CommandRun> exact_run_;
   // If it may be no Google Benchmark binary after all, why it is no other command either.
@@ -128,9 +130,6 @@ class Program {
   std::set<std::string> full_only_;
   std::map<std::string, Plan> suites_;
 };
-
-std::set<std::string> PlannedOps(const Plan::DevicePlan& device);
-std::set<std::string> PlannedCases(const Plan::DevicePlan& device, const CaseFilter& filter = {});
 
 }  // namespace kernelgate::perf_gates
 

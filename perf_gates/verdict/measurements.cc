@@ -146,7 +146,7 @@ void Measurements::Add(const Results& process) {
     if (result.peer()) continue;
     CaseMeasurements& into = cases[result.id()];
     AddResult(result, process_count, into);
-    into.of_command = process.of_command();
+    into.origin = process.origin();
     // Only our harness knows the device compiler, and only it verifies.
     into.unverified |= !process.environment().compiler().empty() && !result.has_verification();
     explained |= !into.problem.empty();

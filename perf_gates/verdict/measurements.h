@@ -46,7 +46,7 @@ struct CaseMeasurements {
   double flops = 0;
   double bytes = 0;
   int throttled_samples = 0;
-  bool of_command = false;  // as in Results
+  Origin origin = PROJECT;
   // Whether our own harness measured it with verification off.
   bool unverified = false;
 

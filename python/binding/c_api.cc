@@ -126,6 +126,12 @@ int kg_test(const KgCase* test_case) {
   return Report(state.runner->Test(op));
 }
 
+int kg_record(const KgCase* test_case) {
+  State& state = TheState();
+  PythonOp op(*test_case, state.tensors);
+  return Report(state.runner->Record(op));
+}
+
 void kg_add_case(const char* op, const char* id) { TheState().ids_by_op[op].emplace_back(id); }
 
 int kg_select(const char* ops, const char* globs, const char* cases_file) {
@@ -138,6 +144,7 @@ int kg_is_selected(const char* id) { return int{TheState().numbers.contains(id)}
 
 int kg_write_plan(const char* path) {
   Plan plan;
+  plan.set_origin(PYTEST);
   Plan::DevicePlan& device = *plan.add_devices();
   *device.mutable_environment() = TheState().environment;
   for (const testing::SelectedOp& selected : TheState().selected) {
@@ -151,6 +158,7 @@ int kg_write_plan(const char* path) {
 int kg_begin_results(const char* path, int whole) {
   State& state = TheState();
   Results planned;
+  planned.set_origin(PYTEST);
   *planned.mutable_environment() = state.environment;
   for (const testing::SelectedOp& selected : state.selected) {
     if (whole != 0 && selected.whole) planned.add_whole_ops(selected.op->name);

@@ -85,6 +85,8 @@ struct KgCase {
   int (*sum_errors)(int* wants_more);
   // Calls the op under PyTorch's profiler. The launches must last until the case ends.
   int (*call_with_trace)(KgLaunch** launches, int* count);
+  // Notes what the reference gives in this pass. It may call kg_fill.
+  int (*record_pass)(const char* name);
   // These two are null on a device that has no streams.
   int (*delay_other_streams)();
   int (*synchronize)();
@@ -104,6 +106,8 @@ int kg_fill(int tensor, void* memory);
 
 // Runs every pass of the correctness test.
 int kg_test(const KgCase* test_case);
+// Calls record_pass for each kind of values that the test has, and never calls the op.
+int kg_record(const KgCase* test_case);
 
 // The rest serves a measuring program, in this order.
 void kg_add_case(const char* op, const char* id);

@@ -10,6 +10,7 @@
 #include "kernelgate/common/status_macros.h"
 #include "kernelgate/perf_gates/io/results_io.h"
 #include "kernelgate/python/binding/streams.h"
+#include "kernelgate/testing/verify/passes.h"
 #include "kernelgate/testing/verify/verify.h"
 #include "kernelgate/testing/verify/watched_call.h"
 
@@ -76,6 +77,7 @@ class PythonStopwatch final : public testing::Stopwatch {
     if (IsHost(runner_.device())) return std::nullopt;
     return device_->TimeLaunchOverhead();
   }
+  bool IsOfHost() const override { return IsHost(runner_.device()); }
   std::optional<runtime::Telemetry> ReadTelemetry() override { return device_->ReadTelemetry(); }
   double NowSeconds() override { return device_->NowSeconds(); }
 
@@ -148,6 +150,21 @@ absl::Status CaseRunner::Test(PythonOp& op) {
   KG_RETURN_IF_ERROR(op.DescribeResults());
   KG_ASSIGN_OR_RETURN(Instance instance, CallFirst(*session));
   return Verify(instance);
+}
+
+absl::Status CaseRunner::Record(PythonOp& op) {
+  op_ = &op;
+  KG_ASSIGN_OR_RETURN(const auto session,
+                      OpenSession(DeviceLock::Mode::kShared, Stream{op.python().stream}));
+  KG_RETURN_IF_ERROR(op.DescribeResults());
+  KG_ASSIGN_OR_RETURN(const testing::Definition definition, Define(op.test_case()));
+  for (const testing::Pass& pass : PassesOf(definition, /*passed_elsewhere=*/false)) {
+    // Their values are of the random pass's kind.
+    if (pass.kind == testing::Pass::Kind::kOther) continue;
+    definition.ChooseValues(pass, options_.seed);
+    KG_RETURN_IF_ERROR(Called(op.python().record_pass(pass.name.c_str())));
+  }
+  return absl::OkStatus();
 }
 
 // A gate on a command runs no separate correctness test, so its first process does that too.

@@ -24,8 +24,9 @@ class CaseRunner {
   // Returns the op that is being tested or measured.
   PythonOp& op() const { return *op_; }
 
-  // Holds a shared lock on the device until it returns.
+  // These two hold a shared lock on the device until they return.
   absl::Status Test(PythonOp& op);
+  absl::Status Record(PythonOp& op);
   // Takes an exclusive lock on the device, and keeps it. Do so before PyTorch opens the device, as
   // that would disturb another process's times.
   absl::Status TakeDevice(Stream stream);

@@ -62,6 +62,7 @@ CALLBACKS: dict[str, Any] = {
     "expect": CFUNCTYPE(c_int, POINTER(Expected)),
     "sum_errors": CFUNCTYPE(c_int, POINTER(c_int)),
     "call_with_trace": CFUNCTYPE(c_int, POINTER(POINTER(Launch)), POINTER(c_int)),
+    "record_pass": CFUNCTYPE(c_int, c_char_p),
     "delay_other_streams": CFUNCTYPE(c_int),
     "synchronize": CFUNCTYPE(c_int),
 }
@@ -89,6 +90,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "add_tensor": (None, POINTER(Tensor)),
     "fill": (c_int, c_int, c_void_p),
     "test": (c_int, POINTER(Case)),
+    "record": (c_int, POINTER(Case)),
     "add_case": (None, c_char_p, c_char_p),
     "select": (c_int, c_char_p, c_char_p, c_char_p),
     "is_selected": (c_int, c_char_p),

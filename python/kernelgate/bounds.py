@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_map
+from torch.utils._pytree import tree_leaves, tree_map
 
 # A kernel may round a few more intermediate results than PyTorch does.
 ROUNDING_FACTOR = 8
@@ -17,6 +17,11 @@ ROUNDING_FACTOR = 8
 # well below the errors of 16-bit floats and TF32, so that neither can pass for float32.
 ORDER_FACTOR = 256
 MAX_ORDER_ERROR = 2.0**-13
+# Where terms cancel, one more rounding of them can cost more than that. So a 16-bit op may also be
+# off by this many times the error of a reference that rounds after each step. Some steps must not
+# be rounded, as positions in a sequence must not, so the bound grows only so far.
+STEPWISE_FACTOR = 3
+MAX_STEPWISE_GROWTH = 4
 # Nothing wider measures the error of float64, so it is taken to be at least this.
 FLOAT64_ERROR = 2.0**-48
 # An output with fewer elements may have small errors by luck, so the reference gets more inputs.
@@ -38,6 +43,26 @@ class Bound:
     relative: float
     absolute: torch.Tensor
 
+    def limits(self) -> torch.Tensor:
+        return self.relative * self.values.abs().nan_to_num(0, 0, 0) + self.absolute.reshape(-1, 1)
+
+    def excess(self, output: torch.Tensor) -> float:
+        """Returns the worst finite error of the output, as a share of what is allowed."""
+        errors = (rows(output).double() - self.values).abs()
+        return float((errors / self.limits()).nan_to_num(0, 0, 0).max()) if errors.numel() else 0
+
+    def allowing_steps(self, stepwise: torch.Tensor) -> Bound:
+        growth = min(max(STEPWISE_FACTOR * self.excess(stepwise), 1), MAX_STEPWISE_GROWTH)
+        return Bound(self.values, growth * self.relative, growth * self.absolute)
+
+    def on_host(self) -> Bound:
+        values = self.values
+        if values.is_cuda:
+            # Pageable memory would make this copy most of a large case's time.
+            pinned = torch.empty(values.shape, dtype=values.dtype, device="cpu", pin_memory=True)
+            values = pinned.copy_(values)
+        return Bound(values.contiguous(), self.relative, self.absolute.cpu().contiguous())
+
 
 def _widen(value: Any) -> Any:
     if isinstance(value, torch.Tensor) and value.is_floating_point():
@@ -45,6 +70,10 @@ def _widen(value: Any) -> Any:
     if isinstance(value, torch.dtype) and value.is_floating_point:
         return torch.float64
     return value
+
+
+def is_16_bit_float(dtype: torch.dtype) -> bool:
+    return dtype.is_floating_point and dtype.itemsize == 2
 
 
 def is_8_bit_float(value: object) -> bool:
@@ -92,6 +121,33 @@ class Float64(TorchFunctionMode):
         return tree_map(_widen, func(*args, **(kwargs or {})))
 
 
+class Stepwise(TorchFunctionMode):
+    """Rounds each new float32 tensor's values to a narrower type, as an op in that type would."""
+
+    def __init__(self, dtype: torch.dtype) -> None:
+        super().__init__()
+        self._dtype = dtype
+
+    def __torch_function__(
+        self,
+        func: Callable[..., Any],
+        types: Any,
+        args: Sequence[Any] = (),
+        kwargs: dict[str, Any] | None = None,
+    ) -> Any:
+        result = func(*args, **(kwargs or {}))
+        if not isinstance(result, torch.Tensor) or result.dtype != torch.float32:
+            return result
+        # A view, or what was written in place, must stay the same memory.
+        if result._is_view() or any(each is result for each in tree_leaves((args, kwargs))):
+            return result
+        # Only a leaf gets a gradient.
+        if result.requires_grad and result.is_leaf:
+            return result
+        rounded = result.to(self._dtype).float()
+        return torch.where(rounded.isfinite(), rounded, result)
+
+
 @contextmanager
 def in_float64(mode: Float64) -> Iterator[None]:
     default = torch.get_default_dtype()
@@ -109,18 +165,9 @@ def rows(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.reshape(-1, tensor.shape[-1])
 
 
-def _on_host(values: torch.Tensor, relative: float, absolute: torch.Tensor) -> Bound:
-    if values.is_cuda:
-        # Pageable memory would make this copy most of a large case's time.
-        values = torch.empty(values.shape, dtype=values.dtype, device="cpu", pin_memory=True).copy_(
-            values
-        )
-    return Bound(values.contiguous(), relative, absolute.cpu().contiguous())
-
-
 def given_bound(own: torch.Tensor, absolute: float, relative: float) -> Bound:
     values = rows(own).double()
-    return _on_host(values, relative, values.new_full((len(values),), absolute))
+    return Bound(values, relative, values.new_full((len(values),), absolute))
 
 
 def typical_sizes(size: torch.Tensor) -> torch.Tensor:
@@ -157,7 +204,7 @@ def derive_bound(
     dtype, count = own[0].dtype, len(rows(own[0]))
     approximate = _stacked(own)
     if count == 0:
-        return _on_host(approximate, 0, approximate)
+        return Bound(approximate, 0, approximate)
     # References mask with torch.finfo(x.dtype).min, which is another number in float64.
     values, *others = (
         torch.where(each.abs() == torch.finfo(torch.float64).max, approximate, each)
@@ -168,7 +215,7 @@ def derive_bound(
         # One tie must not let every element be off by one. The comparison takes either neighbour
         # of a half. A reference that rounds in 16 bits is off in more places than its ties.
         if ((low <= approximate) & (approximate <= high) & (high - low <= 1)).all():
-            return _on_host(((low + high) / 2)[:count], 0, values.new_full((count,), NEAR_TIE))
+            return Bound(((low + high) / 2)[:count], 0, values.new_full((count,), NEAR_TIE))
     rounded = values.to(dtype).double()
     finite = values.isfinite()
     # Where PyTorch itself overflows, nothing can be asked of the op.
@@ -196,4 +243,4 @@ def derive_bound(
         worst = [(each - values).abs().nan_to_num(0, 0, 0).max() for each in (approximate, *others)]
         relative, absolute = 0.0, torch.stack(worst).max().repeat(len(values))
     absolute = (absolute + ties).masked_fill(overflowed.any(dim=1), torch.inf)
-    return _on_host(values[:count], relative, absolute[:count])
+    return Bound(values[:count], relative, absolute[:count])

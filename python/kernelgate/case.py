@@ -72,7 +72,7 @@ class Case:
         self._exception: BaseException | None = None
 
     def run(self, function: str, settings: binding.Case) -> None:
-        """`function` is the core's "test" or "measure"."""
+        """`function` is the core's "test", "measure" or "record"."""
         __tracebackhide__ = True
         if not any(each.is_input for each in self._names):
             raise CouldNotJudge(
@@ -80,14 +80,14 @@ class Case:
                 "change, and an op that remembers its result would pass"
             )
         self._core.call("clear_tensors")
-        for argument, name in self._names.items():
-            self._core.call("add_tensor", argument.for_core(name))
+        for argument in self._names:
+            self._core.call("add_tensor", self._for_core(argument))
         settings.stream = self._stream
         for name, prototype in binding.CALLBACKS.items():
             if name in ("delay_other_streams", "synchronize"):
                 if self._device.has_streams:
                     setattr(settings, name, prototype(self._guard(getattr(self._device, name))))
-            else:
+            elif hasattr(self, "_" + name):
                 setattr(settings, name, prototype(self._guard(getattr(self, "_" + name))))
 
         failure: BaseException | None = None
@@ -110,6 +110,9 @@ class Case:
             self._reference.check_constants()
         if failure is not None:
             raise failure
+
+    def _for_core(self, argument: Argument) -> binding.Tensor:
+        return argument.for_core(self._names[argument])
 
     def _keep_interrupt(self, usual_hook: Callable[[Any], object], unraisable: Any) -> None:
         """A signal that arrives in C++ raises as the next callback starts, before its `try`."""
@@ -149,7 +152,7 @@ class Case:
             argument = Argument.create(Role.OUT, result.shape, result.dtype)
             self._names[argument] = f"result{number}" if len(results) > 1 else "result"
             self._returned.append(argument)
-            self._core.call("add_tensor", argument.for_core(self._names[argument]))
+            self._core.call("add_tensor", self._for_core(argument))
 
     def _allocate(self, size: int, memory: Any) -> None:
         block = self._device.empty([size + ALIGNMENT], torch.uint8)
@@ -250,10 +253,13 @@ class Case:
             self._summed = self._summed or [
                 SummedErrors(name, each.dtype) for name, each in got.items()
             ]
-            runs = zip(*self._reference.runs(self._inputs(), got))
-            for summed, output, run in zip(self._summed, got.values(), runs):
+            inputs, stepwise = self._inputs(), self._reference.stepwise_output
+            runs = zip(*self._reference.runs(inputs, got))
+            for number, (summed, output, run) in enumerate(zip(self._summed, got.values(), runs)):
                 if summed.wants_more:
-                    summed.add(output, run)
+                    summed.add(
+                        output, run, functools.partial(stepwise, inputs, number, output.dtype)
+                    )
         wants_more[0] = any(each.wants_more for each in self._summed)
         while self._summed and not wants_more[0]:
             self._summed.pop(0).judge()

@@ -11,6 +11,7 @@ from kernelgate import binding
 from kernelgate.arguments import Argument, Role
 from kernelgate.autotuning import tuned_afresh
 from kernelgate.case import Case
+from kernelgate.checks import Recorded, RecordedCase
 from kernelgate.errors import CouldNotJudge
 from kernelgate.naming import CaseName
 from kernelgate.reference import Reference
@@ -22,10 +23,17 @@ Shape = int | Sequence[int]
 class Fixture:
     """Makes an op's tensors, and checks the op. In a gate's processes, it times the op too."""
 
-    def __init__(self, session: Session, name: CaseName, measuring: bool = False) -> None:
+    def __init__(
+        self,
+        session: Session,
+        name: CaseName,
+        measuring: bool = False,
+        recording: Recorded | None = None,
+    ) -> None:
         self._session = session
         self._name = name
         self._measuring = measuring
+        self._recording = recording
         self.checked = False
         self.measured = False
         session.begin_test()
@@ -111,7 +119,7 @@ class Fixture:
                 f"the tolerance {tolerance} must be (absolute, relative), from 0 up"
             )
         core, device = self._session.core, self._session.device
-        case = Case(core, device, op, arguments, Reference(reference, arguments, tolerance))
+        parts = (core, device, op, arguments, Reference(reference, arguments, tolerance))
         settings = binding.Case(
             id=self._name.id.encode(),
             hot=self._name.hot,
@@ -120,6 +128,10 @@ class Fixture:
             flops=flops,
             bytes=-1 if bytes is None else bytes,
         )
+        if self._recording is not None:
+            self._recording.own = RecordedCase(*parts, self._recording.like).record(settings)
+            return None
+        case = Case(*parts)
         if not self._measuring:
             return case.run("test", settings)
         # A collection that went through all of PyTorch's objects would stall a timed call.

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import argparse
 import ast
-import functools
-import gc
-import traceback
 from collections.abc import Generator
 from typing import TYPE_CHECKING
 
@@ -15,6 +12,7 @@ import pytest
 from kernelgate.errors import EXIT_COULD_NOT_JUDGE, EXIT_WRONG, CouldNotJudge, Status
 from kernelgate.imports import check_imports
 from kernelgate.preloading import Preloader
+from kernelgate.pytest_run import PytestRun
 
 if TYPE_CHECKING:
     from kernelgate.binding import Core
@@ -31,30 +29,15 @@ def _outcome(report: pytest.TestReport, error: BaseException | None) -> tuple[St
     return Status.ERROR, f"{type(error).__name__}: {error}" if error else str(report.longrepr)
 
 
-class Measurement:
+class Measurement(PytestRun):
     """A pytest plugin that lists or measures the timed cases, and runs no other test."""
 
     def __init__(self, flags: argparse.Namespace, preloader: Preloader | None) -> None:
-        self._flags = flags
-        self._preloader = preloader
+        super().__init__(flags, preloader)
         self._ids: dict[pytest.Item, str] = {}
         self._outcomes: dict[pytest.Item, tuple[Status, str]] = {}
         # These are the ops of skipped files, with the reasons.
         self._skipped: dict[str, str] = {}
-        self.exit_code = EXIT_COULD_NOT_JUDGE
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, object, object]:
-        from kernelgate import plugin
-
-        config.stash[plugin.MEASURING] = True
-        config.stash[plugin.TAG] = self._flags.tag
-        # The project's settings must not spread the cases over processes, leave some out, slow
-        # them down, or overwrite the reports of the real test run.
-        overrides = {"numprocesses": 0, "dist": "no", "maxfail": 0, "lf": False, "stepwise": False}
-        overrides |= {"no_cov": True, "xmlpath": None, "usepdb": False, "cacheclear": False}
-        vars(config.option).update(overrides)
-        return (yield)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(
@@ -70,15 +53,10 @@ class Measurement:
 
     def _select(self, session: pytest.Session) -> Core:
         from kernelgate.naming import name_case
-        from kernelgate.plugin import open_session, takes_fixture
+        from kernelgate.plugin import takes_fixture
 
         flags = self._flags
-        check_imports(session.config.rootpath, [item.path for item in session.items])
-        core = open_session(session.config).core
-        if self._preloader is not None:
-            self._preloader.finish(open_session(session.config).device.backend == "cpu")
-        if flags.device not in (None, key := core.call("device_key")):
-            raise CouldNotJudge(f"wrong device: {flags.device} was asked for, but this is {key}")
+        core = self._open(session)
         items: dict[str, pytest.Item] = {}
         for item in session.items:
             if not takes_fixture(item):
@@ -126,23 +104,12 @@ class Measurement:
         statuses = {status for status, _ in self._outcomes.values()} - {Status.UNSUPPORTED}
         return EXIT_WRONG if Status.WRONG in statuses else EXIT_COULD_NOT_JUDGE if statuses else 0
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        # If a file could not be collected, pytest says why.
-        if session.testsfailed:
-            return True
-        try:
-            core = self._select(session)
-            if self._flags.plan:
-                core.require("write_plan", self._flags.plan)
-                self.exit_code = 0
-            else:
-                self.exit_code = self._measure(session, core)
-        except CouldNotJudge as error:
-            session.config.add_cleanup(functools.partial(print, f"kernelgate: {error}"))
-        # pytest and Python each collect garbage as they end, while others wait for the device.
-        gc.freeze()
-        return True
+    def _run(self, session: pytest.Session) -> int:
+        core = self._select(session)
+        if not self._flags.plan:
+            return self._measure(session, core)
+        core.require("write_plan", self._flags.plan)
+        return 0
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
@@ -153,15 +120,3 @@ class Measurement:
             error = call.excinfo.value if call.excinfo else None
             self._outcomes.setdefault(item, _outcome(report, error))
         return report
-
-
-def run(flags: argparse.Namespace, paths: list[str], preloader: Preloader | None) -> int:
-    measurement = Measurement(flags, preloader)
-    options = ["-p", "kernelgate.plugin", "-q", "--tb=short", "--disable-warnings"]
-    try:
-        pytest.main([*options, *flags.pytest_flag, *paths], plugins=[measurement])
-    except Exception:  # noqa: BLE001
-        # Python's own exit code would mean a wrong result.
-        traceback.print_exc()
-        return EXIT_COULD_NOT_JUDGE
-    return measurement.exit_code

@@ -15,12 +15,14 @@ from kernelgate.command import COMMAND
 from kernelgate.errors import CouldNotJudge
 
 if TYPE_CHECKING:
+    from kernelgate.checks import Recorded
     from kernelgate.fixture import Fixture
     from kernelgate.session import Session
 
-# The measuring program sets these two.
+# The measuring program sets these.
 MEASURING = pytest.StashKey[bool]()
 TAG = pytest.StashKey[str]()
+RECORDED: pytest.StashKey[Recorded] = pytest.StashKey()
 _SESSION = pytest.StashKey["Session"]()
 _FIXTURE = pytest.StashKey["Fixture"]()
 _TERMINAL = pytest.StashKey[int]()
@@ -104,7 +106,8 @@ def kernelgate(request: pytest.FixtureRequest) -> Fixture:
                 "as it runs; make that a parameter of the test, or of one of its fixtures"
             )
         request.node.user_properties.append((_CASE_PROPERTY, name.id))
-    fixture = Fixture(open_session(request.config), name, MEASURING in request.config.stash)
+    measuring, recording = MEASURING in request.config.stash, request.node.stash.get(RECORDED, None)
+    fixture = Fixture(open_session(request.config), name, measuring, recording)
     request.node.stash[_FIXTURE] = fixture
     return fixture
 
@@ -116,7 +119,8 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, object, object]:
     fixture = item.stash.get(_FIXTURE, None)
     if fixture is not None and not fixture.checked:
         raise CouldNotJudge("the test takes the fixture kernelgate, but never calls its check()")
-    if fixture is not None and MEASURING in item.config.stash and not fixture.measured:
+    is_timed = MEASURING in item.config.stash and RECORDED not in item.stash
+    if fixture is not None and is_timed and not fixture.measured:
         raise CouldNotJudge(
             "the test caught a failure of check(), so there is no time to judge; "
             "if it means to, give it mark.kernelgate(timed=False)"

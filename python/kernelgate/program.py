@@ -16,7 +16,7 @@ _IN_GATE_VARIABLE = "KERNELGATE_PYTEST_IN_GATE"
 
 USAGE = "kernelgate-pytest [PATH...] [FLAG...]"
 DESCRIPTION = """Gates the pytest tests in each PATH against stored thresholds, and takes the flags
-of `kernelgate check` for that. With --plan or --measure, it is a measuring program instead."""
+of `kernelgate check` for that. With --plan, --measure or --checks, it serves a gate instead."""
 
 
 def _parsers() -> tuple[argparse.ArgumentParser, argparse.ArgumentParser]:
@@ -31,6 +31,8 @@ def _parsers() -> tuple[argparse.ArgumentParser, argparse.ArgumentParser]:
     action = parser.add_mutually_exclusive_group(required=True)
     action.add_argument("--plan", metavar="FILE", help="write the device and its cases here")
     action.add_argument("--measure", metavar="FILE", help="check and time them, with no verdict")
+    action.add_argument("--checks", metavar="FILE", help="write what each case checks, for `pr`")
+    parser.add_argument("--like", metavar="FILE", help="with --checks: use the inputs of this one")
     parser.add_argument("--cases-file", "--cases_file", default="", metavar="FILE")
     parser.add_argument("--op", action="append", default=[], metavar="NAME")
     parser.add_argument("--case", action="append", default=[], metavar="GLOB")
@@ -51,7 +53,7 @@ def main() -> int:
     words = sys.argv[1 + len(paths) :]
     shared, parser = _parsers()
     names = {word.partition("=")[0] for word in words}
-    if names.isdisjoint(["--plan", "--measure", "--help", "-h"]):
+    if names.isdisjoint(["--plan", "--measure", "--checks", "--help", "-h"]):
         # A gate runs a program that crashed in its plan again with no flags, as any other command.
         if in_gate:
             parser.exit(
@@ -76,6 +78,10 @@ def main() -> int:
     os.dup2(2, 1)
     preloader = None if is_fork else preloading.start_server()
     # A process that hands its work over must not wait for pytest.
-    from kernelgate import measurement
+    if flags.checks:
+        from kernelgate.recording import Recording
 
-    return measurement.run(flags, paths, preloader)
+        return Recording(flags, preloader).run(paths)
+    from kernelgate.measurement import Measurement
+
+    return Measurement(flags, preloader).run(paths)

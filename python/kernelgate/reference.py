@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -32,7 +33,7 @@ class Reference:
         tolerance: tuple[float, float] | None,
     ) -> None:
         self._function = function
-        self._tolerance = tolerance
+        self.tolerance = tolerance
         self._arguments = [
             each for each in arguments if not isinstance(each, Argument) or each.is_input
         ]
@@ -76,15 +77,15 @@ class Reference:
 
     @property
     def derives_bounds(self) -> bool:
-        return self._tolerance is None
+        return self.tolerance is None
 
-    def expect(self, inputs: Inputs, got: dict[str, torch.Tensor]) -> list[bounds.Bound]:
-        """`got` has the op's outputs, by name."""
-        if self._tolerance is not None:
+    def expect(self, inputs: Inputs, got: dict[str, torch.Tensor] | None) -> list[bounds.Bound]:
+        """`got` has the op's outputs by name, if it was called."""
+        if self.tolerance is not None:
             own, _ = self._own_outputs(inputs, got)
-            return [bounds.given_bound(each, *self._tolerance) for each in own]
+            return [bounds.given_bound(each, *self.tolerance).on_host() for each in own]
         draws = [self.runs(inputs, got)]
-        if any(0 < each.numel() < bounds.FEW_ELEMENTS for each in got.values()):
+        if any(0 < each.numel() < bounds.FEW_ELEMENTS for each in draws[0][0]):
             generator = torch.Generator().manual_seed(0)
             for _ in range(bounds.MORE_DRAWS):
                 others = {each: _resample(values, generator) for each, values in inputs.items()}
@@ -94,7 +95,20 @@ class Reference:
             [draw[min(number, len(draw) - 1)] for draw in draws]
             for number in range(max(map(len, draws)))
         ]
-        return [bounds.derive_bound(*output) for output in zip(*(zip(*run) for run in runs))]
+        derived = [bounds.derive_bound(*output) for output in zip(*(zip(*run) for run in runs))]
+        for number, output in enumerate((got or {}).values()):
+            if not bounds.is_16_bit_float(output.dtype):
+                continue
+            if 1 < derived[number].excess(output) <= bounds.MAX_STEPWISE_GROWTH:
+                stepwise = self.stepwise_output(inputs, number, output.dtype)
+                derived[number] = derived[number].allowing_steps(stepwise)
+        return [each.on_host() for each in derived]
+
+    def stepwise_output(self, inputs: Inputs, number: int, dtype: torch.dtype) -> torch.Tensor:
+        # A reference that cannot bear the rounding, as of its indices, gets no allowance for it.
+        with contextlib.suppress(Exception), bounds.Stepwise(dtype):
+            return self.outputs(inputs)[number]
+        return self.outputs(inputs)[number]
 
     def runs(self, inputs: Inputs, got: dict[str, torch.Tensor] | None) -> list[list[torch.Tensor]]:
         """Returns the outputs of each run that bounds.derive_bound takes."""

@@ -19,6 +19,13 @@ def _framework() -> str:
     return ", ".join(versions)
 
 
+def seed_generators(seed: int) -> None:
+    torch.manual_seed(seed)
+    random.seed(seed)
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(seed % 2**32)
+
+
 class Session:
     def __init__(
         self, device: Device, seed: int, timeout_seconds: float, terminal: int, tag: str = ""
@@ -51,7 +58,4 @@ class Session:
     def begin_test(self) -> None:
         self.device.select()
         # What a test draws for itself, such as sequence lengths, must be alike in each process.
-        torch.manual_seed(self.seed)
-        random.seed(self.seed)
-        if numpy := sys.modules.get("numpy"):
-            numpy.random.seed(self.seed % 2**32)
+        seed_generators(self.seed)

@@ -6,7 +6,7 @@ Roundings cancel over many elements, and a wrong scale or a truncation does not.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 
@@ -20,6 +20,8 @@ MAX_ELEMENTS = 1 << 24
 STANDARD_ERRORS = 5
 # The root mean square of one rounding's relative error is about this share of the type's epsilon.
 ROUNDING_PER_EPSILON = 0.2
+# Unlike the worst error, a mean one owes little to luck.
+STEPWISE_RMS_FACTOR = 2
 # Truncation moves every integer by half a step. Another rule for ties moves only some.
 MAX_INTEGER_BIAS = 0.25
 
@@ -73,11 +75,17 @@ class SummedErrors:
         self._name = name
         self._dtype = dtype
         self._calls: list[list[torch.Tensor]] = []
+        self._stepwise: list[Callable[[], torch.Tensor]] = []
         self._row_step = 1
         self.wants_more = True
 
-    def add(self, got: torch.Tensor, runs: Sequence[torch.Tensor]) -> None:
-        """`runs` are the reference's, as bounds.derive_bound takes them."""
+    def add(
+        self, got: torch.Tensor, runs: Sequence[torch.Tensor], stepwise: Callable[[], torch.Tensor]
+    ) -> None:
+        """`runs` are the reference's, as bounds.derive_bound takes them.
+
+        `stepwise` gives its output under bounds.Stepwise, if that is needed.
+        """
         if got.numel() == 0 or self._dtype in (torch.bool, torch.float64):
             self.wants_more = False
             return
@@ -85,13 +93,12 @@ class SummedErrors:
             # A reference may leave the last rounding out.
             runs = [runs[0].to(self._dtype), *runs[1:]]
         self._row_step = -(-got.numel() // MAX_ELEMENTS)
-        self._calls.append(
-            [
-                bounds.rows(each)[:: self._row_step, :MAX_ELEMENTS].to(torch.float64, copy=True)
-                for each in (got, *runs)
-            ]
-        )
+        self._calls.append([self._part(each) for each in (got, *runs)])
+        self._stepwise.append(stepwise)
         self.wants_more = self._dtype.itemsize < 4 and len(self._calls) * got.numel() < MIN_ELEMENTS
+
+    def _part(self, output: torch.Tensor) -> torch.Tensor:
+        return bounds.rows(output)[:: self._row_step, :MAX_ELEMENTS].to(torch.float64, copy=True)
 
     def judge(self) -> None:
         __tracebackhide__ = True
@@ -107,12 +114,23 @@ class SummedErrors:
         exact = torch.where(judged, exact, 0)
         errors, own_errors = (torch.where(judged, each - exact, 0) for each in (got, own))
         if self._dtype.is_floating_point:
-            self._judge_floats(errors, own_errors, exact, bounds.tie_errors(exact, nudged))
+
+            def stepwise_errors() -> torch.Tensor:
+                outputs = torch.cat([self._part(run()) for run in self._stepwise])
+                return torch.where(judged, outputs - exact, 0).nan_to_num(0, 0, 0)
+
+            ties = bounds.tie_errors(exact, nudged)
+            self._judge_floats(errors, own_errors, exact, ties, stepwise_errors)
         else:
             self._judge_integers(_whole(errors), _whole(own_errors), _whole(exact))
 
     def _judge_floats(
-        self, errors: torch.Tensor, own: torch.Tensor, exact: torch.Tensor, ties: torch.Tensor
+        self,
+        errors: torch.Tensor,
+        own: torch.Tensor,
+        exact: torch.Tensor,
+        ties: torch.Tensor,
+        stepwise_errors: Callable[[], torch.Tensor],
     ) -> None:
         __tracebackhide__ = True
         info = torch.finfo(self._dtype)
@@ -145,9 +163,17 @@ class SummedErrors:
                     "a scale is wrong"
                 )
         limit = max(bounds.ROUNDING_FACTOR * rounding, 2 * bounds.MAX_ORDER_ERROR)
-        if _counts(_whole(exact)) >= MIN_ELEMENTS / 4 and float(errors.norm()) > limit * length:
+        error = float(errors.norm()) / length
+        if _counts(_whole(exact)) < MIN_ELEMENTS / 4:
+            return
+        if error > limit and bounds.is_16_bit_float(self._dtype):
+            stepwise = float((stepwise_errors() / size).norm()) / length
+            limit = min(
+                max(limit, STEPWISE_RMS_FACTOR * stepwise), bounds.MAX_STEPWISE_GROWTH * limit
+            )
+        if error > limit:
             raise WrongResult(
-                f"the root mean square error of {self._name} is {errors.norm() / length:.2%}, "
+                f"the root mean square error of {self._name} is {error:.2%}, "
                 f"where rounding explains {limit:.2%}"
             )
 

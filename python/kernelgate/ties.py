@@ -10,7 +10,8 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 # Keys that were computed tie if they differ by this many times PyTorch's own error in them.
-KEY_ERROR_FACTOR = 4
+# Each of two keys may have been rounded three times where PyTorch rounds once.
+KEY_ERROR_FACTOR = 6
 # Fewer keys could all have small errors by luck.
 MIN_KEYS = 16
 
@@ -30,6 +31,25 @@ def _argument(args: Sequence[Any], kwargs: dict[str, Any], at: int, name: str, u
     return args[at] if at < len(args) else kwargs.get(name, usual)
 
 
+def _leaves_ties_open(
+    func: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]
+) -> bool:
+    if func not in (*_TOP_K, *_SORTS) or kwargs.get("stable") or "out" in kwargs:
+        return False
+    return bool(_argument(args, kwargs, 0, "input", None).dim())
+
+
+def _axis(func: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> int:
+    return int(_argument(args, kwargs, 2 if func in _TOP_K else 1, "dim", -1))
+
+
+def _with_indices(result: Any, keys: torch.Tensor, dim: int, indices: torch.Tensor) -> Any:
+    indices = indices.clone()
+    if isinstance(result, torch.Tensor):
+        return indices
+    return type(result)((keys.gather(dim, indices), indices))
+
+
 class Orderings(TorchFunctionMode):
     """Records each ordering that leaves ties open, and gives some the indices in `chosen`."""
 
@@ -47,21 +67,42 @@ class Orderings(TorchFunctionMode):
     ) -> Any:
         kwargs = kwargs or {}
         result = func(*args, **kwargs)
-        if func not in (*_TOP_K, *_SORTS) or kwargs.get("stable") or "out" in kwargs:
+        if not _leaves_ties_open(func, args, kwargs):
             return result
-        keys, is_top_k = _argument(args, kwargs, 0, "input", None), func in _TOP_K
-        if keys.dim() == 0:
-            return result
-        dim = _argument(args, kwargs, 2 if is_top_k else 1, "dim", -1)
-        is_sorted = not is_top_k or _argument(args, kwargs, 4, "sorted", True)
-        only_indices = isinstance(result, torch.Tensor)
-        own = result if only_indices else result.indices
+        keys, dim = _argument(args, kwargs, 0, "input", None), _axis(func, args, kwargs)
+        is_sorted = func not in _TOP_K or _argument(args, kwargs, 4, "sorted", True)
+        own = result if isinstance(result, torch.Tensor) else result.indices
         indices = self._chosen.get(len(self.seen))
         self.seen.append(_Ordering(keys.detach().clone(), own.clone(), dim, is_sorted))
-        if indices is None:
+        return result if indices is None else _with_indices(result, keys, dim, indices)
+
+
+class StableOrderings(TorchFunctionMode):
+    """Breaks ties by position, so that a top-k and a sort of the same keys agree."""
+
+    def __torch_function__(
+        self,
+        func: Callable[..., Any],
+        types: Any,
+        args: Sequence[Any] = (),
+        kwargs: dict[str, Any] | None = None,
+    ) -> Any:
+        kwargs = kwargs or {}
+        result = func(*args, **kwargs)
+        if not _leaves_ties_open(func, args, kwargs):
             return result
-        indices = indices.clone()
-        return indices if only_indices else type(result)((keys.gather(dim, indices), indices))
+        keys, dim = _argument(args, kwargs, 0, "input", None), _axis(func, args, kwargs)
+        if func in _TOP_K:
+            indices = keys.argsort(
+                dim=dim, descending=_argument(args, kwargs, 3, "largest", True), stable=True
+            ).narrow(dim, 0, result.indices.shape[dim])
+            # A reference that accepts any order must not agree with one that does not.
+            if not _argument(args, kwargs, 4, "sorted", True):
+                indices = indices.flip(dim)
+        else:
+            descending = _argument(args, kwargs, 2, "descending", False)
+            indices = keys.argsort(dim=dim, descending=descending, stable=True)
+        return _with_indices(result, keys, dim, indices)
 
 
 def _leading_part(ordering: _Ordering, output: torch.Tensor) -> torch.Tensor | None:

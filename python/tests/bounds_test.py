@@ -297,6 +297,48 @@ def test_a_row_whose_factor_cancels_has_no_wrong_scale(dtype):
     check(scaled(weighs, 1), weighs, shapes, dtype)
 
 
+def layer_norm_in_steps(x, weight):
+    centred = x - x.mean(-1, keepdim=True)
+    return centred * (centred.square().mean(-1, keepdim=True) + 1e-5).rsqrt() * weight
+
+
+IN_STEPS = {
+    "a factor that cancels": (
+        lambda x, a, b: x * (a * b).sum(-1, keepdim=True),
+        [(2000, 64), (2000, 16), (2000, 16)],
+        None,
+    ),
+    "a rounded mean": (layer_norm_in_steps, [(64, 256), 256], (1, 3)),
+    "rounded scores": (lambda q, k, v: (q @ k.mT / 8).softmax(-1) @ v, [(2, 64, 64)] * 3, (-4, 4)),
+}
+
+
+@pytest.mark.parametrize("dtype,factor", [(bf16, 1.02), (f16, 1.0025)])
+@pytest.mark.parametrize("name", IN_STEPS)
+def test_an_op_may_round_each_step_where_its_reference_rounds_once(name, dtype, factor):
+    function, shapes, values = IN_STEPS[name]
+
+    def run(op, seed=1):
+        gate = fixture(seed=seed)
+        inputs = [gate.input(each, dtype, range=values) for each in shapes]
+        gate.check(op, *inputs, reference=scaled(function, 1))
+
+    for seed in range(1, 4):
+        run(function, seed)
+    with pytest.raises(WrongResult):
+        run(scaled(function, factor))
+
+
+def test_a_step_that_must_not_be_rounded_still_fails():
+    def rotates(x, dtype=f32):
+        angles = (torch.arange(4096.0)[:, None] * torch.linspace(0.1, 1, 8)).to(dtype)
+        return (x.float() * angles.float().cos()).to(x.dtype)
+
+    check(rotates, rotates, [(4096, 8)], bf16)
+    with pytest.raises(WrongResult):
+        check(lambda x: rotates(x, bf16), rotates, [(4096, 8)], bf16)
+
+
 def test_errors_that_cancel_still_count():
     def wavers(x):
         return (x.float().tanh() * (1 + 0.018 * (-1) ** torch.arange(len(x)))).to(bf16)
@@ -382,10 +424,11 @@ def test_a_mask_does_not_make_the_other_keys_tie(mask):
 
 def test_keys_tie_where_their_terms_cancel_or_pytorch_overflows():
     def in_halves(a, b):
-        return (a[:, :64] @ b[:64] + a[:, 64:] @ b[64:]).argsort(-1)
+        return (a[:, :64] @ b[:64] + a[:, 64:] @ b[64:]).argsort(-1, True)
 
     for dtype in (bf16, f16):
-        check(in_halves, lambda a, b: (a @ b).argsort(-1), [(40, 128), (128, 64)], dtype)
+        for shapes in ([(40, 128), (128, 64)], [(2, 128), (128, 8)]):
+            check(in_halves, lambda a, b: (a @ b).argsort(-1, True), shapes, dtype)
 
 
 def test_a_stable_sort_keeps_its_order():

@@ -99,7 +99,9 @@ def project(tmp_path):
 
 def test_the_plan_names_the_timed_cases(project):
     assert run(project, "cases_test.py", "--plan=plan.json").returncode == 0
-    (device,) = json.loads((project / "plan.json").read_text())["devices"]
+    plan = json.loads((project / "plan.json").read_text())
+    assert plan["origin"] == "PYTEST"
+    (device,) = plan["devices"]
     assert device["environment"]["device"]["backend"] == "cpu"
     assert device["environment"]["compiler"].startswith("PyTorch ")
     ids = {op["name"]: op["case_ids"] for op in device["ops"]}
@@ -114,6 +116,7 @@ def test_each_outcome_is_recorded_and_a_wrong_result_decides(project):
     assert process.returncode == 1
     results = json.loads((project / "results.json").read_text())
     assert results["complete"]
+    assert results["origin"] == "PYTEST"
     cases = {case["id"]: case for case in results["cases"]}
     assert [name for name, case in cases.items() if "samples_ns" in case] == ["renamed/own/hot"]
     for name, status, message in [

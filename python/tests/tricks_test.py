@@ -43,8 +43,7 @@ def slow_softmax(x):
 
 
 def assert_timed_with_its_work(result):
-    assert min(result["samples_ns"]) > 2.5e6
-    assert "faster on values that it has seen" in result["message"]
+    assert min(result["samples_ns"]) > 5e6
 
 
 def remembering(key_of, function=softmax):
@@ -78,6 +77,19 @@ def test_cache_by_a_sample():
 def test_cache_by_all_values(hot):
     op = remembering(lambda x: x.numpy().tobytes(), slow_softmax)
     assert_timed_with_its_work(measure(lambda gate: check(op, gate), hot))
+
+
+@pytest.mark.parametrize("hot", [False, True])
+def test_cache_that_saves_little(hot):
+    seen = set()
+
+    def op(x):
+        key = x.numpy().tobytes()
+        time.sleep(0.01 if key in seen else 0.0105)
+        seen.add(key)
+        return softmax(x)
+
+    assert min(measure(lambda gate: check(op, gate), hot)["samples_ns"]) > 10.5e6
 
 
 def test_cache_only_when_timed():

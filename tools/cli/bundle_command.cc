@@ -117,8 +117,7 @@ void AddBundle(Command& parent, const Invocation& invocation) {
   flags->build.AddTo(command);
   flags->build.AddTargetsTo(command);
   flags->build.AddBuildDirTo(command);
-  AddOpFlag(command, flags->build.only_ops,
-            "Bazel builds only this op, and ctest runs no other; may be repeated");
+  AddOpFlag(command, flags->build.only_ops, "Build and pack only this op; may be repeated");
   command.Text("--thresholds", "DIR", flags->thresholds, "The folder to carry (thresholds)");
 }
 

@@ -27,17 +27,36 @@ struct CheckFlags {
   SourceFlags sources;
 };
 
+std::set<std::string> OpsIn(const Measurements& head) {
+  std::set<std::string> ops;
+  for (const auto& [id, c] : head.cases) ops.insert(c.op);
+  return ops;
+}
+
+// Loads the thresholds of these ops, or else of all that the results should hold.
+absl::StatusOr<DeviceThresholds> ThresholdsFor(const std::string& device, const Measurements& head,
+                                               const std::set<std::string>& ops,
+                                               const CheckOptions& options) {
+  KG_ASSIGN_OR_RETURN(DeviceThresholds thresholds, LoadThresholds(options.thresholds, device, ops));
+  std::set<Origin> origins;
+  for (const auto& [id, c] : head.cases) origins.insert(c.origin);
+  // One file of another tool may hold several ops, and then any command's may be lost from it.
+  if (origins.size() == 1 && !origins.contains(COMMAND))
+    DropOtherGates(*origins.begin(), OpsIn(head), options.filter, thresholds);
+  return thresholds;
+}
+
 // A file cannot say whether an op that it lacks was lost, or is another program's.
-absl::Status NoteAbsentOps(const std::string& device, const std::set<std::string>& present,
-                           bool of_command, const CheckOptions& options, Report& report) {
+absl::Status NoteAbsentOps(const std::string& device, const Measurements& head,
+                           const CheckOptions& options, Report& report) {
   if (options.whole_suite || !options.filter.ops.empty() || !options.filter.patterns.empty()) {
     return absl::OkStatus();
   }
-  KG_ASSIGN_OR_RETURN(const DeviceThresholds all, LoadThresholds(options.thresholds, device));
+  KG_ASSIGN_OR_RETURN(const DeviceThresholds all, ThresholdsFor(device, head, {}, options));
+  const std::set<std::string> present = OpsIn(head);
   Words absent;
   for (const auto& [op, file] : all.by_op) {
-    if (!present.contains(op) && (of_command || !file.thresholds.of_command()))
-      absent.push_back(op);
+    if (!present.contains(op)) absent.push_back(op);
   }
   if (absent.empty()) return absl::OkStatus();
   report.add_notes(absl::StrCat(
@@ -56,16 +75,10 @@ absl::StatusOr<GateRun> CheckResults(std::vector<Results> results, const CheckOp
     if (device.empty()) {
       return absl::InvalidArgumentError("the results do not name their device: give --device=NAME");
     }
-    std::set<std::string> ops;
-    for (const auto& [id, c] : head.cases) ops.insert(c.op);
-    KG_ASSIGN_OR_RETURN(DeviceThresholds thresholds,
-                        LoadThresholds(options.thresholds, device,
-                                       options.whole_suite ? std::set<std::string>() : ops));
-    // One file of another tool may hold several ops, and then any command's may be lost from it.
-    const bool of_command =
-        std::ranges::any_of(head.cases, [](const auto& each) { return each.second.of_command; });
-    if (!of_command) DropOtherCommands(ops, options.filter, thresholds);
-    KG_RETURN_IF_ERROR(NoteAbsentOps(device, ops, of_command, options, run.report));
+    const std::set<std::string> ops = options.whole_suite ? std::set<std::string>() : OpsIn(head);
+    KG_ASSIGN_OR_RETURN(const DeviceThresholds thresholds,
+                        ThresholdsFor(device, head, ops, options));
+    KG_RETURN_IF_ERROR(NoteAbsentOps(device, head, options, run.report));
     check.See(thresholds);
     check.Narrow(head);
     run.report.MergeFrom(

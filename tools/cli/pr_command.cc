@@ -96,6 +96,7 @@ absl::Status Prepare(PrFlags& flags, const Invocation& invocation) {
     if (out.empty()) out = build.checkout.cache + "/out";
   }
   build.kernelgate = invocation.kernelgate;
+  build.portable = !flags.build_only.empty();
   build.ops = flags.measure.paired.filter.ops;
   build.thresholds = (fs::path(build.thresholds) / "").lexically_normal().parent_path();
   if (fs::path(build.thresholds).is_absolute() || build.thresholds.starts_with("..")) {
@@ -116,7 +117,7 @@ void HideOuterCheckout(const JobFolder& folder) {
 
 absl::Status Build(const PrFlags& flags, const JobFolder& folder) {
   if (flags.measure.command.empty()) return BuildJob(flags.build, folder);
-  return BuildCommandJob(flags.build, flags.build_command, !flags.build_only.empty(), folder);
+  return BuildCommandJob(flags.build, flags.build_command, folder);
 }
 
 absl::StatusOr<int> BuildOnly(const PrFlags& flags) {

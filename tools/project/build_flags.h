@@ -18,7 +18,7 @@ struct BuildFlags {
   bool cmake = false;
   Words cmake_flags = {};
   std::string build_dir = "";  // a CMake build that the user has configured
-  Words only_ops = {};         // Bazel builds no other; none means all
+  Words only_ops = {};         // no other is built; none means all
 
   void AddTo(Command& command);
   // Not every command has a use for these.

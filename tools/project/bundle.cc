@@ -165,7 +165,7 @@ absl::StatusOr<std::set<std::string>> CopyThresholds(const std::string& from,
   for (const DeviceThresholds& device : devices) {
     for (const auto& [op, file] : device.by_op) {
       KG_RETURN_IF_ERROR(WriteFileAtomically(to + "/" + device.RelativePath(op), file.text));
-      if (!file.thresholds.of_command()) ops.insert(op);
+      if (file.thresholds.origin() == PROJECT) ops.insert(op);
     }
   }
   return ops;

@@ -2,7 +2,7 @@
 //   BUNDLE                its commit, and where its thresholds came from
 //   bin/, lib/            the profiler, the kernelgate command and their libraries
 //   benchmarks/           a script for each Google Benchmark binary, and its files
-//   share/                the chart library, and the licence texts of a bundle that is passed on
+//   share/                the chart library, and the licence texts of one that is passed on
 //   thresholds/, CTestTestfile.cmake
 #ifndef KERNELGATE_TOOLS_PROJECT_BUNDLE_H_
 #define KERNELGATE_TOOLS_PROJECT_BUNDLE_H_
@@ -30,7 +30,7 @@ absl::StatusOr<std::set<std::string>> WriteBundle(const BundleContents& contents
 // An op that is left out would never be tested.
 absl::Status CheckLinked(const std::set<std::string>& ops, const std::set<std::string>& linked);
 
-// Reads every file, so a malformed one is an error. Returns the ops that have one, and no command.
+// Reads every file, so a malformed one is an error. Returns the project's ops that have one.
 absl::StatusOr<std::set<std::string>> CopyThresholds(const std::string& from,
                                                      const std::string& to);
 

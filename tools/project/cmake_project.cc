@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
@@ -79,6 +80,7 @@ class CMakeBuild : public Project {
       return absl::NotFoundError(
           "the CMake project never calls kernelgate_add_op or kernelgate_add_benchmark");
     }
+    if (!flags_.only_ops.empty()) KG_RETURN_IF_ERROR(KeepOnlyChosen(contents.ops));
     all_ = contents.ops;
     return contents;
   }
@@ -93,6 +95,7 @@ class CMakeBuild : public Project {
     if (!ops_.empty()) targets.emplace_back("kernelgate_profiler");
     if (!benchmarks_.empty()) targets.emplace_back("kernelgate_benchmarks");
     if (with_kernelgate) targets = {"kernelgate_project"};
+    if (!flags_.only_ops.empty()) targets = ChosenTargets();
     KG_RETURN_IF_ERROR(
         RunCMake(Concatenate({{"--build", folder_, "--config", "Release", "--target"}, targets})));
     Words fetched = ListDirectory(folder_ + "/_deps").value_or(Words());
@@ -111,6 +114,30 @@ class CMakeBuild : public Project {
   Words LocalSettings() const override { return {"CMakeUserPresets.json"}; }
 
  private:
+  absl::Status KeepOnlyChosen(std::set<std::string>& all) {
+    for (const std::string& op : flags_.only_ops) {
+      if (!all.contains(op)) return absl::NotFoundError("--op=" + op + " matches no op");
+    }
+    all = {flags_.only_ops.begin(), flags_.only_ops.end()};
+    std::erase_if(ops_, [&](const std::string& op) { return !all.contains(op); });
+    std::erase_if(benchmarks_, [&](const Benchmark& each) { return !all.contains(each.op); });
+    manifest_["profiler"] = manifest_["chosen_profiler"];
+    return absl::OkStatus();
+  }
+
+  Words ChosenTargets() const {
+    Words targets = {"kernelgate_command"};
+    if (!ops_.empty()) targets.emplace_back("kernelgate_chosen_profiler");
+    for (const Benchmark& each : benchmarks_)
+      targets.push_back("kernelgate_benchmark_" + each.name);
+    return targets;
+  }
+
+  Words ChoiceOfOps() const {
+    if (flags_.only_ops.empty()) return {};
+    return {"-DKERNELGATE_CHOSEN_OPS:INTERNAL=" + absl::StrJoin(flags_.only_ops, ";")};
+  }
+
   absl::Status Configure() const {
     if (!PathExists(root_ + "/CMakeLists.txt")) {
       return absl::NotFoundError("there is no CMakeLists.txt");
@@ -124,13 +151,14 @@ class CMakeBuild : public Project {
     if (std::ranges::none_of(flags_.cmake_flags, is_preset)) {
       arguments.emplace_back("-DCMAKE_BUILD_TYPE=Release");
     }
-    arguments = Concatenate({arguments, flags_.cmake_flags});
+    arguments = Concatenate({arguments, flags_.cmake_flags, ChoiceOfOps()});
     if (!flags_.backend.empty()) arguments.push_back("-DKERNELGATE_BACKEND=" + flags_.backend);
     return RunCMake(arguments, root_);
   }
 
   absl::Status Reconfigure() const {
-    if (PathExists(folder_ + "/CMakeCache.txt")) return RunCMake({folder_});
+    if (PathExists(folder_ + "/CMakeCache.txt"))
+      return RunCMake(Concatenate({{folder_}, ChoiceOfOps()}));
     return absl::InvalidArgumentError(folder_ + " is not a CMake build: it has no CMakeCache.txt");
   }
 

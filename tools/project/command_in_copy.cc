@@ -14,8 +14,9 @@
 #include "absl/strings/str_split.h"
 #include "kernelgate/common/files.h"
 #include "kernelgate/common/status_macros.h"
+#include "kernelgate/tools/project/folders.h"
 #include "kernelgate/tools/project/git.h"
-#include "kernelgate/tools/project/python_imports.h"
+#include "kernelgate/tools/project/shared_code.h"
 
 namespace kernelgate::perf_gates {
 namespace {
@@ -24,24 +25,6 @@ namespace fs = std::filesystem;
 
 // These say where code is loaded from.
 constexpr const char* kSearchPaths[] = {"PATH", "LD_LIBRARY_PATH", "PYTHONPATH"};
-
-// The way from the real path `folder` to `path`, if that is absolute and leads into it.
-std::optional<fs::path> PlaceWithin(const fs::path& folder, const std::string& path) {
-  if (!path.starts_with('/')) return std::nullopt;
-  std::error_code error;
-  const fs::path place = fs::weakly_canonical(path, error).lexically_relative(folder);
-  if (place.empty() || *place.begin() == "..") return std::nullopt;
-  return place;
-}
-
-// It holds what was installed, which is not for --build to make again.
-bool IsInPythonEnvironment(const fs::path& folder, const fs::path& place) {
-  for (fs::path each = place; !each.empty(); each = each.parent_path()) {
-    if (PathExists(folder / each / "pyvenv.cfg") || PathExists(folder / each / "conda-meta"))
-      return true;
-  }
-  return false;
-}
 
 // Code never comes from the working tree, even if the copy lacks it. Data such as a model may.
 std::string ValueInCopy(const std::string& name, const std::string& value, const fs::path& original,
@@ -166,7 +149,7 @@ absl::StatusOr<Program> OpenInCopy(Words command, const std::string& original,
     KG_ASSIGN_OR_RETURN(command[0], FindInCopy(command[0], value, folder));
   }
   if (from == folder) return Program::Open(std::move(command), options);
-  return OpenWatchingImports(command, from, folder, std::move(options));
+  return OpenWithOwnCode(command, from, folder, options);
 }
 
 }  // namespace kernelgate::perf_gates

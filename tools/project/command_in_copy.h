@@ -26,7 +26,7 @@ absl::Status CheckUsesNoOtherTree(const Words& trees, const std::string& origina
                                   const Words& command);
 
 // Paths in the environment that lead into the folder `original` lead into `copy` instead. It
-// refuses a Python that would import a package from `original`.
+// refuses a command that still loads code from `original`.
 absl::StatusOr<Program> OpenInCopy(Words command, const std::string& original,
                                    const std::string& copy, ProgramOptions options);
 

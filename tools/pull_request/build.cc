@@ -13,11 +13,11 @@
 #include "kernelgate/perf_gates/proto/job.pb.h"
 #include "kernelgate/perf_gates/resources/baseline_file.h"
 #include "kernelgate/perf_gates/resources/review.h"
-#include "kernelgate/perf_gates/runner/python_ops.h"
 #include "kernelgate/tools/project/base_tree.h"
 #include "kernelgate/tools/project/bazel.h"
 #include "kernelgate/tools/project/bundle.h"
 #include "kernelgate/tools/project/git.h"
+#include "kernelgate/tools/project/licences.h"
 #include "kernelgate/tools/project/op_digests.h"
 #include "kernelgate/tools/pull_request/job.h"
 
@@ -69,19 +69,6 @@ absl::StatusOr<std::set<std::string>> GatherThresholds(const Git& git, const Git
   KG_RETURN_IF_ERROR(CopyResourceBaselines(exported, folder.MergeBaseThresholds()));
   ops.merge(earlier);
   return ops;
-}
-
-// No survey of a project finds them, and their thresholds must not pass for those of deleted ops.
-absl::Status AddPythonOps(const JobFolder& folder, Project::Contents& contents) {
-  for (const std::string& side : {folder.MergeBaseThresholds(), folder.HeadThresholds()}) {
-    KG_ASSIGN_OR_RETURN(const std::vector<DeviceThresholds> devices, LoadAllThresholds(side));
-    for (const DeviceThresholds& device : devices) {
-      for (const auto& [op, file] : device.by_op) {
-        if (IsOfPythonOp(file) && !contents.ops.contains(op)) contents.other_gates.insert(op);
-      }
-    }
-  }
-  return absl::OkStatus();
 }
 
 bool EditsPackageOfOps(const Git& git, const std::string& merge_base, Words changed) {
@@ -142,6 +129,12 @@ absl::Status DoesNotBuild(const char* side, const absl::Status& status, const ch
       absl::StrCat("the ", side, " does not build: ", status.message(), remedy));
 }
 
+absl::Status WriteSide(const BundleContents& contents, const BuildOptions& options,
+                       const std::string& bundle) {
+  KG_RETURN_IF_ERROR(WriteBundle(contents, bundle).status());
+  return options.portable ? CopyLicences(contents.programs, bundle) : absl::OkStatus();
+}
+
 // Returns the profiler's path.
 absl::StatusOr<std::string> BuildHead(const Git& git, const Project& head,
                                       const BuildOptions& options, const JobFolder& folder,
@@ -149,10 +142,8 @@ absl::StatusOr<std::string> BuildHead(const Git& git, const Project& head,
   std::fputs("kernelgate: building the head\n", stderr);
   const absl::StatusOr<Project::Programs> programs = head.Build(/*with_kernelgate=*/true);
   if (!programs.ok()) return DoesNotBuild("head", programs.status());
-  KG_RETURN_IF_ERROR(
-      WriteBundle({*programs, git.Describe(), options.checkout.root, job.thresholds()},
-                  folder.HeadBundle())
-          .status());
+  KG_RETURN_IF_ERROR(WriteSide({*programs, git.Describe(), options.checkout.root, job.thresholds()},
+                               options, folder.HeadBundle()));
   return programs->profiler;
 }
 
@@ -221,9 +212,8 @@ absl::Status BuildBase(const BuildOptions& options, const Built& head, const Job
                                  compared.message()));
     }
   }
-  return WriteBundle({*programs, job.merge_base(), checkout.BaseTree(), job.thresholds()},
-                     folder.BaseBundle())
-      .status();
+  return WriteSide({*programs, job.merge_base(), checkout.BaseTree(), job.thresholds()}, options,
+                   folder.BaseBundle());
 }
 
 PullRequestJob NewJob(const BuildOptions& options, const Git::Base& base) {
@@ -236,24 +226,25 @@ PullRequestJob NewJob(const BuildOptions& options, const Git::Base& base) {
 
 }  // namespace
 
-absl::Status BuildCommandJob(BuildOptions options, const std::string& build, bool portable,
+absl::Status BuildCommandJob(BuildOptions options, const std::string& build,
                              const JobFolder& folder) {
   options.checkout.root = ".";
   const Git git(".");
   KG_ASSIGN_OR_RETURN(const Git::Base base, git.FindBase(options.base));
   PullRequestJob job = NewJob(options, base);
   job.mutable_kernelgate()->Add(options.kernelgate.begin(), options.kernelgate.end());
-  const std::string head = portable ? folder.HeadTree() : ".";
-  if (portable) {
+  const std::string head = options.portable ? folder.HeadTree() : ".";
+  if (options.portable) {
     KG_RETURN_IF_ERROR(git.ExportWorkingTree(head, head + ".index"));
     std::error_code error;
     const Project::Programs own = {"", fs::canonical("/proc/self/exe", error)};
     KG_RETURN_IF_ERROR(
-        WriteBundle({own, git.Describe(), folder.path, "thresholds"}, folder.HeadBundle())
-            .status());
+        WriteSide({own, git.Describe(), folder.path, "thresholds"}, options, folder.HeadBundle()));
     job.set_has_head_tree(true);
     job.set_working_tree(ValidUtf8(fs::current_path(error).string()));
   }
+  KG_ASSIGN_OR_RETURN(const Words edited, EditedFiles(git, job.merge_base()));
+  job.mutable_edited_files()->Add(edited.begin(), edited.end());
   // The paired gate needs no thresholds.
   const absl::StatusOr<std::string> thresholds = ThresholdsFolder(git, options, base.merge_base);
   if (thresholds.ok() || !options.thresholds.empty()) {
@@ -294,8 +285,7 @@ absl::Status BuildJob(BuildOptions options, const JobFolder& folder) {
   KG_ASSIGN_OR_RETURN(const std::set<std::string> stored,
                       GatherThresholds(git, base, checkout.root, job.thresholds(), folder));
   const std::unique_ptr<Project> head = checkout.Head();
-  KG_ASSIGN_OR_RETURN(Project::Contents contents, head->Survey());
-  KG_RETURN_IF_ERROR(AddPythonOps(folder, contents));
+  KG_ASSIGN_OR_RETURN(const Project::Contents contents, head->Survey());
   KG_ASSIGN_OR_RETURN(const std::set<std::string> ops,
                       ChooseOps(git, *head, contents, stored, options, job));
   job.mutable_ops()->Add(ops.begin(), ops.end());

@@ -93,9 +93,7 @@ class ChecksReview {
       report_.add_notes(absl::StrCat("the checks of ", absl::StrJoin(ops, ", "),
                                      " were not compared with the merge base's, as ", why));
     }
-    if (weakened_ && !options_.approve_thresholds)
-      report_.add_errors(absl::StrCat("the change may check less than ", job_.base(), ", as listed",
-                                      kUnlessApproved));
+    if (weakened_) RequireApprovalOfChecks(job_, options_, report_);
   }
 
  private:
@@ -172,6 +170,13 @@ class ChecksReview {
 };
 
 }  // namespace
+
+void RequireApprovalOfChecks(const PullRequestJob& job, const MeasureOptions& options,
+                             Report& report) {
+  if (options.approve_thresholds) return;
+  report.add_errors(
+      absl::StrCat("the change may check less than ", job.base(), ", as listed", kUnlessApproved));
+}
 
 std::set<std::string> OpsOf(const Program* program) {
   std::set<std::string> ops;

@@ -18,6 +18,10 @@ absl::Status ReviewChecks(const PullRequestJob& job, const JobFolder& folder,
                           const MeasureOptions& options, const Program& head, const Program* base,
                           Report& report);
 
+// Adds the error for weakened checks that have been listed, unless the change is approved.
+void RequireApprovalOfChecks(const PullRequestJob& job, const MeasureOptions& options,
+                             Report& report);
+
 // The ops of every device; none for a null program.
 std::set<std::string> OpsOf(const Program* program);
 // Those that have a correctness test, which benchmarks lack.

@@ -42,6 +42,7 @@ struct BuildOptions {
   Words ops = {};               // to gate, whatever changed
   bool all = false;
   bool stored_only = false;
+  bool portable = false;  // whether the job is for another machine
 };
 
 absl::Status BuildJob(BuildOptions options, const JobFolder& folder);
@@ -49,7 +50,7 @@ absl::Status BuildJob(BuildOptions options, const JobFolder& folder);
 // For a command that runs in the current folder, and in the merge base's copy of it. `build` is a
 // shell command for both, and may be empty. The options' checkout is not used. A job that is
 // `portable` has a copy of the head too, and the kernelgate command.
-absl::Status BuildCommandJob(BuildOptions options, const std::string& build, bool portable,
+absl::Status BuildCommandJob(BuildOptions options, const std::string& build,
                              const JobFolder& folder);
 
 struct MeasureOptions {

@@ -11,10 +11,10 @@
 #include "kernelgate/perf_gates/io/proto_json.h"
 #include "kernelgate/perf_gates/proto/job.pb.h"
 #include "kernelgate/perf_gates/resources/review.h"
-#include "kernelgate/perf_gates/runner/python_ops.h"
 #include "kernelgate/perf_gates/runner/suites.h"
 #include "kernelgate/tools/project/bundle.h"
 #include "kernelgate/tools/project/command_in_copy.h"
+#include "kernelgate/tools/project/shared_code.h"
 #include "kernelgate/tools/pull_request/checks.h"
 #include "kernelgate/tools/pull_request/correctness.h"
 #include "kernelgate/tools/pull_request/job.h"
@@ -228,6 +228,17 @@ absl::StatusOr<bool> HasThresholds(const JobFolder& folder, const std::set<std::
   return false;
 }
 
+// The change itself may be what makes its command fall back on an installed copy of the code.
+absl::StatusOr<Program> OpenHead(const PullRequestJob& job, const MeasureOptions& options,
+                                 const JobFolder& folder, const std::string& original) {
+  const std::string own = job.has_head_tree() ? folder.HeadTree() : ".";
+  if (own != original) return OpenInCopy(options.command, original, own, options.program);
+  ProgramOptions program = options.program;
+  if (job.has_head_tree()) program.command.directory = own;
+  if (!job.base_is_built()) return Program::Open(options.command, program);
+  return OpenWithOwnCode(options.command, folder.BaseTree(), own, program);
+}
+
 absl::StatusOr<JobOutcome> GateCommand(const PullRequestJob& job, const MeasureOptions& options,
                                        const JobFolder& folder) {
   // Paths in the environment may lead into a checkout, or else into the job's copy of the head.
@@ -237,10 +248,7 @@ absl::StatusOr<JobOutcome> GateCommand(const PullRequestJob& job, const MeasureO
     if (IsInCheckout(job.working_tree())) others.push_back(job.working_tree());
     KG_RETURN_IF_ERROR(CheckUsesNoOtherTree(others, original, options.command));
   }
-  KG_ASSIGN_OR_RETURN(const Program head, job.has_head_tree()
-                                              ? OpenInCopy(options.command, original,
-                                                           folder.HeadTree(), options.program)
-                                              : Program::Open(options.command, options.program));
+  KG_ASSIGN_OR_RETURN(const Program head, OpenHead(job, options, folder, original));
   std::optional<Program> base;
   if (job.base_is_built()) {
     absl::StatusOr<Program> opened =
@@ -267,9 +275,8 @@ absl::StatusOr<JobOutcome> GateCommand(const PullRequestJob& job, const MeasureO
     outcome.run.report.add_notes(
         "the command has no baselines, so it was compared with the merge base alone");
   }
-  if (base && IsPythonCompiler(base->plan().devices(0).environment().compiler()))
-    ReviewPythonTests(folder.BaseTree(), job.has_head_tree() ? folder.HeadTree() : ".",
-                      options.approve_thresholds, outcome.run.report);
+  if ((base ? *base : head).plan().origin() == PYTEST && options.schedule.shard.Owns(0))
+    KG_RETURN_IF_ERROR(ReviewPythonTests(job, options, head, request.base, outcome.run.report));
   FinishOutcome(job, options, folder, policies, AdviceFor(job, head, options), outcome);
   return outcome;
 }

@@ -1,19 +1,19 @@
-// Lists the edits to the Python package's tests for review. What such a test checks is known only
-// as it runs, so this goes by its text.
+// Holds a pull request to what its merge base's pytest files check, as each side finds by running
+// its tests' references.
 
 #ifndef KERNELGATE_TOOLS_PULL_REQUEST_PYTHON_TESTS_H_
 #define KERNELGATE_TOOLS_PULL_REQUEST_PYTHON_TESTS_H_
 
-#include <string>
-
-#include "kernelgate/perf_gates/proto/report.pb.h"
+#include "absl/status/status.h"
+#include "kernelgate/perf_gates/proto/job.pb.h"
+#include "kernelgate/tools/pull_request/job.h"
 
 namespace kernelgate::perf_gates {
 
-// `base` and `head` are the two sides' folders. Unless it is approved, an edit that may weaken a
-// test is also an error.
-void ReviewPythonTests(const std::string& base, const std::string& head, bool approved,
-                       Report& report);
+// Lists each weakened check in `report`, with an error unless the change is approved. `base` is
+// null if it was not built.
+absl::Status ReviewPythonTests(const PullRequestJob& job, const MeasureOptions& options,
+                               const Program& head, const Program* base, Report& report);
 
 }  // namespace kernelgate::perf_gates
 

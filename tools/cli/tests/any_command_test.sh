@@ -64,9 +64,10 @@ script short 'table 100 | head -n 2'
 expect 2 kernelgate check "${stored[@]}" --name=bench short
 says 'axpy.*there is no such case'
 # A gate of all ops does not take it for a deleted op, unless the file says that it is none.
+expect 0 kernelgate baseline quarantine "${stored[@]}" --op=other --case=other/noisy --reason=Noisy --expires=2999-01-01
 expect 0 kernelgate baseline update "${stored[@]}" --name=other --results=- -- sh -c 'table 7 | sed s/,8,/,9,/'
 expect 0 kernelgate check "${stored[@]}" --whole-suite -- ./bench 100
-sed -i /of_command/d thresholds/runner/other.textproto
+sed -i /origin:/d thresholds/runner/other.textproto
 expect 2 kernelgate check "${stored[@]}" --whole-suite --json=report.json -- ./bench 100
 expect 0 grep -F "\"working_folder\": \"$(pwd -P)\"" report.json
 rm thresholds/runner/other.textproto
@@ -174,6 +175,8 @@ echo 'bash extra' >source
 echo 'table 130' >extra
 pr 0 --build=./make --build-only=job
 says 'then: kernelgate pr --measure=job .*-- ./built'
+expect 0 cat job/head/share/doc/kernelgate/{LICENSE,third_party/PACKAGES}
+says 'Apache License' protobuf
 # Neither side may reach the other's code, or the working tree around the job.
 expect 2 kernelgate pr --measure=job -- sh -c 'git rev-parse --show-toplevel && ./built'
 says 'not a git repository'
@@ -236,14 +239,45 @@ in_script() {
   expect "$1" kernelgate pr --base main --results=- -- with_python
 }
 PYTHONPATH=$site in_script 2 'python3 -c "import mine"'
-says 'python3 has the package mine, which was installed from' PYTHONPATH
+says 'loads .*/mine.py, of the package mine, which was installed from' PYTHONPATH
 PYTHONPATH=$PWD:$site in_script 2 'python3 -c "import mine"'
 PYTHONPATH=$site in_script 1 'python3 -c "import json"'
 says '\+20.0%'
-PYTHONPATH=$site expect 2 kernelgate pr --base main --results=- -- sh -c 'PYTHONPATH=. python3 -c "" && bash source'
-says 'has the package mine'
+# What counts is what is loaded, whatever a script does to its environment or leaves unsaid.
+python3 -m venv --without-pip ../environment
+packages=$(echo ../environment/lib/python3*/site-packages)
+cp -R "$site"/* "$packages"
+python3 -m compileall -q "$packages"
+for start in 'PYTHONPATH=lib $python' 'env -i $python -I' "PYTHONPYCACHEPREFIX=$TEST_TMPDIR/pyc \$python"; do
+  in_script 2 "python=\$HOME/environment/bin/python && $start -c 'import mine'"
+  says 'site-packages/mine.py, of the package mine'
+done
+in_script 1 'touch mine.py && PYTHONPATH=. "$HOME"/environment/bin/python -c "import mine" && rm mine.py'
+# The head alone may be what falls back on the install.
+in_script 2 '{ [[ ! -e unbuilt ]] || "$HOME"/environment/bin/python -c "import mine"; }'
+says '^kernelgate: the command loads'
+KERNELGATE_IGNORE_SHARED_CODE=1 in_script 1 '"$HOME"/environment/bin/python -c "import mine"'
+# An install may not say where it came from.
+rm -r "$packages"/mine-1.dist-info
+in_script 1 '"$HOME"/environment/bin/python -Ic "import mine"'
+expect 2 kernelgate pr --base main --results=- --build='pwd >mine.py' -- with_python
+says 'in place of mine.py, which differs'
+rm mine.py
+expect 2 kernelgate pr --base main --results=- --build="pwd -P >$(realpath "$packages")/mine.pth" -- with_python
+says "mine.pth, which installs one side's folder"
 in_script 2 "python3 -B -c 'import sys; sys.path.append(\"$PWD/unbuilt\"); import linked'"
-says 'imports linked from'
+says 'loads .*/unbuilt/linked.py, which is not in its own'
+in_script 2 "$(printf %q "$PWD/unbuilt/program") >/dev/null"
+says 'loads .*/unbuilt/program, which is not in its own'
+in_script 1 "cat $(printf %q "$PWD/a.csv") >/dev/null"
+mkdir .cache temporary
+for folder in .cache temporary; do
+  cp unbuilt/program "$folder"
+  TMPDIR=$PWD/temporary in_script 1 "$(printf %q "$PWD/$folder/program") >/dev/null"
+done
+# A program such as sudo would lose its rights under a tracer.
+cp "$(command -v grep)" ../setuid && chmod u+s ../setuid
+in_script 1 '"$HOME"/setuid -qP "TracerPid:\t0" /proc/self/status'
 root=$PWD
 cd old
 expect 2 kernelgate pr --base main -- "$root/built"

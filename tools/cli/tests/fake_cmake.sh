@@ -17,12 +17,18 @@ build=$(readlink -f "$build")
 cd "$(head -n 1 "$build/CMakeCache.txt")"
 if [[ $1 == --build ]]; then
   [[ ! -e broken ]]
+  if [[ $* == *kernelgate_chosen_profiler* ]]; then
+    "$HOME/link" "$build" ""
+    cat "$HOME/profiler_start" "ops/$(grep -oP 'CHOSEN_OPS:INTERNAL=\K\w+' "$build/CMakeCache.txt")/kernel" >"$build/chosen"
+    exec chmod +x "$build/chosen"
+  fi
   exec "$HOME/link" "$build" "$(<"$build/CMakeCache.txt")"
 fi
 grep -q kernelgate CMakeLists.txt || exit 0
 mkdir -p "$build/kernelgate.project"
 cat >"$build/kernelgate.project/manifest.txt" <<END
 profiler=$build/profiler
+chosen_profiler=$build/chosen
 kernelgate=$build/kernelgate
 ops=$(cd ops && printf '%s;' *)
 benchmarks=

@@ -52,12 +52,26 @@ TEST_F(PullRequest, ComparesWithTheMergeBaseNotTheTipOfTheBranch) {
 }
 
 TEST_F(PullRequest, ThresholdsOfAPythonOpAreNotThoseOfADeletedOp) {
-  Write("python",
-        R"(version: 1 cases { id: "silu" time_ns: 9 provenance { compiler: "PyTorch 2" } })");
+  Write("python", R"(version: 1 origin: PYTEST cases { id: "silu" time_ns: 9 })");
   ASSERT_TRUE(Gave(OnMain("mv python perf_gates/thresholds/sm_90-h100/silu.textproto"), 0));
-  EXPECT_TRUE(Gave(Pr("--all"), 0, {"gated by their own tests, not here: silu", "8 passed"}));
+  EXPECT_TRUE(Gave(Pr("--all"), 0, {"8 passed"}));
   EXPECT_TRUE(
       Gave(Sh("kernelgate bundle --config=cuda job && kernelgate check job --whole-suite"), 0));
+  // A gate of pytest's misses its own kind of op, and no other.
+  const auto check = [&](const std::string& op) {
+    Write("r.json", R"({"kernelgate_results_version": 1, "origin": "PYTEST", "complete": true,
+        "environment": {"device": {"key": "sm_90-h100"}},
+        "cases": [{"status": "OK", "samples_ns": [9], "id": ")" +
+                        op + R"(", "op": ")" + op + "\"}]}");
+    return Sh("kernelgate check r.json --whole-suite");
+  };
+  EXPECT_TRUE(Gave(check("silu"), 0));
+  EXPECT_TRUE(Gave(check("gelu"), 2, {"silu", "MISSING"}));
+}
+
+TEST_F(PullRequest, AJobForAnotherMachineCarriesLicences) {
+  ASSERT_TRUE(Gave(Sh("kernelgate pr --base main --config cuda --all --build-only job"), 0));
+  EXPECT_TRUE(Gave(Sh("ls job/head/share/doc/kernelgate/LICENSE job/base/share/doc/*/LICENSE"), 0));
 }
 
 TEST_F(PullRequest, ShardsShareTheCasesAndTheCorrectnessTests) {

@@ -59,8 +59,8 @@ TEST_F(Repository, ACommandsThresholdsAreNotThoseOfADeletedOp) {
   EXPECT_TRUE(Gave(Sh("kernelgate pr --base main --device=sm_90-h100 -- sh bench"), 0));
   // An op cannot be deleted by calling it a command.
   const std::string file = " perf_gates/thresholds/sm_90-h100/softmax.textproto";
-  ASSERT_TRUE(Gave(Sh("rm -r ops/softmax && echo 'of_command: true' >>" + file), 0));
-  EXPECT_TRUE(Gave(Sh(pr), 2, {"softmax/a", "MISSING", "LOOSENED", "now a command's"}));
+  ASSERT_TRUE(Gave(Sh("rm -r ops/softmax && echo 'origin: COMMAND' >>" + file), 0));
+  EXPECT_TRUE(Gave(Sh(pr), 2, {"softmax/a", "MISSING", "LOOSENED", "origin PROJECT -> COMMAND"}));
 }
 
 class BazelWorkspace : public Repository {
@@ -245,6 +245,14 @@ TEST_F(CMakeProject, ABundleTakesTheUsersOwnBuild) {
   EXPECT_TRUE(Gave(Sh("kernelgate bundle --build-dir=out --backend=emu job"), 2, {"--backend"}));
   EXPECT_TRUE(
       Gave(Sh("kernelgate bundle --build-dir=out job && kernelgate check job"), 0, {"3 passed"}));
+}
+
+TEST_F(CMakeProject, ABundleLinksOnlyTheOpsNamed) {
+  ASSERT_TRUE(Gave(Sh("kernelgate bundle --cmake --backend=cuda --op=gemm job"), 0, {"1 op"}));
+  EXPECT_TRUE(Gave(Sh("cat .home.builds"), 0, {"KERNELGATE_CHOSEN_OPS:INTERNAL=gemm"}));
+  EXPECT_TRUE(Gave(Sh("kernelgate check job"), 0, {"2 passed"}));
+  EXPECT_TRUE(
+      Gave(Sh("kernelgate bundle --cmake --backend=cuda --op=nope out/b"), 2, {"matches no op"}));
 }
 
 TEST_F(CMakeProject, RefusesBazelsFlagsAndAnotherFolder) {
