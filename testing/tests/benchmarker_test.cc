@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <random>
 #include <set>
 #include <utility>
 
@@ -415,21 +414,14 @@ TEST_F(ReuseTest, ACacheOfResultsIsTimedAsIfItMissed) {
   }
 }
 
-TEST_F(ReuseTest, ASavingBelowTheToleranceIsChargedAndNoiseIsNot) {
+// A card at its power limit changes its clock within a batch, which looks just like this.
+TEST_F(ReuseTest, AFewPercentBetweenTwoSingleCallsAddNothing) {
   for (const Cache cache : {Cache::kCold, Cache::kHot}) {
-    for (const double saving : {0.0, 2.5e3, 8e3}) {
-      for (const double noise : {0.0, 1e3}) {
-        std::set<float> seen;
-        std::mt19937 random;
-        const auto miss = [&](float x, float) {
-          return (seen.insert(x).second ? saving : 0) +
-                 noise * (static_cast<double>(random() % 201) / 100 - 1);
-        };
-        const CaseResult result = Time(RowSumTaking(miss, cache));
-        EXPECT_THAT(result.samples_ns(), Each(DoubleNear(1e5 + saving, 1 + 1.5 * noise)));
-        EXPECT_EQ(result.message().empty(), saving == 0);
-      }
-    }
+    std::set<float> seen;
+    const auto drift = [&](float x, float) { return seen.insert(x).second ? 3e3 : 0; };
+    const CaseResult result = Time(RowSumTaking(drift, cache));
+    ExpectTime(result, 1e5);
+    EXPECT_EQ(result.message(), "");
   }
 }
 

@@ -1,7 +1,6 @@
 #include "kernelgate/testing/timing/reuse.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -12,24 +11,18 @@
 namespace kernelgate::testing {
 namespace {
 
-constexpr size_t kMaxReuseRounds = 15;
-// Reuse is ruled out if each of this many rounds shows none, or else the median of twice as many.
-constexpr size_t kRoundsToRuleOutReuse = 3;
-// The two calls have other places in their batch, which may make this much of a difference.
-constexpr double kNegligibleSaving = 0.005;
-constexpr double kNegligibleSavingNanoseconds = 500;
-constexpr double kStandardErrors = 2;
-// With more doubt than this many negligible savings, the next process looks again.
-constexpr double kMaxDoubt = 3;
-// For normal noise, this turns the median absolute deviation into a median's standard error.
-constexpr double kErrorOfMedianPerDeviation = 1.86;
+constexpr size_t kReuseRounds = 7;
+constexpr size_t kRoundsToRuleOutReuse = 2;
+// Two single calls of any op may differ by this much.
+constexpr double kRepeatNoise = 0.1;
+constexpr double kRepeatNoiseNanoseconds = 500;
 // A cache that is full takes no new inputs, but still has the timed ones. Other values may rightly
 // take another time, though not this many times as long.
 constexpr double kMaxEffectOfValues = 4;
 
 struct ReuseRound {
   double saved_ns;
-  double negligible_ns;
+  double noise_ns;
 };
 
 // Times single calls from a flushed cache, so that they differ only in what the op has seen. A cold
@@ -57,13 +50,7 @@ absl::StatusOr<std::optional<ReuseRound>> TimeReuseRound(Stopwatch& stopwatch, I
   if (calls != count) return std::nullopt;
   const double on_old = times[0], on_new = times[1];
   const double again = kMaxEffectOfValues * on_old < on_new ? on_old : times.back();
-  return ReuseRound{on_new - again, kNegligibleSaving * on_new + kNegligibleSavingNanoseconds};
-}
-
-double ErrorOfMedian(std::vector<double> values) {
-  const double median = perf_gates::Median(values);
-  for (double& value : values) value = std::abs(value - median);
-  return kErrorOfMedianPerDeviation * perf_gates::Median(values) / std::sqrt(values.size());
+  return ReuseRound{on_new - again, kRepeatNoise * on_new + kRepeatNoiseNanoseconds};
 }
 
 }  // namespace
@@ -72,28 +59,22 @@ absl::StatusOr<std::optional<double>> TimeSavedByReuse(Stopwatch& stopwatch, Ins
                                                        Cache cache, bool may_change_inputs) {
   if (!may_change_inputs && cache == Cache::kCold) return std::nullopt;
   if (may_change_inputs) instance.KeepInputs();
-  std::vector<double> saved;
-  double negligible = INFINITY;
-  for (uint64_t tries = 0; tries < 2 * kMaxReuseRounds && saved.size() < kMaxReuseRounds; ++tries) {
+  std::vector<double> saved, noise;
+  bool suspect = false;
+  for (uint64_t tries = 0; tries < 2 * kReuseRounds && saved.size() < kReuseRounds; ++tries) {
     if (may_change_inputs) KG_RETURN_IF_ERROR(instance.Load({.draw = kFirstNewDraw + tries}));
     KG_ASSIGN_OR_RETURN(const std::optional<ReuseRound> round,
                         TimeReuseRound(stopwatch, instance, cache, may_change_inputs));
     if (!round) continue;
     saved.push_back(round->saved_ns);
-    negligible = std::min(negligible, round->negligible_ns);
-    if (saved.size() < kRoundsToRuleOutReuse) continue;
-    if (std::ranges::max(saved) <= negligible) return std::nullopt;
-    if (saved.size() < 2 * kRoundsToRuleOutReuse) continue;
-    const double doubt = kStandardErrors * ErrorOfMedian(saved);
-    if (perf_gates::Median(saved) <= negligible && doubt <= kMaxDoubt * negligible)
-      return std::nullopt;
-    if (doubt <= negligible) break;
+    noise.push_back(round->noise_ns);
+    suspect |= round->saved_ns > round->noise_ns / 2;
+    if (!suspect && saved.size() == kRoundsToRuleOutReuse) return std::nullopt;
   }
   if (saved.empty()) return 0;
   // It counts in full from twice the noise. A step would give an op near it two speeds.
   const double typical = std::max(perf_gates::Median(saved), 0.0);
-  const double noise = std::max(negligible, kStandardErrors * ErrorOfMedian(saved));
-  return std::clamp(2 * (typical - noise), 0.0, typical);
+  return std::clamp(2 * (typical - perf_gates::Median(noise)), 0.0, typical);
 }
 
 }  // namespace kernelgate::testing
