@@ -22,6 +22,11 @@ MAX_ORDER_ERROR = 2.0**-13
 # be rounded, as positions in a sequence must not, so the bound grows only so far.
 STEPWISE_FACTOR = 3
 MAX_STEPWISE_GROWTH = 4
+# A dropped term can cost as little as those roundings, but it gives other errors. So the op's own
+# must fall to this share once that reference's are taken from them.
+MAX_UNEXPLAINED_SHARE = 0.9
+# More steps than this are a loop, whose running sums must not be rounded.
+MAX_STEPS = 64
 # Nothing wider measures the error of float64, so it is taken to be at least this.
 FLOAT64_ERROR = 2.0**-48
 # An output with fewer elements may have small errors by luck, so the reference gets more inputs.
@@ -46,12 +51,16 @@ class Bound:
     def limits(self) -> torch.Tensor:
         return self.relative * self.values.abs().nan_to_num(0, 0, 0) + self.absolute.reshape(-1, 1)
 
+    def _errors(self, output: torch.Tensor) -> torch.Tensor:
+        return ((rows(output).double() - self.values) / self.limits()).nan_to_num(0, 0, 0)
+
     def excess(self, output: torch.Tensor) -> float:
         """Returns the worst finite error of the output, as a share of what is allowed."""
-        errors = (rows(output).double() - self.values).abs()
-        return float((errors / self.limits()).nan_to_num(0, 0, 0).max()) if errors.numel() else 0
+        return float(self._errors(output).abs().max()) if output.numel() else 0
 
-    def allowing_steps(self, stepwise: torch.Tensor) -> Bound:
+    def allowing_steps(self, output: torch.Tensor, stepwise: torch.Tensor) -> Bound:
+        if not steps_explain(self._errors(output), self._errors(stepwise)):
+            return self
         growth = min(max(STEPWISE_FACTOR * self.excess(stepwise), 1), MAX_STEPWISE_GROWTH)
         return Bound(self.values, growth * self.relative, growth * self.absolute)
 
@@ -62,6 +71,10 @@ class Bound:
             pinned = torch.empty(values.shape, dtype=values.dtype, device="cpu", pin_memory=True)
             values = pinned.copy_(values)
         return Bound(values.contiguous(), self.relative, self.absolute.cpu().contiguous())
+
+
+def steps_explain(errors: torch.Tensor, stepwise_errors: torch.Tensor) -> bool:
+    return bool((errors - stepwise_errors).norm() < MAX_UNEXPLAINED_SHARE * errors.norm())
 
 
 def _widen(value: Any) -> Any:
@@ -127,6 +140,7 @@ class Stepwise(TorchFunctionMode):
     def __init__(self, dtype: torch.dtype) -> None:
         super().__init__()
         self._dtype = dtype
+        self._steps = 0
 
     def __torch_function__(
         self,
@@ -144,6 +158,9 @@ class Stepwise(TorchFunctionMode):
         # Only a leaf gets a gradient.
         if result.requires_grad and result.is_leaf:
             return result
+        self._steps += 1
+        if self._steps > MAX_STEPS:
+            raise OverflowError("too many steps to round")
         rounded = result.to(self._dtype).float()
         return torch.where(rounded.isfinite(), rounded, result)
 

@@ -101,7 +101,7 @@ class Reference:
                 continue
             if 1 < derived[number].excess(output) <= bounds.MAX_STEPWISE_GROWTH:
                 stepwise = self.stepwise_output(inputs, number, output.dtype)
-                derived[number] = derived[number].allowing_steps(stepwise)
+                derived[number] = derived[number].allowing_steps(output, stepwise)
         return [each.on_host() for each in derived]
 
     def stepwise_output(self, inputs: Inputs, number: int, dtype: torch.dtype) -> torch.Tensor:

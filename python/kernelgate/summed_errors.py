@@ -167,10 +167,10 @@ class SummedErrors:
         if _counts(_whole(exact)) < MIN_ELEMENTS / 4:
             return
         if error > limit and bounds.is_16_bit_float(self._dtype):
-            stepwise = float((stepwise_errors() / size).norm()) / length
-            limit = min(
-                max(limit, STEPWISE_RMS_FACTOR * stepwise), bounds.MAX_STEPWISE_GROWTH * limit
-            )
+            stepwise = stepwise_errors() / size
+            if bounds.steps_explain(errors, stepwise):
+                allowed = STEPWISE_RMS_FACTOR * float(stepwise.norm()) / length
+                limit = min(max(limit, allowed), bounds.MAX_STEPWISE_GROWTH * limit)
         if error > limit:
             raise WrongResult(
                 f"the root mean square error of {self._name} is {error:.2%}, "

@@ -10,8 +10,9 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 # Keys that were computed tie if they differ by this many times PyTorch's own error in them.
-# Each of two keys may have been rounded three times where PyTorch rounds once.
-KEY_ERROR_FACTOR = 6
+KEY_ERROR_FACTOR = 4
+# The worst error among the keys of one row may be small by luck, so it gets more room.
+ROW_ERROR_FACTOR = 8
 # Fewer keys could all have small errors by luck.
 MIN_KEYS = 16
 
@@ -134,7 +135,7 @@ def _errors_near(wanted: torch.Tensor, keys: torch.Tensor, errors: torch.Tensor)
     # A key may be small because its terms cancel, and then has the error of a usual one.
     least = last.median().maximum((counts[1:].cumsum(0) < MIN_KEYS).sum() + 1)
     last = last.maximum(least).clamp(max=len(counts) - 1)
-    return worst.cummax(0).values[last].minimum(errors.amax(-1, keepdim=True))
+    return worst.cummax(0).values[last]
 
 
 def _follow(own: _Ordering, exact: _Ordering, got: torch.Tensor) -> torch.Tensor:
@@ -153,7 +154,8 @@ def _follow(own: _Ordering, exact: _Ordering, got: torch.Tensor) -> torch.Tensor
     errors = errors.masked_fill(keys.isfinite() & ~own_keys.isfinite(), torch.inf)
     # A mask's value differs between the types.
     errors = errors.masked_fill(keys.abs() == torch.finfo(torch.float64).max, 0)
-    near = (found - wanted).abs() <= KEY_ERROR_FACTOR * _errors_near(wanted, keys, errors)
+    limits = KEY_ERROR_FACTOR * _errors_near(wanted, keys, errors)
+    near = (found - wanted).abs() <= limits.minimum(ROW_ERROR_FACTOR * errors.amax(-1, True))
     ties = near | (found == wanted) | (found.isnan() & wanted.isnan())
     right = (ties & (inside == got)).all(-1) & (taken.sum(-1) == count)
     # The rest of a sort keeps its order.

@@ -329,6 +329,34 @@ def test_an_op_may_round_each_step_where_its_reference_rounds_once(name, dtype, 
         run(scaled(function, factor))
 
 
+def misses_a_tail(x, weight):
+    centred = x - x[:, :-4].mean(-1, keepdim=True)
+    return centred * (centred.square().mean(-1, keepdim=True) + 1e-5).rsqrt() * weight
+
+
+@pytest.mark.parametrize(
+    "name,wrong",
+    [
+        ("a rounded mean", misses_a_tail),
+        ("rounded scores", lambda q, k, v: (q @ k.mT / 63**0.5).softmax(-1) @ v),
+    ],
+)
+def test_a_fault_as_small_as_the_roundings_of_steps_still_fails(name, wrong):
+    function, shapes, values = IN_STEPS[name]
+    gate = fixture()
+    inputs = [gate.input(each, bf16, range=values) for each in shapes]
+    with pytest.raises(WrongResult):
+        gate.check(scaled(wrong, 1), *inputs, reference=scaled(function, 1))
+
+
+def test_a_loop_in_the_reference_does_not_excuse_a_16_bit_sum():
+    def in_parts(a, b):
+        return sum(x @ y for x, y in zip(a.split(8, 1), b.split(8)))
+
+    with pytest.raises(WrongResult):
+        check(in_parts, scaled(in_parts, 1), [(32, 2048), (2048, 32)], f16)
+
+
 def test_a_step_that_must_not_be_rounded_still_fails():
     def rotates(x, dtype=f32):
         angles = (torch.arange(4096.0)[:, None] * torch.linspace(0.1, 1, 8)).to(dtype)
@@ -429,6 +457,17 @@ def test_keys_tie_where_their_terms_cancel_or_pytorch_overflows():
     for dtype in (bf16, f16):
         for shapes in ([(40, 128), (128, 64)], [(2, 128), (128, 8)]):
             check(in_halves, lambda a, b: (a @ b).argsort(-1, True), shapes, dtype)
+
+
+def test_a_top_k_of_close_keys_may_not_take_the_next_one():
+    gate = fixture()
+    inputs = [gate.input(each, bf16, range=(0, 1)) for each in [(16, 128), (128, 256)]]
+    with pytest.raises(WrongResult):
+        gate.check(
+            lambda a, b: (a @ b).topk(5).indices[:, [0, 1, 2, 4]],
+            *inputs,
+            reference=lambda a, b: (a @ b).topk(4).indices,
+        )
 
 
 def test_a_stable_sort_keeps_its_order():
