@@ -97,8 +97,10 @@ absl::StatusOr<GateRun> Compare(const CompareFlags& flags, const Invocation& inv
 absl::StatusOr<Program> OpenSide(const std::string& side, const std::string& other_side,
                                  const Words& arguments, ProgramOptions options) {
   if (IsDirectory(side) && !IsBundle(side)) {
-    if (!arguments.empty() && !arguments[0].starts_with('-'))
-      return OpenInCopy(arguments, IsDirectory(other_side) ? other_side : side, side, options);
+    if (!arguments.empty() && !arguments[0].starts_with('-')) {
+      return OpenInCopy(arguments, IsDirectory(other_side) ? other_side : side, side, options,
+                        Watch::kBothWays);
+    }
     return absl::InvalidArgumentError(
         side +
         " is not a bundle: it has no file BUNDLE; to run a command in it, give that after --");

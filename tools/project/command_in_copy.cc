@@ -135,7 +135,7 @@ absl::Status CheckUsesNoOtherTree(const Words& trees, const std::string& origina
 }
 
 absl::StatusOr<Program> OpenInCopy(Words command, const std::string& original,
-                                   const std::string& copy, ProgramOptions options) {
+                                   const std::string& copy, ProgramOptions options, Watch watch) {
   std::error_code error;
   const fs::path from = fs::canonical(original, error), folder = fs::canonical(copy, error);
   options.command.directory = copy;
@@ -149,7 +149,7 @@ absl::StatusOr<Program> OpenInCopy(Words command, const std::string& original,
     KG_ASSIGN_OR_RETURN(command[0], FindInCopy(command[0], value, folder));
   }
   if (from == folder) return Program::Open(std::move(command), options);
-  return OpenWithOwnCode(command, from, folder, options);
+  return OpenWithOwnCode(command, from, folder, options, watch);
 }
 
 }  // namespace kernelgate::perf_gates

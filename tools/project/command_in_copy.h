@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "kernelgate/perf_gates/runner/program.h"
+#include "kernelgate/tools/project/shared_code.h"
 
 namespace kernelgate::perf_gates {
 
@@ -28,7 +29,8 @@ absl::Status CheckUsesNoOtherTree(const Words& trees, const std::string& origina
 // Paths in the environment that lead into the folder `original` lead into `copy` instead. It
 // refuses a command that still loads code from `original`.
 absl::StatusOr<Program> OpenInCopy(Words command, const std::string& original,
-                                   const std::string& copy, ProgramOptions options);
+                                   const std::string& copy, ProgramOptions options,
+                                   Watch watch = Watch::kOneWay);
 
 }  // namespace kernelgate::perf_gates
 

@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <climits>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -25,7 +26,8 @@ namespace kernelgate::perf_gates {
 namespace {
 
 // Each entry of the log is one of these, a path, and a zero byte.
-constexpr char kOpened = 'o', kExecuted = 'x';
+constexpr char kOpened = 'o', kExecuted = 'x', kCalledPtrace = 'p';
+constexpr char kLeakOptions[] = "LSAN_OPTIONS";
 
 std::string PathInTracee(pid_t tracee, int folder, uint64_t address) {
   std::string path;
@@ -58,6 +60,9 @@ bool LogSystemCall(pid_t tracee, std::ofstream& log) {
     case SYS_openat:
       path = PathInTracee(tracee, static_cast<int>(call.entry.args[0]), call.entry.args[1]);
       break;
+    case SYS_ptrace:
+      log << kCalledPtrace << '\0' << std::flush;
+      return true;
     default:
       return true;
   }
@@ -97,7 +102,20 @@ bool LogSystemCall(pid_t tracee, std::ofstream& log) {
   FollowTracees(caller, log_path);
 }
 
-absl::Status RunTraced(absl::FunctionRef<absl::Status()> work, const std::string& log_path) {
+// LeakSanitizer traces its own process as that ends, and fails it if it cannot.
+void RunWithoutLeakCheck(absl::FunctionRef<void()> work) {
+  const char* value = std::getenv(kLeakOptions);
+  const std::string before = value == nullptr ? "" : value;
+  setenv(kLeakOptions, absl::StrCat(before, ":detect_leaks=0").c_str(), /*overwrite=*/1);
+  work();
+  if (before.empty()) {
+    unsetenv(kLeakOptions);
+  } else {
+    setenv(kLeakOptions, before.c_str(), /*overwrite=*/1);
+  }
+}
+
+absl::Status RunTraced(absl::FunctionRef<void()> work, const std::string& log_path) {
   int sockets[2];
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
     return absl::ErrnoToStatus(errno, "socketpair");
@@ -118,19 +136,23 @@ absl::Status RunTraced(absl::FunctionRef<absl::Status()> work, const std::string
   send(sockets[0], &error, sizeof error, MSG_NOSIGNAL);
   if (TEMP_FAILURE_RETRY(read(sockets[0], &error, sizeof error)) <= 0) error = ECHILD;
   if (error != 0) return absl::UnavailableError(absl::StrCat("ptrace: ", std::strerror(error)));
-  return work();
+  RunWithoutLeakCheck(work);
+  return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<OpenedFiles> WatchOpenedFiles(absl::FunctionRef<absl::Status()> work) {
+absl::StatusOr<OpenedFiles> WatchOpenedFiles(absl::FunctionRef<void()> work) {
   KG_ASSIGN_OR_RETURN(const TemporaryDirectory folder, TemporaryDirectory::Create());
   const std::string log_path = folder.path() + "/opened";
   KG_RETURN_IF_ERROR(RunTraced(work, log_path));
   OpenedFiles files;
   std::ifstream log(log_path);
-  for (std::string entry; std::getline(log, entry, '\0');)
-    (entry[0] == kExecuted ? files.executed : files.opened).insert(entry.substr(1));
+  for (std::string entry; std::getline(log, entry, '\0');) {
+    if (entry[0] == kOpened) files.opened.insert(entry.substr(1));
+    if (entry[0] == kExecuted) files.executed.insert(entry.substr(1));
+    files.called_ptrace |= entry[0] == kCalledPtrace;
+  }
   if (!files.executed.empty()) return files;
   return absl::UnavailableError("ptrace showed no system call, as before Linux 5.3");
 }

@@ -15,12 +15,14 @@ namespace kernelgate::perf_gates {
 struct OpenedFiles {
   std::set<std::string> opened;
   std::set<std::string> executed;
+  // A process can have only one tracer, so such a call has failed.
+  bool called_ptrace = false;
 };
 
 // Covers the processes that `work` starts on this thread, and theirs, until it returns. A setuid
-// program such as sudo is left alone, as it would lose its rights. The error is Unavailable if the
-// host does not allow ptrace.
-absl::StatusOr<OpenedFiles> WatchOpenedFiles(absl::FunctionRef<absl::Status()> work);
+// program such as sudo is left alone, as it would lose its rights, and LeakSanitizer is turned off.
+// The error is Unavailable if the host does not allow ptrace.
+absl::StatusOr<OpenedFiles> WatchOpenedFiles(absl::FunctionRef<void()> work);
 
 }  // namespace kernelgate::perf_gates
 

@@ -68,8 +68,8 @@ bool IsOfProject(const fs::path& root, const fs::path& place) {
 // Finds a file that the command in `copy` loaded, and that would be the same on the other side.
 class SharedCodeFinder {
  public:
-  SharedCodeFinder(fs::path original, fs::path copy, const OpenedFiles& files)
-      : original_(std::move(original)), copy_(std::move(copy)) {
+  SharedCodeFinder(fs::path original, fs::path copy, Watch watch, const OpenedFiles& files)
+      : original_(std::move(original)), copy_(std::move(copy)), watch_(watch) {
     std::error_code error;
     for (const std::string& file : files.executed) code_.insert(fs::weakly_canonical(file, error));
     for (const std::string& file : files.opened) {
@@ -104,9 +104,7 @@ class SharedCodeFinder {
     // Each Python reads these, whatever it imports. They say where an editable install leads.
     if (file.extension() == ".pth" || (file.filename().string().starts_with('_') &&
                                        absl::StrContains(file.filename().string(), "editable"))) {
-      // The other sides' own watch tells whether they load the working tree's files.
-      std::error_code error;
-      if (fs::equivalent(copy_, ".", error) || !LeadsIntoCopy(file)) return std::nullopt;
+      if (watch_ == Watch::kBothWays || !LeadsIntoCopy(file)) return std::nullopt;
       return "which installs one side's folder for all";
     }
     if (const std::optional<fs::path> place = PlaceWithin(original_, file);
@@ -165,29 +163,38 @@ class SharedCodeFinder {
 
   const fs::path original_;
   const fs::path copy_;
+  const Watch watch_;
   std::set<fs::path> code_;
   std::set<std::string> built_here_;
   std::map<fs::path, std::vector<PythonPackage>> packages_;
 };
 
+absl::Status CannotWatch(std::string_view why) {
+  return absl::FailedPreconditionError(absl::StrCat(
+      "cannot see which code the command loads (", why,
+      "). If you are sure that each side runs its own, set ", kUnwatchedVariable, "=1"));
+}
+
 }  // namespace
 
 absl::StatusOr<Program> OpenWithOwnCode(const Words& command, const std::string& original,
-                                        const std::string& copy, const ProgramOptions& options) {
+                                        const std::string& copy, const ProgramOptions& options,
+                                        Watch watch) {
   const char* ignore = std::getenv(kUnwatchedVariable);
   if (ignore != nullptr && std::string_view(ignore) == "1") return Program::Open(command, options);
   absl::StatusOr<Program> program;
+  absl::Status failure;
   const absl::StatusOr<OpenedFiles> files =
-      WatchOpenedFiles([&] { return (program = Program::Open(command, options)).status(); });
-  if (absl::IsUnavailable(files.status())) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "cannot see which code the command loads (", files.status().message(),
-        "). If you are sure that each side runs its own, set ", kUnwatchedVariable, "=1"));
-  }
+      WatchOpenedFiles([&] { failure = (program = Program::Open(command, options)).status(); });
+  if (!failure.ok() && !absl::IsCancelled(failure) && files.ok() && files->called_ptrace)
+    return CannotWatch(absl::StrCat("it uses ptrace itself, and ", failure.message()));
+  KG_RETURN_IF_ERROR(failure);
+  if (absl::IsUnavailable(files.status())) return CannotWatch(files.status().message());
   KG_RETURN_IF_ERROR(files.status());
   std::error_code error;
   const std::optional<std::string> found =
-      SharedCodeFinder(fs::canonical(original, error), fs::canonical(copy, error), *files).Find();
+      SharedCodeFinder(fs::canonical(original, error), fs::canonical(copy, error), watch, *files)
+          .Find();
   if (!found) return program;
   return absl::FailedPreconditionError(absl::StrCat(
       *found,

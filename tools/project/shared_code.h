@@ -11,10 +11,14 @@
 
 namespace kernelgate::perf_gates {
 
+// With two sides, the other one is watched for code from this one too.
+enum class Watch { kOneWay, kBothWays };
+
 // Opens the program, and refuses it if any process that it starts, however indirectly, loads such
 // code. It runs in `copy`, and `original` is the other side's folder.
 absl::StatusOr<Program> OpenWithOwnCode(const Words& command, const std::string& original,
-                                        const std::string& copy, const ProgramOptions& options);
+                                        const std::string& copy, const ProgramOptions& options,
+                                        Watch watch);
 
 }  // namespace kernelgate::perf_gates
 

@@ -236,7 +236,7 @@ absl::StatusOr<Program> OpenHead(const PullRequestJob& job, const MeasureOptions
   ProgramOptions program = options.program;
   if (job.has_head_tree()) program.command.directory = own;
   if (!job.base_is_built()) return Program::Open(options.command, program);
-  return OpenWithOwnCode(options.command, folder.BaseTree(), own, program);
+  return OpenWithOwnCode(options.command, folder.BaseTree(), own, program, Watch::kBothWays);
 }
 
 absl::StatusOr<JobOutcome> GateCommand(const PullRequestJob& job, const MeasureOptions& options,

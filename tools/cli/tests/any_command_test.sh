@@ -265,6 +265,16 @@ says 'in place of mine.py, which differs'
 rm mine.py
 expect 2 kernelgate pr --base main --results=- --build="pwd -P >$(realpath "$packages")/mine.pth" -- with_python
 says "mine.pth, which installs one side's folder"
+# An editable install of one of two folders does no harm, unless the other loads it.
+mkdir ../plain ../editable
+touch ../{plain,editable}/edited.py
+realpath ../editable >"$packages/mine.pth"
+script ../imports '"$HOME"/environment/bin/python -Bc "import edited" && table 100'
+expect 0 kernelgate ab --results=- ../plain ../editable -- imports
+rm ../plain/edited.py
+expect 2 kernelgate ab --results=- ../plain ../editable -- imports
+says 'editable/edited.py, which is not in its own'
+rm "$packages/mine.pth"
 in_script 2 "python3 -B -c 'import sys; sys.path.append(\"$PWD/unbuilt\"); import linked'"
 says 'loads .*/unbuilt/linked.py, which is not in its own'
 in_script 2 "$(printf %q "$PWD/unbuilt/program") >/dev/null"
@@ -278,6 +288,13 @@ done
 # A program such as sudo would lose its rights under a tracer.
 cp "$(command -v grep)" ../setuid && chmod u+s ../setuid
 in_script 1 '"$HOME"/setuid -qP "TracerPid:\t0" /proc/self/status'
+# LeakSanitizer cannot run under a tracer, so it is off in the watched runs, and only there.
+LSAN_OPTIONS=verbosity=0 in_script 1 'if grep -qP "TracerPid:\t0" /proc/self/status
+  then [[ $LSAN_OPTIONS == verbosity=0 ]]; else [[ $LSAN_OPTIONS == verbosity=0:detect_leaks=0 ]]; fi'
+says '\+20.0%'
+traces='python3 -c "import ctypes; exit(ctypes.CDLL(None).ptrace(0, 0, 0, 0))"'
+in_script 2 "$traces"
+says 'it uses ptrace itself' KERNELGATE_IGNORE_SHARED_CODE
 root=$PWD
 cd old
 expect 2 kernelgate pr --base main -- "$root/built"
