@@ -37,9 +37,23 @@ class ReleaseGraph {
     return a == kNoReleases ? b : NewNode(a, b);
   }
 
+  // From now on, every view holds the set.
+  void ShareWithAll(Releases set) {
+    for (std::vector<Releases> left = {set}; !left.empty();) {
+      Node& node = nodes_[left.back()];
+      left.pop_back();
+      if (node.is_shared) continue;
+      node.is_shared = true;
+      left.insert(left.end(), std::begin(node.parents), std::end(node.parents));
+    }
+  }
+
   bool Holds(const View& view, Releases release) {
+    if (nodes_[release].is_shared) return true;
     const auto visit = [&](Releases node) {
-      if (std::exchange(nodes_[node].found_by_search, search_) != search_) frontier_.push(node);
+      if (nodes_[node].is_shared || nodes_[node].found_by_search == search_) return;
+      nodes_[node].found_by_search = search_;
+      frontier_.push(node);
     };
     if (std::exchange(searched_view_, view) != view) {
       ++search_;
@@ -58,7 +72,8 @@ class ReleaseGraph {
  private:
   struct Node {
     Releases parents[2];
-    uint64_t found_by_search = 0;
+    uint64_t found_by_search : 63 = 0;
+    uint64_t is_shared : 1 = 0;
   };
 
   std::vector<Node> nodes_ = {Node()};
@@ -67,6 +82,12 @@ class ReleaseGraph {
   uint64_t search_ = 1;
   std::priority_queue<Releases> frontier_;
 };
+
+// Only a thread that polls again when it gets an old value waits for a flag. So a poll gets old
+// values this many times.
+inline constexpr int kMaxMisses = 16;
+// After this many, its place in the code is known to wait.
+inline constexpr int kMissesOfAWait = 4;
 
 // One block's fences and releases, which are added in the order of time. A Moment has a `stamp`
 // with a `time`, and says whether it `Follows` another stamp of its block.

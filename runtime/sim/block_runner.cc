@@ -2,8 +2,6 @@
 
 #include <immintrin.h>
 
-#include <deque>
-
 #include "kernelgate/runtime/sim/code_object.h"
 
 namespace kernelgate::sim {
@@ -11,6 +9,8 @@ namespace {
 
 // A wave that takes this many branches may be waiting for another, which then gets a turn.
 constexpr int kBranchesPerTurn = 1024;
+// Blocks that have all polled in this many turns each may be waiting for another launch.
+constexpr uint64_t kTurnsOfAStall = 16;
 
 void CheckWaits(const Wave& wave, const Instruction& instruction) {
   for (const Operand& operand : instruction.uses) {
@@ -55,7 +55,7 @@ void BlockRunner::Run(size_t max_resident) {
   const unsigned host_mode = _mm_getcsr();
   _mm_setcsr(_MM_MASK_MASK);
   std::deque<Block> resident;
-  uint64_t running = 0;
+  uint64_t running = 0, polling_turns = 0;
   try {
     while (true) {
       if (resident.empty() ||
@@ -65,10 +65,19 @@ void BlockRunner::Run(size_t max_resident) {
         if (resident.empty()) break;
       }
       running = resident.front().number;
+      const uint64_t polls = worker_.polls + worker_.fences;
       if (TakeTurn(resident.front())) {
         if (checks_ && run_.shadow == nullptr) CheckEnded(resident.front());
         spare_.push_back(std::move(resident.front()));
+        polling_turns = 0;
       } else {
+        const bool has_polled = worker_.polls + worker_.fences != polls;
+        polling_turns += has_polled;
+        if (run_.may_stall && checks_ && polling_turns > kTurnsOfAStall * resident.size() &&
+            !dispatch_.has_printed())
+          Stall(resident);
+        // Blocks usually wait for earlier ones, so those that spin go on in the usual order.
+        if (run_.group > 1 && has_polled && resident.front().turns == 1) continue;
         resident.push_back(std::move(resident.front()));
       }
       resident.pop_front();
@@ -81,7 +90,11 @@ void BlockRunner::Run(size_t max_resident) {
 }
 
 uint64_t BlockRunner::BlockAt(uint64_t place) const {
-  return reverses_blocks_ ? dispatch_.blocks() - 1 - place : place;
+  const uint64_t last = dispatch_.blocks() - 1;
+  const uint64_t group = reverses_blocks_ ? dispatch_.blocks() : run_.group;
+  // It is the first group that may be smaller.
+  const uint64_t last_of_group = last - (last - place) / group * group;
+  return last_of_group - place + (last_of_group < group ? 0 : last_of_group + 1 - group);
 }
 
 Block BlockRunner::Start(uint64_t number) {
@@ -184,6 +197,15 @@ Instruction* BlockRunner::Follow(Instruction*& link, uint64_t address, const Wav
   return link;
 }
 
+// The footprint tells what to undo.
+void BlockRunner::Stall(std::deque<Block>& resident) {
+  for (Block& block : resident) {
+    block.global_history->PassBarrier();
+    run_.footprint.Merge(block.global_history->footprint());
+  }
+  throw Stalled();
+}
+
 void BlockRunner::CheckEnded(Block& block) {
   GlobalHistory& history = *block.global_history;
   history.PassBarrier();
@@ -192,6 +214,7 @@ void BlockRunner::CheckEnded(Block& block) {
     const std::lock_guard lock(run_.footprint_mutex);
     between_blocks = history.footprint().ConflictWith(run_.footprint);
     run_.footprint.Merge(history.footprint());
+    run_.counts_arrivals |= history.counts_arrivals();
     run_.blocks_overlap |= run_.is_parallel && between_blocks;
   }
   if (block.history->suspicion) Suspect(*block.history->suspicion, block);

@@ -4,6 +4,7 @@
 #define KERNELGATE_RUNTIME_SIM_BLOCK_RUNNER_H_
 
 #include <atomic>
+#include <deque>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -47,8 +48,12 @@ struct GridRun {
   bool is_second = false;
   // A block that takes more is a fault.
   uint64_t max_turns = UINT64_MAX;
-  // If it is set, the launch is being run again in the same order, and leaves no footprint.
+  // If it is set, the launch is being run again, and adds only its writes to the footprint.
   Shadow* shadow = nullptr;
+  // Each group of this many blocks starts from its last, as blocks that are resident together may.
+  uint64_t group = 1;
+  // Whether a launch whose blocks all spin ends with Stalled.
+  bool may_stall = false;
 
   std::atomic<uint64_t> next_block = 0;
   std::mutex footprint_mutex = {};
@@ -56,6 +61,7 @@ struct GridRun {
   bool blocks_overlap = false;
   // Whether there is a conflict that a flag may order.
   bool needs_shadow = false;
+  bool counts_arrivals = false;
 };
 
 // A fault, and its block's place in the order in which blocks start.
@@ -89,6 +95,7 @@ class BlockRunner {
   void RunAndExplain(Block& block, size_t wave_number);
   Instruction* Follow(Instruction*& link, uint64_t address, const Wave& wave);
 
+  [[noreturn]] void Stall(std::deque<Block>& resident);
   void CheckEnded(Block& block);
   void Report(const Conflict& conflict, const char* other, const Block& block);
   void Suspect(const Suspicion& suspicion, const Block& block);

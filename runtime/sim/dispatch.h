@@ -41,6 +41,7 @@ class Dispatch {
   uint32_t shared_bytes() const { return packet_.shared_bytes; }
   // Null unless the kernel can print.
   Hostcalls* hostcalls() const { return hostcalls_.get(); }
+  bool has_printed() const { return hostcalls_ && hostcalls_->has_printed(); }
   // It lasts only as long as the launch.
   std::array<Span, 5> OwnMemory() const;
 

@@ -16,6 +16,7 @@ class Hostcalls {
   explicit Hostcalls(AddressSpace& memory);
 
   Span memory() const { return {AddressOf(&shared_), sizeof(shared_)}; }
+  bool has_printed() const { return has_printed_; }
   // A launch that is run again has printed already.
   void RestartSilently();
   // Answers the waves that wait. It throws Unsupported for any service but printing.
@@ -51,7 +52,7 @@ class Hostcalls {
   ScopedRegion region_;
   std::map<uint64_t, std::vector<uint64_t>> messages_;
   uint64_t last_id_ = 0;
-  bool is_silent_ = false;
+  bool is_silent_ = false, has_printed_ = false;
 };
 
 }  // namespace kernelgate::sim

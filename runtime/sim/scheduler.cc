@@ -42,7 +42,7 @@ struct Outcome {
   uint64_t max_turns = 0;
   std::optional<Finding<std::exception_ptr>> error;
   std::optional<Finding<Fault>> suspicion;
-  bool blocks_overlap = false, needs_shadow = false;
+  bool blocks_overlap = false, needs_shadow = false, counts_arrivals = false, has_fence = false;
 };
 
 // Blocks start in order and each runs to its end, so the first that fails is always found.
@@ -51,18 +51,38 @@ void KeepFirst(std::optional<Finding<T>>& first, const std::optional<Finding<T>>
   if (other && (!first || other->place < first->place)) first = other;
 }
 
-// A second run is given the outcome of the first.
-Outcome RunGrid(const Dispatch& dispatch, const AddressSpace& memory, const LaunchOptions& options,
-                size_t threads, size_t max_resident, const Outcome* first = nullptr,
-                Shadow* shadow = nullptr) {
+// What all the runs of a launch have in common.
+struct Grid {
+  const Dispatch& dispatch;
+  const AddressSpace& memory;
+  const LaunchOptions& options;
+  size_t max_resident;
+};
+
+struct Manner {
+  size_t threads = 1;
+  bool may_stall = false;
+  // A second run is given the outcome of the first.
+  const Outcome* first = nullptr;
+  Shadow* shadow = nullptr;
+  bool starts_last_first = false;
+};
+
+Outcome RunGrid(const Grid& grid, const Manner& manner) {
   Workspace& workspace = TheWorkspace();
-  if (shadow == nullptr) workspace.footprint.Clear();
-  GridRun run = {dispatch, memory, options, workspace.backup, workspace.footprint, threads > 1};
-  run.shadow = shadow;
-  if (first != nullptr) {
+  const size_t threads = manner.threads;
+  if (manner.shadow == nullptr) workspace.footprint.Clear();
+  GridRun run = {grid.dispatch,    grid.memory,         grid.options,
+                 workspace.backup, workspace.footprint, threads > 1};
+  run.shadow = manner.shadow;
+  run.may_stall = manner.may_stall;
+  if (manner.first != nullptr) {
     run.is_second = true;
-    run.max_turns = 2 * first->max_turns;
+    run.max_turns = 2 * manner.first->max_turns;
   }
+  if (manner.starts_last_first) run.group = grid.max_resident;
+  // A block may wait for the first of the next group, which starts last.
+  const size_t max_resident = grid.max_resident * (manner.starts_last_first ? 2 : 1);
   std::deque<BlockRunner> runners;
   for (size_t i = 0; i < threads; ++i) runners.emplace_back(run, workspace.spare[i]);
   {
@@ -74,7 +94,9 @@ Outcome RunGrid(const Dispatch& dispatch, const AddressSpace& memory, const Laun
   outcome.counts.launches = 1;
   outcome.blocks_overlap = run.blocks_overlap;
   outcome.needs_shadow = run.needs_shadow;
+  outcome.counts_arrivals = run.counts_arrivals;
   for (const BlockRunner& runner : runners) {
+    outcome.has_fence |= runner.worker().fences != 0;
     outcome.counts += runner.worker().counts;
     outcome.unwritten_reads.insert(runner.worker().unwritten_reads.begin(),
                                    runner.worker().unwritten_reads.end());
@@ -83,6 +105,57 @@ Outcome RunGrid(const Dispatch& dispatch, const AddressSpace& memory, const Laun
     KeepFirst(outcome.suspicion, runner.suspicion());
   }
   return outcome;
+}
+
+// Undoes the launch, and runs it with a shadow. `shared` is null unless concurrent launches have it
+// too. Returns whether a wave has read another's flag.
+bool RunWithShadow(const Grid& grid, const Ancestry& ancestry, ShadowMemory* shared,
+                   bool delays_flags = false, bool starts_last_first = false) {
+  Workspace& workspace = TheWorkspace();
+  workspace.backup.Restore(workspace.footprint);
+  Hostcalls* hostcalls = grid.dispatch.hostcalls();
+  if (hostcalls != nullptr) hostcalls->RestartSilently();
+  Kernel& kernel = grid.dispatch.kernel();
+  ShadowMemory own;
+  ShadowMemory& memory = shared != nullptr ? *shared : own;
+  memory.order.hides_releases = kernel.code_object->chip().hides_releases();
+  memory.order.BeginLaunch(
+      ancestry, [&kernel](U64 instruction) { return DescribeInstruction(kernel, instruction); });
+  Shadow shadow(grid.memory, workspace.footprint, memory,
+                {kernel.code_object->PollsPlainly(kernel),
+                 hostcalls != nullptr ? hostcalls->memory() : Span(), shared != nullptr,
+                 delays_flags});
+  const Outcome outcome =
+      RunGrid(grid, {.shadow = &shadow, .starts_last_first = starts_last_first});
+  try {
+    if (outcome.error) std::rethrow_exception(outcome.error->fault);
+  } catch (Fault& fault) {
+    if (delays_flags) fault.message += "\n  if a flag is set late. Does every reader wait for it?";
+    throw;
+  }
+  return shadow.has_read_flag();
+}
+
+// Runs a launch that may hand data over again: first as it ran, and then with its flags set late.
+// The results are those of the last, so that a program can tell if they depend on that. Returns
+// whether it used the concurrent launches' shadow.
+bool CheckFlags(const Grid& grid, const Outcome& outcome, const Concurrency& concurrency) {
+  const Footprint& footprint = TheWorkspace().footprint;
+  if (!RacesAreChecked() || footprint.pages().empty() || outcome.suspicion) return false;
+  const bool may_hand_over =
+      concurrency.shadow != nullptr &&
+      (outcome.has_fence || footprint.HasPolls() ||
+       (concurrency.is_awaited && grid.dispatch.kernel().code_object->chip().hides_releases()));
+  ShadowMemory* shared = may_hand_over ? concurrency.shadow : nullptr;
+  const bool reads_flags = outcome.needs_shadow || may_hand_over
+                               ? RunWithShadow(grid, concurrency.ancestry, shared)
+                               : footprint.PollsItsWrites();
+  if (!reads_flags && !may_hand_over) return false;
+  RunWithShadow(grid, concurrency.ancestry, shared, /*delays_flags=*/true, outcome.counts_arrivals);
+  // The results must agree with what the first run printed.
+  if (grid.dispatch.has_printed() && !may_hand_over)
+    RunWithShadow(grid, concurrency.ancestry, nullptr);
+  return may_hand_over;
 }
 
 size_t ThreadsFor(const Dispatch& dispatch, const LaunchOptions& options) {
@@ -113,47 +186,47 @@ std::string DescribeInstruction(const Kernel& kernel, uint64_t address) {
   return kernel.code_object->Describe(address) + " of " + NameOf(kernel);
 }
 
-Counts RunLaunch(const Launch& launch, AddressSpace& memory, const LaunchOptions& options) {
+LaunchResult RunLaunch(const Launch& launch, AddressSpace& memory, const LaunchOptions& options,
+                       const Concurrency& concurrency) {
   const Dispatch dispatch(launch, memory);
   const size_t max_resident =
       size_t{kComputeUnits} * BlocksPerComputeUnit(launch.kernel->code_object->chip(),
                                                    Volume(launch.block), dispatch.shared_bytes());
+  const Grid grid = {dispatch, memory, options, max_resident};
   Backup& backup = TheWorkspace().backup;
   Footprint& footprint = TheWorkspace().footprint;
   backup.Clear();
   size_t threads = ThreadsFor(dispatch, options);
-  Outcome outcome = RunGrid(dispatch, memory, options, threads, max_resident);
+  Outcome outcome = RunGrid(grid, {.threads = threads, .may_stall = concurrency.may_stall});
   if (outcome.blocks_overlap && !outcome.error) {
     backup.Restore(footprint);
     threads = 1;
-    outcome = RunGrid(dispatch, memory, options, threads, max_resident);
+    outcome = RunGrid(grid, {});
   }
   for (const uint64_t read : outcome.unwritten_reads) {
     if (options.unwritten_reads != nullptr) options.unwritten_reads->emplace(read, launch.kernel);
   }
-  if (outcome.error) std::rethrow_exception(outcome.error->fault);
-  if (outcome.needs_shadow) {
+  try {
+    if (outcome.error) std::rethrow_exception(outcome.error->fault);
+  } catch (const Stalled&) {
     backup.Restore(footprint);
-    if (dispatch.hostcalls() != nullptr) dispatch.hostcalls()->RestartSilently();
-    CodeObject& code = *launch.kernel->code_object;
-    Shadow shadow(memory, footprint,
-                  {code.chip().hides_releases(), code.PollsPlainly(*launch.kernel),
-                   dispatch.hostcalls() != nullptr ? dispatch.hostcalls()->memory() : Span()});
-    if (const auto error =
-            RunGrid(dispatch, memory, options, 1, max_resident, nullptr, &shadow).error)
-      std::rethrow_exception(error->fault);
+    throw;
   }
+  const bool shares_shadow = CheckFlags(grid, outcome, concurrency);
   if (outcome.suspicion) {
     const uint64_t results = backup.Digest(footprint);
     backup.Restore(footprint);
-    if (RunGrid(dispatch, memory, options, threads, max_resident, &outcome).error ||
+    if (RunGrid(grid, {.threads = threads, .first = &outcome}).error ||
         backup.Digest(footprint) != results) {
       throw Fault(outcome.suspicion->fault);
     }
   }
   // Another stream's launch may get the same addresses.
-  for (const Span span : dispatch.OwnMemory()) footprint.Forget(span);
-  return outcome.counts;
+  for (const Span span : dispatch.OwnMemory()) {
+    footprint.Forget(span);
+    if (shares_shadow) concurrency.shadow->Forget(span);
+  }
+  return {outcome.counts, shares_shadow};
 }
 
 const Footprint& LastFootprint() { return TheWorkspace().footprint; }

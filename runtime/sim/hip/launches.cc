@@ -76,9 +76,10 @@ Error LaunchThreads(Kernel* kernel, Size3 grid, Size3 block, size_t shared_bytes
   if (!packed) return kInvalidValue;
   return Submit(stream, [launch = Launch{kernel, grid, block, static_cast<uint32_t>(shared_bytes),
                                          static_cast<uint32_t>(stack_bytes), *std::move(packed)}] {
-    CountWork(launch.kernel->symbol, launch.kernel->code_object->compiler(),
-              RunLaunch(launch, DeviceMemory(), TheDevice().launch_options));
-    CheckAccesses({launch.kernel, nullptr, LastFootprint});
+    const LaunchResult result =
+        RunLaunch(launch, DeviceMemory(), TheDevice().launch_options, RunningConcurrency());
+    CountWork(launch.kernel->symbol, launch.kernel->code_object->compiler(), result.counts);
+    CheckAccesses({launch.kernel, nullptr, LastFootprint, result.shares_shadow});
   });
 }
 

@@ -3,25 +3,14 @@
 #ifndef KERNELGATE_RUNTIME_SIM_HIP_STREAM_RACES_H_
 #define KERNELGATE_RUNTIME_SIM_HIP_STREAM_RACES_H_
 
-#include <cstdint>
 #include <functional>
 
-#include "kernelgate/runtime/analysis/vector_clock.h"
+#include "kernelgate/runtime/sim/isa/ancestry.h"
 #include "kernelgate/runtime/sim/isa/footprint.h"
+#include "kernelgate/runtime/sim/isa/shadow.h"
 #include "kernelgate/runtime/sim/kernel.h"
 
 namespace kernelgate::sim {
-
-// Work is numbered as it is queued, and put on a chain in which each waits for the one before. A
-// graph's branches are such chains, as streams are.
-using Clock = analysis::VectorClock<size_t>;
-
-struct Ancestry {
-  size_t chain = 0;
-  uint64_t number = 0;
-  // It has the work itself too.
-  Clock clock = {};
-};
 
 struct Accesses {
   // A copy or a memset has a name in place of a kernel.
@@ -29,7 +18,13 @@ struct Accesses {
   const char* name;
   // Most work has nothing beside it, and then this is not called.
   std::function<const Footprint&()> footprint;
+  bool shares_shadow = false;
 };
+
+// It is for launches that may hand data to concurrent ones, and lasts as long as the accesses do.
+ShadowMemory& SharedShadow();
+// Whether work has run that nothing orders before this.
+bool HasConcurrentAccesses(const Ancestry& ancestry);
 
 // Checks work that has just run, and keeps its accesses if other work may yet race with it. It
 // throws Fault.

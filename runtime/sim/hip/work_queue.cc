@@ -36,9 +36,24 @@ std::vector<WorkHandle>& QueuedWork() {
   return queued;
 }
 
+// These launches have been undone until other work has run, because they may be waiting for it.
+std::vector<const Work*>& StalledWork() {
+  static auto& stalled = *new std::vector<const Work*>;
+  return stalled;
+}
+
+// Whether it can run while the running work and the stalled launches have not ended.
+bool CanGoFirst(const WorkHandle& work) {
+  const auto follows = [&](const Work* other) {
+    return work->ancestry.Follows(other->ancestry.chain, other->ancestry.number);
+  };
+  return !work->is_done && work->run && !work->is_marker && !follows(running) &&
+         std::ranges::none_of(StalledWork(), follows);
+}
+
 // Whether all other work, queued or yet to come, follows this.
 bool IsSettled(const Clock& clock) {
-  return Awaited().Covers(clock) && std::ranges::all_of(QueuedWork(), [&](const WorkHandle& work) {
+  return StalledWork().empty() && Awaited().Covers(clock) && std::ranges::all_of(QueuedWork(), [&](const WorkHandle& work) {
            return work->is_done || work->ancestry.clock.Covers(clock);
          });
 }
@@ -57,6 +72,22 @@ Ancestry AncestryOfNext(const std::vector<WorkHandle>& after) {
   return ancestry;
 }
 
+void RunWork(Work& work);
+
+// Nothing is left to go first afterwards, so the launch does not stall again.
+void RunAfterOthersIfStalled(const Work& work, const std::function<void()>& run) try {
+  run();
+} catch (const Stalled&) {
+  StalledWork().push_back(&work);
+  for (const WorkHandle& other : QueuedWork()) {
+    running = &work;
+    if (CanGoFirst(other)) RunWork(*other);
+  }
+  StalledWork().pop_back();
+  running = &work;
+  run();
+}
+
 void RunWork(Work& work) {
   if (work.is_done) return;
   std::ranges::sort(work.after, std::greater(),
@@ -68,7 +99,7 @@ void RunWork(Work& work) {
   // A host function may tell the host's threads that its stream has got this far.
   if (work.on_host) Awaited().Merge(work.ancestry.clock);
   try {
-    if (work.run) std::exchange(work.run, nullptr)();
+    if (work.run) RunAfterOthersIfStalled(work, std::exchange(work.run, nullptr));
   } catch (const Fault& fault) {
     if (!TheDevice().returns_faults) throw;
     if (!std::exchange(has_fault, true)) LastFault() = fault.message;
@@ -160,6 +191,13 @@ void FinishAllWork() {
   for (size_t chain = 0; chain < Chains().size(); ++chain)
     Awaited().Advance(chain, Chains()[chain]);
   RunAllWork();
+}
+
+Concurrency RunningConcurrency() {
+  const bool may_stall = std::ranges::any_of(QueuedWork(), CanGoFirst);
+  const bool is_awaited = !StalledWork().empty();
+  const bool is_concurrent = may_stall || is_awaited || HasConcurrentAccesses(running->ancestry);
+  return {running->ancestry, is_concurrent ? &SharedShadow() : nullptr, may_stall, is_awaited};
 }
 
 void CheckAccesses(const Accesses& accesses) {

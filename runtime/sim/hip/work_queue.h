@@ -53,6 +53,7 @@ Error WaitFor(const WorkHandle& work);
 Error QueryWork(const WorkHandle& work);
 void FinishAllWork();
 
+Concurrency RunningConcurrency();
 // The running work calls it, once it has made them. It throws Fault.
 void CheckAccesses(const Accesses& accesses);
 // `name` is a kernel's symbol, or "memcpy" or "memset".

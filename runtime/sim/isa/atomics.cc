@@ -70,7 +70,7 @@ std::optional<Atomic> Atomic::Parse(std::string_view name) {
 
 uint8_t Atomic::ChangedBytes(const char* where, U64 data, U64 second) const {
   if (where == nullptr) return 0;
-  char after[8];
+  alignas(U64) char after[8];
   std::memcpy(after, where, bytes);
   Apply(after, data, second);
   uint8_t changed = 0;

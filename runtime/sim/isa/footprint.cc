@@ -10,6 +10,11 @@ Fault Conflict::Describe(const AddressSpace& memory, const char* other) const {
           other_site.instruction};
 }
 
+std::string Conflict::DescribeBetweenStreams(const AddressSpace& memory) const {
+  return "race between streams on " + memory.Describe(address) +
+         ": a missing event or edge leaves these in no order";
+}
+
 bool Footprint::Add(Use use, U64 line, U64 bytes, U64 changed, Site site) {
   Page& page = table_.At(line / kPageBytes * kPageBytes);
   const bool writes = use == kWritten || use == kAtomic;
@@ -58,6 +63,26 @@ bool Footprint::WritesPageOf(U64 address) const {
 U64 Footprint::AtomicBytesOf(U64 line) const {
   const Page* page = table_.Find(line / kPageBytes * kPageBytes);
   return page == nullptr ? 0 : page->uses[kAtomic][line % kPageBytes / kLineBytes];
+}
+
+bool Footprint::Polls(U64 address) const {
+  const Page* page = table_.Find(address / kPageBytes * kPageBytes);
+  return page != nullptr &&
+         (page->uses[kPolled][address % kPageBytes / kLineBytes] >> address % kLineBytes & 1) != 0;
+}
+
+bool Footprint::HasPolls() const {
+  return std::ranges::any_of(pages(),
+                             [](const Page& page) { return page.uses[kPolled] != Masks(); });
+}
+
+bool Footprint::PollsItsWrites() const {
+  return std::ranges::any_of(pages(), [](const Page& page) {
+    U64 both = 0;
+    for (size_t i = 0; i < Masks().size(); ++i)
+      both |= page.uses[kPolled][i] & (page.uses[kWritten][i] | page.uses[kAtomic][i]);
+    return both != 0;
+  });
 }
 
 void Footprint::Page::FindConflict(const Page& earlier, bool reads_poll_atomics,

@@ -37,6 +37,8 @@ struct Conflict {
 
   // `other` is "wave" or "block".
   Fault Describe(const AddressSpace& memory, const char* other) const;
+  // The two accesses follow it.
+  std::string DescribeBetweenStreams(const AddressSpace& memory) const;
 };
 
 class Footprint {
@@ -46,8 +48,8 @@ class Footprint {
 
   using Masks = std::array<U64, kPageBytes / kLineBytes>;
 
-  // A coherent load polls, and a coherent store is atomic. A write that gives a byte a new value
-  // changes it too.
+  // A coherent load polls, and so does an atomic that only returns the value. A coherent store is
+  // atomic. A write that gives a byte a new value changes it too.
   enum Use { kRead, kWritten, kAtomic, kPolled, kChanged, kUses };
   static Access AccessOf(Use use) {
     if (use == kAtomic) return Access::kAtomic;
@@ -79,6 +81,9 @@ class Footprint {
   bool has_writes() const { return has_writes_; }
   bool WritesPageOf(U64 address) const;
   U64 AtomicBytesOf(U64 line) const;
+  bool Polls(U64 address) const;
+  bool HasPolls() const;
+  bool PollsItsWrites() const;
   // It gives the worst, or the first of those. A read may poll an atomic.
   std::optional<Conflict> ConflictWith(const Footprint& earlier) const;
 

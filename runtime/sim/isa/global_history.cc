@@ -12,7 +12,7 @@ void GlobalHistory::StartBlock(size_t waves, Backup& backup, Shadow* shadow) {
   backup_ = &backup;
   shadow_ = shadow;
   order_ = shadow == nullptr ? nullptr : std::make_unique<BlockOrder>(shadow->order(), waves);
-  may_lock_ = false;
+  may_lock_ = has_written_ = counts_arrivals_ = false;
 }
 
 void GlobalHistory::PassBarrier() {
@@ -38,15 +38,26 @@ void GlobalHistory::NoteSharedAtomic() {
 }
 
 GlobalHistory::Recorder::Recorder(GlobalHistory& history, const GlobalAccess& access)
-    : history_(history), use_(access.use), site_(access.site) {
+    : history_(history), use_(access.use), site_(access.site), polls_(access.polls) {
+  history.counts_arrivals_ |= history.has_written_ && access.modifies && access.polls;
+  history.has_written_ |= use_ == Footprint::kWritten || use_ == Footprint::kAtomic;
   if (history.order_) history.shadow_->BeginInstruction(*history.order_, access);
 }
 
 void GlobalHistory::Recorder::StartLine(U64 line) {
-  if (bytes_ != 0 && history_.shadow_ != nullptr) {
-    history_.shadow_->Touch(line_, bytes_, changed_);
-  } else if (bytes_ != 0 && history_.waves_[site_.wave].Add(use_, line_, bytes_, changed_, site_)) {
-    history_.backup_->Save(line_);
+  if (bytes_ != 0) {
+    Shadow* shadow = history_.shadow_;
+    // A launch that is run again may write elsewhere, and that too must be undone.
+    Footprint& footprint = shadow != nullptr ? shadow->footprint() : history_.waves_[site_.wave];
+    const bool is_atomic = use_ == Footprint::kAtomic;
+    if ((shadow == nullptr || is_atomic || use_ == Footprint::kWritten) &&
+        footprint.Add(use_, line_, bytes_, is_atomic ? 0 : changed_, site_))
+      history_.backup_->Save(line_);
+    if (shadow != nullptr) {
+      shadow->Touch(line_, bytes_, changed_);
+    } else if (is_atomic && polls_ && changed_ == 0) {
+      footprint.Add(Footprint::kPolled, line_, bytes_, 0, site_);
+    }
   }
   line_ = line;
   bytes_ = changed_ = 0;

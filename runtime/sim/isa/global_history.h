@@ -29,6 +29,9 @@ class GlobalHistory {
   // It is the worst between two waves.
   const std::optional<Conflict>& conflict() const { return conflict_; }
 
+  // Whether an atomic has returned a value after the block wrote, as one that counts arrivals does.
+  bool counts_arrivals() const { return counts_arrivals_; }
+
   // Joins the lanes of one instruction into lines. It throws Fault.
   class Recorder {
    public:
@@ -36,6 +39,11 @@ class GlobalHistory {
 
     // Call it before a write is made.
     void Finish() { StartLine(0); }
+
+    // It needs a shadow. See Shadow::Intercept.
+    char* Intercept(int lane, Span span, bool changes, const StaleReads::Keeps& keeps) const {
+      return history_.shadow_->Intercept(lane, span, changes, keeps);
+    }
 
     // `changed` has a bit for each byte.
     void Add(U64 address, int bytes, U64 changed = 0) {
@@ -55,6 +63,7 @@ class GlobalHistory {
     GlobalHistory& history_;
     Footprint::Use use_;
     Site site_;
+    bool polls_;
     U64 line_ = 0, bytes_ = 0, changed_ = 0;
   };
 
@@ -65,7 +74,7 @@ class GlobalHistory {
   Backup* backup_ = nullptr;
   Shadow* shadow_ = nullptr;
   std::unique_ptr<BlockOrder> order_;
-  bool may_lock_ = false;
+  bool may_lock_ = false, has_written_ = false, counts_arrivals_ = false;
 };
 
 }  // namespace kernelgate::sim

@@ -7,10 +7,15 @@
 #ifndef KERNELGATE_RUNTIME_SIM_ISA_HAPPENS_BEFORE_H_
 #define KERNELGATE_RUNTIME_SIM_ISA_HAPPENS_BEFORE_H_
 
+#include <functional>
+#include <string>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
+#include "kernelgate/runtime/analysis/critical_sections.h"
 #include "kernelgate/runtime/analysis/releases.h"
+#include "kernelgate/runtime/sim/isa/ancestry.h"
 #include "kernelgate/runtime/sim/isa/bits.h"
 
 namespace kernelgate::sim {
@@ -36,14 +41,37 @@ struct Moment {
   }
 };
 
-// Its waves run on one host thread, so one counter orders all that they do.
+// It covers one launch, or several that may be concurrent. Their waves run on one host thread, so
+// one counter orders all that they do.
 struct LaunchOrder {
-  bool hides_releases;
+  struct Launch {
+    U64 first_block;
+    size_t chain;
+    uint64_t number;
+    std::function<std::string(U64 instruction)> describe;
+    // These are sets of `causes`: what came before it, and that together with all it has done.
+    Releases before, past;
+  };
+
+  void BeginLaunch(const Ancestry& ancestry, decltype(Launch::describe) describe);
+  const Launch& LaunchOf(U64 block) const;
+  // Whether the block is of an earlier launch that no stream orders before the running one.
+  bool IsConcurrent(U64 block) const;
+
+  bool hides_releases = false;
   U64 now = 0;
   analysis::ReleaseGraph graph = {};
   // There is one for each block, in the order in which they started.
   std::vector<analysis::ReleaseLog<Moment>> logs = {};
   Releases grid_barrier = kNoReleases;
+  // Its nodes are the writes to flags. See stale_reads.h.
+  analysis::ReleaseGraph causes = {};
+
+  std::vector<Launch> launches = {};
+  Ancestry running = {};
+  // Whether launches have met at an atomic that either of them could have won.
+  bool has_locks = false;
+  analysis::CriticalSections sections = {};
 };
 
 class BlockOrder {
@@ -65,17 +93,28 @@ class BlockOrder {
   void Acquire(int wave, Releases releases);
   void NotePoll(int wave) { waves_[wave].has_polled = true; }
 
+  // It is the set of `causes` that come before the wave's next instruction.
+  Releases past(int wave) const { return waves_[wave].past; }
+  void AddToPast(int wave, Releases causes);
+  // How often the instruction has given the wave an old value.
+  int& misses(int wave, U64 instruction) { return polls_[wave].misses[instruction]; }
+
   bool has_polled(int wave) const { return waves_[wave].has_polled; }
   // This is quick, and covers only what the wave has read itself.
-  bool HasRead(int wave, Releases releases) const { return read_[wave].contains(releases); }
+  bool HasRead(int wave, Releases releases) const { return polls_[wave].read.contains(releases); }
   bool HasAcquired(int wave, Releases release) const;
   // Another block's plain store needs a fence before the release.
   bool HappensBefore(const Stamp& earlier, bool is_plain_store, const Stamp& later) const;
 
  private:
   struct WaveOrder {
-    Releases acquired = kNoReleases;
+    Releases acquired = kNoReleases, past = kNoReleases;
     bool has_polled = false, has_unfenced_writes = false, follows_fence = false;
+  };
+  // A wave that spins reads the same flags many times.
+  struct Polls {
+    std::unordered_set<Releases> read, causes;
+    std::unordered_map<U64, int> misses;
   };
 
   void AddFence(int wave);
@@ -84,7 +123,7 @@ class BlockOrder {
   U64 block_;
   U64 barrier_ = 0;
   std::vector<WaveOrder> waves_;
-  std::vector<std::unordered_set<Releases>> read_;
+  std::vector<Polls> polls_;
 };
 
 }  // namespace kernelgate::sim

@@ -159,7 +159,7 @@ void MemoryAccess::Issue() {
 }
 
 void MemoryAccess::Record(GlobalAccess access, const Transfer& transfer, int first_register,
-                          const uint8_t* changed_by_atomic) const {
+                          const ChangedByAtomic& changed_by_atomic) {
   if (global_ == 0) return;
   if (wave_.order != nullptr) {
     const U64 first = request_.addresses[std::countr_zero(global_)];
@@ -167,13 +167,24 @@ void MemoryAccess::Record(GlobalAccess access, const Transfer& transfer, int fir
     for (const int lane : LanesOf(global_)) access.is_uniform &= request_.addresses[lane] == first;
   }
   GlobalHistory::Recorder recorder(*wave_.global_history, access);
+  const bool compares = access_ == Access::kWrite;
   for (const int lane : LanesOf(global_)) {
-    U64 changed = changed_by_atomic == nullptr ? 0 : changed_by_atomic[lane];
-    for (int at = 0; access.use == Footprint::kWritten && at < valid_[lane]; at += 4) {
+    U64 changed = changed_by_atomic ? changed_by_atomic(lane, where(lane)) : 0;
+    for (int at = 0; compares && at < valid_[lane]; at += 4) {
       const U32 word = wave_.v[first_register + at / 4][lane] >> (transfer.high ? 16 : 0);
       changed |= ChangedBytes(where_[lane] + at, word, std::min(valid_[lane] - at, 4)) << at;
     }
-    recorder.Add(request_.addresses[lane], valid_[lane], changed);
+    const Span span = {request_.addresses[lane], static_cast<size_t>(valid_[lane])};
+    if (wave_.order != nullptr && span.bytes != 0) {
+      const auto keeps = [&changed_by_atomic, lane](const char* value) {
+        return !changed_by_atomic || changed_by_atomic(lane, value) == 0;
+      };
+      if (char* old = recorder.Intercept(lane, span, changed != 0, keeps)) {
+        where_[lane] = old;
+        continue;
+      }
+    }
+    recorder.Add(span.begin, valid_[lane], changed);
   }
   recorder.Finish();
 }

@@ -3,6 +3,7 @@
 #ifndef KERNELGATE_RUNTIME_SIM_ISA_MEMORY_ACCESS_H_
 #define KERNELGATE_RUNTIME_SIM_ISA_MEMORY_ACCESS_H_
 
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -72,9 +73,11 @@ class MemoryAccess {
   // Call it when all lanes are located. It counts the request, and checks a read for races.
   void Issue();
   // Notes the lanes in global memory. A plain write gives the registers that it is about to store.
-  // For a shadow, an atomic gives the bytes that each lane will change.
+  // An atomic may give the bytes of a value that a lane would change. A shadow can point a lane at
+  // an old value.
+  using ChangedByAtomic = std::function<uint8_t(int lane, const char* value)>;
   void Record(GlobalAccess access, const Transfer& transfer, int first_register,
-              const uint8_t* changed_by_atomic) const;
+              const ChangedByAtomic& changed_by_atomic);
   void Load(const Transfer& transfer, int first_register) const;
   void Store(const Transfer& transfer, int first_register) const;
 

@@ -18,17 +18,36 @@ struct ScalarAccess {
   std::optional<Atomic> atomic = {};
   bool returns = false, acquires = false;
 
-  void Record(const Wave& wave, U64 address, int moved) const {
+  // These are an atomic's operands.
+  Operand Value() const { return {Operand::kScalar, data.first, bytes / 4}; }
+  Operand Second() const {
+    return {Operand::kScalar, data.first + data.count - Value().count, Value().count};
+  }
+
+  // Returns the bytes to use, which a shadow may replace by an old value.
+  char* Record(const Wave& wave, Span span) const {
     GlobalHistory* history = wave.global_history;
-    if (history == nullptr || wave.worker->recent.kind == Region::kConstants) return;
+    if (history == nullptr || wave.worker->recent.kind == Region::kConstants) return span.data();
+    wave.worker->polls += acquires;
     const Footprint::Use use = access != Access::kRead ? Footprint::kAtomic
                                : acquires              ? Footprint::kPolled
                                                        : Footprint::kRead;
     const Site site = {wave.worker->instruction, static_cast<U64>(wave.number)};
     GlobalHistory::Recorder recorder(
         *history, {use, site, acquires, atomic.has_value(), /*is_uniform=*/bytes <= 8});
-    recorder.Add(address, moved, atomic && wave.order != nullptr ? LowBits(moved) : 0);
+    const bool reads = access == Access::kRead;
+    const auto keeps = [&](const char* value) {
+      return reads || (atomic &&
+                       atomic->ChangedBytes(value, wave.Read(Value()), wave.Read(Second())) == 0);
+    };
+    const bool changes = !keeps(span.data());
+    if (wave.order != nullptr && span.bytes <= StaleReads::kMaxBytes) {
+      if (char* old = recorder.Intercept(0, span, changes, keeps)) return old;
+    }
+    const int used = static_cast<int>(reads ? std::min<size_t>(span.bytes, 4) : span.bytes);
+    recorder.Add(span.begin, used, changes ? LowBits(used) : 0);
     recorder.Finish();
+    return span.data();
   }
 
   void Count(Worker& worker, U64 address, int moved) const {
@@ -60,14 +79,12 @@ struct ScalarAccess {
     if (where != nullptr) {
       moved = static_cast<int>(std::min<U64>(moved, worker.recent.span.end() - address));
       Count(worker, address, moved);
-      Record(wave, address, reads ? std::min(moved, 4) : moved);
+      where = Record(wave, {address, static_cast<size_t>(moved)});
     }
     U32* registers = &wave.s[data.first];
     if (atomic) {
-      const Operand value = {Operand::kScalar, data.first, bytes / 4};
-      const Operand second = {Operand::kScalar, data.first + data.count - value.count, value.count};
-      const U64 old = atomic->Apply(where, wave.Read(value), wave.Read(second));
-      if (returns) wave.Write(value, old);
+      const U64 old = atomic->Apply(where, wave.Read(Value()), wave.Read(Second()));
+      if (returns) wave.Write(Value(), old);
     } else if (reads) {
       std::fill_n(registers, data.count, 0);
       if (where != nullptr && data.count > 0) std::memcpy(registers, where, moved);

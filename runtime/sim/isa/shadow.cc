@@ -10,24 +10,101 @@ bool IsSameWave(const Stamp& a, const Stamp& b) { return a.block == b.block && a
 
 }  // namespace
 
+std::optional<StaleReads::Source> ShadowMemory::SourceOf(U64 word) {
+  const U64 offset = word % Footprint::kLineBytes;
+  const auto line = lines.find(word - offset);
+  if (line == lines.end()) return std::nullopt;
+  std::optional<StaleReads::Source> source;
+  for (const Write& write : line->second.writes) {
+    if ((write.last >> offset & LowBits(sizeof(U32))) == 0) continue;
+    if (!source) source = {kNoReleases, write.stamp.block};
+    source->sequence = order.graph.Union(source->sequence, write.sequence);
+  }
+  return source;
+}
+
+void ShadowMemory::Forget(Span allocation) {
+  EraseAddresses(lines, allocation, Footprint::kLineBytes);
+  stale_reads.Forget(allocation);
+}
+
 void Shadow::BeginInstruction(BlockOrder& block, const GlobalAccess& access) {
   block_ = &block;
   access_ = access;
   const int wave = access.site.wave;
   stamp_ = block.StampNow(wave);
+  has_missed_ = false;
+  memory_.stale_reads.BeginInstruction(block, wave);
   if (access.polls) block.NotePoll(wave);
   if (access.use != Footprint::kWritten && access.use != Footprint::kAtomic) return;
   follows_fence_ = block.NoteWrite(wave, /*is_plain=*/access.use == Footprint::kWritten);
   release_ = kNoReleases;
 }
 
+char* Shadow::Intercept(int lane, Span span, bool changes, const StaleReads::Keeps& keeps) {
+  if (!(rules_.delays_flags || rules_.is_shared) || IsLeftOut(span.begin)) return nullptr;
+  StaleReads& stale_reads = memory_.stale_reads;
+  const bool polls = access_.polls || MayPollPlainly();
+  if (rules_.delays_flags && (polls || (Loads() && stale_reads.Tracks(span)))) {
+    if (access_.modifies && stale_reads.CouldHaveWon(span, keeps)) order().has_locks = true;
+    if (char* old = Miss(lane, span, keeps)) return old;
+    stale_reads.NoteRead(span);
+  }
+  if (rules_.delays_flags && (changes || !(Loads() || polls))) TrackWrite(span, changes);
+  if (!rules_.is_shared) return nullptr;
+  const analysis::CriticalSections::Use use = {stamp_.block, span.begin,
+                                               stamp_.wave * emu::kMaxWaveSize + lane};
+  if (changes) {
+    order().sections.NoteChange(use, stamp_.time, /*is_exchange=*/access_.polls);
+  } else if (polls && !access_.modifies) {
+    order().sections.NotePoll(use, stamp_.time);
+  }
+  return nullptr;
+}
+
+char* Shadow::Miss(int lane, Span span, const StaleReads::Keeps& keeps) {
+  // A flag may have several states, so the values get newer as the wave polls on.
+  constexpr int kDepths[] = {StaleReads::kMaxDepth, 3, 2, 1};
+  int& misses = block_->misses(stamp_.wave, access_.site.instruction);
+  const size_t stage = (misses - has_missed_) * std::size(kDepths) / analysis::kMaxMisses;
+  const auto is_flag = [&](const StaleReads::Change& change) {
+    return change.stamp.time != stamp_.time && IsFlag(change.is_atomic, change.follows_fence) &&
+           (access_.polls || MayPollPlainly() || !order().IsConcurrent(change.stamp.block));
+  };
+  StaleReads::OldValue& old = old_values_[lane];
+  if (stage == std::size(kDepths) ||
+      !memory_.stale_reads.Miss(span, kDepths[stage], is_flag, keeps, old))
+    return nullptr;
+  for (const std::optional<StaleReads::Source>& source : old.sources) {
+    if (source && MayAcquireFrom(source->block)) block_->Acquire(stamp_.wave, source->sequence);
+  }
+  if (!std::exchange(has_missed_, true) && ++misses == analysis::kMissesOfAWait)
+    memory_.waits.insert(access_.site.instruction);
+  return old.bytes;
+}
+
+// To keep the old values of all data would be slow, so only words that may be flags have them.
+void Shadow::TrackWrite(Span span, bool changes) {
+  StaleReads& stale_reads = memory_.stale_reads;
+  const bool is_atomic = access_.use == Footprint::kAtomic;
+  const bool may_be_flag = is_atomic || footprint_.Polls(span.begin) ||
+                           (follows_fence_ && (rules_.polls_plainly || rules_.is_shared)) ||
+                           (access_.is_uniform && rules_.is_shared);
+  if (!may_be_flag && !stale_reads.Tracks(span)) return stale_reads.NoteUntrackedWrite();
+  const StaleReads::Change change = {stamp_, is_atomic, follows_fence_};
+  stale_reads.NoteWrite(span, changes ? std::optional(change) : std::nullopt);
+}
+
 void Shadow::Touch(U64 address, U64 bytes, U64 changed) {
-  const bool loads = access_.use == Footprint::kRead || access_.use == Footprint::kPolled;
-  if (rules_.print_buffer.Holds(address, 1) || (loads && !footprint_.WritesPageOf(address))) return;
-  Line& line = lines_[address];
+  if (IsLeftOut(address)) return;
+  const bool loads = Loads();
+  Line& line = LineAt(address);
   for (const Write& write : line.writes) {
-    if ((loads || access_.polls) && (write.last & bytes) != 0 && IsFlag(write))
-      block_->Acquire(stamp_.wave, write.sequence);
+    if (!(loads || access_.polls) || (write.last & bytes) == 0 ||
+        !IsFlag(write.is_atomic, write.follows_fence))
+      continue;
+    has_read_flag_ |= !IsSameWave(write.stamp, stamp_);
+    if (MayAcquireFrom(write.stamp.block)) block_->Acquire(stamp_.wave, write.sequence);
   }
   // A compare-and-swap loop begins with a read, and takes a whole word even for a 16-bit atomic.
   if (loads) bytes &= ~footprint_.AtomicBytesOf(address);
@@ -39,27 +116,56 @@ void Shadow::Touch(U64 address, U64 bytes, U64 changed) {
   AddWrite(line, bytes, changed);
 }
 
+bool Shadow::Loads() const {
+  return access_.use == Footprint::kRead || access_.use == Footprint::kPolled;
+}
+
+bool Shadow::IsLeftOut(U64 address) const {
+  return rules_.print_buffer.Holds(address, 1) ||
+         (Loads() && !rules_.is_shared && !footprint_.WritesPageOf(address));
+}
+
+Shadow::Line& Shadow::LineAt(U64 address) {
+  if (rules_.delays_flags || !rules_.is_shared) return memory_.lines[address];
+  const auto [copy, is_new] = copied_lines_.try_emplace(address);
+  if (is_new && memory_.lines.contains(address)) copy->second = memory_.lines[address];
+  return copy->second;
+}
+
 bool Shadow::MayPollPlainly() const {
   return rules_.polls_plainly && access_.use == Footprint::kRead && access_.is_uniform;
 }
 
 // Whether the running instruction may meet the write with nothing to order them.
-bool Shadow::IsFlag(const Write& write) const {
-  if (write.is_atomic) return true;
-  if (access_.use == Footprint::kRead) return write.follows_fence && MayPollPlainly();
-  return write.follows_fence || (access_.polls && rules_.hides_releases);
+bool Shadow::IsFlag(bool is_atomic, bool follows_fence) const {
+  if (is_atomic) return true;
+  if (access_.use == Footprint::kRead) return follows_fence && MayPollPlainly();
+  return follows_fence || (access_.polls && order().hides_releases);
+}
+
+// A concurrent launch may have come first by chance, unless this one waits for it. The run with
+// late flags finds that out.
+bool Shadow::MayAcquireFrom(U64 block) const {
+  if (!order().IsConcurrent(block)) return true;
+  return rules_.delays_flags ? memory_.waits.contains(access_.site.instruction)
+                             : access_.polls || MayPollPlainly();
 }
 
 U64 Shadow::ConflictingBytes(const Write& write, U64 bytes, U64 changed) const {
+  // What looks like another launch's flag or counter is taken for one only if both sides are atomic.
+  const bool is_concurrent = order().IsConcurrent(write.stamp.block);
   if (access_.use != Footprint::kWritten) {
-    if (IsFlag(write)) return 0;
+    const bool are_atomic = write.is_atomic
+                                ? access_.use != Footprint::kRead
+                                : access_.use == Footprint::kPolled && order().hides_releases;
+    if (is_concurrent ? are_atomic : IsFlag(write.is_atomic, write.follows_fence)) return 0;
     return access_.use == Footprint::kAtomic ? write.changed & changed : write.last & bytes;
   }
   if (!write.is_atomic) return write.changed & changed;
   // A wave that has seen a counter or a lock may reset it, while others still try it.
   const bool resets = follows_fence_ || (block_->has_polled(stamp_.wave) &&
-                                         (access_.is_uniform || rules_.hides_releases));
-  return resets ? 0 : write.last & write.changed & bytes;
+                                         (access_.is_uniform || order().hides_releases));
+  return resets && !is_concurrent ? 0 : write.last & write.changed & bytes;
 }
 
 void Shadow::CheckWrites(const Line& line, U64 address, U64 bytes, U64 changed) const {
@@ -83,11 +189,11 @@ void Shadow::CheckWrites(const Line& line, U64 address, U64 bytes, U64 changed) 
 
 void Shadow::CheckReads(const Line& line, U64 address, U64 bytes) const {
   const bool stores = access_.use == Footprint::kWritten;
-  if ((bytes & (stores ? line.read_bytes : line.repeated_bytes)) == 0) return;
-  if (!stores && access_.polls && rules_.hides_releases) return;
+  if ((bytes & (stores || rules_.is_shared ? line.read_bytes : line.repeated_bytes)) == 0) return;
   for (const Read& read : line.reads) {
-    const bool polls = !read.is_store && (!stores || (read.may_poll && follows_fence_));
-    if ((read.bytes & bytes) == 0 || polls ||
+    const bool is_flag = read.is_store ? !stores && access_.polls && order().hides_releases
+                                       : !stores || (read.may_poll && follows_fence_);
+    if ((read.bytes & bytes) == 0 || (is_flag && !order().IsConcurrent(read.stamp.block)) ||
         block_->HappensBefore(read.stamp, /*is_plain_store=*/false, stamp_))
       continue;
     Report(address, read.bytes & bytes, read.is_store ? Access::kWrite : Access::kRead, read.stamp,
@@ -102,7 +208,12 @@ void Shadow::Report(U64 line, U64 bytes, Access other, const Stamp& stamp, U64 i
                              other,
                              access_.site,
                              {instruction}};
-  Fault fault = conflict.Describe(memory_, stamp.block == stamp_.block ? "wave" : "block");
+  if (order().IsConcurrent(stamp.block)) {
+    throw Fault{conflict.DescribeBetweenStreams(addresses_) + "\n  the " + Noun(other) + " at " +
+                order().LaunchOf(stamp.block).describe(instruction) + "\n  and this " +
+                Noun(conflict.access) + ", as no lock or wait for a flag orders them either"};
+  }
+  Fault fault = conflict.Describe(addresses_, stamp.block == stamp_.block ? "wave" : "block");
   if (block_->HappensBefore(stamp, /*is_plain_store=*/false, stamp_))
     fault.message += ", as no fence lies between that and the flag";
   throw Fault(fault);
@@ -127,15 +238,16 @@ void Shadow::AddRead(Line& line, U64 bytes) const {
 
 void Shadow::AddWrite(Line& line, U64 bytes, U64 changed) {
   const bool is_atomic = access_.use == Footprint::kAtomic;
-  if (release_ == kNoReleases && (is_atomic || follows_fence_ || rules_.hides_releases))
+  if (release_ == kNoReleases && (is_atomic || follows_fence_ || order().hides_releases))
     release_ = block_->Release(stamp_);
   const U64 last = is_atomic ? bytes : changed, plain = is_atomic ? 0 : changed;
   Write added = {
       stamp_,        access_.site.instruction, last, changed, release_, release_, is_atomic,
       follows_fence_};
   for (Write& write : line.writes) {
-    if (access_.modifies && (write.last & bytes) != 0)
-      added.sequence = order_.graph.Union(added.sequence, write.sequence);
+    if (access_.modifies && (write.last & bytes) != 0 &&
+        (!rules_.delays_flags || MayAcquireFrom(write.stamp.block)))
+      added.sequence = order().graph.Union(added.sequence, write.sequence);
     write.last &= ~(write.is_atomic ? bytes : added.last);
     write.changed &= write.is_atomic ? write.last : ~plain;
   }

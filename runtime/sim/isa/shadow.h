@@ -5,11 +5,15 @@
 #ifndef KERNELGATE_RUNTIME_SIM_ISA_SHADOW_H_
 #define KERNELGATE_RUNTIME_SIM_ISA_SHADOW_H_
 
+#include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
+#include "kernelgate/runtime/emu/machine.h"
 #include "kernelgate/runtime/sim/isa/footprint.h"
 #include "kernelgate/runtime/sim/isa/happens_before.h"
+#include "kernelgate/runtime/sim/isa/stale_reads.h"
 
 namespace kernelgate::sim {
 
@@ -25,27 +29,8 @@ struct GlobalAccess {
   bool is_uniform = false;
 };
 
-class Shadow {
- public:
-  struct Rules {
-    bool hides_releases;
-    // Whether the kernel waits for a flag that is neither atomic nor volatile.
-    bool polls_plainly;
-    // Printing has atomics of its own, which must not order the kernel's data.
-    Span print_buffer;
-  };
-
-  // The footprint is that of the launch's first run. Reads of what it never wrote are left out.
-  Shadow(const AddressSpace& memory, const Footprint& footprint, const Rules& rules)
-      : memory_(memory), footprint_(footprint), rules_(rules), order_{rules.hides_releases} {}
-
-  LaunchOrder& order() { return order_; }
-
-  void BeginInstruction(BlockOrder& block, const GlobalAccess& access);
-  // Call it for each line that the instruction touches. It throws Fault.
-  void Touch(U64 line, U64 bytes, U64 changed);
-
- private:
+// What the shadows of concurrent launches share. Any other launch has one of its own.
+struct ShadowMemory {
   struct Write {
     Stamp stamp;
     U64 instruction;
@@ -71,8 +56,59 @@ class Shadow {
     U64 read_bytes = 0, repeated_bytes = 0;
   };
 
+  std::optional<StaleReads::Source> SourceOf(U64 word);
+  void Forget(Span allocation);
+
+  LaunchOrder order;
+  std::unordered_map<U64, Line> lines;
+  StaleReads stale_reads{order, [this](U64 word) { return SourceOf(word); }};
+  // These instructions have polled again after getting old values.
+  std::unordered_set<U64> waits;
+};
+
+class Shadow {
+ public:
+  struct Rules {
+    // Whether the kernel waits for a flag that is neither atomic nor volatile.
+    bool polls_plainly;
+    // Printing has atomics of its own, which must not order the kernel's data.
+    Span print_buffer;
+    // Whether concurrent launches share the memory.
+    bool is_shared;
+    // Whether polls get old values. Only such a run leaves its accesses to other launches.
+    bool delays_flags;
+  };
+
+  // The footprint is that of the launch's earlier runs. Reads of what they never wrote are left out,
+  // unless other launches may write it.
+  Shadow(const AddressSpace& addresses, Footprint& footprint, ShadowMemory& memory,
+         const Rules& rules)
+      : addresses_(addresses), footprint_(footprint), memory_(memory), rules_(rules) {}
+
+  LaunchOrder& order() const { return memory_.order; }
+  Footprint& footprint() const { return footprint_; }
+  // Whether a wave has read a flag that another wrote.
+  bool has_read_flag() const { return has_read_flag_; }
+
+  void BeginInstruction(BlockOrder& block, const GlobalAccess& access);
+  // Call it for each lane. If it returns an old value, the lane uses that and touches nothing.
+  char* Intercept(int lane, Span span, bool changes, const StaleReads::Keeps& keeps);
+  // Call it for each line that the instruction touches. It throws Fault.
+  void Touch(U64 line, U64 bytes, U64 changed);
+
+ private:
+  using Write = ShadowMemory::Write;
+  using Read = ShadowMemory::Read;
+  using Line = ShadowMemory::Line;
+
+  bool Loads() const;
+  bool IsLeftOut(U64 address) const;
+  Line& LineAt(U64 address);
   bool MayPollPlainly() const;
-  bool IsFlag(const Write& write) const;
+  bool IsFlag(bool is_atomic, bool follows_fence) const;
+  bool MayAcquireFrom(U64 block) const;
+  char* Miss(int lane, Span span, const StaleReads::Keeps& keeps);
+  void TrackWrite(Span span, bool changes);
   U64 ConflictingBytes(const Write& write, U64 bytes, U64 changed) const;
   void CheckWrites(const Line& line, U64 address, U64 bytes, U64 changed) const;
   void CheckReads(const Line& line, U64 address, U64 bytes) const;
@@ -81,11 +117,13 @@ class Shadow {
   void AddRead(Line& line, U64 bytes) const;
   void AddWrite(Line& line, U64 bytes, U64 changed);
 
-  const AddressSpace& memory_;
-  const Footprint& footprint_;
+  const AddressSpace& addresses_;
+  Footprint& footprint_;
+  ShadowMemory& memory_;
   Rules rules_;
-  LaunchOrder order_;
-  std::unordered_map<U64, Line> lines_;
+  // A run that is undone changes only these copies of the lines.
+  std::unordered_map<U64, Line> copied_lines_;
+  bool has_read_flag_ = false;
 
   // These describe the running instruction.
   BlockOrder* block_ = nullptr;
@@ -93,7 +131,8 @@ class Shadow {
   Stamp stamp_ = {};
   // It is made at the first change, so that a lock which stays taken costs no memory.
   Releases release_ = kNoReleases;
-  bool follows_fence_ = false;
+  bool follows_fence_ = false, has_missed_ = false;
+  StaleReads::OldValue old_values_[emu::kMaxWaveSize] = {};
 };
 
 }  // namespace kernelgate::sim

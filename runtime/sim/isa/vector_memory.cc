@@ -34,19 +34,22 @@ struct VectorAccess {
     return {Operand::kVector, data.first + data.count - Value().count, Value().count};
   }
 
-  void Record(const Wave& wave, const MemoryAccess& lanes) const {
+  void Record(const Wave& wave, MemoryAccess& lanes) const {
     const Footprint::Use use = access == Access::kRead
                                    ? (is_strong ? Footprint::kPolled : Footprint::kRead)
                                    : (is_strong ? Footprint::kAtomic : Footprint::kWritten);
     const bool polls = is_strong && (access == Access::kRead || destination.count != 0);
-    uint8_t changed[kLanes];
-    const bool predicts = atomic && wave.order != nullptr;
-    for (const int lane : LanesOf(predicts ? wave.exec() : 0))
-      changed[lane] = atomic->ChangedBytes(lanes.where(lane), wave.ReadLane(Value(), lane),
-                                           wave.ReadLane(Second(), lane));
+    wave.worker->polls += polls;
+    MemoryAccess::ChangedByAtomic changed;
+    if (atomic && (polls || wave.order != nullptr)) {
+      changed = [&](int lane, const char* value) {
+        return atomic->ChangedBytes(value, wave.ReadLane(Value(), lane),
+                                    wave.ReadLane(Second(), lane));
+      };
+    }
     lanes.Record(
         {use, {wave.worker->instruction, static_cast<U64>(wave.number)}, polls, atomic.has_value()},
-        transfer, data.first, predicts ? changed : nullptr);
+        transfer, data.first, changed);
   }
 
   void LocateInBuffer(const Wave& wave, MemoryAccess& lanes) const {
@@ -189,6 +192,7 @@ Semantics BindVectorMemory(Binding& binding) {
   if (invalidates || name == "wbl2") {
     binding.instruction.depends_on_order = binding.instruction.invalidates = invalidates;
     return [invalidates, isa = binding.isa](Wave& wave) {
+      ++wave.worker->fences;
       if (wave.order != nullptr) wave.order->Fence(wave.number, /*writes_back=*/!invalidates);
       if (isa != Isa::kRdna3)
         wave.pending.Issue(Queue::kVectorMemory, {}, MaxInFlight(Queue::kVectorMemory, isa));

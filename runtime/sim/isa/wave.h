@@ -42,6 +42,8 @@ struct Worker {
   Region recent = {};
   // How many waves have reached ds_gws_barrier, the barrier of a whole grid.
   uint64_t grid_arrivals = 0;
+  // A wave that spins makes one of these go up.
+  uint64_t polls = 0, fences = 0;
 };
 
 struct Wave {

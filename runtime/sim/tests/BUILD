@@ -14,6 +14,7 @@ kg_device_library(
         "hand_over.hip",
         "narrow_floats.hip",
         "program.hip",
+        "waits.hip",
     ],
     hdrs = ["program.h"],
     copts = [

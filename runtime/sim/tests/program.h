@@ -48,5 +48,6 @@ void TestNarrowFloats(const hipDeviceProp_t& properties);
 // These return whether they know the name.
 bool RunGlobalRace(const char* name);
 bool RunHandOver(const char* name);
+bool RunWait(const char* name);
 
 #endif  // KERNELGATE_RUNTIME_SIM_TESTS_PROGRAM_H_

@@ -447,7 +447,7 @@ int main(int argc, char** argv) {
     Expect(*data == 1, argv[1]);
   } else if (is("instruction")) {
     UseGraphics<<<1, 1>>>(Zeros<float>(3));
-  } else if (!RunGlobalRace(argv[1]) && !RunHandOver(argv[1])) {
+  } else if (!RunGlobalRace(argv[1]) && !RunHandOver(argv[1]) && !RunWait(argv[1])) {
     Expect(is("call"), "the arguments");
     Check(hipIpcCloseMemHandle(nullptr));
   }

@@ -74,6 +74,22 @@ for architecture in gfx90a gfx942 gfx950 gfx1100; do
   simulate 1 -- distant_streams
   says 'race between streams' 'the write at .*SetAfterTicket'
 
+  simulate 0 -- waits
+  for mistake in load_once volatile_thrice swap_once distant_flag_once early_stage last_by_index \
+    lock_once; do
+    simulate 1 -- $mistake
+    says "global-memory race: nothing orders this .* another block's" 'if a flag is set late'
+  done
+  simulate 3 -- look_back_once
+  says 'wrong: a prefix sum'
+  simulate 1 -- forgotten_middle_reader
+  says "this write .* another block's read"
+  simulate 0 -- waits_on_streams
+  for mistake in flag_once flag_no_fence lock_once lock_no_fence after_unlock beside_lock counter; do
+    simulate 1 -- stream_$mistake
+    says 'race between streams'
+  done
+
   simulate 0 -- wait
   simulate 1 -- no_wait
   says 'missing s_waitcnt vmcnt: a load may still be writing v[0-9]+' 'v_xor_b32' 'LoadByHand<false>'
