@@ -37,8 +37,22 @@ class CriticalSections {
       Hold(use, {time, /*is_taken=*/true});
   }
 
-  // Whether `block` holds a lock that `other` held at that time.
-  bool ShareALock(uint64_t block, uint64_t other, uint64_t time) const {
+  void BeginLaunch() { could_have_won_ = has_acquired_ = false; }
+  // The launch has made an atomic that would also have succeeded before a concurrent launch's.
+  void NoteContest() {
+    could_have_won_ = true;
+    has_locks_ |= has_acquired_;
+  }
+  // It has acquired a concurrent launch's release.
+  void NoteAcquire() {
+    has_acquired_ = true;
+    has_locks_ |= could_have_won_;
+  }
+
+  // Whether what `block` has acquired orders it after `other`'s access at that time. Once launches
+  // have met at a lock, it must hold one that the other held.
+  bool AllowOrder(uint64_t block, uint64_t other, uint64_t time) const {
+    if (!has_locks_) return true;
     const auto sections = ended_.find(other);
     if (sections == ended_.end()) return false;
     return std::any_of(std::ranges::upper_bound(sections->second, time, {}, &Section::end),
@@ -67,6 +81,7 @@ class CriticalSections {
     held_[use] = held;
   }
 
+  bool could_have_won_ = false, has_acquired_ = false, has_locks_ = false;
   std::map<Use, Held> held_;
   std::unordered_map<uint64_t, std::vector<Section>> ended_;
 };

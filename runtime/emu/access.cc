@@ -198,11 +198,13 @@ void* CheckedSet(void* to, int value, size_t bytes) {
   return std::memset(to, value, bytes);
 }
 
-uint64_t BeginAtomic(const void* address, size_t bytes, AtomicKind kind) {
+uint64_t BeginAtomic(const void* address, size_t bytes, AtomicKind kind,
+                     Modification modification) {
   Touch<Access::kAtomic>(address, bytes, KERNELGATE_EMU_RETURN_ADDRESS, Form::kWhole,
                          kind == AtomicKind::kAddition ? Semantics::kAddition
                          : kind == AtomicKind::kRead   ? Semantics::kVolatile
-                                                       : Semantics::kPlain);
+                                                       : Semantics::kPlain,
+                         &modification);
   if (in_kernel && AddressOf(address) % bytes != 0) {
     Misaligned(address, "an atomic", bytes, KERNELGATE_EMU_RETURN_ADDRESS);
   }

@@ -15,6 +15,7 @@
 #include "kernelgate/runtime/emu/site.h"
 #include "kernelgate/runtime/emu/spin.h"
 #include "kernelgate/runtime/emu/state.h"
+#include "kernelgate/runtime/emu/stream_flags.h"
 #include "kernelgate/runtime/emu/unwritten.h"
 
 namespace kernelgate::emu::internal {
@@ -78,7 +79,8 @@ template <Access kAccess>
 template <Access kAccess>
 [[gnu::always_inline]] inline Space Touch(const volatile void* pointer, size_t bytes, Caller caller,
                                           Form form = Form::kWhole,
-                                          Semantics semantics = Semantics::kPlain) {
+                                          Semantics semantics = Semantics::kPlain,
+                                          const Modification* modification = nullptr) {
   const uintptr_t address = AddressOf(pointer);
   const Region* region = &RegionOf(address, bytes, kAccess, caller);
   const Space space = region->space;
@@ -91,6 +93,7 @@ template <Access kAccess>
     // Other threads may have replaced the recent regions.
     region = &RegionOf(address, bytes, kAccess, caller);
   }
+  if (polls && in_kernel) running_modification = modification;
   if (space == Space::kShared) {
     // A volatile write after a fence is a flag, which other threads may be polling.
     if (kAccess == Access::kWrite && semantics == Semantics::kVolatile &&

@@ -317,6 +317,7 @@ void SetThreadsAside(Snapshot& snapshot) {
 }
 
 void Yield() {
+  last_fence_or_yield = now++;
   wave.spinning[wave.spinning_count++] = current_thread;
   Suspend();
 }
@@ -342,6 +343,8 @@ void JoinWave(WaveOperation operation, Caller caller) {
 
 void JoinLanes(const LaneCall& call) {
   current_thread->previous_call = std::exchange(current_thread->call, call.caller);
+  if (call.lanes.kind == Lanes::kActive || (ExistingLanes(current_thread->wave) & ~call.lanes.mask))
+    last_masked_call = now++;
   wave.groups.Add(call);
   Suspend();
 }

@@ -41,6 +41,12 @@ struct GridClock {
 };
 inline GridClock grid_clock;
 
+// A thread runs until it waits, and then stays in step with its wave or its block. So whatever
+// follows one thread's read also follows the later reads that nothing orders after it, unless one of
+// these has come between: a fence or a spin, or a call for only some of a wave's lanes.
+inline uint64_t last_fence_or_yield = 0;
+inline uint64_t last_masked_call = 0;
+
 inline void NoteGridBarrier() { grid_clock.barrier = ++now; }
 inline void NoteBarrier() { block_clock.barrier = ++now; }
 inline void NoteWaveOperation() { block_clock.wave_operation = ++now; }
@@ -56,7 +62,8 @@ struct Stamp {
   uint64_t is_volatile : 1;
   // A thread's first write after a fence may be a flag.
   uint64_t follows_fence : 1;
-  // In shared memory, this says of a word's write that its bytes have histories of their own.
+  // In shared memory, this says of a word's write that its bytes have histories of their own, and of
+  // a read that earlier ones are kept too.
   uint64_t split : 1;
   Caller caller;
 
@@ -91,6 +98,13 @@ struct Stamp {
   // A fence has published it, and an atomic has taken it up.
   const uint64_t fence = block_clock.fence[earlier.wave];
   return earlier.time < fence && fence <= block_clock.atomic[later.wave];
+}
+
+// Whether a write that races with `later` must race with `earlier` too. Both are reads of the running
+// launch, in no order.
+[[gnu::always_inline]] inline bool StandsFor(const Stamp& earlier, const Stamp& later) {
+  return earlier.time > last_fence_or_yield &&
+         (earlier.time > last_masked_call || earlier.wave != later.wave);
 }
 
 // A point in a thread's run, with what its block had been through by then.

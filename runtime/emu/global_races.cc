@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "kernelgate/runtime/emu/allocations.h"
 #include "kernelgate/runtime/emu/happens_before.h"
@@ -9,6 +11,7 @@
 #include "kernelgate/runtime/emu/shadow.h"
 #include "kernelgate/runtime/emu/stale_reads.h"
 #include "kernelgate/runtime/emu/state.h"
+#include "kernelgate/runtime/emu/stream_flags.h"
 
 namespace kernelgate::emu::internal {
 namespace {
@@ -80,12 +83,43 @@ bool MayReset(const Stamp& earlier, const Stamp& later) {
          });
 }
 
-// A cell has room for one read. Of two that are not ordered it keeps the earlier, as the later
-// one's thread may well be the next to write.
+// This is the quick part of HappensBefore.
 [[gnu::always_inline]] inline bool Supersedes(const Stamp& read, const Stamp& other) {
   if (other.time < ordered_before || grid_clock.IsBeforeBarrier(other.time)) return true;
   return other.time >= block_clock.grid_phase && other.Is(Access::kRead) &&
          AreOrderedInBlock(other, read);
+}
+
+// Gives the cell to `stamp`. What was there is kept, unless it is a read that comes before that. A
+// write among the earlier reads is first.
+[[gnu::noinline]] void ReplaceRead(ShadowPage& page, size_t i, const Stamp& stamp) {
+  const OutsideKernel outside;
+  if (page.reads == nullptr) page.reads = page.NewCells();
+  const Stamp other = std::exchange(page.reads[i], stamp);
+  const auto is_ordered = [&](const Stamp& earlier) {
+    return earlier.time < ordered_before ||
+           (earlier.Is(Access::kRead) && stamp.Is(Access::kRead) && HappensBefore(earlier, stamp));
+  };
+  // Only the last plain write matters to atomics, as it was checked against the one before.
+  if (is_ordered(other) || (!other.Is(Access::kRead) && !stamp.Is(Access::kRead))) return;
+  page.earlier_reads.resize(ShadowPage::kBytes >> page.cell_shift);
+  std::vector<Stamp>& reads = page.earlier_reads[i];
+  if (!other.Is(Access::kRead) && !reads.empty() && !reads.front().Is(Access::kRead)) {
+    reads.front() = other;
+    return;
+  }
+  KeepEarlierRead(reads, other, is_ordered);
+  if (!other.Is(Access::kRead)) std::swap(reads.front(), reads.back());
+}
+
+[[gnu::always_inline]] inline void AddRead(ShadowPage& page, size_t i, const Stamp& stamp) {
+  Stamp& other = page.reads[i];
+  if (Supersedes(stamp, other)) {
+    other = stamp;
+  } else if (other.time < grid_clock.begin || !other.Is(Access::kRead) ||
+             !StandsFor(other, stamp)) {
+    ReplaceRead(page, i, stamp);
+  }
 }
 
 // Returns whether the read gets an old value.
@@ -96,25 +130,44 @@ bool CheckRead(const Stamp& write, const Stamp& stamp, uintptr_t address) {
   return false;
 }
 
-// `other` is a plain read, or the plain write that atomics have followed.
-void CheckWrite(const Stamp& write, const Stamp& other, const Stamp& stamp, Span cell) {
-  const auto suspect = [&](const Stamp& earlier) {
-    if (HappensBefore(earlier, stamp)) return;
-    if (stamp.Is(Access::kAtomic)) return Report(earlier, stamp, cell.begin);
+// Returns whether the two are in no order.
+bool Suspect(const Stamp& earlier, const Stamp& stamp, Span cell) {
+  if (HappensBefore(earlier, stamp)) return false;
+  if (stamp.Is(Access::kAtomic)) {
+    Report(earlier, stamp, cell.begin);
+  } else {
     SuspectWrite(Report, earlier, stamp, cell.begin, cell.bytes);
-  };
+  }
+  return true;
+}
+
+void CheckWrite(const Stamp& write, const Stamp& stamp, Span cell) {
   if (!stamp.IsStrong()) {
-    if (!MayReset(write, stamp)) suspect(write);
-    // A flag may be written while others poll it.
-    if (!MayReset(other, stamp)) suspect(other);
+    if (!MayReset(write, stamp)) Suspect(write, stamp, cell);
     return;
   }
   // Two volatile writes with no fence are how `+=` on a volatile loses an update.
   const bool loses_update = write.is_volatile && stamp.is_volatile &&
                             write.time >= ordered_before && !FollowsAFence(write) &&
                             !FollowsAFence(stamp);
-  if (!write.follows_fence && (!write.IsStrong() || loses_update)) suspect(write);
-  if (other.Is(Access::kWrite) && !other.follows_fence) suspect(other);
+  if (!write.follows_fence && (!write.IsStrong() || loses_update)) Suspect(write, stamp, cell);
+}
+
+// `other` is a plain read, or the plain write that atomics have followed. Returns whether it races.
+bool CheckAgainstRead(const Stamp& other, const Stamp& stamp, Span cell) {
+  // A flag may be written while others poll it.
+  const bool conflicts = stamp.IsStrong() ? other.Is(Access::kWrite) && !other.follows_fence
+                                          : !MayReset(other, stamp);
+  return conflicts && Suspect(other, stamp, cell);
+}
+
+void CheckEarlierReads(std::vector<Stamp>& reads, const Stamp& stamp, Span cell) {
+  if (!stamp.IsStrong()) {
+    // What races with a read that this write follows also races with this write.
+    while (!reads.empty() && !CheckAgainstRead(reads.back(), stamp, cell)) reads.pop_back();
+  } else if (!reads.empty()) {
+    CheckAgainstRead(reads.front(), stamp, cell);
+  }
 }
 
 // Returns whether a read gets an old value.
@@ -123,18 +176,16 @@ template <Access kAccess>
   const OutsideKernel outside;
   const size_t i = page.CellOf(cell.begin);
   const Stamp write = page.writes == nullptr ? Stamp{} : page.writes[i];
-  const Stamp other = page.reads == nullptr ? Stamp{} : page.reads[i];
-  const auto remember = [&](const Stamp& plain) {
-    if (page.reads == nullptr) page.reads = page.NewCells();
-    page.reads[i] = plain;
-  };
   if constexpr (kAccess == Access::kRead) {
-    if (!stamp.IsStrong() && Supersedes(stamp, other)) remember(stamp);
+    if (!stamp.IsStrong()) AddRead(page, i, stamp);
     return write.time >= ordered_before && CheckRead(write, stamp, cell.begin);
   } else {
-    CheckWrite(write, other, stamp, cell);
+    CheckWrite(write, stamp, cell);
+    if (page.reads != nullptr) CheckAgainstRead(page.reads[i], stamp, cell);
+    if (!page.earlier_reads.empty()) CheckEarlierReads(page.earlier_reads[i], stamp, cell);
     // Other threads' atomics may yet race with a plain write, so it is not forgotten.
-    if (stamp.IsStrong() && !write.IsStrong() && write.time >= ordered_before) remember(write);
+    if (stamp.IsStrong() && !write.IsStrong() && write.time >= ordered_before)
+      ReplaceRead(page, i, write);
     page.writes[i] = stamp;
     return false;
   }
@@ -154,7 +205,11 @@ template <Access kAccess>
       const size_t i = page.CellOf(address);
       if (!stamp.IsStrong() && (other == nullptr || other[i].time < ordered_before) &&
           (kAccess == Access::kRead || own[i].time < ordered_before)) {
-        if (kAccess != Access::kRead || Supersedes(stamp, own[i])) own[i] = stamp;
+        if constexpr (kAccess == Access::kRead) {
+          AddRead(page, i, stamp);
+        } else {
+          own[i] = stamp;
+        }
       } else {
         is_stale |= CheckCell<kAccess>(page, {address, cell_bytes}, stamp);
       }
@@ -175,13 +230,19 @@ void CheckGlobalAccess(uintptr_t address, size_t bytes, Caller caller, Semantics
     stamp.follows_fence = true;
     unused_fences[stamp.rank] = 0;
   }
+  if (kAccess != Access::kWrite && stamp.IsStrong() && has_concurrent_work && reports_races) {
+    const OutsideKernel outside;
+    if (MissConcurrentWrite({address, bytes}, stamp)) return;
+  }
   const bool is_stale = CheckCells<kAccess>(address, bytes, stamp);
   if (!stamp.IsStrong() && !stamp.follows_fence && !has_concurrent_work) return;
 
   const OutsideKernel outside;
   CheckAgainstCopies({address, bytes}, stamp);
   if (kAccess != Access::kWrite && stamp.IsStrong() && !is_stale)
-    Acquire(ReleasedAt(address), stamp);
+    AcquireFlag({address, bytes}, stamp);
+  if ((stamp.IsStrong() || stamp.follows_fence) && bytes <= sizeof(Value::bytes))
+    NoteFlagAccess({address, bytes}, stamp, semantics);
   if (kAccess == Access::kRead) return;
   if (stamp.IsStrong()) KeepOldValue({address, bytes}, stamp, semantics);
   if (stamp.IsStrong() || stamp.follows_fence) Release(address, stamp);

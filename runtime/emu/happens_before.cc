@@ -8,6 +8,7 @@
 
 #include "hip/emu/atomics.h"
 #include "kernelgate/runtime/emu/state.h"
+#include "kernelgate/runtime/emu/stream_flags.h"
 #include "kernelgate/runtime/emu/streams.h"
 
 namespace kernelgate::emu::internal {
@@ -44,8 +45,12 @@ struct Turn {
   uint3 index;
 };
 
+// A later launch may acquire an earlier one's releases, so this lasts until the host has waited.
 struct LaunchOrder {
-  std::vector<Turn> turns;
+  // One with no block stands for launches that had no releases.
+  std::vector<Turn> turns = {Turn()};
+  size_t earlier_turns = 1;
+  size_t earlier_blocks = 0;
   // Only blocks that have fenced or acquired are here.
   std::unordered_map<uint64_t, Synchronization> blocks;
   analysis::ReleaseGraph graph;
@@ -63,14 +68,16 @@ Synchronization* SynchronizationOf(uint64_t block) {
   return found == Launched().blocks.end() ? nullptr : &found->second;
 }
 
-const Turn* TurnOf(const Stamp& stamp) {
+const Turn& TurnAt(uint64_t time) {
   const std::vector<Turn>& turns = Launched().turns;
-  if (stamp.time >= turns.back().begin) return &turns.back();
-  const auto after = std::ranges::upper_bound(turns, uint64_t{stamp.time}, {}, &Turn::begin);
-  return after == turns.begin() ? nullptr : &after[-1];
+  if (time >= turns.back().begin) return turns.back();
+  return std::ranges::upper_bound(turns, time, {}, &Turn::begin)[-1];
 }
 
-Releases Union(Releases a, Releases b) { return Launched().graph.Union(a, b); }
+// Null for an access of an earlier launch.
+const Turn* TurnOf(const Stamp& stamp) {
+  return stamp.time < grid_clock.begin ? nullptr : &TurnAt(stamp.time);
+}
 
 void ShareUpTo(uint64_t time, std::vector<Synchronization::Acquired>& unshared, Releases& view) {
   auto each = unshared.begin();
@@ -100,9 +107,21 @@ bool IsAcquired(uint64_t block, const Stamp& earlier, const Stamp& later) {
 
 }  // namespace
 
+Releases Union(Releases a, Releases b) { return Launched().graph.Union(a, b); }
+
 void BeginLaunchOrder() {
-  Launched() = {};
+  LaunchOrder& order = Launched();
+  if (order.blocks.size() == order.earlier_blocks) order.turns.resize(order.earlier_turns);
+  if (order.turns.back().block != 0) order.turns.push_back({now, 0, {}});
+  order.earlier_turns = order.turns.size();
+  order.earlier_blocks = order.blocks.size();
   grid_clock = {now, now};
+  BeginPolls();
+}
+
+void ForgetLaunchOrder() {
+  Launched() = {};
+  ForgetFlags();
 }
 
 void BeginTurn(uint3 block) {
@@ -112,7 +131,11 @@ void BeginTurn(uint3 block) {
 bool HappensBefore(const Stamp& earlier, const Stamp& later) {
   if (earlier.time < ordered_before) return true;
   const Turn* turn = TurnOf(earlier);
-  if (turn == nullptr) return ConcurrentWorkAt(earlier.time) == nullptr;
+  if (turn == nullptr) {
+    if (ConcurrentWorkAt(earlier.time) == nullptr) return true;
+    const uint64_t block = TurnAt(earlier.time).block;
+    return IsAcquired(block, earlier, later) && LocksAllowOrder(block, earlier);
+  }
   if (grid_clock.IsBeforeBarrier(earlier.time)) return true;
   if (turn->block == block_clock.begin && AreOrderedInBlock(earlier, later)) return true;
   return IsAcquired(turn->block, earlier, later);
@@ -190,6 +213,7 @@ void Fence(bool beyond_block) {
   if (!in_kernel) return;
   const OutsideKernel outside;
   const Stamp stamp = StampNow(Access::kRead, nullptr);
+  last_fence_or_yield = now;
   block_clock.fence[stamp.wave] = ++now;
   if (!beyond_block || !checks_races) return;
   Launched().blocks[block_clock.begin].log.AddFence(Moment::Of(stamp));

@@ -16,6 +16,8 @@
 namespace kernelgate::emu::internal {
 
 void BeginLaunchOrder();
+// Call it when the host has waited for everything.
+void ForgetLaunchOrder();
 // Call it when a block starts, and when it goes on after others have run.
 void BeginTurn(uint3 block);
 
@@ -31,6 +33,7 @@ bool FollowsAFence(const Stamp& stamp);
 using analysis::Releases;
 // Those that a flag's present value stands for.
 Releases ReleasedAt(uintptr_t address);
+Releases Union(Releases a, Releases b);
 void Acquire(Releases node, const Stamp& stamp);
 void Release(uintptr_t address, const Stamp& stamp);
 // Passes what each of these lanes has acquired on to the others.

@@ -30,12 +30,24 @@ template <Access kAccess, class T>
 }
 
 // An atomic with release semantics is a fence and then a relaxed one.
-template <class T>
-[[gnu::always_inline]] inline volatile T* Modify(volatile T* address, int order) {
+void FenceIfReleasing(int order) {
   if (order == __ATOMIC_RELEASE || order == __ATOMIC_ACQ_REL || order == __ATOMIC_SEQ_CST) {
     internal::Fence(/*beyond_block=*/true);
   }
-  return Note<Access::kAtomic>(address, sizeof(T));
+}
+
+// `apply` makes the atomic at the address that it is given.
+template <class T, class Apply>
+[[gnu::always_inline]] inline auto Modify(volatile T* address, int order, Apply apply) {
+  FenceIfReleasing(order);
+  const auto function = [&apply](T value) {
+    apply(&value);
+    return value;
+  };
+  const internal::Modification modification = internal::ModificationBy<T>(function);
+  internal::Touch<Access::kAtomic>(address, sizeof(T), KERNELGATE_EMU_RETURN_ADDRESS, Form::kWhole,
+                                   Semantics::kPlain, &modification);
+  return apply(address);
 }
 
 // Laid out by the compiler.
@@ -85,14 +97,20 @@ void __tsan_atomic_signal_fence(int /*order*/) {}
 #define KG_UPDATE_HOOK(bits, name, builtin)                                      \
   uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t* address,  \
                                               uint##bits##_t value, int order) { \
-    return builtin(Modify(address, order), value, __ATOMIC_SEQ_CST);             \
+    return Modify(address, order, [value](volatile uint##bits##_t* at) { \
+      return builtin(at, value, __ATOMIC_SEQ_CST); \
+    }); \
   }
 
 #define KG_COMPARE_HOOK(bits, name)                                                             \
   bool __tsan_atomic##bits##_##name(volatile uint##bits##_t* address, uint##bits##_t* expected, \
                                     uint##bits##_t value, int order, int) {                     \
-    return __atomic_compare_exchange_n(Modify(address, order), expected, value, false,          \
-                                       __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);                     \
+    const uint##bits##_t wanted = *expected; \
+    const uint##bits##_t old = Modify(address, order, [=](volatile uint##bits##_t* at) { \
+      return __sync_val_compare_and_swap(at, wanted, value); \
+    }); \
+    if (old != wanted) *expected = old; \
+    return old == wanted; \
   }
 
 #define KG_ATOMIC_HOOKS(bits)                                                              \
@@ -102,7 +120,8 @@ void __tsan_atomic_signal_fence(int /*order*/) {}
   }                                                                                        \
   void __tsan_atomic##bits##_store(volatile uint##bits##_t* address, uint##bits##_t value, \
                                    int order) {                                            \
-    Modify(address, order);                                                                \
+    FenceIfReleasing(order); \
+    Note<Access::kAtomic>(address, bits / 8); \
     __atomic_store_n(address, value, __ATOMIC_SEQ_CST);                                    \
   }                                                                                        \
   KG_UPDATE_HOOK(bits, exchange, __atomic_exchange_n)                                      \

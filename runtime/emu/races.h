@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "kernelgate/runtime/emu/clock.h"
 
@@ -20,6 +21,16 @@ void SuspectWrite(RaceReporter report, const Stamp& earlier, const Stamp& later,
                   size_t bytes);
 inline int unjudged_writes = 0;
 void JudgeWrites();
+
+// Keeps a read that a newer one replaces. Now and then it drops those that have become ordered.
+template <class IsOrdered>
+void KeepEarlierRead(std::vector<Stamp>& reads, const Stamp& read, IsOrdered is_ordered) {
+  if (reads.size() == reads.capacity()) {
+    std::erase_if(reads, is_ordered);
+    reads.reserve(2 * reads.size());
+  }
+  reads.push_back(read);
+}
 
 }  // namespace kernelgate::emu::internal
 

@@ -45,6 +45,9 @@ ShadowPage& FindShadowPage(uintptr_t number, int cell_shift) {
         (*cells)[i] = coarse[i >> finer];
       }
     }
+    const auto coarse = std::exchange(page.earlier_reads, {});
+    for (size_t i = 0; i < coarse.size() << finer; ++i)
+      page.earlier_reads.push_back(coarse[i >> finer]);
   }
   return *(cached_shadow_pages[number % kCachedShadowPages] = &page);
 }
@@ -57,6 +60,9 @@ void ForEachStamp(Span span, const std::function<void(const Stamp&)>& visit) {
       if (cells == nullptr || begin >= end) continue;
       std::for_each(cells + page.CellOf(begin), cells + page.CellOf(end - 1) + 1, visit);
     }
+    if (page.earlier_reads.empty() || begin >= end) return;
+    for (size_t i = page.CellOf(begin); i <= page.CellOf(end - 1); ++i)
+      std::ranges::for_each(page.earlier_reads[i], visit);
   };
   const auto& pages = TheShadow().pages;
   // A span may be one row of thousands, or gigabytes of which few were touched.

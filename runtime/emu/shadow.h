@@ -1,4 +1,4 @@
-// Shadow memory for the race detector: the last write and a read of each part of global memory.
+// Shadow memory for the race detector: the last write and the reads of each part of global memory.
 
 #ifndef KERNELGATE_RUNTIME_EMU_SHADOW_H_
 #define KERNELGATE_RUNTIME_EMU_SHADOW_H_
@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "kernelgate/runtime/emu/clock.h"
 
@@ -22,6 +23,8 @@ struct ShadowPage {
   // Each is null until the page has such an access.
   Stamp* writes = nullptr;
   Stamp* reads = nullptr;
+  // By cell, those that its read does not stand for. It is empty until the page has any.
+  std::vector<std::vector<Stamp>> earlier_reads = {};
 
   size_t CellOf(uintptr_t address) const { return address % kBytes >> cell_shift; }
   Stamp* NewCells() const;

@@ -1,10 +1,12 @@
 // Between two barriers each wave runs once, and between two wave operations each of its lanes does.
-// So of several unordered reads it is enough to remember the first: its thread cannot come back.
-// A masked operation lets a part of the wave come back, so the wave's last read is kept too.
+// So of several unordered reads it is usually enough to remember the first: its thread cannot come
+// back. Where it can, or where it has a fence, the others are kept too.
 
 #include "kernelgate/runtime/emu/shared_races.h"
 
 #include <algorithm>
+#include <unordered_map>
+#include <vector>
 
 #include "kernelgate/runtime/emu/races.h"
 #include "kernelgate/runtime/emu/state.h"
@@ -18,10 +20,16 @@ constexpr size_t kWordBytes = 4;
 struct History {
   Stamp write;
   Stamp read;
-  Stamp last_read;
 };
 History word_histories[kSharedNumbers / kWordBytes];
 History byte_histories[kSharedNumbers];
+
+// A history's entry counts while its read is marked as split. Never destroyed: static objects may
+// launch late.
+std::unordered_map<const History*, std::vector<Stamp>>& EarlierReads() {
+  static auto& reads = *new std::unordered_map<const History*, std::vector<Stamp>>;
+  return reads;
+}
 
 [[gnu::cold]] void Report(const Stamp& earlier, const Stamp& later, uintptr_t /*address*/) {
   if (!reports_races) return;
@@ -36,6 +44,41 @@ History byte_histories[kSharedNumbers];
 
 bool IsWritten(const History& history) { return history.write.time >= block_clock.begin; }
 
+[[gnu::noinline]] void KeepRead(History& history, const Stamp& stamp) {
+  const OutsideKernel outside;
+  std::vector<Stamp>& reads = EarlierReads()[&history];
+  if (!history.read.split) reads.clear();
+  KeepEarlierRead(reads, history.read,
+                  [&](const Stamp& read) { return AreOrderedInBlock(read, stamp); });
+  history.read = stamp;
+  history.read.split = true;
+}
+
+[[gnu::always_inline]] inline void AddRead(History& history, const Stamp& stamp) {
+  if (AreOrderedInBlock(history.read, stamp)) {
+    const bool has_earlier = history.read.split && history.read.time >= block_clock.barrier;
+    history.read = stamp;
+    if (has_earlier) history.read.split = true;
+  } else if (!StandsFor(history.read, stamp)) {
+    KeepRead(history, stamp);
+  }
+}
+
+[[gnu::noinline]] void CheckEarlierReads(History& history, const Stamp& stamp, Span span) {
+  const OutsideKernel outside;
+  std::vector<Stamp>& reads = EarlierReads()[&history];
+  while (!reads.empty() && AreOrderedInBlock(reads.back(), stamp)) reads.pop_back();
+  history.read.split = !reads.empty();
+  if (!reads.empty()) SuspectWrite(Report, reads.back(), stamp, span.begin, span.bytes);
+}
+
+void Split(const History& word, History* bytes) {
+  std::fill_n(bytes, kWordBytes, word);
+  if (!word.read.split) return;
+  const OutsideKernel outside;
+  for (size_t i = 0; i < kWordBytes; ++i) EarlierReads()[&bytes[i]] = EarlierReads()[&word];
+}
+
 // A read never conflicts with an atomic: it is how a compare-and-swap loop begins.
 template <Access kAccess>
 [[gnu::always_inline]] inline void Check(History& history, const Stamp& stamp, uintptr_t address,
@@ -47,25 +90,19 @@ template <Access kAccess>
   const bool write_is_atomic = history.write.Is(Access::kAtomic);
   if constexpr (kAccess == Access::kRead) {
     if (!after_write && !write_is_atomic) Report(history.write, stamp, address);
-    if (AreOrderedInBlock(history.read, stamp)) {
-      history.read = stamp;
-    } else if (history.read.wave == stamp.wave &&
-               (history.last_read.time >= block_clock.masked_operation ||
-                AreOrderedInBlock(history.last_read, stamp))) {
-      history.last_read = stamp;
-    }
+    AddRead(history, stamp);
   } else {
     if (!after_write) {
       if (kAccess == Access::kAtomic && write_is_atomic) return;
       SuspectWrite(Report, history.write, stamp, address, bytes);
     } else if (kAccess == Access::kWrite && !AreOrderedInBlock(history.read, stamp)) {
       SuspectWrite(Report, history.read, stamp, address, bytes);
-    } else if (kAccess == Access::kWrite && !AreOrderedInBlock(history.last_read, stamp)) {
-      SuspectWrite(Report, history.last_read, stamp, address, bytes);
+    } else if (kAccess == Access::kWrite && history.read.split) {
+      CheckEarlierReads(history, stamp, {address, bytes});
     } else if (kAccess == Access::kAtomic && !write_is_atomic &&
                history.write.time >= block_clock.barrier) {
       // Other threads' atomics may yet race with the plain write, so it is not forgotten.
-      if (AreOrderedInBlock(history.read, stamp)) history.read = stamp;
+      AddRead(history, stamp);
       return;
     }
     history.write = stamp;
@@ -76,7 +113,6 @@ template <Access kAccess>
 bool CanMerge(const History* bytes) {
   return std::all_of(bytes, bytes + kWordBytes, [&](const History& history) {
     return history.write.time < block_clock.barrier && history.read.time < block_clock.barrier &&
-           history.last_read.time < block_clock.barrier &&
            IsWritten(history) == IsWritten(bytes[0]);
   });
 }
@@ -95,7 +131,7 @@ void CheckSharedAccess(uintptr_t address, size_t number, size_t bytes, Caller ca
     if (part == kWordBytes && !word.write.split) {
       Check<kAccess>(word, stamp, address, kWordBytes);
     } else {
-      if (!word.write.split) std::fill_n(of_bytes, kWordBytes, word);
+      if (!word.write.split) Split(word, of_bytes);
       word.write.split = true;
       for (size_t i = 0; i < part; ++i) {
         Check<kAccess>(byte_histories[number + i], stamp, address + i, 1);
@@ -111,6 +147,7 @@ template void CheckSharedAccess<Access::kAtomic>(uintptr_t, size_t, size_t, Call
 
 void KeepSharedHistories(size_t bytes, Snapshot& snapshot) {
   const size_t words = bytes / kWordBytes;
+  snapshot.Take(EarlierReads());
   snapshot.KeepBytes({AddressOf(word_histories), words * sizeof(History)});
   for (size_t i = 0; i < words; ++i) {
     if (!word_histories[i].write.split) continue;

@@ -11,17 +11,6 @@
 namespace kernelgate::emu::internal {
 namespace {
 
-struct Value {
-  Span span;
-  char bytes[16] = {};
-  Releases releases;
-
-  explicit Value(Span from) : span(from), releases(ReleasedAt(from.begin)) {
-    std::memcpy(bytes, span.data(), span.bytes);
-  }
-  void Store() const { std::memcpy(span.data(), bytes, span.bytes); }
-};
-
 // Of an address that nothing has read since these writes.
 struct OldValues {
   Value before_last;
@@ -54,6 +43,18 @@ bool TrustsACounter(uintptr_t address, const Stamp& write) {
 
 }  // namespace
 
+Value::Value(Span from) : span(from), releases(ReleasedAt(from.begin)) {
+  std::memcpy(bytes, span.data(), span.bytes);
+}
+
+void Value::Store() const { std::memcpy(span.data(), bytes, span.bytes); }
+
+void Serve(const Value& old) {
+  TheState().present_values.emplace_back(old.span);
+  old.Store();
+  serves_old_values = true;
+}
+
 void ForgetOldValues() { TheState() = {}; }
 
 void KeepOldValue(Span span, const Stamp& write, Semantics semantics) {
@@ -83,9 +84,7 @@ bool ServeOldValue(uintptr_t address, const Stamp& write, const Stamp& read) {
     return false;
   }
   const Value& value = misses_last ? old.before_last : old.before_first;
-  state.present_values.emplace_back(value.span);
-  value.Store();
-  serves_old_values = true;
+  Serve(value);
   // The old value may well satisfy a poll, as one of a flag's several states does.
   if (read.IsStrong()) Acquire(value.releases, read);
   const Stamp& missed = misses_last ? write : old.first;

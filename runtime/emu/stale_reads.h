@@ -5,9 +5,22 @@
 #ifndef KERNELGATE_RUNTIME_EMU_STALE_READS_H_
 #define KERNELGATE_RUNTIME_EMU_STALE_READS_H_
 
+#include "kernelgate/runtime/analysis/releases.h"
 #include "kernelgate/runtime/emu/clock.h"
 
 namespace kernelgate::emu::internal {
+
+// What some bytes hold now, and what a read of them acquires.
+struct Value {
+  Span span;
+  char bytes[16] = {};
+  analysis::Releases releases;
+
+  explicit Value(Span from);
+  void Store() const;
+};
+// Puts it in memory for the read that is about to be made.
+void Serve(const Value& old);
 
 void ForgetOldValues();
 // Call it before an atomic or volatile write is made.

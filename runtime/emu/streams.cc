@@ -9,6 +9,7 @@
 
 #include "kernelgate/runtime/emu/capture.h"
 #include "kernelgate/runtime/emu/clock.h"
+#include "kernelgate/runtime/emu/happens_before.h"
 #include "kernelgate/runtime/emu/pinned_copies.h"
 #include "kernelgate/runtime/emu/shadow.h"
 #include "kernelgate/runtime/emu/state.h"
@@ -73,6 +74,7 @@ void Retire(const VectorClock* clock) {
   std::erase_if(streams.queues, [](const auto& entry) { return entry.second.destroyed; });
   for (auto& [stream, queue] : streams.queues) queue.clock = {};
   ClearShadow();
+  ForgetLaunchOrder();
 }
 
 // As on NVIDIA, and on AMD without its low priority.

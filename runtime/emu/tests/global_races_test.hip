@@ -1,5 +1,8 @@
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
+#include <string>
+#include <utility>
 
 #include "kernelgate/runtime/emu/tests/fixture.h"
 
@@ -334,6 +337,35 @@ TEST_F(GlobalRaceTest, ShuffledOrderShowsAnUpdateThatIsNotRetried) {
   EXPECT_EQ(*parts_, 1);
 }
 
+// The last block overwrites what all have read, and waits for all but one of them.
+template <class T>
+__global__ void OverwriteAfterOthers(int* data, int* flags, int* out, int forgotten, bool barrier) {
+  out[blockIdx.x * kThreads + threadIdx.x] = *data;
+  if (barrier) __syncthreads();
+  if (threadIdx.x != 0) return;
+  __threadfence();
+  atomicExch(flags + blockIdx.x, 1);
+  if (blockIdx.x != kBlocks - 1) return;
+  for (int block = 0; block < kBlocks; ++block) {
+    while (block != forgotten && atomicAdd(flags + block, 0) == 0) continue;
+  }
+  ++*reinterpret_cast<T*>(data);
+}
+
+TEST_F(GlobalRaceTest, AWriteRacesWithAnyReadThatNoFlagOrders) {
+  for (const auto kernel : {OverwriteAfterOthers<int>, OverwriteAfterOthers<char>}) {
+    kernel<<<kBlocks, kThreads>>>(parts_, Zeros(kBlocks), out_, -1, true);
+    EXPECT_EQ(Outcome(), "ok");
+    for (int block = 0; block < kBlocks - 1; ++block) {
+      kernel<<<kBlocks, kThreads>>>(parts_, Zeros(kBlocks), out_, block, true);
+      const std::string reader = "the read by block (" + std::to_string(block);
+      EXPECT_TRUE(FailedWith({"this write", reader.c_str()}));
+    }
+    kernel<<<kBlocks, kThreads>>>(parts_, Zeros(kBlocks), out_, -1, false);
+    EXPECT_TRUE(FailedWith({"this write", "the read by"}));
+  }
+}
+
 class StreamRaceTest : public GlobalRaceTest {
  protected:
   StreamRaceTest() {
@@ -393,6 +425,178 @@ TEST_F(StreamRaceTest, TheDefaultStreamOrdersOnlyBlockingStreams) {
   Increment<<<1, 32>>>(out_);
   Increment<<<1, 32, 0, first_>>>(out_);
   EXPECT_TRUE(FailedWith({"race between streams"}));
+}
+
+__global__ void CopyWord(const int* from, int* to) { *to = *from; }
+
+TEST_F(StreamRaceTest, AWriteRacesWithTheReadsOfEveryOtherStream) {
+  const auto read_on_both = [&] {
+    CopyWord<<<1, 1, 0, first_>>>(parts_, out_);
+    CopyWord<<<1, 1, 0, second_>>>(parts_, out_ + 1);
+  };
+  for (const hipStream_t writer : {first_, second_}) {
+    read_on_both();
+    Increment<<<1, 1, 0, writer>>>(parts_);
+    EXPECT_TRUE(FailedWith({"race between streams", "the read by kernel CopyWord"}));
+    read_on_both();
+    hipMemsetAsync(parts_, 0, 4, writer);
+    EXPECT_TRUE(FailedWith({"a memset writes it", "the read by kernel CopyWord"}));
+  }
+}
+
+enum class Lock { kSwap, kExchange, kTestFirst, kBuiltin, kTicket };
+enum class LockMistake { kNone, kNoRetry, kNoFence, kBefore, kAfter };
+
+__global__ void AddUnderLocks(int* locks, int* sums, Lock kind, LockMistake mistake) {
+  const bool retries = mistake != LockMistake::kNoRetry;
+  for (int* lock = locks; lock < locks + 40; lock += 2, ++sums) {
+    volatile int* word = lock;
+    if (mistake == LockMistake::kBefore) ++*sums;
+    if (kind == Lock::kTicket) {
+      for (const int ticket = atomicAdd(lock + 1, 1); *word != ticket && retries;) continue;
+    }
+    for (bool holds = kind == Lock::kTicket; !holds; holds |= !retries) {
+      int free = 0;
+      holds = kind == Lock::kExchange ? atomicExch(lock, 1) == 0
+              : kind == Lock::kBuiltin
+                  ? __atomic_compare_exchange_n(lock, &free, 1, false, __ATOMIC_ACQUIRE,
+                                                __ATOMIC_RELAXED)
+                  : (kind == Lock::kSwap || *word == 0) && atomicCAS(lock, 0, 1) == 0;
+    }
+    if (mistake != LockMistake::kBefore && mistake != LockMistake::kAfter) ++*sums;
+    if (mistake != LockMistake::kNoFence) __threadfence();
+    kind == Lock::kTicket ? atomicAdd(lock, 1) : atomicExch(lock, 0);
+    if (mistake == LockMistake::kAfter) ++*sums;
+  }
+}
+
+TEST_F(StreamRaceTest, LaunchesMayShareLocks) {
+  using enum LockMistake;
+  for (const Lock kind :
+       {Lock::kSwap, Lock::kExchange, Lock::kTestFirst, Lock::kBuiltin, Lock::kTicket}) {
+    SCOPED_TRACE(static_cast<int>(kind));
+    const auto run = [&](LockMistake first, LockMistake second, int blocks, int rounds) {
+      int *locks = Zeros(40), *sums = Zeros(20);
+      hipDeviceSynchronize();
+      for (int round = 0; round < rounds; ++round) {
+        AddUnderLocks<<<blocks, blocks, 0, first_>>>(locks, sums, kind, first);
+        AddUnderLocks<<<blocks, blocks, 0, second_>>>(locks, sums, kind, second);
+      }
+      return sums;
+    };
+    const int* sums = run(kNone, kNone, 3, 3);
+    EXPECT_EQ(Outcome(), "ok");
+    EXPECT_EQ(std::count(sums, sums + 20, 3 * 3 * 6), 20);
+    // Each of these would work if the first launch always ended first.
+    for (const auto& [first, second] :
+         {std::pair(kNone, kNoRetry), {kNoFence, kNone}, {kBefore, kNone}, {kNone, kAfter}}) {
+      run(first, second, 1, 1);
+      EXPECT_TRUE(FailedWith({"race between streams"}))
+          << static_cast<int>(first) << static_cast<int>(second);
+    }
+  }
+}
+
+// It hands over a row at each of three stages.
+__global__ void Produce(int* data, int* flag, bool fence) {
+  for (int stage = 0; stage < 3; ++stage) {
+    data[stage * kThreads + threadIdx.x] = 7;
+    if (fence) __threadfence();
+    __syncthreads();
+    if (threadIdx.x == 0) atomicAdd(flag, 1);
+  }
+}
+
+struct Consumer {
+  int stages = 3;
+  int tries = INT32_MAX;
+  bool checks = true;
+};
+
+__global__ void Consume(const int* data, volatile int* flag, int* out, Consumer consumer) {
+  bool is_set = false;
+  for (int i = 0; threadIdx.x == 0 && i < consumer.tries && !is_set; ++i)
+    is_set = *flag >= consumer.stages;
+  if (__syncthreads_or(is_set) || !consumer.checks)
+    out[blockIdx.x * kThreads + threadIdx.x] = data[3 * kThreads - 1 - threadIdx.x];
+}
+
+TEST_F(StreamRaceTest, AFlagOrdersALaunchThatWaitsForIt) {
+  const auto run = [&](Consumer consumer, bool fence = true) {
+    int *flag = Zeros(1), *data = Zeros(3 * kThreads);
+    hipDeviceSynchronize();
+    Produce<<<1, kThreads, 0, first_>>>(data, flag, fence);
+    Consume<<<kBlocks, kThreads, 0, second_>>>(data, flag, out_, consumer);
+  };
+  run({});
+  EXPECT_EQ(Outcome(), "ok");
+  EXPECT_EQ(std::count(out_, out_ + kBlocks * kThreads, 7), kBlocks * kThreads);
+  run({.tries = 1});
+  EXPECT_EQ(Outcome(), "ok");
+  for (const Consumer wrong :
+       {Consumer{.stages = 2}, {.tries = 1, .checks = false}, {.tries = 10, .checks = false}}) {
+    run(wrong);
+    EXPECT_TRUE(FailedWith({"race between streams"}));
+  }
+  run({.tries = 1}, /*fence=*/false);
+  EXPECT_TRUE(FailedWith({"race between streams"}));
+}
+
+TEST_F(StreamRaceTest, ALaunchMayWaitForTwoThatShareACounter) {
+  hipStream_t third = nullptr;
+  hipStreamCreate(&third);
+  Produce<<<1, kThreads, 0, first_>>>(parts_, flags_, true);
+  Produce<<<1, kThreads, 0, third>>>(New<int>(3 * kThreads), flags_, true);
+  Consume<<<1, kThreads, 0, second_>>>(parts_, flags_, out_, {.stages = 6});
+  EXPECT_EQ(Outcome(), "ok");
+  EXPECT_EQ(*out_, 7);
+  hipStreamDestroy(third);
+}
+
+__global__ void SetAndFlag(int* data, int* flag) {
+  data[3 * kThreads - 1] += 1;
+  __threadfence();
+  atomicExch(flag, 1);
+}
+
+TEST_F(StreamRaceTest, AFlagThatWasSetAlreadyOrdersNothing) {
+  for (const bool was_set : {false, true}) {
+    SetAndFlag<<<1, 1, 0, first_>>>(parts_, flags_);
+    Consume<<<1, 1, 0, second_>>>(parts_, flags_, out_, {.stages = 1});
+    EXPECT_TRUE(FailedWith({was_set ? "race between streams" : "ok"}));
+  }
+}
+
+template <class T>
+__global__ void SumInLastLaunch(T* parts, int* arrived, int* out, int index) {
+  parts[index] = 1;
+  __threadfence();
+  if (atomicAdd(arrived, 1) == 1) *out = parts[0] + parts[1];
+}
+
+// A counter does not show whether the launch would have noticed coming first.
+TEST_F(StreamRaceTest, ACounterOrdersOnlyVolatileData) {
+  SumInLastLaunch<volatile int><<<1, 1, 0, first_>>>(parts_, flags_, out_, 0);
+  SumInLastLaunch<volatile int><<<1, 1, 0, second_>>>(parts_, flags_, out_, 1);
+  EXPECT_EQ(Outcome(), "ok");
+  EXPECT_EQ(*out_, 2);
+  SumInLastLaunch<<<1, 1, 0, first_>>>(parts_ + 2, flags_ + 1, out_, 0);
+  SumInLastLaunch<<<1, 1, 0, second_>>>(parts_ + 2, flags_ + 1, out_, 1);
+  EXPECT_TRUE(FailedWith({"race between streams"}));
+}
+
+__global__ void MeetByFlags(volatile int* flags, int* out, int index) {
+  __threadfence();
+  flags[index] = 1;
+  __threadfence();
+  out[index] = flags[1 - index];
+}
+
+TEST_F(StreamRaceTest, TwoLaunchesCannotMissEachOthersFlags) {
+  MeetByFlags<<<1, 1, 0, first_>>>(flags_, out_, 0);
+  MeetByFlags<<<1, 1, 0, second_>>>(flags_, out_, 1);
+  EXPECT_EQ(Outcome(), "ok");
+  EXPECT_EQ(out_[0] + out_[1], 1);
 }
 
 __constant__ int factor;

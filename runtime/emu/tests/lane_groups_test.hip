@@ -64,7 +64,31 @@ TEST_F(LaneGroupsTest, AWriteRacesWithReadsOutsideTheMask) {
   OverwriteWhatAllRead<<<1, 32>>>(New<int>(32), 0xffffffff);
   EXPECT_EQ(Outcome(), "ok");
   OverwriteWhatAllRead<<<1, 32>>>(New<int>(32), 0xffff);
-  EXPECT_TRUE(FailedWith({"shared-memory race", "the read by thread (31,0,0)"}));
+  EXPECT_TRUE(FailedWith({"shared-memory race", "the read by thread (16,0,0)"}));
+}
+
+// Each lane syncs with the writer in turn, but for one.
+__global__ void OverwriteAfterPairs(int* global, int* out, unsigned forgotten) {
+  __shared__ int shared;
+  int& value = global != nullptr ? *global : shared;
+  if (threadIdx.x == 0) value = 1;
+  __syncthreads();
+  out[threadIdx.x] = value;
+  for (unsigned lane = 1; lane < blockDim.x; ++lane) {
+    if (lane != forgotten && (threadIdx.x == 0 || threadIdx.x == lane)) __syncwarp(1 | 1ull << lane);
+  }
+  if (threadIdx.x == 0) value = 2;
+}
+
+TEST_F(LaneGroupsTest, AWriteRacesWithAnyReadThatNoMaskOrders) {
+  for (int* global : {New<int>(1), static_cast<int*>(nullptr)}) {
+    OverwriteAfterPairs<<<1, 8>>>(global, New<int>(8), 0);
+    EXPECT_EQ(Outcome(), "ok");
+    for (unsigned lane = 1; lane < 8; ++lane) {
+      OverwriteAfterPairs<<<1, 8>>>(global, New<int>(8), lane);
+      EXPECT_TRUE(FailedWith({"memory race", "this write", "the read by"})) << lane;
+    }
+  }
 }
 
 // In each block, one lane publishes or awaits the flag on behalf of its tile.

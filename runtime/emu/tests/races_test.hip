@@ -163,6 +163,24 @@ TEST_F(RaceTest, AFenceAndAnAtomicOrderAccesses) {
   Expect({"race"}, [&] { LastOneSums<<<1, 128>>>(out_, false); });
 }
 
+// The last wave overwrites what all have read, once they have counted themselves.
+__global__ void OverwriteAfterCount(int* out, int unfenced_wave) {
+  __shared__ int value, done;
+  if (threadIdx.x == 0) value = done = 0;
+  __syncthreads();
+  out[threadIdx.x] = value;
+  __syncwarp();
+  if (static_cast<int>(threadIdx.x) / warpSize != unfenced_wave) __threadfence_block();
+  if (atomicAdd(&done, 1) == 255) value = 1;
+}
+
+TEST_F(RaceTest, AWriteRacesWithAnyReadThatNoFenceOrders) {
+  Expect({}, [&] { OverwriteAfterCount<<<1, 256>>>(out_, -1); });
+  for (const int wave : {0, 1, 2}) {
+    Expect({"race", "the read by"}, [&] { OverwriteAfterCount<<<1, 256>>>(out_, wave); });
+  }
+}
+
 __global__ void CopyThenShare(const int4* in, int* out, bool barrier_after_wait) {
   __shared__ int4 staged[64];
   CpAsync16(&staged[threadIdx.x], &in[threadIdx.x]);

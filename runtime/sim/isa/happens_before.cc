@@ -8,6 +8,7 @@ namespace kernelgate::sim {
 
 void LaunchOrder::BeginLaunch(const Ancestry& ancestry, decltype(Launch::describe) describe) {
   running = ancestry;
+  sections.BeginLaunch();
   grid_barrier = kNoReleases;
   Releases before = kNoReleases;
   std::unordered_set<size_t> chains;
@@ -101,8 +102,7 @@ bool BlockOrder::HappensBefore(const Stamp& earlier, bool is_plain_store,
                                const Stamp& later) const {
   if (earlier.block < launch_.launches.back().first_block) {
     if (!launch_.IsConcurrent(earlier.block)) return true;
-    if (launch_.has_locks && !launch_.sections.ShareALock(block_, earlier.block, earlier.time))
-      return false;
+    if (!launch_.sections.AllowOrder(block_, earlier.block, earlier.time)) return false;
   }
   const bool is_own = earlier.block == block_;
   return (is_own && Moment{later, barrier_}.Follows(earlier)) ||

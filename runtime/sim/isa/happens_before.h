@@ -69,8 +69,6 @@ struct LaunchOrder {
 
   std::vector<Launch> launches = {};
   Ancestry running = {};
-  // Whether launches have met at an atomic that either of them could have won.
-  bool has_locks = false;
   analysis::CriticalSections sections = {};
 };
 

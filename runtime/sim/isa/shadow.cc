@@ -46,11 +46,11 @@ char* Shadow::Intercept(int lane, Span span, bool changes, const StaleReads::Kee
   StaleReads& stale_reads = memory_.stale_reads;
   const bool polls = access_.polls || MayPollPlainly();
   if (rules_.delays_flags && (polls || (Loads() && stale_reads.Tracks(span)))) {
-    if (access_.modifies && stale_reads.CouldHaveWon(span, keeps)) order().has_locks = true;
+    if (access_.modifies && stale_reads.CouldHaveWon(span, keeps)) order().sections.NoteContest();
     if (char* old = Miss(lane, span, keeps)) return old;
     stale_reads.NoteRead(span);
   }
-  if (rules_.delays_flags && (changes || !(Loads() || polls))) TrackWrite(span, changes);
+  if (rules_.delays_flags && (changes || !(Loads() || polls))) TrackWrite(span);
   if (!rules_.is_shared) return nullptr;
   const analysis::CriticalSections::Use use = {stamp_.block, span.begin,
                                                stamp_.wave * emu::kMaxWaveSize + lane};
@@ -76,7 +76,7 @@ char* Shadow::Miss(int lane, Span span, const StaleReads::Keeps& keeps) {
       !memory_.stale_reads.Miss(span, kDepths[stage], is_flag, keeps, old))
     return nullptr;
   for (const std::optional<StaleReads::Source>& source : old.sources) {
-    if (source && MayAcquireFrom(source->block)) block_->Acquire(stamp_.wave, source->sequence);
+    if (source) Acquire(source->sequence, order().IsConcurrent(source->block));
   }
   if (!std::exchange(has_missed_, true) && ++misses == analysis::kMissesOfAWait)
     memory_.waits.insert(access_.site.instruction);
@@ -84,15 +84,14 @@ char* Shadow::Miss(int lane, Span span, const StaleReads::Keeps& keeps) {
 }
 
 // To keep the old values of all data would be slow, so only words that may be flags have them.
-void Shadow::TrackWrite(Span span, bool changes) {
+void Shadow::TrackWrite(Span span) {
   StaleReads& stale_reads = memory_.stale_reads;
   const bool is_atomic = access_.use == Footprint::kAtomic;
   const bool may_be_flag = is_atomic || footprint_.Polls(span.begin) ||
                            (follows_fence_ && (rules_.polls_plainly || rules_.is_shared)) ||
                            (access_.is_uniform && rules_.is_shared);
   if (!may_be_flag && !stale_reads.Tracks(span)) return stale_reads.NoteUntrackedWrite();
-  const StaleReads::Change change = {stamp_, is_atomic, follows_fence_};
-  stale_reads.NoteWrite(span, changes ? std::optional(change) : std::nullopt);
+  stale_reads.NoteWrite(span, {stamp_, is_atomic, follows_fence_});
 }
 
 void Shadow::Touch(U64 address, U64 bytes, U64 changed) {
@@ -104,13 +103,16 @@ void Shadow::Touch(U64 address, U64 bytes, U64 changed) {
         !IsFlag(write.is_atomic, write.follows_fence))
       continue;
     has_read_flag_ |= !IsSameWave(write.stamp, stamp_);
-    if (MayAcquireFrom(write.stamp.block)) block_->Acquire(stamp_.wave, write.sequence);
+    Acquire(write.sequence, order().IsConcurrent(write.stamp.block));
+    Acquire(write.concurrent_sequence, /*is_concurrent=*/true);
   }
   // A compare-and-swap loop begins with a read, and takes a whole word even for a 16-bit atomic.
   if (loads) bytes &= ~footprint_.AtomicBytesOf(address);
   if (access_.use == Footprint::kAtomic && !access_.modifies) changed = bytes;
   CheckWrites(line, address, bytes, changed);
-  if (access_.use == Footprint::kRead && bytes != 0) AddRead(line, bytes);
+  const bool is_idle_atomic = access_.modifies && !access_.polls && changed == 0;
+  if ((access_.use == Footprint::kRead || (is_idle_atomic && rules_.is_shared)) && bytes != 0)
+    AddRead(line, bytes);
   if (loads || (access_.modifies && changed == 0)) return;
   CheckReads(line, address, changed);
   AddWrite(line, bytes, changed);
@@ -145,10 +147,17 @@ bool Shadow::IsFlag(bool is_atomic, bool follows_fence) const {
 
 // A concurrent launch may have come first by chance, unless this one waits for it. The run with
 // late flags finds that out.
-bool Shadow::MayAcquireFrom(U64 block) const {
-  if (!order().IsConcurrent(block)) return true;
+bool Shadow::Waits() const {
   return rules_.delays_flags ? memory_.waits.contains(access_.site.instruction)
                              : access_.polls || MayPollPlainly();
+}
+
+void Shadow::Acquire(Releases sequence, bool is_concurrent) {
+  if (is_concurrent && sequence != kNoReleases) {
+    if (!Waits()) return;
+    if (rules_.delays_flags) order().sections.NoteAcquire();
+  }
+  block_->Acquire(stamp_.wave, sequence);
 }
 
 U64 Shadow::ConflictingBytes(const Write& write, U64 bytes, U64 changed) const {
@@ -159,7 +168,8 @@ U64 Shadow::ConflictingBytes(const Write& write, U64 bytes, U64 changed) const {
                                 ? access_.use != Footprint::kRead
                                 : access_.use == Footprint::kPolled && order().hides_releases;
     if (is_concurrent ? are_atomic : IsFlag(write.is_atomic, write.follows_fence)) return 0;
-    return access_.use == Footprint::kAtomic ? write.changed & changed : write.last & bytes;
+    const bool compares = access_.use == Footprint::kAtomic && (!is_concurrent || access_.polls);
+    return compares ? write.changed & changed : (write.last & bytes) | (write.changed & changed);
   }
   if (!write.is_atomic) return write.changed & changed;
   // A wave that has seen a counter or a lock may reset it, while others still try it.
@@ -193,7 +203,9 @@ void Shadow::CheckReads(const Line& line, U64 address, U64 bytes) const {
   for (const Read& read : line.reads) {
     const bool is_flag = read.is_store ? !stores && access_.polls && order().hides_releases
                                        : !stores || (read.may_poll && follows_fence_);
-    if ((read.bytes & bytes) == 0 || (is_flag && !order().IsConcurrent(read.stamp.block)) ||
+    if ((read.bytes & bytes) == 0 || (read.is_atomic && !stores) ||
+        ((is_flag || read.follows_fence || read.is_atomic) &&
+         !order().IsConcurrent(read.stamp.block)) ||
         block_->HappensBefore(read.stamp, /*is_plain_store=*/false, stamp_))
       continue;
     Report(address, read.bytes & bytes, read.is_store ? Access::kWrite : Access::kRead, read.stamp,
@@ -225,10 +237,11 @@ void Shadow::AddRead(Line& line, U64 bytes) const {
   const bool is_store = access_.use == Footprint::kWritten;
   line.read_bytes |= bytes;
   if (is_store) line.repeated_bytes |= bytes;
-  const Read added = {stamp_, access_.site.instruction, bytes, is_store, MayPollPlainly()};
+  const Read added = {stamp_, access_.site.instruction, bytes, is_store, MayPollPlainly(), is_store && follows_fence_, access_.modifies};
   for (Read& read : line.reads | std::views::reverse | std::views::take(kSearched)) {
     if (IsSameWave(read.stamp, stamp_) && (read.bytes & ~bytes) == 0 && read.is_store == is_store &&
-        read.may_poll == added.may_poll) {
+        read.may_poll == added.may_poll && read.follows_fence == added.follows_fence &&
+        read.is_atomic == added.is_atomic) {
       read = added;
       return;
     }
@@ -242,12 +255,16 @@ void Shadow::AddWrite(Line& line, U64 bytes, U64 changed) {
     release_ = block_->Release(stamp_);
   const U64 last = is_atomic ? bytes : changed, plain = is_atomic ? 0 : changed;
   Write added = {
-      stamp_,        access_.site.instruction, last, changed, release_, release_, is_atomic,
+      stamp_,        access_.site.instruction, last, changed, release_, release_, kNoReleases, is_atomic,
       follows_fence_};
   for (Write& write : line.writes) {
-    if (access_.modifies && (write.last & bytes) != 0 &&
-        (!rules_.delays_flags || MayAcquireFrom(write.stamp.block)))
-      added.sequence = order().graph.Union(added.sequence, write.sequence);
+    if (access_.modifies && (write.last & bytes) != 0) {
+      Releases& sequence =
+          order().IsConcurrent(write.stamp.block) ? added.concurrent_sequence : added.sequence;
+      sequence = order().graph.Union(sequence, write.sequence);
+      added.concurrent_sequence =
+          order().graph.Union(added.concurrent_sequence, write.concurrent_sequence);
+    }
     write.last &= ~(write.is_atomic ? bytes : added.last);
     write.changed &= write.is_atomic ? write.last : ~plain;
   }
@@ -259,7 +276,7 @@ void Shadow::AddWrite(Line& line, U64 bytes, U64 changed) {
     line.read_bytes &= ~plain;
     line.repeated_bytes &= ~plain;
   }
-  if (!is_atomic && !follows_fence_ && changed != bytes) AddRead(line, bytes & ~changed);
+  if (!is_atomic && (!follows_fence_ || rules_.is_shared) && changed != bytes) AddRead(line, bytes & ~changed);
 }
 
 }  // namespace kernelgate::sim

@@ -41,6 +41,8 @@ struct ShadowMemory {
     Releases release;
     // A read acquires this release sequence, which an atomic takes over from the write before it.
     Releases sequence;
+    // Concurrent launches' part of that sequence is here, as only a wait acquires it.
+    Releases concurrent_sequence;
     bool is_atomic, follows_fence;
   };
   // Like a read, a store that leaves its bytes as they were matters only if another changes them.
@@ -48,6 +50,9 @@ struct ShadowMemory {
     Stamp stamp;
     U64 instruction, bytes;
     bool is_store, may_poll;
+    // These are for a store after a fence, and for an atomic that changes and returns nothing. They
+    // race only with other launches.
+    bool follows_fence, is_atomic;
   };
   struct Line {
     std::vector<Write> writes;
@@ -106,9 +111,10 @@ class Shadow {
   Line& LineAt(U64 address);
   bool MayPollPlainly() const;
   bool IsFlag(bool is_atomic, bool follows_fence) const;
-  bool MayAcquireFrom(U64 block) const;
+  bool Waits() const;
+  void Acquire(Releases sequence, bool is_concurrent);
   char* Miss(int lane, Span span, const StaleReads::Keeps& keeps);
-  void TrackWrite(Span span, bool changes);
+  void TrackWrite(Span span);
   U64 ConflictingBytes(const Write& write, U64 bytes, U64 changed) const;
   void CheckWrites(const Line& line, U64 address, U64 bytes, U64 changed) const;
   void CheckReads(const Line& line, U64 address, U64 bytes) const;

@@ -126,7 +126,7 @@ void StaleReads::NoteRead(Span span) {
   }
 }
 
-void StaleReads::NoteWrite(Span span, const std::optional<Change>& change) {
+void StaleReads::NoteWrite(Span span, const Change& change) {
   Releases accesses = kNoReleases;
   for (U64 address = FirstWordOf(span); address < span.end(); address += kWordBytes)
     accesses = order_.causes.Union(accesses, WordAt(address).accesses);
@@ -136,10 +136,10 @@ void StaleReads::NoteWrite(Span span, const std::optional<Change>& change) {
     Word& word = WordAt(address);
     std::vector<Version>& versions = word.versions;
     // Memory changes only when all the lanes have been here.
-    if (change && (versions.empty() || versions.back().change.stamp.time != change->stamp.time)) {
+    if (versions.empty() || versions.back().change.stamp.time != change.stamp.time) {
       if (versions.size() == size_t{2} * kMaxDepth)
         versions.erase(versions.begin(), versions.begin() + kMaxDepth);
-      versions.push_back({*change, write, word.write, source_of_(address), 0});
+      versions.push_back({change, write, word.write, source_of_(address), 0});
       std::memcpy(&versions.back().value, Span{address}.data(), kWordBytes);
     }
     word.write = word.accesses = write;

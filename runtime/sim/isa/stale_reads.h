@@ -58,8 +58,8 @@ class StaleReads {
   bool CouldHaveWon(Span span, const Keeps& keeps) const;
 
   void NoteRead(Span span);
-  // Call it before the write is made. It has no change if it leaves the bytes as they are.
-  void NoteWrite(Span span, const std::optional<Change>& change);
+  // Call it before the write is made.
+  void NoteWrite(Span span, const Change& change);
   void NoteUntrackedWrite();
   void Forget(Span allocation);
 

@@ -80,12 +80,15 @@ for architecture in gfx90a gfx942 gfx950 gfx1100; do
     simulate 1 -- $mistake
     says "global-memory race: nothing orders this .* another block's" 'if a flag is set late'
   done
+  simulate 1 -- flag_left_set
+  says 'global-memory race' PassOnce
   simulate 3 -- look_back_once
   says 'wrong: a prefix sum'
   simulate 1 -- forgotten_middle_reader
   says "this write .* another block's read"
   simulate 0 -- waits_on_streams
-  for mistake in flag_once flag_no_fence lock_once lock_no_fence after_unlock beside_lock counter; do
+  for mistake in flag_once flag_no_fence lock_once lock_no_fence after_unlock beside_lock counter \
+    late_clear early_clear; do
     simulate 1 -- stream_$mistake
     says 'race between streams'
   done

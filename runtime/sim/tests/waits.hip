@@ -86,6 +86,13 @@ __global__ void TakeSecondStage(int* flag, int* data, int awaited) {
   }
 }
 
+// Nothing clears the flag for the next launch.
+__global__ void PassOnce(int* flag, int* data, int value) {
+  if (blockIdx.x == 1) Await(flag, 1, kForever);
+  data[blockIdx.x] = blockIdx.x == 1 ? data[0] : value;
+  if (blockIdx.x == 0) Store(flag, 1);
+}
+
 __global__ void SumInLastBlock(int* parts, int* arrivals, int* sum, bool trusts_index) {
   parts[blockIdx.x] = 1;
   __threadfence();
@@ -168,6 +175,24 @@ __global__ void OverwriteAfterOthers(int* data, int* flags, int* out, int forgot
   *data = 7;
 }
 
+__global__ void SetAndCount(int* count, int* data) {
+  *data = 7;
+  __threadfence();
+  atomicAdd(count, 1);
+}
+
+__global__ void AwaitTwo(int* count, int* data) {
+  Await(count, 2, kForever);
+  data[2] = data[0] + data[1];
+}
+
+// The fences make these look like a flag's write and its reader.
+__global__ void ClearOrRaise(int* largest, int value) {
+  __threadfence();
+  if (value < 0) *largest = 0;
+  if (value >= 0) atomicMax(largest, value);
+}
+
 hipStream_t NewStream() {
   hipStream_t stream = nullptr;
   Check(hipStreamCreate(&stream));
@@ -220,6 +245,11 @@ void TestRightStreams() {
   Expect(RunOnStreams({}) == 7, "the data of a later launch");
   Expect(RunOnStreams({.release = kByStore, .is_producer_first = true}) == 7, "the data of an earlier launch");
   RunOnStreams({.tries = 1});
+  int *count = Zeros<int>(1), *data = Zeros<int>(3);
+  for (int i = 0; i < 2; ++i) SetAndCount<<<1, 1, 0, NewStream()>>>(count, data + i);
+  AwaitTwo<<<1, 1, 0, NewStream()>>>(count, data);
+  Finish();
+  Expect(data[2] == 14, "the data of two launches");
 }
 
 }  // namespace
@@ -242,6 +272,9 @@ bool RunWait(const char* text) {
     RunLookBack(1);
   } else if (name == "early_stage") {
     TakeSecondStage<<<2, 1>>>(Zeros<int>(1), Zeros<int>(3), 1);
+  } else if (name == "flag_left_set") {
+    int *flag = Zeros<int>(1), *data = Zeros<int>(2);
+    for (int value = 1; value <= 2; ++value) PassOnce<<<2, 1>>>(flag, data, value);
   } else if (name == "last_by_index") {
     SumInLastBlock<<<257, 1>>>(Zeros<int>(257), Zeros<int>(1), Zeros<int>(1), true);
   } else if (name == "lock_once") {
@@ -258,6 +291,11 @@ bool RunWait(const char* text) {
     RunLockOnStreams(kNoFence, 1);
   } else if (name == "stream_after_unlock") {
     RunLockOnStreams(kAfterUnlock, 1);
+  } else if (name == "stream_late_clear" || name == "stream_early_clear") {
+    int* largest = Zeros<int>(1);
+    const bool is_late = name == "stream_late_clear";
+    for (const int value : {is_late ? -1 : 5, is_late ? 5 : -1})
+      ClearOrRaise<<<1, 1, 0, NewStream()>>>(largest, value);
   } else if (name == "stream_beside_lock" || name == "stream_counter") {
     int *word = Zeros<int>(1), *data = Zeros<int>(4);
     // The newest launch runs first.

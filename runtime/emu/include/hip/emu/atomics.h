@@ -14,9 +14,24 @@ namespace kernelgate::emu::internal {
 // To add zero is a common way to read.
 enum class AtomicKind { kReplacement, kAddition, kRead };
 
+// Tells the race checks what an atomic would make of some value.
+struct Modification {
+  const void* function;
+  uint64_t (*apply)(const void* function, uint64_t bits);
+};
+
+template <class T, class Function>
+Modification ModificationBy(const Function& function) {
+  return {&function, [](const void* erased, uint64_t bits) -> uint64_t {
+            const T old = __builtin_bit_cast(T, static_cast<WordOf<T>>(bits));
+            return __builtin_bit_cast(WordOf<T>,
+                                      static_cast<T>((*static_cast<const Function*>(erased))(old)));
+          }};
+}
+
 // These two read and write where the hooks do not take it for a plain access.
-uint64_t BeginAtomic(const void* address, size_t bytes,
-                     AtomicKind kind) asm("kernelgate_emu_access_atomic");
+uint64_t BeginAtomic(const void* address, size_t bytes, AtomicKind kind,
+                     Modification modification) asm("kernelgate_emu_access_atomic");
 void FinishAtomic(void* address, size_t bytes, uint64_t bits);
 void Fence(bool beyond_block);
 
@@ -25,7 +40,8 @@ T Update(T* address, Function function,
          [[maybe_unused]] AtomicKind kind = AtomicKind::kReplacement) {
 #if defined(KERNELGATE_EMU_INSTRUMENTED)
   using Bits = WordOf<T>;
-  const T old = __builtin_bit_cast(T, static_cast<Bits>(BeginAtomic(address, sizeof(T), kind)));
+  const T old = __builtin_bit_cast(
+      T, static_cast<Bits>(BeginAtomic(address, sizeof(T), kind, ModificationBy<T>(function))));
   FinishAtomic(address, sizeof(T), __builtin_bit_cast(Bits, static_cast<T>(function(old))));
 #else
   const T old = *address;
