@@ -1,5 +1,5 @@
-// When blocks held locks. Two concurrent launches may take a lock in either order, so it orders only
-// the accesses that both make while they hold it.
+// When blocks held locks. Two concurrent launches may take a lock in either order, so it orders
+// only the accesses that both make while they hold it.
 
 #ifndef KERNELGATE_RUNTIME_ANALYSIS_CRITICAL_SECTIONS_H_
 #define KERNELGATE_RUNTIME_ANALYSIS_CRITICAL_SECTIONS_H_

@@ -108,6 +108,7 @@ template <Access kAccess>
     WatchGlobal<kAccess>(*region, address, bytes, caller, semantics);
   }
   if (polls) NoteAtomic();
+  if (polls || semantics == Semantics::kVolatile) NotePossibleRelease();
   if (space == Space::kGlobal) {
     if (kAccess != Access::kWrite) counts.global_bytes_read += bytes;
     if (kAccess != Access::kRead) counts.global_bytes_written += bytes;

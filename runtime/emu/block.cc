@@ -317,7 +317,7 @@ void SetThreadsAside(Snapshot& snapshot) {
 }
 
 void Yield() {
-  last_fence_or_yield = now++;
+  last_release_or_yield = now++;
   wave.spinning[wave.spinning_count++] = current_thread;
   Suspend();
 }

@@ -42,9 +42,9 @@ struct GridClock {
 inline GridClock grid_clock;
 
 // A thread runs until it waits, and then stays in step with its wave or its block. So whatever
-// follows one thread's read also follows the later reads that nothing orders after it, unless one of
-// these has come between: a fence or a spin, or a call for only some of a wave's lanes.
-inline uint64_t last_fence_or_yield = 0;
+// follows one thread's read also follows the later reads that nothing orders after it, unless one
+// of these has come between: a release or a spin, or a call for only some of a wave's lanes.
+inline uint64_t last_release_or_yield = 0;
 inline uint64_t last_masked_call = 0;
 
 inline void NoteGridBarrier() { grid_clock.barrier = ++now; }
@@ -52,6 +52,11 @@ inline void NoteBarrier() { block_clock.barrier = ++now; }
 inline void NoteWaveOperation() { block_clock.wave_operation = ++now; }
 // The running thread has made an atomic access or a volatile read.
 inline void NoteAtomic() { block_clock.atomic[current_thread->wave] = now; }
+// It has made an atomic or volatile access, which releases to its block if its wave has had a
+// fence.
+inline void NotePossibleRelease() {
+  if (block_clock.fence[current_thread->wave] > block_clock.begin) last_release_or_yield = now++;
+}
 
 // Who made an access, when and where in the source. With a time of 0, it stands for no access.
 struct Stamp {
@@ -62,8 +67,8 @@ struct Stamp {
   uint64_t is_volatile : 1;
   // A thread's first write after a fence may be a flag.
   uint64_t follows_fence : 1;
-  // In shared memory, this says of a word's write that its bytes have histories of their own, and of
-  // a read that earlier ones are kept too.
+  // In shared memory, this says of a word's write that its bytes have histories of their own, and
+  // of a read that earlier ones are kept too.
   uint64_t split : 1;
   Caller caller;
 
@@ -100,10 +105,10 @@ struct Stamp {
   return earlier.time < fence && fence <= block_clock.atomic[later.wave];
 }
 
-// Whether a write that races with `later` must race with `earlier` too. Both are reads of the running
-// launch, in no order.
+// Whether a write that races with `later` must race with `earlier` too. Both are reads of the
+// running launch, in no order.
 [[gnu::always_inline]] inline bool StandsFor(const Stamp& earlier, const Stamp& later) {
-  return earlier.time > last_fence_or_yield &&
+  return earlier.time > last_release_or_yield &&
          (earlier.time > last_masked_call || earlier.wave != later.wave);
 }
 

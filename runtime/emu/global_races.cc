@@ -156,8 +156,8 @@ void CheckWrite(const Stamp& write, const Stamp& stamp, Span cell) {
 // `other` is a plain read, or the plain write that atomics have followed. Returns whether it races.
 bool CheckAgainstRead(const Stamp& other, const Stamp& stamp, Span cell) {
   // A flag may be written while others poll it.
-  const bool conflicts = stamp.IsStrong() ? other.Is(Access::kWrite) && !other.follows_fence
-                                          : !MayReset(other, stamp);
+  const bool conflicts =
+      stamp.IsStrong() ? other.Is(Access::kWrite) && !other.follows_fence : !MayReset(other, stamp);
   return conflicts && Suspect(other, stamp, cell);
 }
 

@@ -186,6 +186,7 @@ void Release(uintptr_t address, const Stamp& stamp) {
     Launched().released_at.erase(address);
     return;
   }
+  last_release_or_yield = now++;
   const View view = ViewOf(*block, stamp);
   const Releases node = Launched().graph.NewNode(Union(view[0], view[1]), view[2]);
   block->log.AddRelease(Moment::Of(stamp), node);
@@ -213,7 +214,6 @@ void Fence(bool beyond_block) {
   if (!in_kernel) return;
   const OutsideKernel outside;
   const Stamp stamp = StampNow(Access::kRead, nullptr);
-  last_fence_or_yield = now;
   block_clock.fence[stamp.wave] = ++now;
   if (!beyond_block || !checks_races) return;
   Launched().blocks[block_clock.begin].log.AddFence(Moment::Of(stamp));

@@ -97,20 +97,20 @@ void __tsan_atomic_signal_fence(int /*order*/) {}
 #define KG_UPDATE_HOOK(bits, name, builtin)                                      \
   uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t* address,  \
                                               uint##bits##_t value, int order) { \
-    return Modify(address, order, [value](volatile uint##bits##_t* at) { \
-      return builtin(at, value, __ATOMIC_SEQ_CST); \
-    }); \
+    return Modify(address, order, [value](volatile uint##bits##_t* at) {         \
+      return builtin(at, value, __ATOMIC_SEQ_CST);                               \
+    });                                                                          \
   }
 
 #define KG_COMPARE_HOOK(bits, name)                                                             \
   bool __tsan_atomic##bits##_##name(volatile uint##bits##_t* address, uint##bits##_t* expected, \
                                     uint##bits##_t value, int order, int) {                     \
-    const uint##bits##_t wanted = *expected; \
-    const uint##bits##_t old = Modify(address, order, [=](volatile uint##bits##_t* at) { \
-      return __sync_val_compare_and_swap(at, wanted, value); \
-    }); \
-    if (old != wanted) *expected = old; \
-    return old == wanted; \
+    const uint##bits##_t wanted = *expected;                                                    \
+    const uint##bits##_t old = Modify(address, order, [=](volatile uint##bits##_t* at) {        \
+      return __sync_val_compare_and_swap(at, wanted, value);                                    \
+    });                                                                                         \
+    if (old != wanted) *expected = old;                                                         \
+    return old == wanted;                                                                       \
   }
 
 #define KG_ATOMIC_HOOKS(bits)                                                              \
@@ -120,8 +120,8 @@ void __tsan_atomic_signal_fence(int /*order*/) {}
   }                                                                                        \
   void __tsan_atomic##bits##_store(volatile uint##bits##_t* address, uint##bits##_t value, \
                                    int order) {                                            \
-    FenceIfReleasing(order); \
-    Note<Access::kAtomic>(address, bits / 8); \
+    FenceIfReleasing(order);                                                               \
+    Note<Access::kAtomic>(address, bits / 8);                                              \
     __atomic_store_n(address, value, __ATOMIC_SEQ_CST);                                    \
   }                                                                                        \
   KG_UPDATE_HOOK(bits, exchange, __atomic_exchange_n)                                      \

@@ -1,6 +1,6 @@
 // Between two barriers each wave runs once, and between two wave operations each of its lanes does.
 // So of several unordered reads it is usually enough to remember the first: its thread cannot come
-// back. Where it can, or where it has a fence, the others are kept too.
+// back. Where it can, or where it releases its read, the others are kept too.
 
 #include "kernelgate/runtime/emu/shared_races.h"
 

@@ -28,7 +28,8 @@ struct Version {
 struct Flags {
   // A launch leaves only its first and its last write.
   std::unordered_map<uintptr_t, std::vector<Version>> versions;
-  // What happened up to this time may be a cause of the running launch's work, so no poll misses it.
+  // What happened up to this time may be a cause of the running launch's work, so no poll misses
+  // it.
   uint64_t horizon = 0;
   // When a flag was last polled, unless it has been written since.
   std::unordered_map<uintptr_t, uint64_t> polled_at;
@@ -39,6 +40,8 @@ struct Flags {
   // Concurrent launches' releases that an atomic has added to. Only a wait acquires them.
   std::unordered_map<uintptr_t, Releases> passed_on;
   analysis::CriticalSections sections;
+  // It is of the running launch.
+  uint64_t accesses = 0;
 };
 
 // Never destroyed: static objects may launch late.
@@ -149,6 +152,11 @@ void AcquireFlag(Span flag, const Stamp& poll) {
 
 void NoteFlagAccess(Span flag, const Stamp& stamp, Semantics semantics) {
   Flags& flags = TheFlags();
+  // A launch that goes on for long with no release has no flags or locks, and may be a histogram.
+  constexpr uint64_t kMaxAccessesBeforeRelease = 1 << 12;
+  if (++flags.accesses > kMaxAccessesBeforeRelease && last_release_or_yield < grid_clock.begin &&
+      !FollowsAFence(stamp) && !flags.versions.contains(flag.begin))
+    return;
   const std::span<const Version> concurrent = ConcurrentVersions(flag);
   if (!concurrent.empty()) Follow(concurrent.back().time);
   const analysis::CriticalSections::Use use = {block_clock.begin, flag.begin,
@@ -173,6 +181,7 @@ bool LocksAllowOrder(uint64_t block, const Stamp& earlier) {
 
 void BeginPolls() {
   TheFlags().misses.clear();
+  TheFlags().accesses = 0;
   TheFlags().sections.BeginLaunch();
 }
 

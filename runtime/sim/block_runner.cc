@@ -213,6 +213,7 @@ void BlockRunner::CheckEnded(Block& block) {
   {
     const std::lock_guard lock(run_.footprint_mutex);
     between_blocks = history.footprint().ConflictWith(run_.footprint);
+    run_.shares_flag |= history.shares_flag() || history.footprint().SharesFlagWith(run_.footprint);
     run_.footprint.Merge(history.footprint());
     run_.counts_arrivals |= history.counts_arrivals();
     run_.blocks_overlap |= run_.is_parallel && between_blocks;

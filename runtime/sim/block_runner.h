@@ -61,7 +61,8 @@ struct GridRun {
   bool blocks_overlap = false;
   // Whether there is a conflict that a flag may order.
   bool needs_shadow = false;
-  bool counts_arrivals = false;
+  // See GlobalHistory.
+  bool shares_flag = false, counts_arrivals = false;
 };
 
 // A fault, and its block's place in the order in which blocks start.

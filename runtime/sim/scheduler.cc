@@ -42,7 +42,8 @@ struct Outcome {
   uint64_t max_turns = 0;
   std::optional<Finding<std::exception_ptr>> error;
   std::optional<Finding<Fault>> suspicion;
-  bool blocks_overlap = false, needs_shadow = false, counts_arrivals = false, has_fence = false;
+  bool blocks_overlap = false, needs_shadow = false;
+  bool shares_flag = false, counts_arrivals = false, has_fence = false;
 };
 
 // Blocks start in order and each runs to its end, so the first that fails is always found.
@@ -75,7 +76,7 @@ Outcome RunGrid(const Grid& grid, const Manner& manner) {
   GridRun run = {grid.dispatch,    grid.memory,         grid.options,
                  workspace.backup, workspace.footprint, threads > 1};
   run.shadow = manner.shadow;
-  run.may_stall = manner.may_stall;
+  run.may_stall = manner.may_stall && threads == 1;
   if (manner.first != nullptr) {
     run.is_second = true;
     run.max_turns = 2 * manner.first->max_turns;
@@ -94,6 +95,7 @@ Outcome RunGrid(const Grid& grid, const Manner& manner) {
   outcome.counts.launches = 1;
   outcome.blocks_overlap = run.blocks_overlap;
   outcome.needs_shadow = run.needs_shadow;
+  outcome.shares_flag = run.shares_flag;
   outcome.counts_arrivals = run.counts_arrivals;
   for (const BlockRunner& runner : runners) {
     outcome.has_fence |= runner.worker().fences != 0;
@@ -121,10 +123,10 @@ bool RunWithShadow(const Grid& grid, const Ancestry& ancestry, ShadowMemory* sha
   memory.order.hides_releases = kernel.code_object->chip().hides_releases();
   memory.order.BeginLaunch(
       ancestry, [&kernel](U64 instruction) { return DescribeInstruction(kernel, instruction); });
-  Shadow shadow(grid.memory, workspace.footprint, memory,
-                {kernel.code_object->PollsPlainly(kernel),
-                 hostcalls != nullptr ? hostcalls->memory() : Span(), shared != nullptr,
-                 delays_flags});
+  Shadow shadow(
+      grid.memory, workspace.footprint, memory,
+      {kernel.code_object->PollsPlainly(kernel),
+       hostcalls != nullptr ? hostcalls->memory() : Span(), shared != nullptr, delays_flags});
   const Outcome outcome =
       RunGrid(grid, {.shadow = &shadow, .starts_last_first = starts_last_first});
   try {
@@ -144,12 +146,12 @@ bool CheckFlags(const Grid& grid, const Outcome& outcome, const Concurrency& con
   if (!RacesAreChecked() || footprint.pages().empty() || outcome.suspicion) return false;
   const bool may_hand_over =
       concurrency.shadow != nullptr &&
-      (outcome.has_fence || footprint.HasPolls() ||
+      (outcome.has_fence || footprint.has_polls() ||
        (concurrency.is_awaited && grid.dispatch.kernel().code_object->chip().hides_releases()));
   ShadowMemory* shared = may_hand_over ? concurrency.shadow : nullptr;
   const bool reads_flags = outcome.needs_shadow || may_hand_over
                                ? RunWithShadow(grid, concurrency.ancestry, shared)
-                               : footprint.PollsItsWrites();
+                               : outcome.shares_flag;
   if (!reads_flags && !may_hand_over) return false;
   RunWithShadow(grid, concurrency.ancestry, shared, /*delays_flags=*/true, outcome.counts_arrivals);
   // The results must agree with what the first run printed.

@@ -75,7 +75,8 @@ __global__ void OverwriteAfterPairs(int* global, int* out, unsigned forgotten) {
   __syncthreads();
   out[threadIdx.x] = value;
   for (unsigned lane = 1; lane < blockDim.x; ++lane) {
-    if (lane != forgotten && (threadIdx.x == 0 || threadIdx.x == lane)) __syncwarp(1 | 1ull << lane);
+    if (lane != forgotten && (threadIdx.x == 0 || threadIdx.x == lane))
+      __syncwarp(1 | 1ull << lane);
   }
   if (threadIdx.x == 0) value = 2;
 }

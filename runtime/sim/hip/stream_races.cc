@@ -88,8 +88,9 @@ void CheckAgainstOtherStreams(const Ancestry& ancestry, const Accesses& accesses
   if (keeps) kept.clock.Advance(ancestry.chain, ancestry.number);
   for (const Footprint::Page& page : accesses.footprint().pages()) {
     if (!keeps && kept.pages.Find(page.address) == nullptr) continue;
-    const KeptUse use = {ancestry.chain, ancestry.number, accesses.kernel, accesses.name, accesses.shares_shadow,
-                         WithoutPolls(page, accesses.kernel)};
+    const KeptUse use = {ancestry.chain,         ancestry.number,
+                         accesses.kernel,        accesses.name,
+                         accesses.shares_shadow, WithoutPolls(page, accesses.kernel)};
     std::vector<KeptUse>& uses = kept.pages.At(page.address).uses;
     for (size_t i = uses.size(); i-- > 0;) {
       if (!ancestry.Follows(uses[i].chain, uses[i].number)) {

@@ -47,13 +47,14 @@ bool CanGoFirst(const WorkHandle& work) {
   const auto follows = [&](const Work* other) {
     return work->ancestry.Follows(other->ancestry.chain, other->ancestry.number);
   };
-  return !work->is_done && work->run && !work->is_marker && !follows(running) &&
+  return !work->is_done && work->run && !work->is_marker && !work->is_held && !follows(running) &&
          std::ranges::none_of(StalledWork(), follows);
 }
 
 // Whether all other work, queued or yet to come, follows this.
 bool IsSettled(const Clock& clock) {
-  return StalledWork().empty() && Awaited().Covers(clock) && std::ranges::all_of(QueuedWork(), [&](const WorkHandle& work) {
+  return StalledWork().empty() && Awaited().Covers(clock) &&
+         std::ranges::all_of(QueuedWork(), [&](const WorkHandle& work) {
            return work->is_done || work->ancestry.clock.Covers(clock);
          });
 }

@@ -24,6 +24,7 @@ bool Footprint::Add(Use use, U64 line, U64 bytes, U64 changed, Site site) {
   page.uses[use][line % kPageBytes / kLineBytes] |= bytes;
   page.uses[kChanged][line % kPageBytes / kLineBytes] |= changed;
   has_writes_ |= writes;
+  has_polls_ |= use == kPolled;
   return writes && !was_written;
 }
 
@@ -44,6 +45,7 @@ void Footprint::Merge(const Footprint& other) {
     }
   }
   has_writes_ |= other.has_writes_;
+  has_polls_ |= other.has_polls_;
 }
 
 void Footprint::Forget(Span allocation) {
@@ -52,7 +54,7 @@ void Footprint::Forget(Span allocation) {
 
 void Footprint::Clear() {
   table_.Clear();
-  has_writes_ = false;
+  has_writes_ = has_polls_ = false;
 }
 
 bool Footprint::WritesPageOf(U64 address) const {
@@ -71,18 +73,17 @@ bool Footprint::Polls(U64 address) const {
          (page->uses[kPolled][address % kPageBytes / kLineBytes] >> address % kLineBytes & 1) != 0;
 }
 
-bool Footprint::HasPolls() const {
-  return std::ranges::any_of(pages(),
-                             [](const Page& page) { return page.uses[kPolled] != Masks(); });
-}
-
-bool Footprint::PollsItsWrites() const {
-  return std::ranges::any_of(pages(), [](const Page& page) {
+bool Footprint::SharesFlagWith(const Footprint& other) const {
+  const auto polls = [](const Page& reader, const Page& writer) {
+    const Masks written = Either(writer.uses[kWritten], writer.uses[kAtomic]);
     U64 both = 0;
-    for (size_t i = 0; i < Masks().size(); ++i)
-      both |= page.uses[kPolled][i] & (page.uses[kWritten][i] | page.uses[kAtomic][i]);
+    for (size_t i = 0; i < written.size(); ++i) both |= reader.uses[kPolled][i] & written[i];
     return both != 0;
-  });
+  };
+  return (has_polls_ || other.has_polls_) && std::ranges::any_of(pages(), [&](const Page& page) {
+           const Page* theirs = other.table_.Find(page.address);
+           return theirs != nullptr && (polls(page, *theirs) || polls(*theirs, page));
+         });
 }
 
 void Footprint::Page::FindConflict(const Page& earlier, bool reads_poll_atomics,

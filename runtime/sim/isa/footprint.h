@@ -79,11 +79,12 @@ class Footprint {
 
   const std::vector<Page>& pages() const { return table_.pages(); }
   bool has_writes() const { return has_writes_; }
+  bool has_polls() const { return has_polls_; }
   bool WritesPageOf(U64 address) const;
   U64 AtomicBytesOf(U64 line) const;
   bool Polls(U64 address) const;
-  bool HasPolls() const;
-  bool PollsItsWrites() const;
+  // Whether either polls what the other writes.
+  bool SharesFlagWith(const Footprint& other) const;
   // It gives the worst, or the first of those. A read may poll an atomic.
   std::optional<Conflict> ConflictWith(const Footprint& earlier) const;
 
@@ -103,7 +104,7 @@ class Footprint {
   }
 
   PageTable<Page> table_;
-  bool has_writes_ = false;
+  bool has_writes_ = false, has_polls_ = false;
 };
 
 }  // namespace kernelgate::sim

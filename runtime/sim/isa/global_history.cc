@@ -12,7 +12,7 @@ void GlobalHistory::StartBlock(size_t waves, Backup& backup, Shadow* shadow) {
   backup_ = &backup;
   shadow_ = shadow;
   order_ = shadow == nullptr ? nullptr : std::make_unique<BlockOrder>(shadow->order(), waves);
-  may_lock_ = has_written_ = counts_arrivals_ = false;
+  may_lock_ = has_written_ = shares_flag_ = counts_arrivals_ = false;
 }
 
 void GlobalHistory::PassBarrier() {
@@ -23,6 +23,7 @@ void GlobalHistory::PassBarrier() {
     if (may_race) {
       const auto found = wave.ConflictWith(since_barrier_);
       if (found && (!conflict_ || found->severity > conflict_->severity)) conflict_ = found;
+      shares_flag_ |= wave.SharesFlagWith(since_barrier_);
       if (&wave != &waves_.back()) since_barrier_.Merge(wave);
     }
     block_.Merge(wave);

@@ -28,7 +28,8 @@ class GlobalHistory {
   const Footprint& footprint() const { return block_; }
   // It is the worst between two waves.
   const std::optional<Conflict>& conflict() const { return conflict_; }
-
+  // Whether one wave has polled what another wrote.
+  bool shares_flag() const { return shares_flag_; }
   // Whether an atomic has returned a value after the block wrote, as one that counts arrivals does.
   bool counts_arrivals() const { return counts_arrivals_; }
 
@@ -74,7 +75,7 @@ class GlobalHistory {
   Backup* backup_ = nullptr;
   Shadow* shadow_ = nullptr;
   std::unique_ptr<BlockOrder> order_;
-  bool may_lock_ = false, has_written_ = false, counts_arrivals_ = false;
+  bool may_lock_ = false, has_written_ = false, shares_flag_ = false, counts_arrivals_ = false;
 };
 
 }  // namespace kernelgate::sim

@@ -48,7 +48,8 @@ void BlockOrder::PassBarrier() {
     all.has_unfenced_writes |= wave.has_unfenced_writes;
   }
   for (WaveOrder& wave : waves_) {
-    wave = {all.acquired, all.past, all.has_polled, /*has_unfenced_writes=*/false, wave.follows_fence};
+    wave = {all.acquired, all.past, all.has_polled, /*has_unfenced_writes=*/false,
+            wave.follows_fence};
   }
   barrier_ = ++launch_.now;
   // The compiler drops the wait of a wave with no stores of its own, so its fence may not show.

@@ -37,8 +37,8 @@ struct ScalarAccess {
         *history, {use, site, acquires, atomic.has_value(), /*is_uniform=*/bytes <= 8});
     const bool reads = access == Access::kRead;
     const auto keeps = [&](const char* value) {
-      return reads || (atomic &&
-                       atomic->ChangedBytes(value, wave.Read(Value()), wave.Read(Second())) == 0);
+      return reads ||
+             (atomic && atomic->ChangedBytes(value, wave.Read(Value()), wave.Read(Second())) == 0);
     };
     const bool changes = !keeps(span.data());
     if (wave.order != nullptr && span.bytes <= StaleReads::kMaxBytes) {

@@ -161,7 +161,8 @@ void Shadow::Acquire(Releases sequence, bool is_concurrent) {
 }
 
 U64 Shadow::ConflictingBytes(const Write& write, U64 bytes, U64 changed) const {
-  // What looks like another launch's flag or counter is taken for one only if both sides are atomic.
+  // What looks like another launch's flag or counter is taken for one only if both sides are
+  // atomic.
   const bool is_concurrent = order().IsConcurrent(write.stamp.block);
   if (access_.use != Footprint::kWritten) {
     const bool are_atomic = write.is_atomic
@@ -237,7 +238,8 @@ void Shadow::AddRead(Line& line, U64 bytes) const {
   const bool is_store = access_.use == Footprint::kWritten;
   line.read_bytes |= bytes;
   if (is_store) line.repeated_bytes |= bytes;
-  const Read added = {stamp_, access_.site.instruction, bytes, is_store, MayPollPlainly(), is_store && follows_fence_, access_.modifies};
+  const Read added = {stamp_,           access_.site.instruction,   bytes,           is_store,
+                      MayPollPlainly(), is_store && follows_fence_, access_.modifies};
   for (Read& read : line.reads | std::views::reverse | std::views::take(kSearched)) {
     if (IsSameWave(read.stamp, stamp_) && (read.bytes & ~bytes) == 0 && read.is_store == is_store &&
         read.may_poll == added.may_poll && read.follows_fence == added.follows_fence &&
@@ -254,9 +256,11 @@ void Shadow::AddWrite(Line& line, U64 bytes, U64 changed) {
   if (release_ == kNoReleases && (is_atomic || follows_fence_ || order().hides_releases))
     release_ = block_->Release(stamp_);
   const U64 last = is_atomic ? bytes : changed, plain = is_atomic ? 0 : changed;
-  Write added = {
-      stamp_,        access_.site.instruction, last, changed, release_, release_, kNoReleases, is_atomic,
-      follows_fence_};
+  Write added = {stamp_,        access_.site.instruction,
+                 last,          changed,
+                 release_,      release_,
+                 kNoReleases,   is_atomic,
+                 follows_fence_};
   for (Write& write : line.writes) {
     if (access_.modifies && (write.last & bytes) != 0) {
       Releases& sequence =
@@ -276,7 +280,8 @@ void Shadow::AddWrite(Line& line, U64 bytes, U64 changed) {
     line.read_bytes &= ~plain;
     line.repeated_bytes &= ~plain;
   }
-  if (!is_atomic && (!follows_fence_ || rules_.is_shared) && changed != bytes) AddRead(line, bytes & ~changed);
+  if (!is_atomic && (!follows_fence_ || rules_.is_shared) && changed != bytes)
+    AddRead(line, bytes & ~changed);
 }
 
 }  // namespace kernelgate::sim

@@ -84,8 +84,8 @@ class Shadow {
     bool delays_flags;
   };
 
-  // The footprint is that of the launch's earlier runs. Reads of what they never wrote are left out,
-  // unless other launches may write it.
+  // The footprint is that of the launch's earlier runs. Reads of what they never wrote are left
+  // out, unless other launches may write it.
   Shadow(const AddressSpace& addresses, Footprint& footprint, ShadowMemory& memory,
          const Rules& rules)
       : addresses_(addresses), footprint_(footprint), memory_(memory), rules_(rules) {}

@@ -122,7 +122,9 @@ void StaleReads::NoteRead(Span span) {
   for (U64 address = FirstWordOf(span); address < span.end(); address += kWordBytes) {
     Word& word = WordAt(address);
     word.accesses = order_.causes.Union(word.accesses, past_);
-    block_->AddToPast(wave_, word.write);
+    // While the past stays the same, each search goes on from the last.
+    if (word.write != kNoReleases && !order_.causes.Holds({past_}, word.write))
+      block_->AddToPast(wave_, word.write);
   }
 }
 

@@ -243,7 +243,8 @@ void TestRightWaits() {
 void TestRightStreams() {
   RunLockOnStreams(kRight, kBlocks);
   Expect(RunOnStreams({}) == 7, "the data of a later launch");
-  Expect(RunOnStreams({.release = kByStore, .is_producer_first = true}) == 7, "the data of an earlier launch");
+  Expect(RunOnStreams({.release = kByStore, .is_producer_first = true}) == 7,
+         "the data of an earlier launch");
   RunOnStreams({.tries = 1});
   int *count = Zeros<int>(1), *data = Zeros<int>(3);
   for (int i = 0; i < 2; ++i) SetAndCount<<<1, 1, 0, NewStream()>>>(count, data + i);
@@ -280,7 +281,8 @@ bool RunWait(const char* text) {
   } else if (name == "lock_once") {
     AddUnderLock<<<kBlocks, 1>>>(Zeros<int>(1), Zeros<int>(2), kNoRetry);
   } else if (name == "forgotten_middle_reader") {
-    OverwriteAfterOthers<<<kBlocks, 1>>>(Zeros<int>(1), Zeros<int>(kBlocks), Zeros<int>(kBlocks), 2);
+    OverwriteAfterOthers<<<kBlocks, 1>>>(Zeros<int>(1), Zeros<int>(kBlocks), Zeros<int>(kBlocks),
+                                         2);
   } else if (name == "stream_flag_once") {
     RunOnStreams({.tries = 1, .checks = false});
   } else if (name == "stream_flag_no_fence") {
