@@ -124,7 +124,10 @@ bool MayReset(const Stamp& earlier, const Stamp& later) {
 
 // Returns whether the read gets an old value.
 bool CheckRead(const Stamp& write, const Stamp& stamp, uintptr_t address) {
-  if (write.IsStrong()) return ServeOldValue(address, write, stamp);
+  if (write.IsStrong()) {
+    NoteCause(write.time);
+    return ServeOldValue(address, write, stamp);
+  }
   const bool polls_flag = write.follows_fence && stamp.IsStrong();
   if (!polls_flag && !HappensBefore(write, stamp)) Report(write, stamp, address);
   return false;

@@ -82,10 +82,6 @@ bool HasOnlyFlagWrites(Span flag, uint64_t last_time) {
   return has_only;
 }
 
-void Follow(uint64_t time) {
-  if (IsConcurrent(time)) TheFlags().horizon = std::max(TheFlags().horizon, time);
-}
-
 void AcquireIfWaiting(Releases releases, const Stamp& poll) {
   if (releases == analysis::kNoReleases || !TheFlags().waits.contains(poll.caller)) return;
   TheFlags().sections.NoteAcquire();
@@ -102,6 +98,10 @@ void AddVersion(Span flag, const Stamp& stamp) {
 }
 
 }  // namespace
+
+void NoteCause(uint64_t time) {
+  if (IsConcurrent(time)) TheFlags().horizon = std::max(TheFlags().horizon, time);
+}
 
 bool MissConcurrentWrite(Span flag, const Stamp& poll) {
   const bool stores = poll.Is(Access::kAtomic) && running_modification == nullptr;
@@ -131,7 +131,7 @@ bool MissConcurrentWrite(Span flag, const Stamp& poll) {
     Acquire(missed->before.releases, poll);
   }
   if (++misses == analysis::kMissesOfAWait) flags.waits.insert(poll.caller);
-  Follow(missed->previous_time);
+  NoteCause(missed->previous_time);
   Serve(missed->before);
   return true;
 }
@@ -158,7 +158,7 @@ void NoteFlagAccess(Span flag, const Stamp& stamp, Semantics semantics) {
       !FollowsAFence(stamp) && !flags.versions.contains(flag.begin))
     return;
   const std::span<const Version> concurrent = ConcurrentVersions(flag);
-  if (!concurrent.empty()) Follow(concurrent.back().time);
+  if (!concurrent.empty()) NoteCause(concurrent.back().time);
   const analysis::CriticalSections::Use use = {block_clock.begin, flag.begin,
                                                static_cast<int>(stamp.rank)};
   if (stamp.Is(Access::kRead)) {
@@ -166,7 +166,7 @@ void NoteFlagAccess(Span flag, const Stamp& stamp, Semantics semantics) {
     return flags.sections.NotePoll(use, ++now);
   }
   // Two launches that each set a flag and then read the other's cannot both miss it.
-  if (const auto poll = flags.polled_at.extract(flag.begin)) Follow(poll.mapped());
+  if (const auto poll = flags.polled_at.extract(flag.begin)) NoteCause(poll.mapped());
   const bool modifies = stamp.Is(Access::kAtomic) && running_modification != nullptr;
   if (!modifies) flags.passed_on.erase(flag.begin);
   const bool changes = !modifies || !Keeps(flag.data(), flag.bytes);

@@ -14,6 +14,9 @@ namespace kernelgate::emu::internal {
 // It is that of the atomic which is being checked, or null for a load or a store.
 inline const Modification* running_modification = nullptr;
 
+// The running launch depends on what was done at that time, so no poll may miss an earlier write.
+void NoteCause(uint64_t time);
+
 // Call these three in order, before a strong access or the write of a plain flag is made.
 
 // Returns whether an old value is now there. The access then changes nothing, and is not checked.

@@ -585,6 +585,25 @@ TEST_F(StreamRaceTest, ACounterOrdersOnlyVolatileData) {
   EXPECT_TRUE(FailedWith({"race between streams"}));
 }
 
+__global__ void ReadAfterPlainFlag(const int* flag, volatile int* parts, int* out) {
+  while (*flag == 0) __threadfence();
+  *out = parts[1];
+}
+
+__global__ void SetVolatileAndFlag(int* flag, volatile int* parts) {
+  __threadfence();
+  parts[1] = 7;
+  __threadfence();
+  atomicExch(flag, 1);
+}
+
+TEST_F(StreamRaceTest, APollCannotMissWhatCameBeforeAFlagThatWasRead) {
+  SetVolatileAndFlag<<<1, 1, 0, first_>>>(flags_, parts_);
+  ReadAfterPlainFlag<<<1, 1, 0, second_>>>(flags_, parts_, out_);
+  EXPECT_EQ(Outcome(), "ok");
+  EXPECT_EQ(*out_, 7);
+}
+
 __global__ void MeetByFlags(volatile int* flags, int* out, int index) {
   __threadfence();
   flags[index] = 1;
