@@ -1,6 +1,7 @@
 #include "kernelgate/runtime/emu/global_races.h"
 
 #include <algorithm>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -102,13 +103,25 @@ bool MayReset(const Stamp& earlier, const Stamp& later) {
   };
   // Only the last plain write matters to atomics, as it was checked against the one before.
   if (is_ordered(other) || (!other.Is(Access::kRead) && !stamp.Is(Access::kRead))) return;
-  page.earlier_reads.resize(ShadowPage::kBytes >> page.cell_shift);
+  // Every block of a large grid may read the same table, and have a fence.
+  constexpr size_t kMaxEarlierReadBytes = 64 << 20;
+  if (earlier_read_bytes >= kMaxEarlierReadBytes) {
+    // The earlier read stays, as the later one's thread may well be the next to write.
+    if (stamp.Is(Access::kRead)) page.reads[i] = other;
+    return;
+  }
+  if (page.earlier_reads.empty()) {
+    page.earlier_reads.resize(ShadowPage::kBytes >> page.cell_shift);
+    earlier_read_bytes += std::span(page.earlier_reads).size_bytes();
+  }
   std::vector<Stamp>& reads = page.earlier_reads[i];
   if (!other.Is(Access::kRead) && !reads.empty() && !reads.front().Is(Access::kRead)) {
     reads.front() = other;
     return;
   }
+  const size_t capacity = reads.capacity();
   KeepEarlierRead(reads, other, is_ordered);
+  earlier_read_bytes += (reads.capacity() - capacity) * sizeof(Stamp);
   if (!other.Is(Access::kRead)) std::swap(reads.front(), reads.back());
 }
 

@@ -111,6 +111,9 @@ Releases Union(Releases a, Releases b) { return Launched().graph.Union(a, b); }
 
 void BeginLaunchOrder() {
   LaunchOrder& order = Launched();
+  // A stream may run for long with no wait on the host. Only another stream could want its flags.
+  constexpr size_t kMaxEarlierBlocks = 1 << 14;
+  if (!has_concurrent_work && order.blocks.size() > kMaxEarlierBlocks) ForgetLaunchOrder();
   if (order.blocks.size() == order.earlier_blocks) order.turns.resize(order.earlier_turns);
   if (order.turns.back().block != 0) order.turns.push_back({now, 0, {}});
   order.earlier_turns = order.turns.size();

@@ -80,6 +80,7 @@ void ClearShadow() {
   if (shadow.pages.empty()) return;
   shadow.pages.clear();
   shadow.cells.release();
+  earlier_read_bytes = 0;
   std::ranges::fill(cached_shadow_pages, nullptr);
 }
 

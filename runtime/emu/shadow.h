@@ -30,6 +30,9 @@ struct ShadowPage {
   Stamp* NewCells() const;
 };
 
+// It is the memory that all pages have for their earlier reads.
+inline size_t earlier_read_bytes = 0;
+
 inline constexpr size_t kCachedShadowPages = 1024;
 inline ShadowPage* cached_shadow_pages[kCachedShadowPages];
 

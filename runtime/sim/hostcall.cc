@@ -100,7 +100,7 @@ void Hostcalls::AppendToMessage(uint64_t* slot) {
   const std::string text = FormatDeviceMessage(words);
   slot[0] = is_silent_ ? text.size() : std::fwrite(text.data(), 1, text.size(), stream);
   messages_.erase(id);
-  has_printed_ = true;
+  has_printed_ |= !is_silent_;
 }
 
 void Hostcalls::Serve() {

@@ -109,14 +109,21 @@ Outcome RunGrid(const Grid& grid, const Manner& manner) {
   return outcome;
 }
 
+bool IsCounted(const LaunchOptions& options) {
+  return options.counts_requests || CountsAreWanted();
+}
+
+void Undo(const Grid& grid) {
+  TheWorkspace().backup.Restore(TheWorkspace().footprint);
+  if (Hostcalls* hostcalls = grid.dispatch.hostcalls()) hostcalls->RestartSilently();
+}
+
 // Undoes the launch, and runs it with a shadow. `shared` is null unless concurrent launches have it
 // too. Returns whether a wave has read another's flag.
 bool RunWithShadow(const Grid& grid, const Ancestry& ancestry, ShadowMemory* shared,
                    bool delays_flags = false, bool starts_last_first = false) {
-  Workspace& workspace = TheWorkspace();
-  workspace.backup.Restore(workspace.footprint);
-  Hostcalls* hostcalls = grid.dispatch.hostcalls();
-  if (hostcalls != nullptr) hostcalls->RestartSilently();
+  Undo(grid);
+  const Hostcalls* hostcalls = grid.dispatch.hostcalls();
   Kernel& kernel = grid.dispatch.kernel();
   ShadowMemory own;
   ShadowMemory& memory = shared != nullptr ? *shared : own;
@@ -124,7 +131,7 @@ bool RunWithShadow(const Grid& grid, const Ancestry& ancestry, ShadowMemory* sha
   memory.order.BeginLaunch(
       ancestry, [&kernel](U64 instruction) { return DescribeInstruction(kernel, instruction); });
   Shadow shadow(
-      grid.memory, workspace.footprint, memory,
+      grid.memory, TheWorkspace().footprint, memory,
       {kernel.code_object->PollsPlainly(kernel),
        hostcalls != nullptr ? hostcalls->memory() : Span(), shared != nullptr, delays_flags});
   const Outcome outcome =
@@ -139,8 +146,8 @@ bool RunWithShadow(const Grid& grid, const Ancestry& ancestry, ShadowMemory* sha
 }
 
 // Runs a launch that may hand data over again: first as it ran, and then with its flags set late.
-// The results are those of the last, so that a program can tell if they depend on that. Returns
-// whether it used the concurrent launches' shadow.
+// The results are usually those of the last, so that a program can tell if they depend on that.
+// Returns whether it used the concurrent launches' shadow.
 bool CheckFlags(const Grid& grid, const Outcome& outcome, const Concurrency& concurrency) {
   const Footprint& footprint = TheWorkspace().footprint;
   if (!RacesAreChecked() || footprint.pages().empty() || outcome.suspicion) return false;
@@ -153,18 +160,26 @@ bool CheckFlags(const Grid& grid, const Outcome& outcome, const Concurrency& con
                                ? RunWithShadow(grid, concurrency.ancestry, shared)
                                : outcome.shares_flag;
   if (!reads_flags && !may_hand_over) return false;
-  RunWithShadow(grid, concurrency.ancestry, shared, /*delays_flags=*/true, outcome.counts_arrivals);
-  // The results must agree with what the first run printed.
-  if (grid.dispatch.has_printed() && !may_hand_over)
-    RunWithShadow(grid, concurrency.ancestry, nullptr);
+  // The results must agree with what the first run printed. They also steer later launches, whose
+  // counts must not depend on the checks.
+  const bool keeps_first = grid.dispatch.has_printed() || IsCounted(grid.options);
+  RunWithShadow(grid, concurrency.ancestry,
+                keeps_first && outcome.counts_arrivals ? nullptr : shared,
+                /*delays_flags=*/true, outcome.counts_arrivals);
+  if (keeps_first && !may_hand_over) {
+    Undo(grid);
+    if (const auto error = RunGrid(grid, {}).error) std::rethrow_exception(error->fault);
+  } else if (keeps_first && outcome.counts_arrivals) {
+    // Other launches need the shadow of the run that stays, and only one with late flags leaves it.
+    RunWithShadow(grid, concurrency.ancestry, shared, /*delays_flags=*/true);
+  }
   return may_hand_over;
 }
 
 size_t ThreadsFor(const Dispatch& dispatch, const LaunchOptions& options) {
   // With no checks, nothing would notice blocks that race and so do other work on several threads.
-  const bool is_counted = options.counts_requests || CountsAreWanted();
   const size_t threads = std::min<uint64_t>(TheWorkspace().spare.size(), dispatch.blocks());
-  const bool is_serial = threads == 1 || (is_counted && !ChecksAreOn()) ||
+  const bool is_serial = threads == 1 || (IsCounted(options) && !ChecksAreOn()) ||
                          dispatch.blocks() * dispatch.WavesOf(0) < kMinParallelWaves ||
                          dispatch.kernel().code_object->DependsOnOrder(dispatch.kernel());
   return is_serial ? 1 : threads;

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
@@ -364,6 +366,36 @@ TEST_F(GlobalRaceTest, AWriteRacesWithAnyReadThatNoFlagOrders) {
     kernel<<<kBlocks, kThreads>>>(parts_, Zeros(kBlocks), out_, -1, false);
     EXPECT_TRUE(FailedWith({"this write", "the read by"}));
   }
+}
+
+__global__ void SumAndArrive(const int* table, int count, int* total) {
+  int sum = 0;
+  for (int i = 0; i < count; ++i) sum += table[i];
+  __threadfence();
+  atomicAdd(total, sum);
+}
+
+int64_t HeapMebibytes() {
+  const auto heap = mallinfo2();
+  return static_cast<int64_t>((heap.uordblks + heap.hblkhd) >> 20);
+}
+
+TEST_F(GlobalRaceTest, KeepsOnlySoManyReadsAndStillFindsARace) {
+  int* const table = Zeros(4096);
+  SumAndArrive<<<1, 1>>>(table, 1, out_);
+  const int64_t before = HeapMebibytes();
+  SumAndArrive<<<2100, 1>>>(table, 4096, out_);
+  EXPECT_LT(HeapMebibytes() - before, 100);
+  OverwriteAfterOthers<int><<<kBlocks, kThreads>>>(parts_, flags_, out_, 0, true);
+  EXPECT_TRUE(FailedWith({"this write", "the read by block (0"}));
+}
+
+TEST_F(GlobalRaceTest, ForgetsTheFlagsOfAStreamThatRunsForLong) {
+  SumAndArrive<<<1, 1>>>(parts_, 0, out_);
+  const int64_t before = HeapMebibytes();
+  for (int i = 0; i < 100; ++i) SumAndArrive<<<1000, 1>>>(parts_, 0, out_);
+  EXPECT_LT(HeapMebibytes() - before, 25);
+  EXPECT_EQ(Outcome(), "ok");
 }
 
 class StreamRaceTest : public GlobalRaceTest {

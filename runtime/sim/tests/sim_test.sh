@@ -84,6 +84,11 @@ for architecture in gfx90a gfx942 gfx950 gfx1100; do
   says 'global-memory race' PassOnce
   simulate 3 -- look_back_once
   says 'wrong: a prefix sum'
+  simulate 3 -- warn_if_unset
+  # What is printed or counted is of the first run, and so the results must be too.
+  simulate 0 -- printed_last_block
+  simulate 0 --out "$work/last.json" -- last_block
+  simulate 1 --out "$work/last.json" -- last_by_index
   simulate 1 -- forgotten_middle_reader
   says "this write .* another block's read"
   simulate 0 -- waits_on_streams

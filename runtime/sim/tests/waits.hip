@@ -113,6 +113,23 @@ __global__ void MeetByFlags(int* flags, int* words) {
   }
 }
 
+// Only a run with late flags prints.
+__global__ void WarnIfUnset(int* flag, int* out) {
+  if (blockIdx.x == 0) return Store(flag, 1);
+  *out = Load(flag);
+  if (*out == 0) printf("the flag is not set\n");
+}
+
+// Any block may rightly be the last.
+__global__ void NameLastBlock(int* parts, int* arrivals, int* last, bool prints) {
+  parts[blockIdx.x] = 1;
+  __threadfence();
+  if (atomicAdd(arrivals, 1) != kBlocks - 1) return;
+  __threadfence();
+  *last = static_cast<int>(blockIdx.x) * parts[0] * parts[kBlocks - 1];
+  if (prints) printf("block %d is last\n", *last);
+}
+
 enum Locking { kRight, kNoRetry, kNoFence, kAfterUnlock };
 
 __global__ void AddUnderLock(int* lock, int* totals, Locking locking) {
@@ -199,6 +216,18 @@ hipStream_t NewStream() {
   return stream;
 }
 
+void ExpectFirstResults(bool prints) {
+  for (const int streams : {1, 2}) {
+    int *parts = Zeros<int>(2 * kBlocks), *arrivals = Zeros<int>(2), *last = Zeros<int>(2);
+    for (int i = 0; i < streams; ++i) {
+      NameLastBlock<<<kBlocks, 1, 0, NewStream()>>>(parts + i * kBlocks, arrivals + i, last + i,
+                                                    prints);
+    }
+    Finish();
+    for (int i = 0; i < streams; ++i) Expect(last[i] == kBlocks - 1, "the last block", streams);
+  }
+}
+
 void RunLockOnStreams(Locking locking, int blocks) {
   int *lock = Zeros<int>(1), *totals = Zeros<int>(2);
   const hipStream_t streams[] = {NewStream(), NewStream(), NewStream()};
@@ -261,6 +290,13 @@ bool RunWait(const char* text) {
     TestRightWaits();
   } else if (name == "waits_on_streams") {
     TestRightStreams();
+  } else if (name == "last_block" || name == "printed_last_block") {
+    ExpectFirstResults(/*prints=*/name != "last_block");
+  } else if (name == "warn_if_unset") {
+    int* out = Zeros<int>(1);
+    WarnIfUnset<<<2, 1>>>(Zeros<int>(1), out);
+    Finish();
+    Expect(*out == 1, "the flag's copy");
   } else if (name == "load_once") {
     RunRelay<kLoad>(1);
   } else if (name == "volatile_thrice") {
