@@ -96,6 +96,8 @@ class BlockOrder {
   void AddToPast(int wave, Releases causes);
   // How often the instruction has given the wave an old value.
   int& misses(int wave, U64 instruction) { return polls_[wave].misses[instruction]; }
+  // The wave has waited for these words, which may be locks that it will now take.
+  std::unordered_set<U64>& awaited_locks(int wave) { return polls_[wave].awaited_locks; }
 
   bool has_polled(int wave) const { return waves_[wave].has_polled; }
   // This is quick, and covers only what the wave has read itself.
@@ -113,6 +115,7 @@ class BlockOrder {
   struct Polls {
     std::unordered_set<Releases> read, causes;
     std::unordered_map<U64, int> misses;
+    std::unordered_set<U64> awaited_locks;
   };
 
   void AddFence(int wave);

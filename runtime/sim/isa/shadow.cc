@@ -34,6 +34,7 @@ void Shadow::BeginInstruction(BlockOrder& block, const GlobalAccess& access) {
   const int wave = access.site.wave;
   stamp_ = block.StampNow(wave);
   has_missed_ = false;
+  waits_.reset();
   memory_.stale_reads.BeginInstruction(block, wave);
   if (access.polls) block.NotePoll(wave);
   if (access.use != Footprint::kWritten && access.use != Footprint::kAtomic) return;
@@ -47,6 +48,7 @@ char* Shadow::Intercept(int lane, Span span, bool changes, const StaleReads::Kee
   const bool polls = access_.polls || MayPollPlainly();
   if (rules_.delays_flags && (polls || (Loads() && stale_reads.Tracks(span)))) {
     if (access_.modifies && stale_reads.CouldHaveWon(span, keeps)) order().sections.NoteContest();
+    if (rules_.is_shared && stale_reads.IsRestored(span)) NoteRestoredFlag(span.begin, changes);
     if (char* old = Miss(lane, span, keeps)) return old;
     stale_reads.NoteRead(span);
   }
@@ -148,8 +150,21 @@ bool Shadow::IsFlag(bool is_atomic, bool follows_fence) const {
 // A concurrent launch may have come first by chance, unless this one waits for it. The run with
 // late flags finds that out.
 bool Shadow::Waits() const {
+  if (waits_) return *waits_;
   return rules_.delays_flags ? memory_.waits.contains(access_.site.instruction)
                              : access_.polls || MayPollPlainly();
+}
+
+// A wait for the value that a flag began with could have ended at once, as when two launches share
+// a semaphore that each resets. It counts only if the wave goes on to take the flag as a lock.
+void Shadow::NoteRestoredFlag(U64 flag, bool changes) {
+  std::unordered_set<U64>& awaited = block_->awaited_locks(stamp_.wave);
+  if (changes) {
+    if (awaited.contains(flag)) waits_ = true;
+    return;
+  }
+  if (memory_.waits.contains(access_.site.instruction)) awaited.insert(flag);
+  waits_ = false;
 }
 
 void Shadow::Acquire(Releases sequence, bool is_concurrent) {

@@ -112,6 +112,7 @@ class Shadow {
   bool MayPollPlainly() const;
   bool IsFlag(bool is_atomic, bool follows_fence) const;
   bool Waits() const;
+  void NoteRestoredFlag(U64 flag, bool changes);
   void Acquire(Releases sequence, bool is_concurrent);
   char* Miss(int lane, Span span, const StaleReads::Keeps& keeps);
   void TrackWrite(Span span);
@@ -138,6 +139,8 @@ class Shadow {
   // It is made at the first change, so that a lock which stays taken costs no memory.
   Releases release_ = kNoReleases;
   bool follows_fence_ = false, has_missed_ = false;
+  // It overrules what is known of the instruction.
+  std::optional<bool> waits_;
   StaleReads::OldValue old_values_[emu::kMaxWaveSize] = {};
 };
 

@@ -46,6 +46,14 @@ class StaleReads::Rewinder {
     }
   }
 
+  // Returns whether the newest write was a concurrent launch's.
+  bool UndoIfConcurrent(const LaunchOrder& order) {
+    const Version* newest = Newest();
+    if (newest == nullptr || !order.IsConcurrent(newest->change.stamp.block)) return false;
+    Undo(newest->write);
+    return true;
+  }
+
   const char* value() const {
     return reinterpret_cast<const char*>(values_) + span_.begin % kWordBytes;
   }
@@ -104,12 +112,17 @@ bool StaleReads::Miss(Span span, int depth, const std::function<bool(const Chang
 }
 
 bool StaleReads::CouldHaveWon(Span span, const Keeps& keeps) const {
-  for (Rewinder rewinder(words_, span);;) {
-    const Version* newest = rewinder.Newest();
-    if (newest == nullptr || !order_.IsConcurrent(newest->change.stamp.block)) return false;
-    rewinder.Undo(newest->write);
+  for (Rewinder rewinder(words_, span); rewinder.UndoIfConcurrent(order_);) {
     if (!keeps(rewinder.value())) return true;
   }
+  return false;
+}
+
+bool StaleReads::IsRestored(Span span) const {
+  bool is_restored = false;
+  for (Rewinder rewinder(words_, span); rewinder.UndoIfConcurrent(order_);)
+    is_restored = std::memcmp(rewinder.value(), span.data(), span.bytes) == 0;
+  return is_restored;
 }
 
 StaleReads::Word& StaleReads::WordAt(U64 address) {

@@ -56,6 +56,8 @@ class StaleReads {
             const Keeps& keeps, OldValue& old);
   // Whether the access would have changed a value that a concurrent launch has replaced.
   bool CouldHaveWon(Span span, const Keeps& keeps) const;
+  // Whether concurrent launches have written the bytes, and left them as they found them.
+  bool IsRestored(Span span) const;
 
   void NoteRead(Span span);
   // Call it before the write is made.

@@ -93,7 +93,7 @@ for architecture in gfx90a gfx942 gfx950 gfx1100; do
   says "this write .* another block's read"
   simulate 0 -- waits_on_streams
   for mistake in flag_once flag_no_fence lock_once lock_no_fence after_unlock beside_lock counter \
-    late_clear early_clear; do
+    late_clear early_clear semaphore; do
     simulate 1 -- stream_$mistake
     says 'race between streams'
   done

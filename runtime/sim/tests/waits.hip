@@ -130,11 +130,13 @@ __global__ void NameLastBlock(int* parts, int* arrivals, int* last, bool prints)
   if (prints) printf("block %d is last\n", *last);
 }
 
-enum Locking { kRight, kNoRetry, kNoFence, kAfterUnlock };
+enum Locking { kRight, kTestFirst, kNoRetry, kNoFence, kAfterUnlock };
 
 __global__ void AddUnderLock(int* lock, int* totals, Locking locking) {
-  while (atomicCAS(lock, 0, 1) != 0 && locking != kNoRetry) {
-  }
+  do {
+    while (locking == kTestFirst && Load(lock) != 0) {
+    }
+  } while (atomicCAS(lock, 0, 1) != 0 && locking != kNoRetry);
   __threadfence();
   ++totals[0];
   if (locking != kNoFence) __threadfence();
@@ -201,6 +203,16 @@ __global__ void SetAndCount(int* count, int* data) {
 __global__ void AwaitTwo(int* count, int* data) {
   Await(count, 2, kForever);
   data[2] = data[0] + data[1];
+}
+
+// The blocks add in turn, as in a serial split-K, and the last resets the semaphore.
+__global__ void AddInTurn(int* semaphore, int* sum, int value) {
+  const int block = static_cast<int>(blockIdx.x);
+  while (Load(semaphore) != block) {
+  }
+  *sum = (block == 0 ? 0 : *sum) + value;
+  __threadfence();
+  Store(semaphore, (block + 1) % kBlocks);
 }
 
 // The fences make these look like a flag's write and its reader.
@@ -271,6 +283,7 @@ void TestRightWaits() {
 
 void TestRightStreams() {
   RunLockOnStreams(kRight, kBlocks);
+  RunLockOnStreams(kTestFirst, kBlocks);
   Expect(RunOnStreams({}) == 7, "the data of a later launch");
   Expect(RunOnStreams({.release = kByStore, .is_producer_first = true}) == 7,
          "the data of an earlier launch");
@@ -327,6 +340,9 @@ bool RunWait(const char* text) {
     RunLockOnStreams(kNoRetry, 1);
   } else if (name == "stream_lock_no_fence") {
     RunLockOnStreams(kNoFence, 1);
+  } else if (name == "stream_semaphore") {
+    int *semaphore = Zeros<int>(1), *sum = Zeros<int>(1);
+    for (const int value : {1, 2}) AddInTurn<<<kBlocks, 1, 0, NewStream()>>>(semaphore, sum, value);
   } else if (name == "stream_after_unlock") {
     RunLockOnStreams(kAfterUnlock, 1);
   } else if (name == "stream_late_clear" || name == "stream_early_clear") {
