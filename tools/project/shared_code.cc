@@ -169,7 +169,7 @@ class SharedCodeFinder {
   std::map<fs::path, std::vector<PythonPackage>> packages_;
 };
 
-absl::Status CannotWatch(std::string_view why) {
+absl::Status CannotWatch(absl::string_view why) {
   return absl::FailedPreconditionError(absl::StrCat(
       "cannot see which code the command loads (", why,
       "). If you are sure that each side runs its own, set ", kUnwatchedVariable, "=1"));
