@@ -37,18 +37,19 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerCu)
 #pragma unroll 1
     for (uint32_t slot = first; slot <= last; slot += kBatch) {
       // Unrolling a plain loop leaves a branch after each sum, and so one load in flight.
-      OutputVector<Accumulator> parts[kBatch] = {};
+      OutputVector<Accumulator> parts[kBatch];
+      const int count = ClampCount(last + 1 - slot, kBatch);
 #pragma unroll
       for (int part = 0; part < kBatch; ++part) {
-        if (slot + part <= last) {
-          parts[part] = *reinterpret_cast<const OutputVector<Accumulator>*>(
-              PartialTile<Accumulator>(params, slot + part) + offset);
-        }
+        if (part == count) break;
+        parts[part] = *reinterpret_cast<const OutputVector<Accumulator>*>(
+            PartialTile<Accumulator>(params, slot + part) + offset);
       }
 #pragma unroll
-      for (const OutputVector<Accumulator>& part : parts) {
+      for (int part = 0; part < kBatch; ++part) {
+        if (part == count) break;
 #pragma unroll
-        for (int i = 0; i < kOutputWidth; ++i) total.values[i] += part.values[i];
+        for (int i = 0; i < kOutputWidth; ++i) total.values[i] += parts[part].values[i];
       }
     }
   }
