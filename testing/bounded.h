@@ -65,7 +65,7 @@ class TruncationLoss {
  public:
   explicit TruncationLoss(Truncation truncation)
       : products_per_step_(truncation.products_per_step),
-        last_bit_(std::ldexp(2.0, -truncation.extra_bits)) {}
+        last_bit_(2.0 / (1 << truncation.extra_bits)) {}
 
   void Add(double term, double sum_so_far) {
     // A term below the last bit that is kept can lose no more than itself.

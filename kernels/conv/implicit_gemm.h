@@ -18,6 +18,11 @@ void Offset(ConvTensor& tensor, int64_t elements);
 // The problem must have passed Check(), so that every count fits an int.
 std::vector<gemm::Problem> ToImplicitGemms(const ConvProblem& problem);
 
+// Counts the pixels of one image of x.
+inline int64_t PixelsPerImage(const ConvProblem& p) {
+  return p.axes[0].input * p.axes[1].input * p.axes[2].input;
+}
+
 }  // namespace kernelgate::kernels::conv
 
 #endif  // KERNELGATE_KERNELS_CONV_IMPLICIT_GEMM_H_

@@ -99,7 +99,7 @@ class Planner {
   }
 
   bool HasManyPixels() const {
-    const int64_t inputs = p_.images * p_.axes[0].input * p_.axes[1].input * p_.axes[2].input;
+    const int64_t inputs = p_.images * PixelsPerImage(p_);
     return (p_.pass == ConvPass::kBackwardData ? inputs : OutputPixels(p_)) >=
            kMinPixels * device_.compute_units;
   }

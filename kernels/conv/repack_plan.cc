@@ -47,10 +47,6 @@ Axes StridesByPhase(const ConvTensor& t, const ConvAxis (&axes)[kConvAxes]) {
           column,         t.channel_stride};
 }
 
-int64_t InputPixels(const ConvProblem& p) {
-  return p.axes[0].input * p.axes[1].input * p.axes[2].input;
-}
-
 // Returns whether each channel of an image is one row of whole vectors.
 bool HasDensePlanes(const ConvTensor& t, const ConvProblem& p) {
   int64_t pixels = 1;
@@ -67,7 +63,7 @@ bool CanRewrite(const ConvProblem& p) {
     return op.combine == GemmCombine::kNone ||
            (op.operand.row_stride == 0 && (op.operand.type == kF32 || is_half(op.operand.type)));
   };
-  return p.groups == 1 && std::min({p.images, p.channels, p.filters, InputPixels(p)}) > 0 &&
+  return p.groups == 1 && std::min({p.images, p.channels, p.filters, PixelsPerImage(p)}) > 0 &&
          std::ranges::all_of(std::array{p.x.type, p.w.type, p.y.type}, is_half) &&
          std::ranges::all_of(p.epilogue, is_bias);
 }
@@ -77,7 +73,7 @@ bool IsPointwiseOnPlanes(const ConvProblem& p) {
     return axis.taps == 1 && axis.stride == 1 && axis.pad_before == 0 && axis.pad_after == 0;
   };
   return p.pass == ConvPass::kForward && std::ranges::all_of(p.axes, is_pointwise) &&
-         InputPixels(p) >= kMinImagePixels && HasDensePlanes(p.x, p) && HasDensePlanes(p.y, p);
+         PixelsPerImage(p) >= kMinImagePixels && HasDensePlanes(p.x, p) && HasDensePlanes(p.y, p);
 }
 
 // Returns the axis with a stride of 1, of which each position and each tap stands for `stride` of
@@ -186,7 +182,7 @@ class RepackPlanner {
     // would take the operand for a column-major matrix, and prefetch it again for every column.
     CopyBiases(p_.filters, /*repeats=*/2, 2 * p_.filters, /*row_stride=*/2, /*column_stride=*/0);
     plan_.gemm = {.m = p_.filters,
-                  .n = InputPixels(p_),
+                  .n = PixelsPerImage(p_),
                   .k = p_.channels,
                   .batches = p_.images,
                   .a = {p_.w.type, p_.w.data, p_.w.outer_stride},
@@ -202,7 +198,7 @@ class RepackPlanner {
   bool WorthMergingPhases() const {
     const int64_t phases = Phases(), taps = p_.axes[1].taps * p_.axes[2].taps;
     const auto weights = static_cast<double>(p_.filters * taps * p_.channels);
-    const int64_t pixels = p_.images * InputPixels(p_);
+    const int64_t pixels = p_.images * PixelsPerImage(p_);
     const int64_t border =
         p_.images * MergePhases(p_.axes[1]).input * MergePhases(p_.axes[2]).input - pixels / phases;
     double copied = p_.w.channel_stride == 1 && taps > phases ? weights : 0;

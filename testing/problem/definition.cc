@@ -41,7 +41,7 @@ std::vector<Tensor> Condition::CheckedTensors() const {
   return tensors;
 }
 
-// The figures are those of Microsoft's MMA-Sim, which matches the hardware bit for bit.
+// The figures are those of Microsoft's MMA-Sim.
 internal::Truncation TruncationOf(std::string_view architecture) {
   if (!architecture.starts_with("sm_")) return {};
   int version = 0;
